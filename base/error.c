@@ -1,0 +1,73 @@
+/* Errors that carry their message to the top. */
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+
+/* Formats the variable arguments of the calling function. */
+#define FORMATTED(format)                                                                          \
+    ({                                                                                             \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        char *text = alloc_vformat(format, arguments);                                             \
+        va_end(arguments);                                                                         \
+        text;                                                                                      \
+    })
+
+static struct error *error_take(char *message)
+{
+    struct error *error = ALLOC(struct error);
+    error->message = message;
+    return error;
+}
+
+struct error *error_new(const char *format, ...)
+{
+    return error_take(FORMATTED(format));
+}
+
+struct error *error_usage(const char *format, ...)
+{
+    struct error *error = error_take(FORMATTED(format));
+    error->usage = true;
+    return error;
+}
+
+struct error *error_from_errno(int errnum, const char *format, ...)
+{
+    AUTO_FREE char *what = FORMATTED(format);
+    struct error *error = error_take(alloc_format("%s: %s", what, strerror(errnum)));
+    error->errnum = errnum;
+    return error;
+}
+
+struct error *error_hint(struct error *error, const char *format, ...)
+{
+    if (error) {
+        AUTO_FREE char *old = error->hint;
+        error->hint = FORMATTED(format);
+    }
+    return error;
+}
+
+struct error *error_wrap(struct error *error, const char *format, ...)
+{
+    if (error) {
+        AUTO_FREE char *context = FORMATTED(format);
+        AUTO_FREE char *cause = error->message;
+        error->message = alloc_format("%s: %s", context, cause);
+    }
+    return error;
+}
+
+void error_free(struct error *error)
+{
+    if (!error)
+        return;
+    free(error->message);
+    free(error->hint);
+    free(error);
+}

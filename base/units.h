@@ -1,0 +1,28 @@
+/* Counts, sizes and times as people write and read them. */
+#ifndef BASE_UNITS_H
+#define BASE_UNITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NS_PER_MS     UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+/* Each returns false for other text, and for a value past 64 bits. */
+bool units_parse_count(const char *text, uint64_t *count); /* 1000, 0x10 */
+bool units_parse_size(const char *text, uint64_t *bytes);  /* 4096, 64K, 1.5MiB, 2G */
+bool units_parse_duration(const char *text, uint64_t *ns); /* 500ms, 10s, 2m, 1h; 1.5 is seconds */
+
+/* Returned by value, so that it can be an argument: printf("%s", units_size(n).text). */
+struct units_text {
+    char text[32];
+};
+
+struct units_text units_count(uint64_t count); /* 1,234,567 */
+struct units_text units_size(uint64_t bytes);  /* 12.3 KiB */
+struct units_text units_duration(uint64_t ns); /* 1.25 s */
+
+/* CLOCK_MONOTONIC. May be called from a signal handler. */
+uint64_t units_now_ns(void);
+
+#endif

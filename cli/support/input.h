@@ -1,0 +1,60 @@
+/* The options that every reading command shares, and the way from files to a named profile. */
+#ifndef CLI_SUPPORT_INPUT_H
+#define CLI_SUPPORT_INPUT_H
+
+#include "cli/support/options.h"
+#include "formats/profile/calltree.h"
+
+#define DEFAULT_RECORDING "profile.mshot"
+
+/* Which samples to read. */
+struct selection_options {
+    const char *event, *focus, *ignore, *pids, *tids;
+    struct option_number from, to, last, run;
+};
+
+/* Where names come from, and their form. */
+struct naming_options {
+    struct option_list debug_dirs, elf_files;
+    const char *sysroot;
+    bool full_names;
+};
+
+struct input_options {
+    struct selection_options selection;
+    struct naming_options naming;
+    bool no_inline, threads;
+};
+
+extern const struct option_spec selection_option_specs[], naming_option_specs[],
+    frame_option_specs[];
+
+/* The groups of a command whose values have a struct input_options at `offset`. */
+#define INPUT_OPTION_GROUPS(offset)                                                                \
+    {"Which samples", selection_option_specs,                                                      \
+     (offset) + offsetof(struct input_options, selection)},                                        \
+        {"Frames", frame_option_specs, (offset)},                                                  \
+    {                                                                                              \
+        "Names", naming_option_specs, (offset) + offsetof(struct input_options, naming)            \
+    }
+
+struct input {
+    struct profile profile;       /* named and filtered, with the samples of every event */
+    struct calltree_options view; /* the event that was chosen, and the frames wanted */
+};
+
+enum input_flag {
+    INPUT_ALLOW_EMPTY = 1, /* having no samples is no error */
+    INPUT_QUIET = 2,       /* say nothing of losses: the caller shows them */
+    INPUT_ALL_EVENTS = 4,  /* the caller shows every event unless -e is given */
+};
+
+/* Reads and merges recordings, folded text or perf script text; with no path, the default
+ * recording. `input` needs input_deinit() even after an error, and a zeroed one may be given it. */
+struct error *input_load(struct input *input, const struct input_options *options,
+                         const char *const *paths, size_t count, unsigned flags) MUST_USE;
+void input_deinit(struct input *input);
+
+#define AUTO_INPUT CLEANUP(input_deinit)
+
+#endif

@@ -1,0 +1,173 @@
+/* Command-line options, described once for both parsing and --help. */
+#include "cli/support/options.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#define FOREACH_SPEC(group, spec, groups)                                                          \
+    for (const struct option_group *group = (groups); group->specs; group++)                       \
+        for (const struct option_spec *spec = group->specs; spec->name; spec++)
+
+enum {
+    HELP_COLUMN = 28
+};
+
+struct parser {
+    const struct option_group *groups;
+    char **words;
+    char *values;
+};
+
+static void list_append(struct option_list *list, const char *word)
+{
+    list->items = alloc_resize(list->items, list->count + 1, sizeof *list->items);
+    list->items[list->count++] = word;
+}
+
+static struct error *store_number(const struct option_spec *spec, const char *text,
+                                  struct option_number *number)
+{
+    static const struct {
+        bool (*parse)(const char *, uint64_t *);
+        const char *expected;
+    } kinds[] = {
+        [OPTION_COUNT] = {units_parse_count, "a whole number"},
+        [OPTION_SIZE] = {units_parse_size, "a size such as 64K or 256M"},
+        [OPTION_DURATION] = {units_parse_duration, "a time such as 500ms, 10s or 2m"},
+    };
+    number->given = kinds[spec->kind].parse(text, &number->value);
+    if (number->given)
+        return NULL;
+    return error_usage("--%s takes %s, not '%s'", spec->name, kinds[spec->kind].expected, text);
+}
+
+/* Gives the value to every option of that name. */
+static struct error *store(struct parser *parser, const char *name, const char *text)
+{
+    FOREACH_SPEC(group, spec, parser->groups) {
+        void *member = parser->values + group->offset + spec->offset;
+        if (strcmp(spec->name, name) != 0)
+            continue;
+        if (spec->kind == OPTION_FLAG)
+            *(bool *)member = true;
+        else if (spec->kind == OPTION_TEXT)
+            *(const char **)member = text;
+        else if (spec->kind == OPTION_LIST)
+            list_append(member, text);
+        else
+            TRY(store_number(spec, text, member));
+    }
+    return NULL;
+}
+
+/* `attached` is the value that came in the same word, or NULL. */
+static struct error *take(struct parser *parser, const struct option_spec *spec,
+                          const char *attached)
+{
+    if (spec->kind == OPTION_FLAG)
+        return attached ? error_usage("--%s takes no value", spec->name)
+                        : store(parser, spec->name, "");
+    if (!attached && !*parser->words)
+        return error_usage("--%s needs a value: %s", spec->name, spec->value_name);
+    return store(parser, spec->name, attached ? attached : *parser->words++);
+}
+
+static struct error *parse_long(struct parser *parser, const char *word)
+{
+    const char *equals = strchrnul(word, '='), *nearest = NULL;
+    AUTO_FREE char *name = alloc_copy(word, (size_t)(equals - word));
+    size_t least = 3;
+    FOREACH_SPEC(group, spec, parser->groups) {
+        if (strcmp(spec->name, name) == 0)
+            return take(parser, spec, *equals ? equals + 1 : NULL);
+        size_t distance = text_distance(name, spec->name);
+        if (distance < least) {
+            least = distance;
+            nearest = spec->name;
+        }
+    }
+    struct error *error = error_usage("unknown option --%s", name);
+    return nearest ? error_hint(error, "did you mean --%s?", nearest) : error;
+}
+
+static const struct option_spec *find_letter(const struct option_group *groups, char letter)
+{
+    FOREACH_SPEC(group, spec, groups) {
+        if (spec->letter == letter)
+            return spec;
+    }
+    return NULL;
+}
+
+static struct error *parse_letters(struct parser *parser, const char *letters)
+{
+    for (; *letters; letters++) {
+        const struct option_spec *spec = find_letter(parser->groups, *letters);
+        if (!spec)
+            return error_usage("unknown option -%c", *letters);
+        if (spec->kind != OPTION_FLAG)
+            return take(parser, spec, letters[1] ? letters + 1 : NULL);
+        TRY(take(parser, spec, NULL));
+    }
+    return NULL;
+}
+
+struct error *options_parse(const struct option_group *groups, char **words, bool stop_at_operand,
+                            void *values, struct arguments *arguments)
+{
+    struct parser parser = {groups, words, values};
+    while (*parser.words && !arguments->command && !arguments->help) {
+        const char *word = *parser.words++;
+        bool operand = word[0] != '-' || !word[1];
+        if (operand && stop_at_operand)
+            arguments->command = parser.words - 1;
+        else if (operand)
+            list_append(&arguments->operands, word);
+        else if (strcmp(word, "--") == 0)
+            arguments->command = parser.words;
+        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            arguments->help = true;
+        else
+            TRY(word[1] == '-' ? parse_long(&parser, word + 2) : parse_letters(&parser, word + 1));
+    }
+    if (arguments->command && !arguments->command[0])
+        return error_usage("nothing follows --");
+    return NULL;
+}
+
+void options_release(const struct option_group *groups, void *values, struct arguments *arguments)
+{
+    FOREACH_SPEC(group, spec, groups) {
+        if (spec->kind == OPTION_LIST)
+            free(((struct option_list *)((char *)values + group->offset + spec->offset))->items);
+    }
+    free(arguments->operands.items);
+}
+
+static const struct option_spec *find_name(const struct option_group *groups, const char *name)
+{
+    FOREACH_SPEC(group, spec, groups) {
+        if (strcmp(spec->name, name) == 0)
+            return spec;
+    }
+    return NULL;
+}
+
+void options_print_help(const struct option_group *groups, FILE *out)
+{
+    FOREACH_SPEC(group, spec, groups) {
+        if (spec == group->specs)
+            fprintf(out, "\n%s:\n", group->title);
+        if (find_name(groups, spec->name) != spec)
+            continue;
+        int width = spec->letter ? fprintf(out, "  -%c, ", spec->letter) : fprintf(out, "      ");
+        width += fprintf(out, "--%s", spec->name);
+        if (spec->value_name)
+            width += fprintf(out, " %s", spec->value_name);
+        fprintf(out, "%*s%s\n", MAX_OF(2, HELP_COLUMN - width), "", spec->help);
+    }
+}

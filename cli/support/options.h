@@ -1,0 +1,64 @@
+/* Command-line options, described once for both parsing and --help. */
+#ifndef CLI_SUPPORT_OPTIONS_H
+#define CLI_SUPPORT_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+/* A value that may be given or not, since 0 can be a value too. */
+struct option_number {
+    uint64_t value;
+    bool given;
+};
+
+/* The words point into argv. */
+struct option_list {
+    const char **items;
+    size_t count;
+};
+
+/* Each kind, and the type of the member that receives it. */
+enum option_kind {
+    OPTION_FLAG,     /* bool */
+    OPTION_TEXT,     /* const char * */
+    OPTION_LIST,     /* struct option_list: the option may be repeated */
+    OPTION_COUNT,    /* struct option_number */
+    OPTION_SIZE,     /* struct option_number, in bytes */
+    OPTION_DURATION, /* struct option_number, in nanoseconds */
+};
+
+/* A table of these ends with a zeroed one. */
+struct option_spec {
+    char letter;      /* or 0 */
+    const char *name; /* without the dashes */
+    enum option_kind kind;
+    size_t offset;          /* of the member, in the structure that the table describes */
+    const char *value_name; /* for --help; NULL for a flag */
+    const char *help;
+};
+
+/* A table, and where its structure lies in the command's. A list ends with a zeroed group.
+ * If two groups of a command have the same option, both receive it. */
+struct option_group {
+    const char *title;
+    const struct option_spec *specs;
+    size_t offset;
+};
+
+struct arguments {
+    struct option_list operands; /* the words that are not options */
+    char **command;              /* the words after "--", ending in NULL; or NULL */
+    bool help;
+};
+
+/* With `stop_at_operand`, the first operand begins `command` even without "--". */
+struct error *options_parse(const struct option_group *groups, char **words, bool stop_at_operand,
+                            void *values, struct arguments *arguments) MUST_USE;
+void options_release(const struct option_group *groups, void *values, struct arguments *arguments);
+void options_print_help(const struct option_group *groups, FILE *out);
+
+#endif

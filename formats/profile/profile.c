@@ -1,0 +1,197 @@
+/* A profile in memory. */
+#include "formats/profile/profile.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+
+/* The bytes of a structure up to and with `member`, by which it is looked up. */
+#define KEY_BYTES(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
+
+void profile_init(struct profile *profile)
+{
+    *profile = (struct profile){0};
+    profile_module(profile, &(struct module_description){.path = "[unknown]"}, 0);
+    VEC_PUSH(&profile->extras, (struct profile_extra){.cpu = -1});
+    VEC_PUSH(&profile->lines, (struct profile_line){0});
+
+    /* Number 0 of each has a key that nothing asks for. */
+    VEC_PUSH(&profile->functions, (struct profile_function){.name = "", .module = UINT32_MAX});
+    VEC_PUSH(&profile->locations, (struct profile_location){.symbol = UINT32_MAX});
+    VEC_PUSH(&profile->stacks, (struct profile_stack){0});
+}
+
+void profile_deinit(struct profile *profile)
+{
+    VEC_FOREACH(source, &profile->sources)
+        VEC_FREE(&source->runs);
+    VEC_FOREACH(moment, &profile->moments) {
+        VEC_FREE(&moment->registers);
+        VEC_FREE(&moment->memory);
+        VEC_FREE(&moment->fault_status);
+    }
+    VEC_FREE(&profile->sources);
+    VEC_FREE(&profile->events);
+    VEC_FREE(&profile->modules);
+    VEC_FREE(&profile->functions);
+    VEC_FREE(&profile->lines);
+    VEC_FREE(&profile->locations);
+    VEC_FREE(&profile->stacks);
+    VEC_FREE(&profile->threads);
+    VEC_FREE(&profile->extras);
+    VEC_FREE(&profile->samples);
+    VEC_FREE(&profile->moments);
+    string_set_deinit(&profile->strings);
+    string_set_deinit(&profile->module_keys);
+    intern_index_deinit(&profile->function_index);
+    intern_index_deinit(&profile->location_index);
+    intern_index_deinit(&profile->stack_index);
+    intern_index_deinit(&profile->thread_index);
+}
+
+const char *profile_text(struct profile *profile, const char *text)
+{
+    return text ? string_set_add(&profile->strings, text, strlen(text)) : NULL;
+}
+
+const char *profile_name(struct profile *profile, const char *text, size_t length)
+{
+    if (!text)
+        return NULL;
+    if (length <= MSHOT_MAX_NAME_BYTES && !memchr(text, ';', length) &&
+        text_is_printable(text, length))
+        return string_set_add(&profile->strings, text, length);
+
+    AUTO_BUFFER struct buffer name = {0};
+    text_append_printable(&name, text, MIN_OF(length, MSHOT_MAX_NAME_BYTES + 4));
+    for (size_t i = 0; i < name.size; i++)
+        if (name.data[i] == ';')
+            name.data[i] = ':';
+    if (name.size > MSHOT_MAX_NAME_BYTES) {
+        /* The hash keeps two long names apart that begin alike. */
+        for (name.size = MSHOT_MAX_NAME_BYTES - 16; (name.data[name.size] & 0xc0) == 0x80;)
+            name.size--;
+        uint32_t hash = MSHOT_CHECKSUM_START;
+        for (size_t i = 0; i < length; i++)
+            hash = mshot_checksum_byte(hash, (uint8_t)text[i]);
+        buffer_format(&name, "…#%08" PRIx32, hash);
+    }
+    return string_set_add(&profile->strings, name.data, name.size);
+}
+
+static const char *name_of(struct profile *profile, const char *text)
+{
+    return profile_name(profile, text, text ? strlen(text) : 0);
+}
+
+uint32_t profile_event(struct profile *profile, const struct event_description *event)
+{
+    const char *name = name_of(profile, event->name);
+    for (size_t i = 0; i < profile->events.count; i++)
+        if (profile->events.items[i].name == name)
+            return (uint32_t)i;
+    VEC_PUSH(&profile->events, *event);
+    VEC_LAST(&profile->events).name = name;
+    return (uint32_t)profile->events.count - 1;
+}
+
+uint32_t profile_module(struct profile *profile, const struct module_description *module,
+                        uint16_t machine)
+{
+    AUTO_BUFFER struct buffer key = {0};
+    const uint64_t numbers[] = {module->kind,          module->flags,         module->file_bytes,
+                                module->file_mtime_ns, module->build_id.size, machine};
+    buffer_append(&key, numbers, sizeof numbers);
+    buffer_append(&key, module->build_id.bytes, module->build_id.size);
+    buffer_append_text(&key, module->path);
+    uint32_t number = string_set_number(&profile->module_keys, key.data, key.size);
+    if (number == profile->modules.count) {
+        VEC_PUSH(&profile->modules,
+                 (struct profile_module){.description = *module, .machine = machine});
+        VEC_LAST(&profile->modules).description.path = profile_text(profile, module->path);
+    }
+    return number;
+}
+
+uint32_t profile_thread(struct profile *profile, const struct profile_thread *thread)
+{
+    struct profile_thread kept = {name_of(profile, thread->process_name),
+                                  name_of(profile, thread->name), thread->pid, thread->tid};
+    return INTERN(&profile->thread_index, &profile->threads, &kept, sizeof kept);
+}
+
+uint32_t profile_location(struct profile *profile, uint32_t module, uint64_t address,
+                          uint32_t symbol)
+{
+    struct profile_location location = {.address = address, .module = module, .symbol = symbol};
+    return INTERN(&profile->location_index, &profile->locations, &location,
+                  KEY_BYTES(struct profile_location, symbol));
+}
+
+uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t location)
+{
+    struct profile_stack stack = {parent, location};
+    return INTERN(&profile->stack_index, &profile->stacks, &stack, sizeof stack);
+}
+
+static uint32_t add_function(struct profile *profile, uint32_t module, const char *name,
+                             enum function_kind kind, bool unnamed)
+{
+    AUTO_FREE char *suffixed = NULL;
+    if (kind == FUNCTION_KERNEL && !text_ends_with(name, "_[k]"))
+        name = suffixed = alloc_format("%s_[k]", name);
+    struct profile_function function = {name_of(profile, name), module, kind, unnamed, NULL};
+    return INTERN(&profile->function_index, &profile->functions, &function,
+                  KEY_BYTES(struct profile_function, module));
+}
+
+static enum function_kind kind_in(const struct profile *profile, uint32_t module)
+{
+    switch (profile->modules.items[module].description.kind) {
+    case MSHOT_MODULE_PROGRAM:
+        return FUNCTION_PROGRAM;
+    case MSHOT_MODULE_KERNEL:
+        return FUNCTION_KERNEL;
+    case MSHOT_MODULE_JIT:
+        return FUNCTION_JIT;
+    default:
+        return FUNCTION_LIBRARY;
+    }
+}
+
+uint32_t profile_function(struct profile *profile, uint32_t module, const char *name)
+{
+    return add_function(profile, module, name, kind_in(profile, module), false);
+}
+
+uint32_t profile_unnamed_function(struct profile *profile, uint32_t module, uint64_t start)
+{
+    if (!module)
+        return add_function(profile, 0, "[unknown]", FUNCTION_MARKER, true);
+    const char *path = profile->modules.items[module].description.path;
+    AUTO_FREE char *name = alloc_format("%s+0x%" PRIx64, text_base_name(path), start);
+    return add_function(profile, module, name, kind_in(profile, module), true);
+}
+
+uint32_t profile_marker(struct profile *profile, const char *name)
+{
+    return add_function(profile, 0, name, FUNCTION_MARKER, false);
+}
+
+void profile_set_lines(struct profile *profile, uint32_t location, const struct profile_line *lines,
+                       size_t count)
+{
+    count = MIN_OF(count, UINT16_MAX);
+    profile->locations.items[location].first_line = (uint32_t)profile->lines.count;
+    profile->locations.items[location].line_count = (uint16_t)count;
+    for (size_t i = 0; i < count; i++) {
+        struct profile_line line = lines[i];
+        line.file = profile_text(profile, line.file);
+        if (!profile->functions.items[line.function].file)
+            profile->functions.items[line.function].file = line.file;
+        VEC_PUSH(&profile->lines, line);
+    }
+}

@@ -1,0 +1,207 @@
+/* A profile in memory: samples, whose stacks are paths in one tree of locations.
+ *
+ * Things refer to each other by their number in the profile's arrays. Number 0 of modules,
+ * functions, locations, stacks and extras means "none". All text belongs to the profile and stays
+ * where it is. Names of functions and threads are printable and hold no ';'; paths are as they
+ * were recorded. */
+#ifndef FORMATS_PROFILE_PROFILE_H
+#define FORMATS_PROFILE_PROFILE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/intern.h"
+#include "formats/ring/description.h"
+#include "formats/ring/freestanding/layout.h"
+
+struct profile_module {
+    struct module_description description;
+    uint16_t machine;
+    /* Set by the symbolizer, for `info`. Each may be NULL. */
+    const char *names_from; /* such as "DWARF in /usr/lib/debug/…" or "the recording" */
+    const char *advice;     /* how to get names, or better ones */
+};
+
+enum function_kind {
+    FUNCTION_PROGRAM,
+    FUNCTION_LIBRARY,
+    FUNCTION_KERNEL, /* its name ends in _[k] */
+    FUNCTION_JIT,
+    FUNCTION_MARKER, /* no function: a process, a thread, [truncated], [unknown] */
+};
+
+struct profile_function {
+    const char *name; /* as shown; the name and the module identify a function */
+    uint32_t module;
+    uint16_t kind;    /* enum function_kind */
+    bool unnamed;     /* libfoo.so+0x1a2b0 or [unknown] */
+    const char *file; /* of its first known line, or NULL */
+};
+
+struct profile_line {
+    uint32_t function;
+    uint32_t line;    /* 0 if unknown */
+    const char *file; /* or NULL */
+};
+
+/* An address of code or data, and what is known of it. */
+struct profile_location {
+    uint64_t address;
+    uint32_t module;
+    uint32_t symbol; /* the function that the recording or the text gave it, or 0 */
+    /* Its lines, innermost first; all but the last were inlined. None until it is named. */
+    uint32_t first_line;
+    uint16_t line_count;
+    bool is_data; /* a sample's data address: its one "function" is the variable */
+};
+
+/* A stack is its innermost node. A parent has a lower number than its children. */
+struct profile_stack {
+    uint32_t parent, location;
+};
+
+/* A thread that was renamed appears once for each name. */
+struct profile_thread {
+    const char *process_name; /* leads its stacks; NULL for folded text, which has its own */
+    const char *name;         /* or NULL */
+    uint32_t pid, tid;
+};
+
+struct profile_extra {
+    uint32_t precise_location, data_location;
+    int32_t cpu; /* or -1 */
+    bool has_link;
+    uint64_t link;
+};
+
+struct profile_sample {
+    uint64_t time_ns; /* since the start of its recording */
+    uint64_t weight;  /* events; see also profile.counts_are_weights */
+    uint32_t stack, thread, extra;
+    uint16_t event;
+    uint16_t flags; /* enum mshot_sample_flag */
+};
+
+struct profile_register {
+    uint32_t number; /* DWARF's */
+    uint64_t value;
+};
+
+struct profile_memory {
+    uint64_t address;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+#define PROFILE_NO_THREAD UINT32_MAX
+
+/* A mark, a crash, a task at a crash, an exit or a note. */
+struct profile_moment {
+    enum mshot_record_type type;
+    uint32_t source, thread; /* the thread may be PROFILE_NO_THREAD */
+    uint64_t time_ns;
+    const char *text; /* printable; or NULL */
+    int signal, code;
+    bool has_fault_address;
+    uint64_t fault_address, pc;
+    uint32_t stack, flags;
+    VEC(struct profile_register) registers;
+    VEC(struct profile_memory) memory;
+    VEC(uint64_t) fault_status;
+};
+
+/* One of the runs that a firmware's ring holds. */
+struct profile_run {
+    uint32_t number;
+    uint64_t samples;
+    const char *reset_reason;
+    bool crashed;
+};
+
+/* One file that was read, and how far to trust it. */
+struct profile_source {
+    const char *name;
+    unsigned format_version; /* 0 for text */
+    struct run_description run;
+    uint32_t run_number;
+    VEC(struct profile_run) runs; /* all in the file, oldest first */
+    unsigned word_bytes;
+    bool big_endian, closed_cleanly, has_times;
+    uint64_t file_bytes, capacity;
+    uint64_t received; /* samples ever stored: those here, overwritten or damaged */
+    uint64_t samples, overwritten, damaged_samples, damaged_blocks;
+    uint64_t totals[MSHOT_TOTALS_END]; /* by enum mshot_totals_field, of all writers */
+    uint32_t first_module;             /* the one that claims every address, in firmware; else 0 */
+};
+
+struct profile {
+    VEC(struct profile_source) sources;
+    VEC(struct event_description) events;
+    VEC(struct profile_module) modules;
+    VEC(struct profile_function) functions;
+    VEC(struct profile_line) lines;
+    VEC(struct profile_location) locations;
+    VEC(struct profile_stack) stacks;
+    VEC(struct profile_thread) threads;
+    VEC(struct profile_extra) extras;
+    VEC(struct profile_sample) samples;
+    VEC(struct profile_moment) moments;
+
+    /* Folded text: one entry of `samples` stands for `weight` samples. */
+    bool counts_are_weights;
+    /* Whether names that `pack` stored are read in their full form. Set it before reading. */
+    bool full_names;
+
+    struct string_set strings;
+    struct intern_index function_index, location_index, stack_index, thread_index;
+    struct string_set module_keys;
+};
+
+void profile_init(struct profile *profile);
+void profile_deinit(struct profile *profile);
+
+#define AUTO_PROFILE CLEANUP(profile_deinit)
+
+/* The profile's copy of a text, as it is or as a name. Equal texts are the same pointer, and NULL
+ * stays NULL. In a name, ';' becomes ':', what is not printable \xNN, and it is cut to the limit.
+ */
+const char *profile_text(struct profile *profile, const char *text);
+const char *profile_name(struct profile *profile, const char *text, size_t length);
+
+/* Each returns the number of the thing, which is added if new. Text is copied. */
+uint32_t profile_event(struct profile *profile,
+                       const struct event_description *event); /* by name */
+uint32_t profile_module(struct profile *profile, const struct module_description *module,
+                        uint16_t machine);
+uint32_t profile_thread(struct profile *profile, const struct profile_thread *thread);
+uint32_t profile_location(struct profile *profile, uint32_t module, uint64_t address,
+                          uint32_t symbol);
+uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t location);
+
+/* The kind comes from the module, and a kernel's function gets its suffix here. */
+uint32_t profile_function(struct profile *profile, uint32_t module, const char *name);
+
+/* The function with no name that begins at `start`, or [unknown] for module 0. */
+uint32_t profile_unnamed_function(struct profile *profile, uint32_t module, uint64_t start);
+
+/* A frame that is no function, such as [truncated]. */
+uint32_t profile_marker(struct profile *profile, const char *name);
+
+/* Names a location. `file` in each line is copied. */
+void profile_set_lines(struct profile *profile, uint32_t location, const struct profile_line *lines,
+                       size_t count);
+
+static inline const struct profile_line *profile_lines(const struct profile *profile,
+                                                       uint32_t location)
+{
+    return &profile->lines.items[profile->locations.items[location].first_line];
+}
+
+/* How many samples an entry stands for. */
+static inline uint64_t profile_sample_count(const struct profile *profile,
+                                            const struct profile_sample *sample)
+{
+    return profile->counts_are_weights ? sample->weight : 1;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* How far to trust a named profile: what was lost, cut or left without a name. */
+#ifndef FORMATS_PROFILE_TRUST_H
+#define FORMATS_PROFILE_TRUST_H
+
+#include "base/buffer.h"
+#include "formats/profile/profile.h"
+
+#define TRUST_ALL_EVENTS UINT32_MAX
+
+/* Counts of samples, unless the name says otherwise. */
+struct trust {
+    uint64_t samples, weight;
+    uint64_t truncated;
+    uint64_t unnamed; /* whose innermost function has no name */
+    uint64_t by_frame_pointer, walked_in_kernel;
+    /* These are of whole files, whatever the event. */
+    uint64_t lost, overwritten, damaged_samples, damaged_blocks;
+    uint64_t throttlings, lost_records, unsampled_threads;
+};
+
+struct trust trust_measure(const struct profile *profile, uint32_t event);
+
+/* Appends what a reader must know, such as "12 samples lost, 3 stacks (0.1%) truncated", and
+ * returns whether there was anything. */
+bool trust_describe(const struct trust *trust, struct buffer *out);
+
+#endif

@@ -1,0 +1,26 @@
+/* Reads a recording into a profile of addresses, which the symbolizer then names. */
+#ifndef FORMATS_RING_READER_H
+#define FORMATS_RING_READER_H
+
+#include "formats/profile/profile.h"
+#include "formats/ring/scan.h"
+
+struct ring_read_options {
+    const char *name; /* of the file, for messages */
+    /* Of firmware's runs. The default is the one with the first crash, or else the last that has
+     * ended, or else the only one. */
+    bool has_run;
+    uint32_t run;
+    /* For following a live ring of one writer: leaves out that many of the samples ever stored.
+     * The source's `received` is the number to give next time. */
+    uint64_t skip_samples;
+};
+
+/* Adds one source and its samples. What is damaged is counted there, and is no error. */
+struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
+                        const struct ring_read_options *options) MUST_USE;
+
+/* Reads a whole recording, also while it is being written or closed. */
+struct error *ring_read_fd(int fd, const char *name, struct buffer *bytes) MUST_USE;
+
+#endif

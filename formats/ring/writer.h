@@ -1,0 +1,137 @@
+/* Writes a recording on a host: a file that grows to its capacity and then loses its oldest
+ * block. Whatever a call has stored survives SIGKILL. One thread at a time; never in a signal
+ * handler. Memory stays flat, since the writer forgets all that a block used when it seals it. */
+#ifndef FORMATS_RING_WRITER_H
+#define FORMATS_RING_WRITER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "formats/ring/description.h"
+
+#define RING_MIN_CAPACITY     (UINT64_C(16) << 10)
+#define RING_DEFAULT_CAPACITY (UINT64_C(256) << 20)
+#define RING_MAX_CAPACITY     (UINT64_C(16) << 30)
+
+/* The caller owns modules, symbols and threads, and may free them between any two calls. In each,
+ * the writer notes whether the open block has it yet. Zero `slot` at first and after any change. */
+struct ring_slot {
+    uint64_t block;
+    uint32_t index;
+};
+
+struct ring_module {
+    struct module_description description;
+    struct ring_slot slot;
+};
+
+/* A kernel's or a JIT's function. */
+struct ring_symbol {
+    const char *name;
+    uint64_t start, size; /* addresses of its module */
+    struct ring_slot slot;
+};
+
+struct ring_thread {
+    uint32_t pid, tid;
+    const char *name, *process_name;
+    struct ring_slot slot;
+};
+
+struct ring_frame {
+    struct ring_module *module; /* NULL: in no module */
+    struct ring_symbol *symbol; /* usually NULL; it must hold `address` */
+    /* The ELF's own address; the running one in a kernel, a JIT or memory. It lies inside the
+     * instruction: a return address has had 1 taken off. */
+    uint64_t address;
+};
+
+struct ring_sample {
+    uint64_t time_ns; /* since the start of the run; kept to 10 µs; need not ascend */
+    struct ring_thread *thread;
+    uint32_t event;                  /* an index into ring_options.events */
+    uint32_t flags;                  /* enum mshot_sample_flag */
+    uint64_t weight;                 /* the events that it stands for; 0 is the event's period */
+    const struct ring_frame *frames; /* innermost first; kernel frames before user frames */
+    size_t depth;
+    bool has_cpu;
+    uint32_t cpu;
+    const struct ring_frame *precise_pc, *data_address; /* or NULL */
+};
+
+struct ring_register {
+    uint32_t number; /* DWARF's */
+    uint64_t value;
+};
+
+/* A mark, a crash, an exit or a note. Zero what does not apply. */
+struct ring_moment {
+    enum mshot_record_type type;
+    uint64_t time_ns;
+    struct ring_thread *thread; /* or NULL */
+    const char *text;
+    int signal, code;
+    bool has_fault_address;
+    uint64_t fault_address, pc;
+    const struct ring_register *registers;
+    size_t register_count;
+    const struct ring_frame *frames;
+    size_t depth;
+    uint32_t flags;
+};
+
+struct ring_options {
+    const char *path;
+    uint64_t capacity;          /* 0: the default */
+    struct run_description run; /* copied; a zero machine, host, kernel or start is filled in */
+    const struct event_description *events; /* copied */
+    size_t event_count;
+};
+
+struct ring_statistics {
+    uint64_t samples; /* ever stored, so with those overwritten */
+    uint64_t overwritten;
+    uint64_t truncated; /* of `samples` */
+    uint64_t bytes;     /* of the file */
+};
+
+struct ring_writer;
+
+/* Creates the file, private to its owner, with the disk space of its lane reserved. Only then
+ * does an existing output become PATH.old. */
+struct error *ring_writer_open(const struct ring_options *options,
+                               struct ring_writer **writer) MUST_USE;
+
+/* After an error, such as a full disk, what was stored stays readable: stop, and close. A stack
+ * too long for a block of a small ring is cut and marked. */
+struct error *ring_writer_add_sample(struct ring_writer *writer,
+                                     const struct ring_sample *sample) MUST_USE;
+struct error *ring_writer_add_moment(struct ring_writer *writer,
+                                     const struct ring_moment *moment) MUST_USE;
+
+/* Names, after the fact, the frames of `module` that were stored without a symbol. */
+struct error *ring_writer_add_symbol(struct ring_writer *writer, struct ring_module *module,
+                                     const struct ring_symbol *symbol) MUST_USE;
+
+/* These only take note, and cost nothing; the next thing stored, or a flush, carries them. */
+void ring_writer_set_total(struct ring_writer *writer, enum mshot_totals_field total,
+                           uint64_t value);
+void ring_writer_set_event_counts(struct ring_writer *writer, uint32_t event, uint64_t count,
+                                  uint64_t enabled_ns, uint64_t running_ns);
+struct error *ring_writer_flush(struct ring_writer *writer) MUST_USE;
+
+/* Writes a cleanly closed copy of what the ring holds now. */
+struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path) MUST_USE;
+
+struct ring_statistics ring_writer_statistics(const struct ring_writer *writer);
+
+/* Each frees the writer. `close` seals and compacts the file; `statistics` may be NULL. `discard`
+ * removes it and puts the earlier output, and its .old, back: for a run that never began.
+ * `abandon` leaves the file alone: for the child of a fork. */
+struct error *ring_writer_close(struct ring_writer *writer,
+                                struct ring_statistics *statistics) MUST_USE;
+void ring_writer_discard(struct ring_writer *writer);
+void ring_writer_abandon(struct ring_writer *writer);
+
+#endif

@@ -1,0 +1,13 @@
+# The command line.
+
+REQUIRED      += gcc:$(firstword $(CC)) libc6-dev:stdio.h libjansson-dev:jansson.h
+LIBS          += -ljansson -lm -pthread
+TEST_PACKAGES += libcriterion-dev jq
+
+COMMANDS  := $(basename $(notdir $(sort $(wildcard cli/commands/*.c))))
+GENERATED += $(BUILD)/generated/commands.def
+
+# A command is a file cli/commands/NAME.c that defines NAME_command.
+$(BUILD)/generated/commands.def: cli/commands
+	$(call say,GEN)
+	$(Q)printf 'COMMAND(%s)\n' $(COMMANDS) >$@

@@ -1,0 +1,24 @@
+#!/bin/sh
+# Names what the build lacks. Each argument is PACKAGE:HEADER.h or PACKAGE:PROGRAM.
+set -u
+
+missing=
+for requirement; do
+    needed=${requirement#*:}
+    case $needed in
+    *.h)
+        # shellcheck disable=SC2086 # both may hold several words
+        printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$needed" |
+            ${CC:-cc} ${CPPFLAGS:-} -E - >/dev/null 2>&1 && continue
+        ;;
+    *) command -v "$needed" >/dev/null && continue ;;
+    esac
+    echo "missing: $needed" >&2
+    missing="$missing ${requirement%%:*}"
+done
+[ -z "$missing" ] && exit 0
+
+echo "microshot cannot be built without them. On Debian or Ubuntu:" >&2
+echo "  sudo apt-get install$missing" >&2
+echo "(make demo and make test do that for you)" >&2
+exit 1
