@@ -1,0 +1,70 @@
+/* What the unwinder knows of one ELF file: byte ranges that the caller keeps alive and unchanged.
+ * All addresses are the ELF's own. Everything here may be called from a signal handler. */
+#ifndef UNWIND_FREESTANDING_MODULE_H
+#define UNWIND_FREESTANDING_MODULE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ELF's numbers. */
+enum unwind_machine {
+    UNWIND_SPARC = 2,
+    UNWIND_X86 = 3,
+    UNWIND_SPARC32PLUS = 18,
+    UNWIND_ARM = 40,
+    UNWIND_X86_64 = 62,
+    UNWIND_AARCH64 = 183,
+    UNWIND_RISCV = 243,
+};
+
+struct unwind_section {
+    const uint8_t *bytes; /* NULL if absent */
+    size_t size;
+    uint64_t address;
+};
+
+/* Where the description of the function at `start` is. */
+struct unwind_index_entry {
+    uint64_t start;
+    uint32_t offset;
+    bool in_debug_frame;
+};
+
+/* A function of which the module's runtime knows more than its CFI says. */
+struct unwind_landmark {
+    uint64_t start, end;
+    bool is_root; /* otherwise it has left its caller's stack for another */
+};
+
+struct unwind_module {
+    uint16_t machine; /* enum unwind_machine */
+    uint8_t word_size;
+    bool big_endian;
+    struct unwind_section eh_frame, eh_frame_hdr, debug_frame;
+    struct unwind_section code; /* optional: lets a few stubs without CFI be recognised */
+    uint64_t entry;             /* optional: the ELF's entry point */
+
+    /* Optional, both sorted by `start`. Without an index or .eh_frame_hdr, look-ups scan. */
+    const struct unwind_index_entry *index;
+    size_t index_count;
+    const struct unwind_landmark *landmarks;
+    size_t landmark_count;
+
+    /* Keeps this module's rules apart from those of others in a cache, which therefore never
+     * needs clearing. Any well-mixed number that differs when the bytes do; the functions below
+     * give a new one at each call. */
+    uint64_t cache_key;
+};
+
+uint64_t unwind_module_new_key(void);
+
+/* From a whole ELF file in memory, of any class and byte order; the vDSO is one. Compressed
+ * sections are left out (unwind/hosted/file.h reads them). False if it is no ELF file. */
+bool unwind_module_from_file(struct unwind_module *module, const void *bytes, size_t size);
+
+/* From an object that is loaded in this process `bias` bytes from its own addresses. */
+void unwind_module_from_loaded(struct unwind_module *module, const void *program_headers,
+                               size_t count, uint64_t bias);
+
+#endif

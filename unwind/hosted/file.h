@@ -1,0 +1,20 @@
+/* An ELF file made ready for unwinding, with what takes memory: an index where .eh_frame_hdr is
+ * missing or not enough, a decompressed .debug_frame, and the roots of Go's stacks. */
+#ifndef UNWIND_HOSTED_FILE_H
+#define UNWIND_HOSTED_FILE_H
+
+#include "unwind/freestanding/module.h"
+
+struct unwind_file {
+    struct unwind_module module;
+    void *index, *debug_frame, *landmarks; /* owned */
+};
+
+/* `bytes` is the whole file, usually mapped, and must outlive `file`. Only the pages that are
+ * needed are touched. False if it is no ELF file; a file without CFI is fine. */
+bool unwind_file_init(struct unwind_file *file, const void *bytes, size_t size);
+
+/* Safe on a zeroed one. */
+void unwind_file_deinit(struct unwind_file *file);
+
+#endif
