@@ -1,0 +1,28 @@
+/* The options of every command that records. */
+#ifndef CLI_RECORD_OPTIONS_H
+#define CLI_RECORD_OPTIONS_H
+
+#include "cli/support/options.h"
+
+/* The output is not among them, since -o means something else to each command. */
+struct record_options {
+    struct option_list events, pids;
+    struct option_number period, frequency, ring, duration, delay, stack_bytes, buffer_bytes;
+    const char *via, *cpus;
+    bool whole_machine, data_addresses, cpu_numbers, no_cache;
+};
+
+extern const struct option_spec record_sampling_specs[], record_target_specs[];
+
+/* The groups of a command whose values have a struct record_options at `offset`. They take the
+ * letters a, c, C, d, D, e, F, m and p; the long form of -p is --attach. */
+#define RECORD_OPTION_GROUPS(offset)                                                               \
+    {"What to record", record_target_specs, (offset)},                                             \
+    {                                                                                              \
+        "How to sample", record_sampling_specs, (offset)                                           \
+    }
+
+/* Whether there is anything to record: a command, -p, -a or -C. */
+bool record_options_have_target(const struct record_options *options, char *const *command);
+
+#endif

@@ -1,0 +1,53 @@
+/* One recording from start to end, for `record` and for the commands that record and then show. */
+#ifndef CLI_RECORD_SESSION_H
+#define CLI_RECORD_SESSION_H
+
+#include "base/notifier.h"
+#include "cli/record/options.h"
+#include "formats/ring/writer.h"
+
+struct record_result {
+    /* The command's; 0 if --duration or an observer ended it, or there was none. After an error:
+     * 127, 126, or 0 if the failure was ours. */
+    int status;
+    struct ring_statistics statistics;
+    uint64_t lost, wall_ns, cpu_ns;
+};
+
+/* Embed it to keep state. Every member is optional. All are called on the thread that drains the
+ * buffers, so samples are lost while one takes more than a few milliseconds: give longer work to
+ * another thread, which may read the ring's file at any time. */
+struct record_observer {
+    /* The ring exists and the target runs. Signals are blocked by now, also for new threads. */
+    struct error *(*begin)(struct record_observer *self);
+
+    /* Called every `interval_ns`, with the ring's file up to date. False ends the recording. */
+    bool (*tick)(struct record_observer *self, const struct record_result *so_far);
+    uint64_t interval_ns;
+
+    /* After a begin() that succeeded, whatever else failed: once the ring is closed. */
+    void (*end)(struct record_observer *self);
+};
+
+struct record_job {
+    const struct record_options *options;
+    char *const *command; /* or NULL */
+    const char *output;
+    struct record_observer *observer; /* or NULL */
+    struct notifier *notifier;        /* NULL prints the notices */
+    const int *streams;               /* three descriptors for the command's; NULL leaves ours */
+};
+
+/* Records until the target ends, the time is up, or a signal or the observer stops it. Meanwhile
+ * it takes SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR2 and SIGCHLD for itself. */
+struct error *record_session_run(const struct record_job *job,
+                                 struct record_result *result) MUST_USE;
+
+/* Ends the running session as --duration does. May be called from any thread or signal handler. */
+void record_session_stop(void);
+
+/* Prints the closing line: samples, size, lost and truncated, then `next` (the command to run
+ * next) unless it is NULL. */
+void record_print_summary(const struct record_result *result, const char *output, const char *next);
+
+#endif

@@ -1,0 +1,40 @@
+/* What a process has mapped where, at one moment. Needs neither perf nor libunwind. */
+#ifndef SAMPLER_PROCESS_ADDRESS_SPACE_H
+#define SAMPLER_PROCESS_ADDRESS_SPACE_H
+
+#include "sampler/process/module.h"
+
+struct mapping {
+    uint64_t start, end;
+    uint64_t bias; /* a running address minus the module's own */
+    struct module *module;
+    bool executable;
+};
+
+/* Set `modules` in a zeroed one. */
+struct address_space {
+    struct module_table *modules;
+    VEC(struct mapping) mappings; /* ascending and disjoint */
+    uint64_t version;             /* grows with every change */
+};
+
+/* The new mapping replaces whatever it overlaps. */
+void address_space_map(struct address_space *space, pid_t pid, const struct mapping_report *report);
+
+/* Replaces everything with what /proc/PID/maps lists: code, and with `with_data` the rest too.
+ * After an error nothing has changed. */
+struct error *address_space_load(struct address_space *space, pid_t pid, bool with_data) MUST_USE;
+
+/* For a fork. */
+void address_space_copy(struct address_space *to, const struct address_space *from);
+
+/* For an exec, and to release it. */
+void address_space_clear(struct address_space *space);
+
+/* NULL if nothing is known there. Valid until the next change. */
+const struct mapping *address_space_find(const struct address_space *space, uint64_t address);
+
+/* A running address as the ring wants it. Notes that its module was sampled. */
+struct ring_frame address_space_frame(const struct address_space *space, uint64_t address);
+
+#endif

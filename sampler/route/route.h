@@ -1,0 +1,98 @@
+/* A route is one way from a counter's overflow to a sample in the ring. A recording calls, in this
+ * order: probe, prepare_child, start, enable, drain (often), stop, destroy. It may skip from any
+ * of them to destroy. */
+#ifndef SAMPLER_ROUTE_ROUTE_H
+#define SAMPLER_ROUTE_ROUTE_H
+
+#include <sys/types.h>
+
+#include "base/notifier.h"
+#include "base/vec.h"
+#include "formats/ring/writer.h"
+#include "sampler/process/procfs.h"
+
+#define ROUTE_DEFAULT_FREQUENCY_HZ 999
+
+/* What the user asked for. It outlives the route. */
+struct route_request {
+    const char *events; /* as -e has them, joined by commas; NULL for the default */
+    const struct event_source *event_source;
+    uint64_t period, frequency_hz; /* exactly one is not 0 */
+    bool data_addresses, cpu_numbers;
+    uint64_t stack_bytes, buffer_bytes; /* 0: the route chooses */
+
+    /* The target is the whole machine, or else `pids`, or else the command. With either of the
+     * first two, a command only says how long to record. */
+    bool whole_machine;
+    const char *cpus; /* as -C has them, or NULL */
+    pid_list pids;
+    char *const *command; /* or NULL */
+    const char *program;  /* the file that the command's first word names */
+    bool delayed;         /* sampling begins at enable(), not at the command's exec */
+
+    struct module_keeper *keeper; /* for a module_table; NULL under --no-cache */
+    struct notifier *notifier;    /* say nothing before start(): another route may be chosen */
+};
+
+static inline bool route_request_follows_command(const struct route_request *request)
+{
+    return !request->whole_machine && !request->pids.count;
+}
+
+/* What the command is started with, besides what we were given. The strings stay the route's. */
+struct route_child {
+    VEC(const char *) environment; /* "NAME=VALUE", each set over the variable of that name */
+    VEC(int) descriptors;          /* stay open across its exec */
+};
+
+struct route_start {
+    struct ring_writer *writer; /* open until stop() has returned */
+    uint64_t zero_ns;           /* the CLOCK_MONOTONIC time that is 0 in the ring */
+    pid_t child;                /* the command, held before its exec; or 0 */
+};
+
+/* Embedded in each route's own state. */
+struct route {
+    const struct route_class *class;
+    const struct event_description *events; /* set by probe() */
+    size_t event_count;
+
+    /* Set by start(). drain() is called when `fd` (or -1) is readable, and at least that often. */
+    int fd;
+    unsigned drain_interval_ms;
+
+    /* Kept current by drain() and stop(), for the closing line. The route itself gives its totals
+     * to the writer, except the wall and CPU times. */
+    uint64_t lost;
+    const char *truncation_hint; /* what would give more whole stacks, or NULL */
+};
+
+struct route_class {
+    const char *name; /* as --via has it */
+    enum mshot_route kind;
+
+    /* Finds out, with no effect on the target, whether the route can serve the request. */
+    struct error *(*probe)(const struct route_request *request, struct route **route);
+
+    /* Optional. Called before the command is forked. */
+    struct error *(*prepare_child)(struct route *route, struct route_child *child);
+
+    /* A command that is the target is sampled from its exec, unless the request is `delayed`.
+     * Every other target is sampled from enable(), which is called only in those cases. */
+    struct error *(*start)(struct route *route, const struct route_start *start);
+    struct error *(*enable)(struct route *route);
+
+    /* Stores what has arrived, and does not wait. After an error, stop() is still called. */
+    struct error *(*drain)(struct route *route);
+
+    /* Ends the sampling and stores the rest. */
+    struct error *(*stop)(struct route *route);
+
+    void (*destroy)(struct route *route);
+};
+
+/* Probes the route named `via`; for "auto" or NULL, each in turn until one can serve. */
+struct error *route_choose(const char *via, const struct route_request *request,
+                           struct route **route) MUST_USE;
+
+#endif
