@@ -32,7 +32,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 #define VEC_LAST(v) ((v)->items[(v)->count - 1])
 
 #define VEC_FOREACH(item, v)                                                                       \
-    for (__typeof__((v)->items) item = (v)->items; item && item < (v)->items + (v)->count; item++)
+    for (__auto_type item = (v)->items; item && item < (v)->items + (v)->count; item++)
 
 #define VEC_SORT(v, compare)                                                                       \
     ((v)->count ? qsort((v)->items, (v)->count, sizeof(*(v)->items), compare) : (void)0)
