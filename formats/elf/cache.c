@@ -1,0 +1,276 @@
+/* The build-ID cache. An entry appears by rename, so it is whole or absent, and it is never
+ * written again. Its time of modification is that of its last use. */
+#include "formats/elf/cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#define DEFAULT_CAPACITY (UINT64_C(2) << 30)
+#define ENTRY_SUFFIX     ".elf"
+#define PART_SUFFIX      ".part"
+
+enum {
+    MAX_ENTRIES = 4096,
+    MAX_WAITING = 256, /* each holds a descriptor, which the recorder needs more */
+    COPY_STEP_BYTES = 4 << 20,
+};
+
+struct job {
+    char *path;             /* of the entry */
+    struct elf_file source; /* only its descriptor or image, size and time */
+};
+
+struct build_cache {
+    char *folder;
+    uint64_t capacity;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    pthread_t thread;
+    bool started, closing;
+    VEC(struct job) jobs;
+};
+
+struct entry {
+    char *name;
+    uint64_t bytes, used_ns;
+};
+
+static char *cache_folder(void)
+{
+    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (base && *base == '/')
+        return alloc_format("%s/microshot", base);
+    return home && *home == '/' ? alloc_format("%s/.cache/microshot", home) : NULL;
+}
+
+/* Without a build ID the path counts too, since some packagers give all files the same time. */
+static char *entry_path(const char *folder, const struct module_description *module)
+{
+    if (module->build_id.size)
+        return alloc_format("%s/%s" ENTRY_SUFFIX, folder, build_id_hex(&module->build_id).text);
+    uint64_t path_sum = 0;
+    for (const char *at = module->path; *at; at++)
+        path_sum = path_sum * 1099511628211 + (uint8_t)*at;
+    return alloc_format("%s/%" PRIx64 "-%" PRIx64 "-%" PRIx64 ENTRY_SUFFIX, folder,
+                        module->file_bytes, module->file_mtime_ns, path_sum);
+}
+
+struct elf_file *build_cache_open(const struct module_description *module)
+{
+    AUTO_FREE char *folder = cache_folder();
+    if (!folder)
+        return NULL;
+    AUTO_FREE char *path = entry_path(folder, module);
+    AUTO_ELF struct elf_file *file = NULL;
+    error_free(elf_file_open(path, ELF_MAP, &file));
+    if (!file)
+        return NULL;
+    file->mtime_ns = module->file_mtime_ns; /* the entry's name vouches for it */
+    if (!elf_file_matches(file, module))
+        return NULL;
+    utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+    return TAKE(file);
+}
+
+/* Under sudo the folder may be another user's, where root must leave no files. */
+static bool make_folder(char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return S_ISDIR(status.st_mode) && (status.st_uid == geteuid() || status.st_uid == 0);
+    char *slash = strrchr(path, '/');
+    bool has_parent = true;
+    if (slash && slash != path) {
+        *slash = '\0';
+        has_parent = make_folder(path);
+        *slash = '/';
+    }
+    return has_parent && (mkdir(path, S_IRWXU) == 0 || errno == EEXIST);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct entry *)b)->used_ns, ((const struct entry *)a)->used_ns);
+}
+
+/* A writer holds a lock on its part, so one without a lock was left by a killed process. */
+static void remove_if_abandoned(int folder, const char *name)
+{
+    AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_size && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        unlinkat(folder, name, 0);
+}
+
+static void evict(const struct build_cache *cache)
+{
+    DIR *folder = opendir(cache->folder);
+    if (!folder)
+        return;
+    AUTO_VEC VEC(struct entry) entries = {0};
+    for (struct dirent *item; (item = readdir(folder));) {
+        struct stat status;
+        if (fstatat(dirfd(folder), item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            !S_ISREG(status.st_mode))
+            continue;
+        if (text_ends_with(item->d_name, PART_SUFFIX))
+            remove_if_abandoned(dirfd(folder), item->d_name);
+        else if (text_ends_with(item->d_name, ENTRY_SUFFIX))
+            VEC_PUSH(&entries, (struct entry){alloc_string(item->d_name), (uint64_t)status.st_size,
+                                              (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND +
+                                                  (uint64_t)status.st_mtim.tv_nsec});
+    }
+    VEC_SORT(&entries, newest_first);
+    uint64_t bytes = 0;
+    VEC_FOREACH(entry, &entries) {
+        bytes += entry->bytes;
+        if (bytes > cache->capacity || entry - entries.items >= MAX_ENTRIES)
+            unlinkat(dirfd(folder), entry->name, 0);
+        free(entry->name);
+    }
+    closedir(folder);
+}
+
+static bool copy_bytes(const struct elf_file *source, int to)
+{
+    if (source->image)
+        return file_write_at(to, source->image, source->file_bytes, 0) == 0;
+    for (off_t done = 0; (uint64_t)done < source->file_bytes;)
+        /* The first shares blocks where the file system can, but does not cross file systems. */
+        if (copy_file_range(source->fd, &done, to, NULL, COPY_STEP_BYTES, 0) <= 0 &&
+            sendfile(to, source->fd, &done, COPY_STEP_BYTES) <= 0)
+            return false;
+    return !elf_file_changed(source);
+}
+
+/* Returns whether the cache grew. */
+static bool store(const struct build_cache *cache, const struct job *job)
+{
+    /* Stripping keeps the build ID, and the larger file has the names. */
+    struct stat status;
+    if (lstat(job->path, &status) == 0 && (uint64_t)status.st_size >= job->source.file_bytes) {
+        utimensat(AT_FDCWD, job->path, NULL, AT_SYMLINK_NOFOLLOW);
+        return false;
+    }
+    AUTO_FREE char *part = alloc_format("%s/XXXXXX" PART_SUFFIX, cache->folder);
+    AUTO_CLOSE int fd = mkostemps(part, strlen(PART_SUFFIX), O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    flock(fd, LOCK_EX);
+    bool stored = copy_bytes(&job->source, fd) && rename(part, job->path) == 0;
+    if (!stored)
+        unlink(part);
+    return stored;
+}
+
+static void release_job(struct job *job)
+{
+    cleanup_close(&job->source.fd);
+    free((void *)job->source.image);
+    free(job->path);
+}
+
+static bool next_job(struct build_cache *cache, struct job *job)
+{
+    pthread_mutex_lock(&cache->lock);
+    while (!cache->jobs.count && !cache->closing)
+        pthread_cond_wait(&cache->wake, &cache->lock);
+    bool found = cache->jobs.count;
+    if (found) {
+        /* In order: the program comes first, and is the likeliest to be rebuilt. */
+        *job = cache->jobs.items[0];
+        memmove(cache->jobs.items, cache->jobs.items + 1, --cache->jobs.count * sizeof *job);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return found;
+}
+
+static void *store_jobs(void *argument)
+{
+    struct build_cache *cache = argument;
+    bool usable = make_folder(cache->folder);
+    for (struct job job; next_job(cache, &job); release_job(&job))
+        if (usable && store(cache, &job))
+            evict(cache);
+    return NULL;
+}
+
+static bool start_thread(struct build_cache *cache)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    cache->started = pthread_create(&cache->thread, NULL, store_jobs, cache) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return cache->started;
+}
+
+struct build_cache *build_cache_new(void)
+{
+    char *folder = cache_folder();
+    if (!folder)
+        return NULL;
+    struct build_cache *cache = ALLOC(struct build_cache);
+    const char *size = getenv("MICROSHOT_CACHE_SIZE");
+    if (!size || !units_parse_size(size, &cache->capacity))
+        cache->capacity = DEFAULT_CAPACITY;
+    cache->folder = folder;
+    pthread_mutex_init(&cache->lock, NULL);
+    pthread_cond_init(&cache->wake, NULL);
+    return cache;
+}
+
+void build_cache_store(struct build_cache *cache, const struct elf_file *file, const char *path)
+{
+    if (!cache || file->file_bytes > cache->capacity)
+        return;
+    struct module_description module = {.path = path,
+                                        .build_id = file->build_id,
+                                        .file_bytes = file->file_bytes,
+                                        .file_mtime_ns = file->mtime_ns};
+    struct job job = {entry_path(cache->folder, &module),
+                      {.fd = -1, .file_bytes = file->file_bytes, .mtime_ns = file->mtime_ns}};
+    if (file->image)
+        job.source.image = alloc_copy(file->image, file->file_bytes);
+    else
+        job.source.fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+
+    pthread_mutex_lock(&cache->lock);
+    if (cache->jobs.count < MAX_WAITING && (cache->started || start_thread(cache)))
+        VEC_PUSH(&cache->jobs, job);
+    else
+        release_job(&job);
+    pthread_cond_signal(&cache->wake);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void build_cache_free(struct build_cache *cache)
+{
+    if (!cache)
+        return;
+    pthread_mutex_lock(&cache->lock);
+    cache->closing = true;
+    pthread_cond_signal(&cache->wake);
+    pthread_mutex_unlock(&cache->lock);
+    if (cache->started)
+        pthread_join(cache->thread, NULL);
+    pthread_cond_destroy(&cache->wake);
+    pthread_mutex_destroy(&cache->lock);
+    VEC_FREE(&cache->jobs);
+    free(cache->folder);
+    free(cache);
+}

@@ -1,0 +1,28 @@
+/* The build-ID cache: copies of sampled binaries, so that a recording outlives a rebuild.
+ *
+ * It is $XDG_CACHE_HOME/microshot, or ~/.cache/microshot. When it passes its size
+ * ($MICROSHOT_CACHE_SIZE, by default 2 GiB) the files used longest ago go. Any number of processes
+ * may use it at once. Nothing here fails: a cache that cannot be written just keeps nothing. */
+#ifndef FORMATS_ELF_CACHE_H
+#define FORMATS_ELF_CACHE_H
+
+#include "formats/elf/file.h"
+
+/* Stores files on a thread of its own, which begins with the first and blocks every signal. */
+struct build_cache;
+
+/* NULL if the user has no cache folder. The other functions accept that, and do nothing. */
+struct build_cache *build_cache_new(void);
+
+/* Returns at once, and `file` may then be closed. It was opened with ELF_COPY or from memory.
+ * `path` is the one that the recording has for it. A file that changes before it is copied is not
+ * kept. */
+void build_cache_store(struct build_cache *cache, const struct elf_file *file, const char *path);
+
+/* Waits until all is stored. */
+void build_cache_free(struct build_cache *cache);
+
+/* The copy of a module, mapped, or NULL. The caller closes it. */
+struct elf_file *build_cache_open(const struct module_description *module);
+
+#endif

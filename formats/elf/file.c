@@ -1,0 +1,266 @@
+/* Opens an ELF file and reads its headers. */
+#include "formats/elf/file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/units.h"
+
+enum {
+    MAX_NOTE_BYTES = 1 << 20,
+    MAX_NOTE_AREAS = 64,
+};
+
+static uint64_t mtime_ns(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+bool elf_file_changed(const struct elf_file *file)
+{
+    struct stat status;
+    return file->fd >= 0 && (fstat(file->fd, &status) != 0 || mtime_ns(&status) != file->mtime_ns ||
+                             (uint64_t)status.st_size != file->file_bytes);
+}
+
+const uint8_t *elf_file_bytes(struct elf_file *file, uint64_t offset, uint64_t size)
+{
+    if (offset > file->file_bytes || size > file->file_bytes - offset)
+        return NULL;
+    if (file->image)
+        return file->image + offset;
+
+    AUTO_FREE uint8_t *copy = alloc_bytes(size + 1);
+    for (uint64_t done = 0; done < size;) {
+        ssize_t got = pread(file->fd, copy + done, size - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (uint64_t)got;
+        else if (got == 0 || errno != EINTR)
+            return NULL;
+    }
+    if (elf_file_changed(file))
+        return NULL;
+    VEC_PUSH(&file->owned, copy);
+    return TAKE(copy);
+}
+
+static const uint8_t *read_table(struct elf_file *file, uint64_t offset, uint64_t count,
+                                 size_t entry_bytes)
+{
+    return count > file->file_bytes ? NULL : elf_file_bytes(file, offset, count * entry_bytes);
+}
+
+static bool read_segments(struct elf_file *file, const uint8_t *header)
+{
+    uint64_t count = ELF_FIELD(file, header, Ehdr, e_phnum);
+    size_t step = ELF_SIZE(file, Phdr);
+    if (!count)
+        return true;
+    const uint8_t *entry = read_table(file, ELF_FIELD(file, header, Ehdr, e_phoff), count, step);
+    if (!entry || ELF_FIELD(file, header, Ehdr, e_phentsize) != step)
+        return false;
+    for (; count--; entry += step)
+        VEC_PUSH(&file->segments, (struct elf_segment){
+                                      .type = (uint32_t)ELF_FIELD(file, entry, Phdr, p_type),
+                                      .flags = (uint32_t)ELF_FIELD(file, entry, Phdr, p_flags),
+                                      .offset = ELF_FIELD(file, entry, Phdr, p_offset),
+                                      .address = ELF_FIELD(file, entry, Phdr, p_vaddr),
+                                      .load_address = ELF_FIELD(file, entry, Phdr, p_paddr),
+                                      .file_bytes = ELF_FIELD(file, entry, Phdr, p_filesz),
+                                      .memory_bytes = ELF_FIELD(file, entry, Phdr, p_memsz),
+                                      .alignment = ELF_FIELD(file, entry, Phdr, p_align),
+                                  });
+    return true;
+}
+
+static struct elf_section parse_section(const struct elf_file *file, const uint8_t *entry)
+{
+    return (struct elf_section){
+        .name = "",
+        .type = (uint32_t)ELF_FIELD(file, entry, Shdr, sh_type),
+        .link = (uint32_t)ELF_FIELD(file, entry, Shdr, sh_link),
+        .info = (uint32_t)ELF_FIELD(file, entry, Shdr, sh_info),
+        .flags = ELF_FIELD(file, entry, Shdr, sh_flags),
+        .address = ELF_FIELD(file, entry, Shdr, sh_addr),
+        .offset = ELF_FIELD(file, entry, Shdr, sh_offset),
+        .size = ELF_FIELD(file, entry, Shdr, sh_size),
+        .alignment = ELF_FIELD(file, entry, Shdr, sh_addralign),
+    };
+}
+
+static bool read_sections(struct elf_file *file, const uint8_t *header)
+{
+    uint64_t offset = ELF_FIELD(file, header, Ehdr, e_shoff);
+    uint64_t count = ELF_FIELD(file, header, Ehdr, e_shnum);
+    uint64_t names_index = ELF_FIELD(file, header, Ehdr, e_shstrndx);
+    size_t step = ELF_SIZE(file, Shdr);
+    if (!offset)
+        return true;
+
+    /* Numbers that do not fit the file's header are kept in section 0. */
+    const uint8_t *entry = elf_file_bytes(file, offset, step);
+    if (!entry || ELF_FIELD(file, header, Ehdr, e_shentsize) != step)
+        return false;
+    if (!count)
+        count = parse_section(file, entry).size;
+    if (names_index == SHN_XINDEX)
+        names_index = parse_section(file, entry).link;
+    entry = read_table(file, offset, count, step);
+    if (!entry || names_index >= count)
+        return false;
+
+    struct elf_section table = parse_section(file, entry + names_index * step);
+    const char *names = (const char *)elf_file_bytes(file, table.offset, table.size);
+    if (!names || !table.size || names[table.size - 1])
+        return false;
+    for (; count--; entry += step) {
+        uint64_t name = ELF_FIELD(file, entry, Shdr, sh_name);
+        VEC_PUSH(&file->sections, parse_section(file, entry));
+        if (name < table.size)
+            VEC_LAST(&file->sections).name = names + name;
+    }
+    return true;
+}
+
+static bool try_notes(struct elf_file *file, uint64_t offset, uint64_t size, uint64_t alignment)
+{
+    const uint8_t *notes = size <= MAX_NOTE_BYTES ? elf_file_bytes(file, offset, size) : NULL;
+    return notes &&
+           elf_notes_find_build_id(notes, size, alignment, file->big_endian, &file->build_id);
+}
+
+/* Sections come first: a separate debug file keeps program headers that no longer fit it. */
+static void read_build_id(struct elf_file *file)
+{
+    size_t areas = 0;
+    VEC_FOREACH(section, &file->sections)
+        if (section->type == SHT_NOTE && areas++ < MAX_NOTE_AREAS &&
+            try_notes(file, section->offset, section->size, section->alignment))
+            return;
+    VEC_FOREACH(segment, &file->segments)
+        if (segment->type == PT_NOTE && areas++ < MAX_NOTE_AREAS &&
+            try_notes(file, segment->offset, segment->file_bytes, segment->alignment))
+            return;
+}
+
+static struct error *read_headers(struct elf_file *file)
+{
+    const uint8_t *ident = elf_file_bytes(file, 0, EI_NIDENT);
+    if (!ident || memcmp(ident, ELFMAG, SELFMAG) != 0 ||
+        (ident[EI_CLASS] != ELFCLASS32 && ident[EI_CLASS] != ELFCLASS64) ||
+        (ident[EI_DATA] != ELFDATA2LSB && ident[EI_DATA] != ELFDATA2MSB))
+        return error_new("%s is not an ELF file", file->path);
+    file->word_bytes = ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+    file->big_endian = ident[EI_DATA] == ELFDATA2MSB;
+
+    const uint8_t *header = elf_file_bytes(file, 0, ELF_SIZE(file, Ehdr));
+    if (!header || !read_segments(file, header))
+        return error_new("the ELF headers of %s are cut or damaged", file->path);
+    file->type = (uint16_t)ELF_FIELD(file, header, Ehdr, e_type);
+    file->machine = (uint16_t)ELF_FIELD(file, header, Ehdr, e_machine);
+    file->flags = (uint32_t)ELF_FIELD(file, header, Ehdr, e_flags);
+    file->entry = ELF_FIELD(file, header, Ehdr, e_entry);
+    file->sections_damaged = !read_sections(file, header);
+    read_build_id(file);
+    return NULL;
+}
+
+static struct elf_file *new_file(const char *path, int fd)
+{
+    struct elf_file *file = ALLOC(struct elf_file);
+    file->path = alloc_string(path);
+    file->fd = fd;
+    return file;
+}
+
+struct error *elf_file_open_fd(int fd, const char *path, enum elf_access access,
+                               struct elf_file **file)
+{
+    AUTO_ELF struct elf_file *opened = new_file(path, fd);
+    struct stat status;
+    *file = NULL;
+    if (fstat(fd, &status) != 0)
+        return error_from_errno(errno, "cannot read %s", path);
+    opened->file_bytes = (uint64_t)status.st_size;
+    opened->mtime_ns = mtime_ns(&status);
+
+    /* What cannot be mapped can still be read. */
+    void *image = access == ELF_MAP ? mmap(NULL, opened->file_bytes, PROT_READ, MAP_PRIVATE, fd, 0)
+                                    : MAP_FAILED;
+    if (image != MAP_FAILED) {
+        opened->image = image;
+        opened->mapped = true;
+        close(TAKE_FD(opened->fd));
+    }
+    TRY(read_headers(opened));
+    *file = TAKE(opened);
+    return NULL;
+}
+
+struct error *elf_file_open(const char *path, enum elf_access access, struct elf_file **file)
+{
+    int fd;
+    *file = NULL;
+    TRY(file_open_regular(path, &fd));
+    return elf_file_open_fd(fd, path, access, file);
+}
+
+struct error *elf_file_open_memory(const void *bytes, size_t size, const char *name,
+                                   struct elf_file **file)
+{
+    AUTO_ELF struct elf_file *opened = new_file(name, -1);
+    *file = NULL;
+    VEC_PUSH(&opened->owned, alloc_copy(bytes, size));
+    opened->image = VEC_LAST(&opened->owned);
+    opened->file_bytes = size;
+    TRY(read_headers(opened));
+    *file = TAKE(opened);
+    return NULL;
+}
+
+struct error *elf_file_open_vdso(struct elf_file **file)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    *file = NULL;
+    if (!header || header->e_ident[EI_CLASS] != ELFCLASS64)
+        return error_new("this process has no 64-bit vDSO");
+    /* The kernel maps the whole file, which ends with its section headers. */
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    return elf_file_open_memory(header, size, "[vdso]", file);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    if (!file)
+        return;
+    if (file->mapped)
+        munmap((void *)file->image, file->file_bytes);
+    cleanup_close(&file->fd);
+    VEC_FOREACH(bytes, &file->owned)
+        free(*bytes);
+    VEC_FOREACH(section, &file->sections)
+        free(section->expanded);
+    VEC_FREE(&file->owned);
+    VEC_FREE(&file->segments);
+    VEC_FREE(&file->sections);
+    free(file->path);
+    free(file);
+}
+
+void elf_file_cleanup(struct elf_file **file)
+{
+    elf_file_close(*file);
+}
+
+bool elf_file_matches(const struct elf_file *file, const struct module_description *module)
+{
+    if (module->build_id.size)
+        return build_id_equal(&file->build_id, &module->build_id);
+    return file->file_bytes == module->file_bytes && file->mtime_ns == module->file_mtime_ns;
+}

@@ -1,0 +1,4 @@
+# ELF files and the symbolizer.
+
+REQUIRED += libdeflate-dev:libdeflate.h
+LIBS     += -ldeflate
