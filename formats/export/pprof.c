@@ -1,0 +1,336 @@
+/* A named profile as pprof's gzipped protocol buffer. */
+#include "formats/export/pprof.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "formats/export/gzip.h"
+#include "formats/profile/trust.h"
+
+/* The field numbers of perftools.profiles.Profile and of the messages inside it. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_TIME_NS = 9,
+    PROFILE_DURATION_NS = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
+    PROFILE_COMMENT = 13,
+};
+enum {
+    VALUE_TYPE = 1,
+    VALUE_UNIT = 2
+};
+enum {
+    SAMPLE_LOCATIONS = 1,
+    SAMPLE_VALUES = 2,
+    SAMPLE_LABEL = 3
+};
+enum {
+    LABEL_KEY = 1,
+    LABEL_TEXT = 2,
+    LABEL_NUMBER = 3
+};
+enum {
+    MAPPING_ID = 1,
+    MAPPING_LIMIT = 3,
+    MAPPING_FILE = 5,
+    MAPPING_BUILD_ID = 6,
+    MAPPING_HAS_FUNCTIONS = 7,
+    MAPPING_HAS_FILES = 8,
+    MAPPING_HAS_LINES = 9,
+    MAPPING_HAS_INLINED = 10,
+};
+enum {
+    LOCATION_ID = 1,
+    LOCATION_MAPPING = 2,
+    LOCATION_ADDRESS = 3,
+    LOCATION_LINE = 4
+};
+enum {
+    LINE_FUNCTION = 1,
+    LINE_NUMBER = 2
+};
+enum {
+    FUNCTION_ID = 1,
+    FUNCTION_NAME = 2,
+    FUNCTION_FILE = 4
+};
+enum {
+    WIRE_VARINT = 0,
+    WIRE_BYTES = 2
+};
+
+/* Samples that pprof cannot tell apart, added up. */
+struct group {
+    uint32_t stack, thread, truncated; /* the key */
+    uint64_t samples, weight;
+};
+
+/* pprof keeps the file with the function, so code from two files is two functions of one name. */
+struct function_key {
+    uint32_t name, file;
+};
+
+struct encoder {
+    const struct profile *profile;
+    const struct pprof_options *options;
+    struct buffer file, message, inner, text;
+    struct string_set strings;
+    VEC(struct group) groups;
+    VEC(struct function_key) functions;
+    struct intern_index group_index, function_index;
+    bool *location_used; /* a location's ID is its number in the profile, as is a mapping's */
+    bool any_truncated;
+    uint64_t first_ns, last_ns;
+};
+
+static void encoder_deinit(struct encoder *encoder)
+{
+    buffer_deinit(&encoder->file);
+    buffer_deinit(&encoder->message);
+    buffer_deinit(&encoder->inner);
+    buffer_deinit(&encoder->text);
+    string_set_deinit(&encoder->strings);
+    VEC_FREE(&encoder->groups);
+    VEC_FREE(&encoder->functions);
+    intern_index_deinit(&encoder->group_index);
+    intern_index_deinit(&encoder->function_index);
+    free(encoder->location_used);
+}
+
+static void put_number(struct buffer *out, unsigned field, uint64_t value)
+{
+    if (!value)
+        return;
+    buffer_append_varint(out, field << 3 | WIRE_VARINT);
+    buffer_append_varint(out, value);
+}
+
+static void put_bytes(struct buffer *out, unsigned field, const void *bytes, size_t size)
+{
+    buffer_append_varint(out, field << 3 | WIRE_BYTES);
+    buffer_append_varint(out, size);
+    buffer_append(out, bytes, size);
+}
+
+/* Leaves `message` empty for the next one. */
+static void put_message(struct buffer *out, unsigned field, struct buffer *message)
+{
+    put_bytes(out, field, buffer_text(message), message->size);
+    message->size = 0;
+}
+
+/* A protocol buffer's strings must be UTF-8, which a path need not be. NULL is the empty one. */
+static uint32_t string_number(struct encoder *encoder, const char *text)
+{
+    encoder->text.size = 0;
+    if (text)
+        text_append_printable(&encoder->text, text, strlen(text));
+    return string_set_number(&encoder->strings, buffer_text(&encoder->text), encoder->text.size);
+}
+
+static uint64_t truncated_location(const struct encoder *encoder)
+{
+    return encoder->profile->locations.count;
+}
+
+static void group_samples(struct encoder *encoder)
+{
+    encoder->first_ns = UINT64_MAX;
+    VEC_FOREACH(sample, &encoder->profile->samples) {
+        if (sample->event != encoder->options->view.event)
+            continue;
+        struct group key = {.stack = sample->stack,
+                            .thread = sample->thread,
+                            .truncated = sample->flags & MSHOT_SAMPLE_TRUNCATED};
+        uint32_t number = INTERN(&encoder->group_index, &encoder->groups, &key,
+                                 offsetof(struct group, truncated) + sizeof key.truncated);
+        encoder->groups.items[number].samples += profile_sample_count(encoder->profile, sample);
+        encoder->groups.items[number].weight += sample->weight;
+        encoder->first_ns = MIN_OF(encoder->first_ns, sample->time_ns);
+        encoder->last_ns = MAX_OF(encoder->last_ns, sample->time_ns);
+    }
+    encoder->first_ns = MIN_OF(encoder->first_ns, encoder->last_ns);
+}
+
+static void put_value_type(struct encoder *encoder, unsigned field, const char *type,
+                           const char *unit)
+{
+    put_number(&encoder->message, VALUE_TYPE, string_number(encoder, type));
+    put_number(&encoder->message, VALUE_UNIT, string_number(encoder, unit));
+    put_message(&encoder->file, field, &encoder->message);
+}
+
+static void put_types(struct encoder *encoder, const struct trust *trust)
+{
+    put_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
+    if (encoder->profile->counts_are_weights || !encoder->profile->events.count)
+        return;
+    const struct event_description *event =
+        &encoder->profile->events.items[encoder->options->view.event];
+    bool is_time = event->flags & MSHOT_EVENT_IS_TIME;
+    const char *type = is_time ? "cpu" : event->name, *unit = is_time ? "nanoseconds" : "count";
+    put_value_type(encoder, PROFILE_SAMPLE_TYPE, type, unit);
+    put_value_type(encoder, PROFILE_PERIOD_TYPE, type, unit);
+    put_number(&encoder->file, PROFILE_PERIOD,
+               event->period ? event->period : trust->weight / MAX_OF(trust->samples, 1));
+}
+
+static void put_span(struct encoder *encoder)
+{
+    const struct pprof_options *options = encoder->options;
+    const struct profile *profile = encoder->profile;
+    uint64_t start = profile->sources.count ? profile->sources.items[0].run.start_unix_ns : 0;
+    if (start)
+        start += encoder->first_ns;
+    put_number(&encoder->file, PROFILE_TIME_NS,
+               options->start_unix_ns ? options->start_unix_ns : start);
+    put_number(&encoder->file, PROFILE_DURATION_NS,
+               options->duration_ns ? options->duration_ns : encoder->last_ns - encoder->first_ns);
+}
+
+static void put_label(struct encoder *encoder, const char *key, unsigned field, uint64_t value)
+{
+    if (!value)
+        return;
+    put_number(&encoder->inner, LABEL_KEY, string_number(encoder, key));
+    put_number(&encoder->inner, field, value);
+    put_message(&encoder->message, SAMPLE_LABEL, &encoder->inner);
+}
+
+static void put_sample(struct encoder *encoder, const struct group *group)
+{
+    const struct profile *profile = encoder->profile;
+    for (uint32_t at = group->stack; at; at = profile->stacks.items[at].parent) {
+        uint32_t location = profile->stacks.items[at].location;
+        encoder->location_used[location] = true;
+        buffer_append_varint(&encoder->inner, location);
+    }
+    /* pprof leaves a sample with no frame out of its pictures. */
+    if (group->truncated || !group->stack) {
+        encoder->any_truncated = true;
+        buffer_append_varint(&encoder->inner, truncated_location(encoder));
+    }
+    put_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
+
+    buffer_append_varint(&encoder->inner, group->samples);
+    if (!profile->counts_are_weights)
+        buffer_append_varint(&encoder->inner, group->weight);
+    put_message(&encoder->message, SAMPLE_VALUES, &encoder->inner);
+
+    const struct profile_thread *thread = &profile->threads.items[group->thread];
+    put_label(encoder, "process", LABEL_TEXT, string_number(encoder, thread->process_name));
+    if (encoder->options->view.threads)
+        put_label(encoder, "thread", LABEL_TEXT, string_number(encoder, thread->name));
+    if (encoder->options->ids) {
+        put_label(encoder, "pid", LABEL_NUMBER, thread->pid);
+        put_label(encoder, "tid", LABEL_NUMBER, thread->tid);
+    }
+    put_message(&encoder->file, PROFILE_SAMPLE, &encoder->message);
+}
+
+static void put_line(struct encoder *encoder, const char *name, const char *file, uint32_t line)
+{
+    struct function_key key = {.name = string_number(encoder, name)};
+    key.file = string_number(encoder, file);
+    uint32_t number = INTERN(&encoder->function_index, &encoder->functions, &key, sizeof key);
+    put_number(&encoder->inner, LINE_FUNCTION, number + 1);
+    put_number(&encoder->inner, LINE_NUMBER, line);
+    put_message(&encoder->message, LOCATION_LINE, &encoder->inner);
+}
+
+static void put_location(struct encoder *encoder, uint32_t number)
+{
+    const struct profile *profile = encoder->profile;
+    const struct profile_location *location = &profile->locations.items[number];
+    put_number(&encoder->message, LOCATION_ID, number);
+    put_number(&encoder->message, LOCATION_MAPPING, location->module);
+    put_number(&encoder->message, LOCATION_ADDRESS, location->address);
+    const struct profile_line *lines = profile_lines(profile, number);
+    for (size_t i = 0; i < location->line_count; i++)
+        if (!encoder->options->view.no_inline || i + 1 == location->line_count)
+            put_line(encoder, profile->functions.items[lines[i].function].name, lines[i].file,
+                     lines[i].line);
+    put_message(&encoder->file, PROFILE_LOCATION, &encoder->message);
+}
+
+static void put_mapping(struct encoder *encoder, uint32_t number, uint64_t limit)
+{
+    const struct module_description *module = &encoder->profile->modules.items[number].description;
+    AUTO_BUFFER struct buffer build_id = {0};
+    text_append_hex(&build_id, module->build_id.bytes, module->build_id.size);
+    put_number(&encoder->message, MAPPING_ID, number);
+    put_number(&encoder->message, MAPPING_LIMIT, limit);
+    put_number(&encoder->message, MAPPING_FILE, string_number(encoder, module->path));
+    put_number(&encoder->message, MAPPING_BUILD_ID, string_number(encoder, buffer_text(&build_id)));
+    /* These stop pprof from naming the addresses again, from whatever is at the path by now. */
+    for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINED; field++)
+        put_number(&encoder->message, field, true);
+    put_message(&encoder->file, PROFILE_MAPPING, &encoder->message);
+}
+
+static void put_locations_and_mappings(struct encoder *encoder)
+{
+    const struct profile *profile = encoder->profile;
+    AUTO_FREE uint64_t *limits = alloc_zeroed(profile->modules.count, sizeof *limits);
+    for (uint32_t i = 1; i < profile->locations.count; i++) {
+        if (!encoder->location_used[i])
+            continue;
+        const struct profile_location *location = &profile->locations.items[i];
+        limits[location->module] = MAX_OF(limits[location->module], location->address + 1);
+        put_location(encoder, i);
+    }
+    if (encoder->any_truncated) {
+        put_number(&encoder->message, LOCATION_ID, truncated_location(encoder));
+        put_line(encoder, "[truncated]", NULL, 0);
+        put_message(&encoder->file, PROFILE_LOCATION, &encoder->message);
+    }
+    /* pprof takes the first mapping for the main program. */
+    for (int programs = 1; programs >= 0; programs--)
+        for (uint32_t i = 1; i < profile->modules.count; i++)
+            if (limits[i] &&
+                (profile->modules.items[i].description.kind == MSHOT_MODULE_PROGRAM) == programs)
+                put_mapping(encoder, i, limits[i]);
+}
+
+/* There is no system name: given one, pprof would shorten C++ names again and merge some. */
+static void put_functions(struct encoder *encoder)
+{
+    for (size_t i = 0; i < encoder->functions.count; i++) {
+        put_number(&encoder->message, FUNCTION_ID, i + 1);
+        put_number(&encoder->message, FUNCTION_NAME, encoder->functions.items[i].name);
+        put_number(&encoder->message, FUNCTION_FILE, encoder->functions.items[i].file);
+        put_message(&encoder->file, PROFILE_FUNCTION, &encoder->message);
+    }
+}
+
+struct error *pprof_encode(const struct profile *profile, const struct pprof_options *options,
+                           struct buffer *out)
+{
+    CLEANUP(encoder_deinit) struct encoder encoder = {.profile = profile, .options = options};
+    encoder.location_used = alloc_zeroed(profile->locations.count, sizeof(bool));
+    string_number(&encoder, NULL); /* string 0 must be the empty one */
+    struct trust trust = trust_measure(profile, options->view.event);
+
+    group_samples(&encoder);
+    put_types(&encoder, &trust);
+    put_span(&encoder);
+    VEC_FOREACH(group, &encoder.groups)
+        put_sample(&encoder, group);
+    put_locations_and_mappings(&encoder);
+    put_functions(&encoder);
+
+    AUTO_BUFFER struct buffer caveats = {0};
+    if (trust_describe(&trust, &caveats))
+        put_number(&encoder.file, PROFILE_COMMENT, string_number(&encoder, buffer_text(&caveats)));
+    VEC_FOREACH(string, &encoder.strings.entries)
+        put_bytes(&encoder.file, PROFILE_STRING, string->text, string->length);
+    return gzip_append(out, encoder.file.data, encoder.file.size);
+}

@@ -1,0 +1,4 @@
+# Profiles in the formats of other viewers.
+
+REQUIRED += zlib1g-dev:zlib.h
+LIBS     += -lz
