@@ -116,6 +116,12 @@ struct error *file_resolve_output(const char *path, char **resolved)
     return error_from_errno(ELOOP, "cannot write %s", path);
 }
 
+char *file_temporary_name(const char *path)
+{
+    return alloc_format("%.*s.microshot-%d-%llx", (int)(text_base_name(path) - path), path,
+                        getpid(), (unsigned long long)units_now_ns());
+}
+
 static struct error *write_error(int errnum, const char *path)
 {
     return error_hint(error_from_errno(errnum, "cannot write %s", path),
@@ -136,8 +142,7 @@ struct error *output_file_open(struct output_file *file, const char *path, mode_
         if (kernels || (stat(file->path, &status) == 0 && !S_ISREG(status.st_mode))) {
             fd = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC | (kernels ? 0 : O_NOFOLLOW));
         } else {
-            file->temporary =
-                alloc_format("%s.%llx.part", file->path, (unsigned long long)units_now_ns());
+            file->temporary = file_temporary_name(file->path);
             fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
             if (fd < 0)
                 free(TAKE(file->temporary));

@@ -26,6 +26,9 @@ int file_write_at(int fd, const void *bytes, size_t size, off_t offset);
  * path that leads through a link of another user. The caller frees `resolved`. */
 struct error *file_resolve_output(const char *path, char **resolved) MUST_USE;
 
+/* A hidden name beside `path` that nothing else has. The caller frees it. */
+char *file_temporary_name(const char *path);
+
 /* An output that appears whole or not at all. "-" is standard output, and a device or a pipe is
  * written directly. */
 struct output_file {

@@ -13,7 +13,7 @@ bool units_parse_count(const char *text, uint64_t *count); /* 1000, 0x10 */
 bool units_parse_size(const char *text, uint64_t *bytes);  /* 4096, 64K, 1.5MiB, 2G */
 bool units_parse_duration(const char *text, uint64_t *ns); /* 500ms, 10s, 2m, 1h; 1.5 is seconds */
 
-/* Returned by value, so that it can be an argument: printf("%s", units_size(n).text). */
+/* Returned by value, so that units_size(n).text can be an argument. */
 struct units_text {
     char text[32];
 };

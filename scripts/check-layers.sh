@@ -26,7 +26,7 @@ may viewer base formats
 may cli base unwind formats kernel-shim sampler symbolizer viewer
 
 if grep -rnE --include='*.[ch]' '(^|[^_[:alnum:].>])((printf|puts|perror|exit)\(|std(out|err)\))' \
-    base unwind formats symbolizer viewer; then
+    base unwind formats symbolizer viewer 2>/dev/null; then
     echo "only cli/ prints or exits" >&2
     status=1
 fi

@@ -12,19 +12,19 @@
 #define MSHOT_MAGIC_RING  0x184d2a5au
 #define MSHOT_MAGIC_BLOCK 0x184d2a5bu
 #define MSHOT_MAGIC_LANE  0x184d2a5cu
-#define MSHOT_MAGIC_GAP   0x184d2a5du
 #define MSHOT_SIGNATURE   0x544f4853u /* "SHOT" */
 
 /* Readers refuse what is past these. */
 #define MSHOT_MAX_BLOCK_BYTES   (4u << 20) /* of records: in a lane, or decompressed */
-#define MSHOT_MAX_BLOCK_SAMPLES (1u << 20)
-#define MSHOT_MAX_BLOCK_FRAMES  (4u << 20) /* frames that are not shared with the sample before */
+#define MSHOT_MAX_BLOCK_SAMPLES (1u << 18)
+#define MSHOT_MAX_EVENTS        256u
 #define MSHOT_MAX_DEPTH         8192u
 #define MSHOT_MAX_NAME_BYTES    4096u
 
 enum mshot_ring_state {
     MSHOT_RING_OPEN = 0,
-    MSHOT_RING_CLOSED = 0x534f4c43, /* "CLOS" */
+    MSHOT_RING_CLOSING = 1, /* its blocks are being moved together */
+    MSHOT_RING_CLOSED = 2,
 };
 
 /* Words are aligned, so that a writer changes each with one store. */
@@ -35,11 +35,13 @@ struct mshot_ring_header {
     uint32_t capacity_low, capacity_high;
     uint32_t checksum; /* of all between the magic number and it */
 
-    /* These change. A writer counts a block as overwritten before it touches it. */
-    uint32_t overwritten_blocks;
-    uint32_t total_blocks; /* ever written; set before the state becomes closed, else 0 */
-    uint32_t total_samples_low, total_samples_high; /* likewise */
+    uint32_t overwritten_blocks; /* a writer raises it before it touches such a block */
+
+    /* The summary, which only a host writes, when it closes or copies a ring. */
     uint32_t state;
+    uint32_t total_blocks, total_samples_low, total_samples_high; /* of writer 0; or 0 */
+    uint32_t damaged_blocks;                                      /* seen when the copy was made */
+    uint32_t summary_checksum;                                    /* from overwritten_blocks on */
 };
 
 /* Names a block, open or sealed. A writer numbers its blocks from 0, and on across runs. */

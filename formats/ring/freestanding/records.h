@@ -56,7 +56,8 @@ enum mshot_totals_field {
     MSHOT_TOTALS_WALL_NS = 7,
     MSHOT_TOTALS_CPU_NS = 8,
     MSHOT_TOTALS_THROTTLED_NS = 9,
-    MSHOT_TOTALS_BASE_TIME = 10, /* no total: the time from which the first row counts */
+    MSHOT_TOTALS_BASE_TIME = 10,           /* no total: the time from which the first row counts */
+    MSHOT_TOTALS_OVERWRITTEN_SAMPLES = 11, /* optional: tells them from damaged neighbours */
     MSHOT_TOTALS_END
 };
 
@@ -178,6 +179,7 @@ enum mshot_extra {
     MSHOT_EXTRA_PRECISE_PC = 2,   /* a frame */
     MSHOT_EXTRA_DATA_ADDRESS = 3, /* a frame */
     MSHOT_EXTRA_LINK = 4,         /* the link register, as it was */
+    MSHOT_EXTRA_END
 };
 
 #endif

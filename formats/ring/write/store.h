@@ -1,0 +1,51 @@
+/* The file of a ring: a header and one lane, both mapped, then the sealed blocks, which go round.
+ */
+#ifndef FORMATS_RING_STORE_H
+#define FORMATS_RING_STORE_H
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "formats/ring/write/seal.h"
+
+struct stored_block {
+    uint64_t offset;
+    uint32_t size, samples;
+};
+
+struct store {
+    char *path;
+    char *displaced; /* an earlier PATH.old, kept until this recording has come to something */
+    bool replaced;   /* an earlier recording became PATH.old */
+    int fd;
+    struct mshot_ring_header *header;
+    struct mshot_lane_header *lane;
+    size_t lane_bytes;
+    uint64_t capacity, next_offset, file_bytes;
+    VEC(struct stored_block) blocks; /* oldest first, from `oldest` on */
+    size_t oldest;
+    uint32_t total_blocks;
+    uint64_t total_samples, overwritten_samples;
+};
+
+/* Creates the file under a name of its own, so that a failure costs no earlier recording. */
+struct error *store_create(struct store *store, const char *path, uint64_t capacity) MUST_USE;
+
+/* Seals the lane, which holds `samples`, over the oldest blocks if need be. The lane is then free
+ * to be opened with the sequence number `total_blocks`. */
+struct error *store_seal_lane(struct store *store, uint32_t samples) MUST_USE;
+
+/* Writes a closed recording of the blocks and the lane. */
+struct error *store_copy(const struct store *store, uint32_t lane_samples,
+                         const char *path) MUST_USE;
+
+/* Moves the blocks together over the lane, which must have been sealed, and marks the file closed.
+ */
+struct error *store_compact(struct store *store) MUST_USE;
+
+/* The recording is wanted after all, or it is not: forgets the earlier files, or puts them back. */
+void store_keep(struct store *store);
+void store_undo(struct store *store);
+
+void store_deinit(struct store *store);
+
+#endif

@@ -1,0 +1,391 @@
+/* Writes a recording on a host: decides what goes in the lane, and when a block ends. */
+#include "formats/ring/writer.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/units.h"
+#include "formats/ring/freestanding/row.h"
+#include "formats/ring/write/definitions.h"
+#include "formats/ring/write/store.h"
+
+#if defined(__x86_64__)
+#define HOST_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define HOST_MACHINE EM_AARCH64
+#endif
+
+/* Long blocks compress better, and a damaged one costs more. So they grow with the recording. */
+enum {
+    FIRST_BLOCK_SAMPLES = 1024,
+    LONGEST_BLOCK_SAMPLES = 8192
+};
+
+/* Clocks and counts alone are stored this seldom, lest they push samples out of a small ring. */
+enum {
+    SAMPLES_BETWEEN_PROGRESS = 64
+};
+
+struct ring_writer {
+    struct store store;
+    struct mshot_lane lane;
+    struct definitions definitions;
+    struct mshot_row_state previous_row;
+    uint32_t block_samples;
+    bool block_is_empty;
+
+    struct arena texts;
+    struct run_description run;
+    VEC(struct event_description) events;
+    uint64_t totals[MSHOT_TOTALS_END];
+    bool losses_changed, progress_changed;
+    uint64_t samples_at_totals, truncated;
+
+    VEC(uintptr_t) frames;
+    struct buffer scratch;
+};
+
+/* Something to store. `depth` may be less than it has, if it does not fit otherwise. */
+struct item {
+    void (*put)(struct ring_writer *writer, const struct item *item);
+    size_t depth;
+    const struct ring_sample *sample;
+    const struct ring_moment *moment;
+    struct ring_module *module;
+    const struct ring_symbol *symbol;
+};
+
+static uint64_t samples_stored(const struct ring_writer *writer)
+{
+    return writer->store.total_samples + writer->block_samples;
+}
+
+static void put_totals(struct ring_writer *writer, const struct item *item)
+{
+    (void)item;
+    writer->totals[MSHOT_TOTALS_FIRST_SAMPLE] = writer->store.total_samples;
+    writer->totals[MSHOT_TOTALS_OVERWRITTEN_BLOCKS] =
+        mshot_le32(writer->store.header->overwritten_blocks);
+    writer->totals[MSHOT_TOTALS_OVERWRITTEN_SAMPLES] = writer->store.overwritten_samples;
+    mshot_lane_put_byte(&writer->lane, MSHOT_RECORD_TOTALS);
+    for (unsigned field = 1; field < MSHOT_TOTALS_END; field++)
+        mshot_lane_put_number(&writer->lane, field, writer->totals[field]);
+    mshot_lane_end_record(&writer->lane);
+    for (size_t i = 0; i < writer->events.count; i++)
+        definitions_put_event(&writer->lane, i, &writer->events.items[i]);
+    writer->losses_changed = writer->progress_changed = false;
+    writer->samples_at_totals = samples_stored(writer);
+}
+
+static struct error *too_small(const struct ring_writer *writer)
+{
+    return error_hint(error_new("a ring of %s is too small for these events and names",
+                                units_size(writer->store.capacity).text),
+                      "raise --ring");
+}
+
+static struct error *begin_block(struct ring_writer *writer)
+{
+    struct store *store = &writer->store;
+    mshot_lane_open(&writer->lane, store->lane, store->lane_bytes,
+                    mshot_le32(store->header->ring_id), 0, store->total_blocks);
+    definitions_begin_block(&writer->definitions, &writer->lane);
+    mshot_row_state_reset(&writer->previous_row, 0);
+    writer->block_samples = 0;
+    writer->block_is_empty = true;
+    definitions_put_run(&writer->lane, &writer->run);
+    put_totals(writer, NULL);
+    return mshot_lane_commit(&writer->lane) ? NULL : too_small(writer);
+}
+
+static struct error *next_block(struct ring_writer *writer)
+{
+    if (!writer->block_is_empty) {
+        /* If this fails, what the lane did not take must not count as defined. */
+        struct error *error = store_seal_lane(&writer->store, writer->block_samples);
+        if (error) {
+            writer->lane.end = writer->lane.next;
+            return error;
+        }
+    }
+    return begin_block(writer);
+}
+
+static struct error *store_item(struct ring_writer *writer, struct item *item)
+{
+    for (;;) {
+        item->put(writer, item);
+        if (mshot_lane_commit(&writer->lane)) {
+            writer->block_is_empty = false;
+            return NULL;
+        }
+        bool had_all_the_room = writer->block_is_empty;
+        TRY(next_block(writer));
+        if (had_all_the_room && !item->depth)
+            return too_small(writer);
+        if (had_all_the_room)
+            item->depth = item->depth * 3 / 4;
+    }
+}
+
+struct error *ring_writer_flush(struct ring_writer *writer)
+{
+    bool progress_is_due =
+        samples_stored(writer) >= writer->samples_at_totals + SAMPLES_BETWEEN_PROGRESS;
+    if (!writer->losses_changed && !(writer->progress_changed && progress_is_due))
+        return NULL;
+    return store_item(writer, &(struct item){.put = put_totals});
+}
+
+static struct error *flush_all(struct ring_writer *writer)
+{
+    writer->losses_changed |= writer->progress_changed;
+    return ring_writer_flush(writer);
+}
+
+static void define_frames(struct ring_writer *writer, const struct ring_frame *frames, size_t depth)
+{
+    VEC_RESERVE(&writer->frames, depth);
+    for (size_t i = depth; i--;)
+        writer->frames.items[i] = definitions_frame(&writer->definitions, &frames[i]);
+}
+
+static void put_sample(struct ring_writer *writer, const struct item *item)
+{
+    const struct ring_sample *sample = item->sample;
+    uintptr_t extras[2 * MSHOT_EXTRA_END], *extra = extras;
+    if (sample->has_cpu) {
+        *extra++ = MSHOT_EXTRA_CPU;
+        *extra++ = sample->cpu;
+    }
+    if (sample->precise_pc) {
+        *extra++ = MSHOT_EXTRA_PRECISE_PC;
+        *extra++ = definitions_frame(&writer->definitions, sample->precise_pc);
+    }
+    if (sample->data_address) {
+        *extra++ = MSHOT_EXTRA_DATA_ADDRESS;
+        *extra++ = definitions_frame(&writer->definitions, sample->data_address);
+    }
+    define_frames(writer, sample->frames, item->depth);
+    struct mshot_row row = {
+        .time = sample->time_ns / HOST_TICK_NS,
+        .thread = definitions_thread(&writer->definitions, sample->thread),
+        .event = sample->event,
+        .weight = sample->weight == writer->events.items[sample->event].period ? 0 : sample->weight,
+        .flags = sample->flags | (item->depth < sample->depth ? MSHOT_SAMPLE_TRUNCATED : 0),
+        .frames = writer->frames.items,
+        .depth = item->depth,
+        .extras = extras,
+        .extra_count = (size_t)(extra - extras) / 2,
+    };
+    mshot_row_put(&writer->lane, &writer->previous_row, &row);
+}
+
+struct error *ring_writer_add_sample(struct ring_writer *writer, const struct ring_sample *sample)
+{
+    uint64_t block_length =
+        MAX_OF(FIRST_BLOCK_SAMPLES, MIN_OF(writer->store.total_samples, LONGEST_BLOCK_SAMPLES));
+    if (writer->block_samples >= block_length)
+        TRY(next_block(writer));
+    TRY(ring_writer_flush(writer));
+    struct item item = {put_sample, MIN_OF(sample->depth, MSHOT_MAX_DEPTH), .sample = sample};
+    TRY(store_item(writer, &item));
+    writer->block_samples++;
+    writer->truncated += !!(writer->previous_row.flags & MSHOT_SAMPLE_TRUNCATED);
+    store_keep(&writer->store);
+    return NULL;
+}
+
+/* For the two fields in which 0 is a value. */
+static void put_even_zero(struct mshot_lane *lane, unsigned field, uint64_t value)
+{
+    mshot_lane_put_varint(lane, field << 1);
+    mshot_lane_put_varint64(lane, value);
+}
+
+static void put_scratch(struct ring_writer *writer, unsigned field)
+{
+    mshot_lane_put_bytes(&writer->lane, field, writer->scratch.data, writer->scratch.size);
+    writer->scratch.size = 0;
+}
+
+static void put_moment(struct ring_writer *writer, const struct item *item)
+{
+    const struct ring_moment *moment = item->moment;
+    struct mshot_lane *lane = &writer->lane;
+    uint32_t thread = moment->thread ? definitions_thread(&writer->definitions, moment->thread) : 0;
+    define_frames(writer, moment->frames, item->depth);
+
+    mshot_lane_put_byte(lane, moment->type);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_TIME, moment->time_ns / HOST_TICK_NS);
+    if (moment->thread)
+        put_even_zero(lane, MSHOT_MOMENT_THREAD, thread);
+    size_t longest_text = MIN_OF(MSHOT_MAX_NAME_BYTES, writer->store.lane_bytes / 4);
+    mshot_lane_put_bytes(lane, MSHOT_MOMENT_TEXT, moment->text,
+                         moment->text ? strnlen(moment->text, longest_text) : 0);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_SIGNAL, (uint32_t)moment->signal);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_CODE, (uint32_t)moment->code);
+    if (moment->has_fault_address)
+        put_even_zero(lane, MSHOT_MOMENT_FAULT_ADDRESS, moment->fault_address);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_PC, moment->pc);
+    for (size_t i = 0; i < moment->register_count; i++) {
+        buffer_append_varint(&writer->scratch, moment->registers[i].number);
+        buffer_append_varint(&writer->scratch, moment->registers[i].value);
+    }
+    put_scratch(writer, MSHOT_MOMENT_REGISTERS);
+    for (size_t i = 0; i < item->depth; i++)
+        buffer_append_varint(&writer->scratch, writer->frames.items[i]);
+    put_scratch(writer, MSHOT_MOMENT_FRAMES);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_FLAGS,
+                          moment->flags |
+                              (item->depth < moment->depth ? MSHOT_SAMPLE_TRUNCATED : 0));
+    mshot_lane_end_record(lane);
+}
+
+struct error *ring_writer_add_moment(struct ring_writer *writer, const struct ring_moment *moment)
+{
+    TRY(ring_writer_flush(writer));
+    return store_item(writer, &(struct item){put_moment, MIN_OF(moment->depth, MSHOT_MAX_DEPTH),
+                                             .moment = moment});
+}
+
+static void put_symbol(struct ring_writer *writer, const struct item *item)
+{
+    definitions_put_late_symbol(&writer->definitions, item->module, item->symbol);
+}
+
+struct error *ring_writer_add_symbol(struct ring_writer *writer, struct ring_module *module,
+                                     const struct ring_symbol *symbol)
+{
+    return store_item(writer, &(struct item){put_symbol, .module = module, .symbol = symbol});
+}
+
+void ring_writer_set_total(struct ring_writer *writer, enum mshot_totals_field total,
+                           uint64_t value)
+{
+    bool is_clock = total == MSHOT_TOTALS_WALL_NS || total == MSHOT_TOTALS_CPU_NS;
+    if (writer->totals[total] != value)
+        *(is_clock ? &writer->progress_changed : &writer->losses_changed) = true;
+    writer->totals[total] = value;
+}
+
+void ring_writer_set_event_counts(struct ring_writer *writer, uint32_t event, uint64_t count,
+                                  uint64_t enabled_ns, uint64_t running_ns)
+{
+    struct event_description *description = &writer->events.items[event];
+    description->count = count;
+    description->enabled_ns = enabled_ns;
+    description->running_ns = running_ns;
+    writer->progress_changed = true;
+}
+
+/* Every block repeats these texts, so each gets only a share of the lane. */
+static const char *keep_text(struct ring_writer *writer, const char *text, size_t longest)
+{
+    if (!text || strlen(text) <= longest)
+        return text ? arena_string(&writer->texts, text) : NULL;
+    char *kept = arena_copy(&writer->texts, text, longest);
+    memset(kept + longest - 3, '.', 3);
+    return kept;
+}
+
+static void describe_run(struct ring_writer *writer, const struct run_description *run)
+{
+    struct utsname names = {0};
+    struct timespec now;
+    uname(&names);
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t longest = MIN_OF(writer->store.lane_bytes / 16, 1024);
+    writer->run = (struct run_description){
+        .route = run->route,
+        .machine = run->machine ? run->machine : HOST_MACHINE,
+        .command = keep_text(writer, run->command, longest),
+        .host = keep_text(writer, run->host ? run->host : names.nodename, longest),
+        .kernel = keep_text(writer, run->kernel ? run->kernel : names.release, longest),
+        .start_unix_ns = run->start_unix_ns
+                             ? run->start_unix_ns
+                             : (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec,
+    };
+}
+
+struct error *ring_writer_open(const struct ring_options *options, struct ring_writer **result)
+{
+    uint64_t capacity = options->capacity ? options->capacity : RING_DEFAULT_CAPACITY;
+    if (capacity < RING_MIN_CAPACITY || capacity > RING_MAX_CAPACITY)
+        return error_usage("a ring holds from %s to %s, not %s", units_size(RING_MIN_CAPACITY).text,
+                           units_size(RING_MAX_CAPACITY).text, units_size(capacity).text);
+    if (options->event_count > MSHOT_MAX_EVENTS)
+        return error_usage("a recording holds at most %u events", MSHOT_MAX_EVENTS);
+
+    struct ring_writer *writer = ALLOC(struct ring_writer);
+    struct error *error = store_create(&writer->store, options->path, capacity);
+    if (error) {
+        ring_writer_abandon(writer);
+        return error;
+    }
+    describe_run(writer, &options->run);
+    for (size_t i = 0; i < options->event_count; i++) {
+        VEC_PUSH(&writer->events, options->events[i]);
+        VEC_LAST(&writer->events).name =
+            keep_text(writer, options->events[i].name, MSHOT_MAX_NAME_BYTES);
+    }
+    writer->previous_row.frames = alloc_resize(NULL, MSHOT_MAX_DEPTH, sizeof(uintptr_t));
+    error = begin_block(writer);
+    if (error)
+        ring_writer_discard(writer);
+    else
+        *result = writer;
+    return error;
+}
+
+struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path)
+{
+    TRY(flush_all(writer));
+    return store_copy(&writer->store, writer->block_samples, path);
+}
+
+struct ring_statistics ring_writer_statistics(const struct ring_writer *writer)
+{
+    return (struct ring_statistics){samples_stored(writer), writer->store.overwritten_samples,
+                                    writer->truncated, writer->store.file_bytes};
+}
+
+static struct error *finish(struct ring_writer *writer)
+{
+    TRY(flush_all(writer));
+    TRY(store_seal_lane(&writer->store, writer->block_samples));
+    writer->block_samples = 0;
+    return store_compact(&writer->store);
+}
+
+struct error *ring_writer_close(struct ring_writer *writer, struct ring_statistics *statistics)
+{
+    struct error *error = finish(writer);
+    if (statistics)
+        *statistics = ring_writer_statistics(writer);
+    store_keep(&writer->store);
+    ring_writer_abandon(writer);
+    return error;
+}
+
+void ring_writer_discard(struct ring_writer *writer)
+{
+    store_undo(&writer->store);
+    ring_writer_abandon(writer);
+}
+
+void ring_writer_abandon(struct ring_writer *writer)
+{
+    store_deinit(&writer->store);
+    definitions_deinit(&writer->definitions);
+    arena_deinit(&writer->texts);
+    buffer_deinit(&writer->scratch);
+    VEC_FREE(&writer->events);
+    VEC_FREE(&writer->frames);
+    free(writer->previous_row.frames);
+    free(writer);
+}
