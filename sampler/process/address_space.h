@@ -3,10 +3,10 @@
 #define SAMPLER_PROCESS_ADDRESS_SPACE_H
 
 #include "sampler/process/module.h"
+#include "unwind/freestanding/walk.h"
 
 struct mapping {
-    uint64_t start, end;
-    uint64_t bias; /* a running address minus the module's own */
+    struct unwind_mapping range; /* its `module` is NULL until whoever unwinds sets it */
     struct module *module;
     bool executable;
 };
@@ -18,8 +18,8 @@ struct address_space {
     uint64_t version;             /* grows with every change */
 };
 
-/* The new mapping replaces whatever it overlaps. */
-void address_space_map(struct address_space *space, pid_t pid, const struct mapping_report *report);
+/* The new mapping replaces whatever it overlaps. True if some code now means something else. */
+bool address_space_map(struct address_space *space, pid_t pid, const struct mapping_report *report);
 
 /* Replaces everything with what /proc/PID/maps lists: code, and with `with_data` the rest too.
  * After an error nothing has changed. */
@@ -32,9 +32,9 @@ void address_space_copy(struct address_space *to, const struct address_space *fr
 void address_space_clear(struct address_space *space);
 
 /* NULL if nothing is known there. Valid until the next change. */
-const struct mapping *address_space_find(const struct address_space *space, uint64_t address);
+struct mapping *address_space_find(const struct address_space *space, uint64_t address);
 
-/* A running address as the ring wants it. Notes that its module was sampled. */
+/* A running address, of code or data, as the ring wants it. Notes that its module was sampled. */
 struct ring_frame address_space_frame(const struct address_space *space, uint64_t address);
 
 #endif

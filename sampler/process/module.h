@@ -7,7 +7,7 @@
 
 #include "base/map.h"
 #include "base/notifier.h"
-#include "base/vec.h"
+#include "formats/elf/cache.h"
 #include "formats/ring/writer.h"
 
 /* A mapping as the kernel reports it, in a perf record or in /proc/PID/maps. */
@@ -20,31 +20,26 @@ struct mapping_report {
     const struct build_id *build_id; /* if it is known, a file with another is never used */
 };
 
-/* A PT_LOAD segment. */
-struct module_segment {
-    uint64_t offset, address, file_bytes, memory_bytes;
-    bool executable, writable;
-};
-
 struct module {
     struct ring_module ring;
-    int fd; /* stays open, so a file that is deleted or replaced can still be read; or -1 */
-    VEC(struct module_segment) segments; /* none if it is no ELF file, or was not found */
+    /* Stays open, so a file that is deleted or replaced can still be read. NULL if it is no ELF
+     * file, or was not found. */
+    struct elf_file *file;
 
     /* For whoever unwinds: what it has read of the module, released with it. */
     void *code;
     void (*release_code)(void *code);
 
     /* The table's own. */
-    uint64_t key, mtime_ns, file_bytes, released_at;
+    uint64_t key, released_at;
     unsigned references;
-    bool sampled;
+    bool listed, wants_caching;
 };
 
 /* A zeroed one is empty, says nothing and leaves the build-ID cache alone. */
 struct module_table {
     struct notifier *notifier;
-    struct module_keeper *keeper; /* from module_keeper_start(), or NULL; the caller's */
+    struct build_cache *cache; /* the caller's, or NULL */
     struct map modules;
     size_t unused;
     uint64_t releases;

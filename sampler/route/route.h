@@ -18,6 +18,7 @@ struct route_request {
     const char *events; /* as -e has them, joined by commas; NULL for the default */
     const struct event_source *event_source;
     uint64_t period, frequency_hz; /* exactly one is not 0 */
+    bool rate_given;               /* else it is the default frequency */
     bool data_addresses, cpu_numbers;
     uint64_t stack_bytes, buffer_bytes; /* 0: the route chooses */
 
@@ -30,8 +31,8 @@ struct route_request {
     const char *program;  /* the file that the command's first word names */
     bool delayed;         /* sampling begins at enable(), not at the command's exec */
 
-    struct module_keeper *keeper; /* for a module_table; NULL under --no-cache */
-    struct notifier *notifier;    /* say nothing before start(): another route may be chosen */
+    struct build_cache *cache; /* for a module_table; NULL under --no-cache */
+    struct notifier *notifier; /* say nothing before start(): another route may be chosen */
 };
 
 static inline bool route_request_follows_command(const struct route_request *request)
@@ -64,6 +65,7 @@ struct route {
     /* Kept current by drain() and stop(), for the closing line. The route itself gives its totals
      * to the writer, except the wall and CPU times. */
     uint64_t lost;
+    uint64_t cpu_ns;             /* that the target used; 0 if the route cannot tell */
     const char *truncation_hint; /* what would give more whole stacks, or NULL */
 };
 
