@@ -37,4 +37,8 @@ struct mapping *address_space_find(const struct address_space *space, uint64_t a
 /* A running address, of code or data, as the ring wants it. Notes that its module was sampled. */
 struct ring_frame address_space_frame(const struct address_space *space, uint64_t address);
 
+/* The same for code whose mapping, which may be NULL, is already known. */
+struct ring_frame mapping_frame(const struct address_space *space, const struct mapping *mapping,
+                                uint64_t address);
+
 #endif

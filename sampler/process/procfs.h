@@ -16,6 +16,9 @@ struct error *pid_list_parse(const char *text, pid_list *pids) MUST_USE;
 struct error *procfs_list_threads(pid_t pid, pid_list *tids) MUST_USE;
 struct error *procfs_list_processes(pid_list *pids) MUST_USE;
 
+/* The text of /proc/PID/NAME, for the caller to free; NULL if it cannot be read. */
+char *procfs_read(pid_t pid, const char *name);
+
 /* False if the thread is gone. */
 bool procfs_thread_name(pid_t pid, pid_t tid, char name[THREAD_NAME_BYTES]);
 

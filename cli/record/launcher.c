@@ -1,0 +1,176 @@
+/* Starts a command and holds it before its exec. */
+#include "cli/record/launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "cli/support/command.h"
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+enum {
+    SIGNAL_STATUS_BASE = 128
+};
+
+/* 0 if the file can be run, else why not. */
+static int check_program(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno;
+    if (S_ISDIR(status.st_mode))
+        return EISDIR;
+    return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) == 0 ? 0 : errno;
+}
+
+static struct error *cannot_run(const char *name, int errnum, int *status)
+{
+    *status = errnum == ENOENT || errnum == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    struct error *error = error_from_errno(errnum, "cannot run %s", name);
+    if (errnum == EACCES)
+        return error_hint(error, "if it is a program, make it executable with chmod +x");
+    return error;
+}
+
+static struct error *not_on_path(const char *name, int *status)
+{
+    *status = EXIT_NOT_FOUND;
+    struct error *error = error_new("cannot run %s: command not found", name);
+    if (check_program(name) == 0)
+        return error_hint(error, "for the one in this folder, write ./%s", name);
+    if (strchr(name, ' '))
+        return error_hint(error, "give its words separately, or a whole line to sh -c");
+    return error_hint(error, "check its spelling and PATH");
+}
+
+struct error *launcher_find_program(const char *name, char **program, int *status)
+{
+    if (strchr(name, '/')) {
+        int errnum = check_program(name);
+        if (errnum)
+            return cannot_run(name, errnum, status);
+        *program = alloc_string(name);
+        return NULL;
+    }
+    const char *path = getenv("PATH");
+    AUTO_FREE char *folders = alloc_string(path ? path : DEFAULT_PATH);
+    bool denied = false;
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *candidate = alloc_format("%s/%s", *folder ? folder : ".", name);
+        int errnum = check_program(candidate);
+        if (!errnum) {
+            *program = TAKE(candidate);
+            return NULL;
+        }
+        denied |= errnum == EACCES && access(candidate, F_OK) == 0;
+    }
+    return denied ? cannot_run(name, EACCES, status) : not_on_path(name, status);
+}
+
+typedef VEC(const char *) word_list;
+
+static void set_variable(word_list *environment, const char *assignment)
+{
+    size_t name_length = strcspn(assignment, "=") + 1;
+    VEC_FOREACH(variable, environment) {
+        if (strncmp(*variable, assignment, name_length) == 0) {
+            *variable = assignment;
+            return;
+        }
+    }
+    VEC_PUSH(environment, assignment);
+}
+
+/* Runs between fork and exec, where another thread may hold any lock: no allocation. */
+static _Noreturn void run_child(const struct launch_options *options, char *const *environment,
+                                int socket)
+{
+    char go;
+    ssize_t got;
+    while ((got = read(socket, &go, 1)) < 0 && errno == EINTR)
+        continue;
+    if (got != 1)
+        _exit(EXIT_MICROSHOT_FAILED);
+
+    for (int stream = 0; options->streams && stream <= STDERR_FILENO; stream++)
+        dup2(options->streams[stream], stream);
+    for (size_t i = 0; options->child && i < options->child->descriptors.count; i++)
+        fcntl(options->child->descriptors.items[i], F_SETFD, 0);
+    if (options->signal_mask)
+        sigprocmask(SIG_SETMASK, options->signal_mask, NULL);
+
+    /* Unlike execve, this hands a script without "#!" to the shell. */
+    execvpe(options->program, options->command, environment);
+    int errnum = errno;
+    send(socket, &errnum, sizeof errnum, MSG_NOSIGNAL);
+    _exit(EXIT_CANNOT_RUN);
+}
+
+struct error *launcher_hold(struct launcher *launcher, const struct launch_options *options)
+{
+    AUTO_VEC word_list environment = {0};
+    for (char **variable = environ; *variable; variable++)
+        VEC_PUSH(&environment, *variable);
+    for (size_t i = 0; options->child && i < options->child->environment.count; i++)
+        set_variable(&environment, options->child->environment.items[i]);
+    VEC_PUSH(&environment, NULL);
+
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return error_from_errno(errno, "cannot start %s", options->command[0]);
+    AUTO_CLOSE int ours = sockets[0];
+    AUTO_CLOSE int theirs = sockets[1];
+    pid_t pid = fork();
+    if (pid < 0)
+        return error_from_errno(errno, "cannot start %s", options->command[0]);
+    if (pid == 0) {
+        close(ours);
+        run_child(options, (char *const *)environment.items, theirs);
+    }
+    /* If we were started with SIGCHLD ignored, the kernel would throw the status away. */
+    signal(SIGCHLD, SIG_DFL);
+    *launcher = (struct launcher){pid, TAKE_FD(ours), true, options->command[0]};
+    return NULL;
+}
+
+struct error *launcher_release(struct launcher *launcher, int *status)
+{
+    int errnum = 0;
+    ssize_t got;
+    send(launcher->socket, "", 1, MSG_NOSIGNAL);
+    while ((got = read(launcher->socket, &errnum, sizeof errnum)) < 0 && errno == EINTR)
+        continue;
+    if (got != sizeof errnum) {
+        close(launcher->socket);
+        launcher->held = false;
+        return NULL;
+    }
+    launcher_deinit(launcher);
+    struct error *error = cannot_run(launcher->name, errnum, status);
+    if (errnum == ENOENT)
+        error_hint(error, "the file is there, so the interpreter or loader that it names is not");
+    return error;
+}
+
+void launcher_deinit(struct launcher *launcher)
+{
+    if (!launcher->held)
+        return;
+    close(launcher->socket);
+    while (waitpid(launcher->pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    launcher->held = false;
+    launcher->pid = 0;
+}
+
+int launcher_exit_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? SIGNAL_STATUS_BASE + WTERMSIG(wait_status)
+                                    : WEXITSTATUS(wait_status);
+}
