@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#define EVENT_MAX_PRECISION 3 /* :ppp */
+
 enum event_kind {
     EVENT_HARDWARE, /* counted by the CPU's own PMU: generic, cache, raw and vendor events */
     EVENT_SOFTWARE,

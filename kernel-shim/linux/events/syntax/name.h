@@ -1,0 +1,19 @@
+/* One event's name, without modifiers, to its encodings. */
+#ifndef KERNEL_SHIM_LINUX_EVENTS_SYNTAX_NAME_H
+#define KERNEL_SHIM_LINUX_EVENTS_SYNTAX_NAME_H
+
+#include "kernel-shim/linux/events/pmu.h"
+
+#define BREAKPOINT_PREFIX "mem:"
+
+struct name_context {
+    const struct event_source *source;
+    struct pmu_list pmus;
+};
+
+/* `terms` is what stood between slashes after the name, or NULL. Fills in a zeroed `event`, which
+ * needs event_deinit() even after an error. Its name is set only by a name= term. */
+struct error *name_resolve(const struct name_context *context, const char *name, const char *terms,
+                           struct event *event) MUST_USE;
+
+#endif
