@@ -52,6 +52,7 @@ struct mshot_pmu_event {
     uint16_t flags;    /* enum mshot_pmu_flag */
     uint8_t threshold; /* x86: count the cycles that have at least this many events */
     uint8_t tag;       /* Pentium 4: mark the micro-operations, for execution_event to count */
+    uint8_t unit;      /* UltraSPARC: enum niagara_unit, since each unit has codes of its own */
     uint8_t source, counter;
 };
 

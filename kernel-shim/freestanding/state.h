@@ -47,9 +47,9 @@ struct mshot_pmu_counter {
     uint8_t number; /* the hardware's */
     bool placed;    /* it has a counter on this CPU */
     bool live;      /* which is programmed, and `raw` is a value that it had */
-    bool has_overflowed;
+    bool ended_a_period;
     struct mshot_pmu_shape shape;
-    uint64_t raw, lap_left;
+    uint64_t raw;
     uint64_t total, unsampled;
     uint64_t due;       /* the weight of the next sample */
     uint64_t published; /* the total, as other CPUs may read it */

@@ -7,6 +7,7 @@
 struct mshot_pmu_named_event {
     const char *name;
     uint32_t code;
+    uint8_t unit;
     const char *description;
 };
 
@@ -16,7 +17,10 @@ struct mshot_pmu_names {
     const struct mshot_pmu_named_event *events;
     size_t count;
     const struct mshot_pmu_names *base;
+    uint32_t unit_mask; /* the bits of a code, from bit 8 up, that hold one */
 };
+
+#define MSHOT_PMU_TABLE(rows) .events = (rows), .count = sizeof(rows) / sizeof((rows)[0])
 
 extern const struct mshot_pmu_names mshot_apple_names, mshot_armv7_names, mshot_pj4b_names,
     mshot_armv8_names, mshot_riscv_names, mshot_k7_names, mshot_p6_names, mshot_p4_names,

@@ -1,0 +1,167 @@
+/* What ARMv7's monitor and PMUv3 share: the same registers, under other encodings. */
+#ifndef KERNEL_SHIM_DRIVERS_ARM_H
+#define KERNEL_SHIM_DRIVERS_ARM_H
+
+#include "kernel-shim/freestanding/driver.h"
+
+enum arm_register {
+    ARM_PMCR,
+    ARM_PMCNTENSET,
+    ARM_PMCNTENCLR,
+    ARM_PMOVSCLR,
+    ARM_PMSELR,
+    ARM_PMCCNTR,
+    ARM_PMXEVTYPER,
+    ARM_PMXEVCNTR,
+    ARM_PMINTENSET,
+    ARM_PMINTENCLR,
+    ARM_PMCEID0, /* from PMUv2 on */
+    ARM_PMCEID1,
+    ARM_ID_DFR0,    /* ID_AA64DFR0_EL1 on AArch64 */
+    ARM_CURRENT_EL, /* AArch64 only */
+};
+
+enum {
+    ARM_CYCLE_COUNTER = 31,
+
+    ARM_PMCR_ENABLE = 1 << 0,
+    ARM_PMCR_DIVIDE = 1 << 3,
+    ARM_PMCR_OTHERS = 3 << 4, /* export and prohibited regions: the debugger's and the host's */
+
+    ARM_L1D_REFILL = 0x03,
+    ARM_INSTRUCTIONS = 0x08,
+    ARM_MISPREDICTED = 0x10,
+    ARM_CYCLES = 0x11,
+};
+
+#define ARM_GENERIC_EVENTS                                                                         \
+    {                                                                                              \
+        ARM_CYCLES, ARM_INSTRUCTIONS, ARM_L1D_REFILL, ARM_MISPREDICTED                             \
+    }
+
+static inline uint64_t arm_present_counters(const struct mshot_pmu_cpu *cpu)
+{
+    unsigned count = pmu_get(cpu, ARM_PMCR) >> 11 & 0x1f;
+    return ((1u << count) - 1) | PMU_BIT(ARM_CYCLE_COUNTER);
+}
+
+static inline enum mshot_pmu_status arm_candidates(const struct mshot_pmu_cpu *cpu,
+                                                   const struct mshot_pmu_counter *counter,
+                                                   uint64_t *candidates)
+{
+    bool divided = pmu_has_flag(counter, MSHOT_PMU_DIVIDE_64);
+    *candidates = PMU_LOW_BITS(ARM_CYCLE_COUNTER);
+    if (counter->code != ARM_CYCLES)
+        return divided ? MSHOT_PMU_BAD_MODIFIER : MSHOT_PMU_OK;
+
+    /* The cycle counter goes to the event that needs it, else to the first that can use it. */
+    bool wanted_elsewhere = !(cpu->present & PMU_BIT(ARM_CYCLE_COUNTER));
+    for (unsigned i = 0; i < cpu->counter_count; i++) {
+        const struct mshot_pmu_counter *other = &cpu->counters[i];
+        wanted_elsewhere |= (other < counter && other->code == ARM_CYCLES) ||
+                            pmu_has_flag(other, MSHOT_PMU_DIVIDE_64 | MSHOT_PMU_ONE_COUNTER);
+    }
+    if (divided || !wanted_elsewhere)
+        *candidates = 0;
+    *candidates |= PMU_BIT(ARM_CYCLE_COUNTER);
+    return MSHOT_PMU_OK;
+}
+
+/* Selecting and accessing are two steps, and we may have interrupted someone between theirs. So
+ * this returns the selection that it found, for the caller to put back the same way. */
+static inline uint32_t arm_select(const struct mshot_pmu_cpu *cpu, uint32_t number)
+{
+    uint32_t found = pmu_get(cpu, ARM_PMSELR) & 0x1f;
+    pmu_set(cpu, ARM_PMSELR, number);
+    pmu_sync(cpu);
+    return found;
+}
+
+static inline void arm_set_selected(const struct mshot_pmu_cpu *cpu, uint32_t number,
+                                    enum arm_register which, uint64_t value)
+{
+    uint32_t found = arm_select(cpu, number);
+    pmu_set(cpu, which, value);
+    arm_select(cpu, found);
+}
+
+/* `control` holds the bits of PMCR that only the caller's architecture has. */
+static inline void arm_enable(const struct mshot_pmu_cpu *cpu,
+                              const struct mshot_pmu_counter *counter, uint32_t control)
+{
+    uint32_t found = (uint32_t)pmu_get(cpu, ARM_PMCR);
+    control |= ARM_PMCR_ENABLE | (found & ARM_PMCR_OTHERS);
+    if (counter->number != ARM_CYCLE_COUNTER)
+        control |= found & ARM_PMCR_DIVIDE;
+    else if (pmu_has_flag(counter, MSHOT_PMU_DIVIDE_64))
+        control |= ARM_PMCR_DIVIDE;
+    pmu_set(cpu, ARM_PMCR, control);
+    pmu_set(cpu, ARM_PMOVSCLR, 1u << counter->number);
+    pmu_set(cpu, ARM_PMINTENSET, 1u << counter->number);
+}
+
+static inline void arm_run(const struct mshot_pmu_cpu *cpu, uint64_t counters)
+{
+    if (counters != cpu->used)
+        pmu_set(cpu, ARM_PMCNTENCLR, cpu->used & ~counters);
+    if (counters) {
+        pmu_sync(cpu);
+        pmu_set(cpu, ARM_PMCNTENSET, counters);
+    }
+    pmu_sync(cpu);
+}
+
+static inline bool arm_read(const struct mshot_pmu_cpu *cpu,
+                            const struct mshot_pmu_counter *counter, uint64_t *value)
+{
+    if (counter->number == ARM_CYCLE_COUNTER) {
+        *value = pmu_get(cpu, ARM_PMCCNTR);
+        return true;
+    }
+    uint32_t found = arm_select(cpu, counter->number);
+    *value = pmu_get(cpu, ARM_PMXEVCNTR);
+    arm_select(cpu, found);
+    return true;
+}
+
+static inline void arm_write(const struct mshot_pmu_cpu *cpu,
+                             const struct mshot_pmu_counter *counter, uint64_t value)
+{
+    if (counter->number == ARM_CYCLE_COUNTER)
+        pmu_set(cpu, ARM_PMCCNTR, value);
+    else
+        arm_set_selected(cpu, counter->number, ARM_PMXEVCNTR, value);
+}
+
+static inline void arm_release(const struct mshot_pmu_cpu *cpu,
+                               const struct mshot_pmu_counter *counter)
+{
+    pmu_set(cpu, ARM_PMINTENCLR, 1u << counter->number);
+    pmu_sync(cpu);
+}
+
+static inline bool arm_is_interrupting(const struct mshot_pmu_cpu *cpu)
+{
+    return pmu_get(cpu, ARM_PMOVSCLR) & cpu->used;
+}
+
+static inline void arm_acknowledge(const struct mshot_pmu_cpu *cpu)
+{
+    pmu_set(cpu, ARM_PMOVSCLR, cpu->used);
+}
+
+#define ARM_SHARED_OPERATIONS                                                                      \
+    .generic = ARM_GENERIC_EVENTS, .modifiers = PMU_MODE_FLAGS | MSHOT_PMU_DIVIDE_64,              \
+    .run = arm_run, .read = arm_read, .release = arm_release, .write = arm_write,                  \
+    .is_interrupting = arm_is_interrupting, .acknowledge = arm_acknowledge
+
+#define ARM_EXCLUDE_KERNEL (1u << 31)
+#define ARM_EXCLUDE_USER   (1u << 30)
+
+static inline uint32_t arm_mode_filter(const struct mshot_pmu_counter *counter)
+{
+    return (pmu_counts_kernel(counter) ? 0 : ARM_EXCLUDE_KERNEL) |
+           (pmu_counts_user(counter) ? 0 : ARM_EXCLUDE_USER);
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* ARMv7's performance monitor, and Marvell's PJ4B, which is one with events of its own. */
+#include "kernel-shim/freestanding/drivers/arm.h"
+
+enum {
+    HAS_PMUV2 = 1, /* filters by mode, and tells which common events it has */
+
+    LAST_PMUV1_EVENT = 0x12,
+    LAST_COMMON_EVENT = 0x1f,
+    FIRST_VENDOR_EVENT = 0x40,
+    LAST_EVENT = 0xff,
+};
+
+static const struct pmu_code_range pj4b_codes[] = {
+    {0x00, 0x12}, {0x40, 0x51}, {0x60, 0x6a}, {0x70, 0x72}, {0x74, 0x7b},
+    {0x80, 0x8a}, {0x90, 0x92}, {0xc0, 0xc6}, {0, 0},
+};
+
+static enum mshot_pmu_status probe(struct mshot_pmu_cpu *cpu)
+{
+    /* Early cores have the monitor and leave this field 0; 0xf is "none of Arm's". */
+    unsigned version = pmu_get(cpu, ARM_ID_DFR0) >> 24 & 0xf;
+    if (version == 0xf && !cpu->driver->variant)
+        return MSHOT_PMU_WRONG_CHIP;
+    cpu->features = version >= 2 && version != 0xf ? HAS_PMUV2 : 0;
+    cpu->present = arm_present_counters(cpu);
+    return MSHOT_PMU_OK;
+}
+
+static bool has_event(const struct mshot_pmu_cpu *cpu, uint32_t code)
+{
+    if (cpu->driver->variant)
+        return pmu_code_is_in(cpu->driver->variant, code);
+    if (code > LAST_COMMON_EVENT)
+        return code >= FIRST_VENDOR_EVENT && code <= LAST_EVENT;
+    if (!(cpu->features & HAS_PMUV2))
+        return code <= LAST_PMUV1_EVENT;
+    return code == ARM_CYCLES || (uint32_t)pmu_get(cpu, ARM_PMCEID0) >> code & 1;
+}
+
+static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
+                                   struct mshot_pmu_counter *counter, uint64_t *candidates)
+{
+    if (!has_event(cpu, counter->code))
+        return MSHOT_PMU_BAD_EVENT;
+    if (pmu_has_flag(counter, PMU_MODE_FLAGS) && !(cpu->features & HAS_PMUV2))
+        return MSHOT_PMU_BAD_MODIFIER;
+    return arm_candidates(cpu, counter, candidates);
+}
+
+static void describe(const struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *counter)
+{
+    (void)cpu;
+    pmu_shape_wrapping(&counter->shape, 32);
+}
+
+static enum mshot_pmu_status program(const struct mshot_pmu_cpu *cpu,
+                                     const struct mshot_pmu_counter *counter)
+{
+    uint32_t filter = arm_mode_filter(counter);
+    if (counter->number != ARM_CYCLE_COUNTER)
+        arm_set_selected(cpu, counter->number, ARM_PMXEVTYPER, filter | counter->code);
+    else if (cpu->features & HAS_PMUV2)
+        arm_set_selected(cpu, ARM_CYCLE_COUNTER, ARM_PMXEVTYPER, filter);
+    arm_enable(cpu, counter, 0);
+    return MSHOT_PMU_OK;
+}
+
+const struct mshot_pmu_driver mshot_armv7_driver = {
+    ARM_SHARED_OPERATIONS, .probe = probe, .check = check, .describe = describe, .program = program,
+};
+
+const struct mshot_pmu_driver mshot_pj4b_driver = {
+    ARM_SHARED_OPERATIONS, .variant = pj4b_codes, .probe = probe,
+    .check = check,        .describe = describe,  .program = program,
+};

@@ -1,0 +1,45 @@
+/* ARMv7's common events, which PMUv3 keeps. Those from 0x13 on need PMUv2. */
+#include "kernel-shim/freestanding/events/names.h"
+
+static const struct mshot_pmu_named_event events[] = {
+    {"cycles", 0x11, 0, "the same as cpu_cycles"},
+    {"instructions", 0x08, 0, "the same as inst_retired"},
+    {"cache-misses", 0x03, 0, "the same as l1d_cache_refill"},
+    {"branch-misses", 0x10, 0, "the same as br_mis_pred"},
+    {"sw_incr", 0x00, 0, "writes to the software increment register"},
+    {"l1i_cache_refill", 0x01, 0, "L1 instruction cache refills"},
+    {"l1i_tlb_refill", 0x02, 0, "L1 instruction TLB refills"},
+    {"l1d_cache_refill", 0x03, 0, "L1 data cache refills"},
+    {"l1d_cache", 0x04, 0, "L1 data cache accesses"},
+    {"l1d_tlb_refill", 0x05, 0, "L1 data TLB refills"},
+    {"ld_retired", 0x06, 0, "loads retired"},
+    {"st_retired", 0x07, 0, "stores retired"},
+    {"inst_retired", 0x08, 0, "instructions retired"},
+    {"exc_taken", 0x09, 0, "exceptions taken"},
+    {"exc_return", 0x0a, 0, "returns from exceptions"},
+    {"cid_write_retired", 0x0b, 0, "writes to CONTEXTIDR"},
+    {"pc_write_retired", 0x0c, 0, "changes of the PC by software"},
+    {"br_immed_retired", 0x0d, 0, "immediate branches"},
+    {"br_return_retired", 0x0e, 0, "function returns"},
+    {"unaligned_ldst_retired", 0x0f, 0, "unaligned loads and stores"},
+    {"br_mis_pred", 0x10, 0, "branches mispredicted or not predicted"},
+    {"cpu_cycles", 0x11, 0, "processor cycles"},
+    {"br_pred", 0x12, 0, "predictable branches"},
+    {"mem_access", 0x13, 0, "data memory accesses"},
+    {"l1i_cache", 0x14, 0, "L1 instruction cache accesses"},
+    {"l1d_cache_wb", 0x15, 0, "L1 data cache write-backs"},
+    {"l2d_cache", 0x16, 0, "L2 data cache accesses"},
+    {"l2d_cache_refill", 0x17, 0, "L2 data cache refills"},
+    {"l2d_cache_wb", 0x18, 0, "L2 data cache write-backs"},
+    {"bus_access", 0x19, 0, "bus accesses"},
+    {"memory_error", 0x1a, 0, "local memory errors"},
+    {"inst_spec", 0x1b, 0, "instructions executed speculatively"},
+    {"ttbr_write_retired", 0x1c, 0, "writes to a translation table base"},
+    {"bus_cycles", 0x1d, 0, "bus cycles"},
+};
+
+const struct mshot_pmu_names mshot_armv7_names = {
+    .driver = "armv7",
+    .description = "ARMv7-A and ARMv7-R performance monitor",
+    MSHOT_PMU_TABLE(events),
+};
