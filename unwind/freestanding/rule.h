@@ -6,6 +6,7 @@
 #ifndef UNWIND_FREESTANDING_RULE_H
 #define UNWIND_FREESTANDING_RULE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum unwind_rule_kind {
@@ -42,5 +43,18 @@ struct unwind_rule {
 
 /* A return address on arm64 may carry a signature above the 48 bits of a user's address. */
 #define UNWIND_AARCH64_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+
+/* Where the general registers are in the frame that Linux builds for a signal handler. */
+#define UNWIND_X86_64_SIGNAL_REGISTERS 40 /* r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, sp, pc  \
+                                           */
+#define UNWIND_AARCH64_SIGNAL_REGISTERS 312 /* x0 to x30, sp, pc */
+
+static inline struct unwind_rule unwind_signal_rule(bool x86_64)
+{
+    return (struct unwind_rule){
+        .kind = UNWIND_RULE_SIGNAL,
+        .offset = x86_64 ? UNWIND_X86_64_SIGNAL_REGISTERS : UNWIND_AARCH64_SIGNAL_REGISTERS,
+    };
+}
 
 #endif

@@ -30,6 +30,9 @@ bool cfi_find_function(const struct unwind_module *module, uint64_t address,
 bool cfi_next_function(const struct unwind_module *module, uint64_t *cursor,
                        struct cfi_function *function);
 
+/* A cursor that skips the functions which .eh_frame_hdr lists. An index needs only the rest. */
+uint64_t cfi_first_unlisted(const struct unwind_module *module);
+
 enum cfi_location_kind {
     CFI_UNCHANGED,
     CFI_UNDEFINED,
@@ -80,10 +83,11 @@ struct cfi_memory {
 
 /* Replaces `registers` with the caller's if it returns UNWIND_FRAME. The module runs `bias` bytes
  * from its own addresses. A register whose saved value cannot be read becomes unknown, which fails
- * only a step that needs it; so do those that a call may clobber. The new `pc` is where the caller
- * resumes: without the Thumb bit or a pointer's signature, and on SPARC past the delay slot. It is
- * not judged: a zero, or a Cortex-M EXC_RETURN (its bit 0 cleared), is the caller's to notice. On
- * SPARC the register windows must have been flushed to the stack. `cfa` may be NULL. */
+ * only a step that needs it; so does the link register, which the call overwrote. The new `pc` is
+ * where the caller resumes: without the Thumb bit or a pointer's signature, and on SPARC past the
+ * delay slot. It is not judged: a zero, or a Cortex-M EXC_RETURN (its bit 0 cleared), is the
+ * caller's to notice. On SPARC the register windows must have been flushed to the stack. `cfa` may
+ * be NULL. */
 enum unwind_status cfi_step(const struct unwind_module *module, uint64_t bias,
                             struct cfi_memory *memory, struct unwind_registers *registers,
                             uint64_t *cfa);

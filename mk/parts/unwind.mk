@@ -1,0 +1,4 @@
+# The unwinder.
+
+REQUIRED += libunwind-dev:libunwind.h zlib1g-dev:zlib.h
+LIBS     += -lunwind-generic -lunwind -lz

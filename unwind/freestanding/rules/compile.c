@@ -1,0 +1,241 @@
+/* Recognises the few shapes that nearly all CFI has. What is not exactly one of them is COMPLEX. */
+#include "unwind/freestanding/rules/compile.h"
+
+#include "unwind/freestanding/cfi/expression.h"
+
+#define WORD_SIZE 8
+
+static const struct unwind_rule complex_rule = {.kind = UNWIND_RULE_COMPLEX};
+
+struct source {
+    const struct unwind_module *module;
+    const struct cfi_function *function;
+    const struct cfi_row *row;
+};
+
+/* An expression that begins "register plus offset"; `rest` is what follows. */
+struct based_expression {
+    uint8_t base;
+    int64_t offset;
+    struct cursor rest;
+};
+
+static bool read_based(const struct source *source, uint32_t offset, struct based_expression *based)
+{
+    based->rest = cfi_expression(source->module, source->function, offset);
+    based->base = cursor_byte(&based->rest) - CFI_OP_BREG0;
+    based->offset = cursor_sleb(&based->rest);
+    return based->base < UNWIND_REGISTER_COUNT && !based->rest.failed;
+}
+
+static bool used_up(const struct cursor *code)
+{
+    return code->position == code->end && !code->failed;
+}
+
+static bool take(struct cursor *code, const uint8_t *expected, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (cursor_byte(code) != expected[i])
+            return false;
+    }
+    return !code->failed;
+}
+
+/* GNU ld describes all of a lazy PLT as SP + 8 + (((PC & 15) >= N) << 3). */
+static bool compile_plt(struct based_expression based, struct unwind_rule *rule)
+{
+    static const uint8_t before[] = {CFI_OP_BREG0 + 16, 0, CFI_OP_LIT0 + 15, CFI_OP_AND};
+    static const uint8_t after[] = {CFI_OP_GE, CFI_OP_LIT0 + 3, CFI_OP_SHL, CFI_OP_PLUS};
+    if (based.base != UNWIND_X86_64_SP || based.offset != WORD_SIZE ||
+        !take(&based.rest, before, sizeof(before)))
+        return false;
+    uint8_t threshold = cursor_byte(&based.rest) - CFI_OP_LIT0;
+    rule->kind = UNWIND_RULE_PLT;
+    rule->offset = threshold;
+    return threshold < 16 && take(&based.rest, after, sizeof(after)) && used_up(&based.rest);
+}
+
+static bool compile_indirect(struct based_expression based, struct unwind_rule *rule)
+{
+    if (cursor_byte(&based.rest) != CFI_OP_DEREF || based.offset != (int16_t)based.offset)
+        return false;
+    uint64_t addend = 0;
+    if (!used_up(&based.rest)) {
+        if (cursor_byte(&based.rest) != CFI_OP_PLUS_UCONST)
+            return false;
+        addend = cursor_uleb(&based.rest);
+    }
+    rule->kind = UNWIND_RULE_INDIRECT;
+    rule->indirect.offset = (int16_t)based.offset;
+    rule->indirect.addend = (int16_t)addend;
+    return addend <= INT16_MAX && used_up(&based.rest);
+}
+
+static bool compile_cfa(const struct source *source, struct unwind_rule *rule)
+{
+    const struct cfi_row *row = source->row;
+    if (!row->cfa_expression) {
+        rule->kind = UNWIND_RULE_OFFSET;
+        rule->base = row->cfa_register;
+        rule->offset = (int32_t)row->cfa_offset;
+        return row->cfa_register < UNWIND_REGISTER_COUNT && rule->offset == row->cfa_offset;
+    }
+    struct based_expression based;
+    if (!read_based(source, row->cfa_expression, &based))
+        return false;
+    rule->base = based.base;
+    return compile_indirect(based, rule) ||
+           (source->module->machine == UNWIND_X86_64 && compile_plt(based, rule));
+}
+
+/* The slot of one register, counted from the CFA or from the rule's base. */
+static bool compile_slot(const struct source *source, const struct unwind_rule *rule,
+                         unsigned column, int8_t *slot)
+{
+    const struct cfi_row *row = source->row;
+    bool from_base = rule->base & UNWIND_RULE_SLOTS_FROM_BASE;
+    int64_t offset = row->value[column];
+    struct based_expression based;
+    switch (row->kind[column]) {
+    case CFI_UNCHANGED:
+        *slot = UNWIND_SLOT_UNCHANGED;
+        return true;
+    case CFI_AT_OFFSET:
+        if (from_base && rule->kind != UNWIND_RULE_OFFSET)
+            return false;
+        offset += from_base ? rule->offset : 0;
+        break;
+    case CFI_AT_EXPRESSION:
+        if (!from_base || !read_based(source, offset, &based) || !used_up(&based.rest) ||
+            based.base != (rule->base & UNWIND_RULE_BASE_MASK))
+            return false;
+        offset = based.offset;
+        break;
+    default:
+        return false;
+    }
+    *slot = (int8_t)(offset / WORD_SIZE);
+    return *slot * WORD_SIZE == offset && *slot != UNWIND_SLOT_UNCHANGED &&
+           *slot != UNWIND_SLOT_LOST;
+}
+
+/* Returns how many of the two slots the rule can express. The others are lost, which matters
+ * only if a caller's frame is based on them. */
+static int compile_slots_from(const struct source *source, struct unwind_rule *rule)
+{
+    bool x86 = source->module->machine == UNWIND_X86_64;
+    if (!compile_slot(source, rule, x86 ? UNWIND_X86_64_FP : UNWIND_AARCH64_FP, &rule->fp_slot))
+        rule->fp_slot = UNWIND_SLOT_LOST;
+    if (!compile_slot(source, rule, x86 ? UNWIND_X86_64_BX : UNWIND_AARCH64_LR, &rule->extra_slot))
+        rule->extra_slot = UNWIND_SLOT_LOST;
+    return (rule->fp_slot != UNWIND_SLOT_LOST) + (rule->extra_slot != UNWIND_SLOT_LOST);
+}
+
+static struct unwind_rule compile_slots(const struct source *source, struct unwind_rule rule)
+{
+    struct unwind_rule from_base = rule;
+    from_base.base |= UNWIND_RULE_SLOTS_FROM_BASE;
+    int expressed = compile_slots_from(source, &rule);
+    return expressed < 2 && compile_slots_from(source, &from_base) > expressed ? from_base : rule;
+}
+
+/* vfork pops its return address, since the child will overwrite the stack. */
+static struct unwind_rule return_in_register(const struct source *source, struct unwind_rule rule,
+                                             uint32_t number)
+{
+    if (rule.kind != UNWIND_RULE_OFFSET || number >= UNWIND_REGISTER_COUNT ||
+        rule.base != cfi_stack_pointer(source->module->machine))
+        return complex_rule;
+    rule.kind = UNWIND_RULE_IN_REGISTER;
+    rule.base = number;
+    return rule;
+}
+
+/* libc's trampoline takes the CFA from the saved stack pointer in the kernel's frame. */
+static bool is_x86_64_signal_return(const struct unwind_rule *rule)
+{
+    enum {
+        SAVED_SP = UNWIND_X86_64_SIGNAL_REGISTERS + 15 * WORD_SIZE
+    };
+    return rule->kind == UNWIND_RULE_INDIRECT && rule->base == UNWIND_X86_64_SP &&
+           rule->indirect.offset == SAVED_SP && rule->indirect.addend == 0;
+}
+
+struct unwind_rule unwind_compile_row(const struct unwind_module *module,
+                                      const struct cfi_function *function,
+                                      const struct cfi_row *row)
+{
+    const struct source source = {module, function, row};
+    bool x86 = module->machine == UNWIND_X86_64;
+    unsigned column = function->return_column;
+    if (row->kind[column] == CFI_UNDEFINED)
+        return (struct unwind_rule){.kind = UNWIND_RULE_ROOT};
+
+    struct unwind_rule rule = {0};
+    if (!compile_cfa(&source, &rule))
+        return complex_rule;
+    if (function->is_signal_frame)
+        return !x86 || is_x86_64_signal_return(&rule) ? unwind_signal_rule(x86) : complex_rule;
+
+    /* Go says outright that the stack pointer is the CFA. */
+    unsigned sp = cfi_stack_pointer(module->machine);
+    if (row->kind[sp] != CFI_UNCHANGED && (row->kind[sp] != CFI_IS_OFFSET || row->value[sp]))
+        return complex_rule;
+
+    rule = compile_slots(&source, rule);
+    if (row->kind[column] == CFI_IN_REGISTER)
+        return return_in_register(&source, rule, row->value[column]);
+    if (x86)
+        return row->kind[column] == CFI_AT_OFFSET && row->value[column] == -WORD_SIZE
+                   ? rule
+                   : complex_rule;
+    if (column != UNWIND_AARCH64_LR)
+        return row->kind[column] == CFI_UNCHANGED ? return_in_register(&source, rule, column)
+                                                  : complex_rule;
+    return rule.extra_slot == UNWIND_SLOT_LOST ? complex_rule : rule;
+}
+
+static bool entry_begins_with(const struct unwind_module *module, const uint8_t *bytes, size_t size)
+{
+    const struct unwind_section *code = &module->code;
+    struct cursor cursor = cursor_at(code->bytes, module->entry - code->address, code->size, false);
+    return take(&cursor, bytes, size);
+}
+
+/* The entry points of glibc's loader and of musl have no CFI. A library's entry point is often
+ * just the start of its code, so the first instruction must be one that only an entry has. */
+uint64_t unwind_entry_stub_size(const struct unwind_module *module)
+{
+    enum {
+        LOADER_SIZE = 80,
+        MUSL_SIZE = 24
+    };
+    static const uint8_t pass_sp_and_call[] = {0x48, 0x89, 0xe7, 0xe8};
+    static const uint8_t clear_rbp[] = {0x48, 0x31, 0xed};
+    static const uint8_t clear_x29[] = {0x1d, 0x00, 0x80, 0xd2};
+    if (entry_begins_with(module, pass_sp_and_call, sizeof(pass_sp_and_call)))
+        return LOADER_SIZE;
+    if (entry_begins_with(module, clear_rbp, sizeof(clear_rbp)) ||
+        entry_begins_with(module, clear_x29, sizeof(clear_x29)))
+        return MUSL_SIZE;
+    return 0;
+}
+
+struct unwind_rule unwind_compile(const struct unwind_module *module, uint64_t address)
+{
+    for (size_t i = 0; i < module->landmark_count && module->landmarks[i].start <= address; i++) {
+        if (address < module->landmarks[i].end)
+            return unwind_landmark_rule(&module->landmarks[i]);
+    }
+    struct cfi_function function;
+    if (!cfi_find_function(module, address, &function)) {
+        bool at_entry = address - module->entry < unwind_entry_stub_size(module);
+        return (struct unwind_rule){.kind = at_entry ? UNWIND_RULE_ROOT : UNWIND_RULE_NO_CFI};
+    }
+    struct cfi_rows rows;
+    cfi_rows_init(&rows, module, &function);
+    if (!cfi_rows_seek(&rows, address))
+        return unwind_failing_rule(UNWIND_BAD_CFI);
+    return unwind_compile_row(module, &function, &rows.row);
+}

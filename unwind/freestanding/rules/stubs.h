@@ -1,0 +1,149 @@
+/* Rules for code without CFI that its instructions give away: the PLTs of lld, mold and arm64,
+ * signal trampolines, the middle of clone, and the ends of a function, where the frame pointer is
+ * still the caller's. No loops and no tables, because BPF programs include this. */
+#ifndef UNWIND_FREESTANDING_RULES_STUBS_H
+#define UNWIND_FREESTANDING_RULES_STUBS_H
+
+#include "unwind/freestanding/registers.h"
+#include "unwind/freestanding/rule.h"
+
+#define UNWIND_CODE_REACH 16
+
+/* The code on both sides of a PC; zeros where there is none. */
+struct unwind_code {
+    uint8_t bytes[2 * UNWIND_CODE_REACH];
+};
+
+#define UNWIND_INLINE static inline __attribute__((always_inline))
+
+/* `size` bytes at `offset` from the PC, the first as the lowest. */
+UNWIND_INLINE uint64_t unwind_code_at(const struct unwind_code *code, int offset, int size)
+{
+    uint64_t value = 0;
+    __builtin_memcpy(&value, code->bytes + UNWIND_CODE_REACH + offset, size);
+    return value;
+}
+
+/* A frame of `size` bytes that has saved no register yet. */
+UNWIND_INLINE struct unwind_rule unwind_bare_rule(uint8_t sp, int32_t size)
+{
+    return (struct unwind_rule){
+        .kind = UNWIND_RULE_OFFSET,
+        .base = sp,
+        .fp_slot = UNWIND_SLOT_UNCHANGED,
+        .extra_slot = UNWIND_SLOT_UNCHANGED,
+        .offset = size,
+    };
+}
+
+/* Instructions, or their first bytes, as unwind_code_at() gives them. */
+enum {
+    X86_PUSH_RBP = 0x55,
+    X86_PUSH_CONSTANT = 0x68,
+    X86_RET = 0xc3,
+    X86_JUMP = 0xe9,
+    X86_JUMP_THROUGH_GOT = 0x25ff,
+    X86_PUSH_FROM_GOT = 0x35ff,
+    X86_PUSH_R11 = 0x5341,
+    X86_LOAD_R11D = 0xbb41,
+    X86_SP_TO_RBP = 0xe58948,
+    X86_RBX_TO_SP = 0xdc8948,
+};
+#define X86_ENDBR64      UINT64_C(0xfa1e0ff3)
+#define X86_SIGRETURN    UINT64_C(0x0f0000000fc0c748) /* mov $15,%rax; syscall */
+#define X86_CLONE_TEST   UINT64_C(0x7cc08548050f)     /* syscall; test %rax,%rax; jl */
+#define X86_CLONE_RETURN UINT64_C(0xc30174)           /* jz over; ret */
+#define X86_MUSL_THREAD  UINT64_C(0xd1ff415fed31)     /* xor %ebp,%ebp; pop %rdi; call *%r9 */
+
+/* glibc ends clone's CFI before the system call, after which there are two stacks. */
+UNWIND_INLINE bool x86_in_clone(const struct unwind_code *code, int since_syscall)
+{
+    return unwind_code_at(code, -since_syscall, 6) == X86_CLONE_TEST &&
+           unwind_code_at(code, 7 - since_syscall, 3) == X86_CLONE_RETURN;
+}
+
+/* How many bytes are on the stack, with the return address; 0 if the code does not tell. */
+UNWIND_INLINE int x86_bare_frame_size(const struct unwind_code *code)
+{
+    uint64_t one = unwind_code_at(code, 0, 1), two = unwind_code_at(code, 0, 2);
+    if (two == X86_JUMP_THROUGH_GOT) /* the PLT's header has pushed two words by then */
+        return unwind_code_at(code, -6, 2) == X86_PUSH_FROM_GOT ? 24 : 8;
+    if ((two == X86_PUSH_FROM_GOT && unwind_code_at(code, 6, 2) == X86_JUMP_THROUGH_GOT) ||
+        (one == X86_JUMP && unwind_code_at(code, -5, 1) == X86_PUSH_CONSTANT) ||
+        (unwind_code_at(code, 0, 3) == X86_SP_TO_RBP &&
+         unwind_code_at(code, -1, 1) == X86_PUSH_RBP))
+        return 16;
+    if (one == X86_RET || unwind_code_at(code, 0, 4) == X86_ENDBR64 ||
+        (one == X86_PUSH_RBP && unwind_code_at(code, 1, 3) == X86_SP_TO_RBP) ||
+        (one == X86_PUSH_CONSTANT && unwind_code_at(code, 5, 1) == X86_JUMP) ||
+        (two == X86_LOAD_R11D && unwind_code_at(code, 6, 2) == X86_JUMP_THROUGH_GOT) ||
+        (two == X86_PUSH_R11 && unwind_code_at(code, 2, 2) == X86_PUSH_FROM_GOT))
+        return 8;
+    return 0;
+}
+
+UNWIND_INLINE struct unwind_rule unwind_x86_64_stub(const struct unwind_code *code,
+                                                    bool interrupted)
+{
+    if (unwind_code_at(code, 0, 8) == X86_SIGRETURN ||
+        (interrupted && unwind_code_at(code, -7, 8) == X86_SIGRETURN))
+        return unwind_signal_rule(true);
+    if (!interrupted) {
+        /* makecontext plants the first as the return address of a coroutine. */
+        bool is_root = unwind_code_at(code, 0, 3) == X86_RBX_TO_SP ||
+                       unwind_code_at(code, -6, 6) == X86_MUSL_THREAD;
+        return (struct unwind_rule){.kind = is_root ? UNWIND_RULE_ROOT : UNWIND_RULE_NO_CFI};
+    }
+    if (x86_in_clone(code, 0) || x86_in_clone(code, 2) || x86_in_clone(code, 5) ||
+        x86_in_clone(code, 7)) {
+        struct unwind_rule rule = unwind_bare_rule(UNWIND_X86_64_SP, 8);
+        rule.kind = UNWIND_RULE_CLONE;
+        return rule;
+    }
+    int size = x86_bare_frame_size(code);
+    return size ? unwind_bare_rule(UNWIND_X86_64_SP, size)
+                : (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+}
+
+#define ARM64_SIGRETURN  UINT64_C(0xd4000001d2801168) /* mov x8,#139; svc #0 */
+#define ARM64_PLT_HEADER 0xa9bf7bf0                   /* stp x16,x30,[sp,#-16]! */
+
+UNWIND_INLINE bool arm64_in_plt(uint32_t instruction)
+{
+    return (instruction & 0x9f00001f) == 0x90000010 || /* adrp x16 */
+           (instruction & 0xffc003ff) == 0xf9400211 || /* ldr x17,[x16,#N] */
+           (instruction & 0xffc003ff) == 0x91000210 || /* add x16,x16,#N */
+           instruction == 0xd503219f ||                /* autia1716 */
+           instruction == 0xd61f0220;                  /* br x17 */
+}
+
+UNWIND_INLINE bool arm64_at_function_edge(uint32_t instruction)
+{
+    return instruction == 0xd65f03c0 || /* ret */
+           instruction == 0xd503245f || /* bti c */
+           instruction == 0xd503233f || /* paciasp */
+           instruction == 0xd50323bf || /* autiasp */
+           instruction == ARM64_PLT_HEADER ||
+           (instruction & 0xffe07fff) == 0xa9a07bfd; /* stp x29,x30,[sp,#-N]! */
+}
+
+UNWIND_INLINE struct unwind_rule unwind_aarch64_stub(const struct unwind_code *code,
+                                                     bool interrupted)
+{
+    if (unwind_code_at(code, 0, 8) == ARM64_SIGRETURN ||
+        (interrupted && unwind_code_at(code, -4, 8) == ARM64_SIGRETURN))
+        return unwind_signal_rule(false);
+    uint32_t instruction = unwind_code_at(code, 0, 4);
+    if (interrupted && arm64_in_plt(instruction)) {
+        bool in_header = unwind_code_at(code, -4, 4) == ARM64_PLT_HEADER ||
+                         unwind_code_at(code, -8, 4) == ARM64_PLT_HEADER ||
+                         unwind_code_at(code, -12, 4) == ARM64_PLT_HEADER ||
+                         unwind_code_at(code, -16, 4) == ARM64_PLT_HEADER;
+        return unwind_bare_rule(UNWIND_AARCH64_SP, in_header ? 16 : 0);
+    }
+    if (interrupted && arm64_at_function_edge(instruction))
+        return unwind_bare_rule(UNWIND_AARCH64_SP, 0);
+    return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+}
+
+#endif
