@@ -119,6 +119,18 @@ struct units_text units_duration(uint64_t ns)
     return format_scaled(ns, units, COUNT_OF(units));
 }
 
+struct units_text units_share(uint64_t part, uint64_t whole)
+{
+    double percent = whole ? 100.0 * (double)part / (double)whole : 0;
+    if (part && percent < 0.05)
+        return (struct units_text){"<0.1%"};
+    if (part < whole && percent >= 99.95)
+        return (struct units_text){">99.9%"};
+    struct units_text result;
+    snprintf(result.text, sizeof result.text, "%.1f%%", percent);
+    return result;
+}
+
 uint64_t units_now_ns(void)
 {
     struct timespec now;

@@ -22,6 +22,9 @@ struct units_text units_count(uint64_t count); /* 1,234,567 */
 struct units_text units_size(uint64_t bytes);  /* 12.3 KiB */
 struct units_text units_duration(uint64_t ns); /* 1.25 s */
 
+/* 12.3%. A part that is neither nothing nor all never reads 0.0% or 100.0%. */
+struct units_text units_share(uint64_t part, uint64_t whole);
+
 /* CLOCK_MONOTONIC. May be called from a signal handler. */
 uint64_t units_now_ns(void);
 

@@ -24,15 +24,19 @@ void profile_init(struct profile *profile)
     VEC_PUSH(&profile->stacks, (struct profile_stack){0});
 }
 
+void profile_moment_deinit(struct profile_moment *moment)
+{
+    VEC_FREE(&moment->registers);
+    VEC_FREE(&moment->memory);
+    VEC_FREE(&moment->fault_status);
+}
+
 void profile_deinit(struct profile *profile)
 {
     VEC_FOREACH(source, &profile->sources)
         VEC_FREE(&source->runs);
-    VEC_FOREACH(moment, &profile->moments) {
-        VEC_FREE(&moment->registers);
-        VEC_FREE(&moment->memory);
-        VEC_FREE(&moment->fault_status);
-    }
+    VEC_FOREACH(moment, &profile->moments)
+        profile_moment_deinit(moment);
     VEC_FREE(&profile->sources);
     VEC_FREE(&profile->events);
     VEC_FREE(&profile->modules);
@@ -80,6 +84,13 @@ const char *profile_name(struct profile *profile, const char *text, size_t lengt
         buffer_format(&name, "…#%08" PRIx32, hash);
     }
     return string_set_add(&profile->strings, name.data, name.size);
+}
+
+const char *profile_printable(struct profile *profile, const char *text, size_t length)
+{
+    AUTO_BUFFER struct buffer printable = {0};
+    text_append_printable(&printable, text, MIN_OF(length, MSHOT_MAX_NAME_BYTES));
+    return length ? string_set_add(&profile->strings, printable.data, printable.size) : NULL;
 }
 
 static const char *name_of(struct profile *profile, const char *text)
@@ -194,4 +205,13 @@ void profile_set_lines(struct profile *profile, uint32_t location, const struct 
             profile->functions.items[line.function].file = line.file;
         VEC_PUSH(&profile->lines, line);
     }
+}
+
+uint32_t profile_function_location(struct profile *profile, uint32_t function)
+{
+    uint32_t location =
+        profile_location(profile, profile->functions.items[function].module, 0, function);
+    if (!profile->locations.items[location].line_count)
+        profile_set_lines(profile, location, &(struct profile_line){.function = function}, 1);
+    return location;
 }

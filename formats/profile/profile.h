@@ -149,6 +149,8 @@ struct profile {
 
     /* Folded text: one entry of `samples` stands for `weight` samples. */
     bool counts_are_weights;
+    /* Its counts had fractions, so weights are in thousandths, and the event is named for that. */
+    bool weights_are_thousandths;
     /* Whether names that `pack` stored are read in their full form. Set it before reading. */
     bool full_names;
 
@@ -159,6 +161,7 @@ struct profile {
 
 void profile_init(struct profile *profile);
 void profile_deinit(struct profile *profile);
+void profile_moment_deinit(struct profile_moment *moment);
 
 #define AUTO_PROFILE CLEANUP(profile_deinit)
 
@@ -167,6 +170,9 @@ void profile_deinit(struct profile *profile);
  */
 const char *profile_text(struct profile *profile, const char *text);
 const char *profile_name(struct profile *profile, const char *text, size_t length);
+
+/* The same for a sentence, which keeps its ';'. NULL if it is empty. */
+const char *profile_printable(struct profile *profile, const char *text, size_t length);
 
 /* Each returns the number of the thing, which is added if new. Text is copied. */
 uint32_t profile_event(struct profile *profile,
@@ -186,6 +192,9 @@ uint32_t profile_unnamed_function(struct profile *profile, uint32_t module, uint
 
 /* A frame that is no function, such as [truncated]. */
 uint32_t profile_marker(struct profile *profile, const char *name);
+
+/* A named location that stands for the whole of a function, at no address. */
+uint32_t profile_function_location(struct profile *profile, uint32_t function);
 
 /* Names a location. `file` in each line is copied. */
 void profile_set_lines(struct profile *profile, uint32_t location, const struct profile_line *lines,

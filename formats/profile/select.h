@@ -1,0 +1,25 @@
+/* Drops the samples of a profile that the reader did not ask for. */
+#ifndef FORMATS_PROFILE_SELECT_H
+#define FORMATS_PROFILE_SELECT_H
+
+#include "base/error.h"
+#include "formats/profile/profile.h"
+
+struct selection {
+    uint64_t from_ns, to_ns;  /* `to_ns` is not included */
+    uint64_t last_ns;         /* before the source's last sample or moment */
+    VEC(uint32_t) pids, tids; /* empty: all */
+};
+
+#define SELECT_ALL ((struct selection){.to_ns = UINT64_MAX, .last_ns = UINT64_MAX})
+
+/* Applies to the last source, whose samples begin at `first_sample`. Marks go with their time. */
+void profile_select(struct profile *profile, size_t first_sample,
+                    const struct selection *selection);
+
+/* Keeps, or drops, the samples that have a frame whose name matches the extended regular
+ * expression. The profile must be named. The process's name counts as a frame. */
+struct error *profile_select_by_name(struct profile *profile, const char *pattern,
+                                     bool keep) MUST_USE;
+
+#endif

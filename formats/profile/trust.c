@@ -1,0 +1,67 @@
+/* How far to trust a named profile. */
+#include "formats/profile/trust.h"
+
+#include "base/units.h"
+
+static bool is_unnamed(const struct profile *profile, uint32_t stack)
+{
+    uint32_t location = profile->stacks.items[stack].location;
+    return !profile->locations.items[location].line_count ||
+           profile->functions.items[profile_lines(profile, location)->function].unnamed;
+}
+
+struct trust trust_measure(const struct profile *profile, uint32_t event)
+{
+    struct trust trust = {0};
+    VEC_FOREACH(sample, &profile->samples) {
+        if (event != TRUST_ALL_EVENTS && sample->event != event)
+            continue;
+        uint64_t count = profile_sample_count(profile, sample);
+        trust.samples += count;
+        trust.weight += sample->weight;
+        trust.truncated += sample->flags & MSHOT_SAMPLE_TRUNCATED ? count : 0;
+        trust.by_frame_pointer += sample->flags & MSHOT_SAMPLE_FRAME_POINTER ? count : 0;
+        trust.walked_in_kernel += sample->flags & MSHOT_SAMPLE_WALKED_IN_KERNEL ? count : 0;
+        trust.unnamed += is_unnamed(profile, sample->stack) ? count : 0;
+    }
+    VEC_FOREACH(source, &profile->sources) {
+        trust.lost += source->totals[MSHOT_TOTALS_LOST];
+        trust.overwritten += source->overwritten;
+        trust.damaged_samples += source->damaged_samples;
+        trust.damaged_blocks += source->damaged_blocks;
+        trust.throttlings += source->totals[MSHOT_TOTALS_THROTTLED];
+        trust.lost_records += source->totals[MSHOT_TOTALS_LOST_RECORDS];
+        trust.unsampled_threads += source->totals[MSHOT_TOTALS_UNSAMPLED_THREADS];
+    }
+    return trust;
+}
+
+bool trust_describe(const struct trust *trust, struct buffer *out)
+{
+    const struct {
+        uint64_t count, out_of;
+        const char *noun, *fate;
+    } findings[] = {
+        {trust->lost, trust->lost + trust->samples + trust->overwritten, "sample", "lost"},
+        {trust->damaged_blocks, 0, "block", "damaged or cut off"},
+        {trust->damaged_samples, 0, "sample", "gone with them"},
+        {trust->truncated, trust->samples, "stack", "truncated"},
+        {trust->unnamed, trust->samples, "sample", "in unnamed code"},
+        {trust->overwritten, 0, "older sample", "overwritten"},
+        {trust->throttlings, 0, "spell", "of throttling"},
+        {trust->lost_records, 0, "record", "of mappings or threads lost"},
+        {trust->unsampled_threads, 0, "thread", "not sampled"},
+    };
+    size_t start = out->size;
+    for (size_t i = 0; i < COUNT_OF(findings); i++) {
+        uint64_t count = findings[i].count;
+        if (!count)
+            continue;
+        buffer_format(out, "%s%s %s%s ", out->size > start ? ", " : "", units_count(count).text,
+                      findings[i].noun, count == 1 ? "" : "s");
+        if (findings[i].out_of)
+            buffer_format(out, "(%s) ", units_share(count, findings[i].out_of).text);
+        buffer_append_text(out, findings[i].fate);
+    }
+    return out->size > start;
+}

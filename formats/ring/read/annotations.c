@@ -1,0 +1,115 @@
+/* Adds to a profile the records that are neither definitions nor samples: moments, and the lines
+ * that pack stored. */
+#include "formats/ring/read/loader.h"
+
+static uint32_t read_stack(struct loader *loader, struct cursor bytes)
+{
+    AUTO_VEC VEC(uint64_t) frames = {0};
+    while (cursor_has_more(&bytes) && frames.count < MSHOT_MAX_DEPTH)
+        VEC_PUSH(&frames, cursor_varint(&bytes));
+    uint32_t stack = 0;
+    while (frames.count)
+        stack = profile_stack(loader->profile, stack,
+                              loader_location(loader, frames.items[--frames.count]));
+    return stack;
+}
+
+static void read_memory(struct loader *loader, const struct content_record *record,
+                        struct profile_moment *moment)
+{
+    struct cursor cursor = record_cursor(record);
+    uint64_t address = 0;
+    for (struct field field; cursor_field(&cursor, &field);) {
+        if (field.number == MSHOT_MOMENT_STACK_ADDRESS && !field.bytes)
+            address = field.value;
+        if (field.number == MSHOT_MOMENT_STACK_BYTES && field.bytes) {
+            const uint8_t *bytes =
+                arena_copy(&loader->profile->strings.arena, field.bytes, field.value);
+            VEC_PUSH(&moment->memory, (struct profile_memory){address, bytes, field.value});
+        }
+    }
+}
+
+void loader_add_moment(struct loader *loader, const struct content_record *record)
+{
+    struct profile *profile = loader->profile;
+    struct record_fields fields;
+    record_read_fields(record, &fields);
+    const uint64_t *numbers = fields.numbers;
+    /* Firmware leaves out a key of 0 like any other zero, and its crashes always have a task. */
+    bool has_thread = fields.present & 1u << MSHOT_MOMENT_THREAD ||
+                      (VEC_LAST(&profile->sources).run.route == MSHOT_ROUTE_FIRMWARE &&
+                       map_find(&loader->threads, 0));
+    struct cursor text = fields.bytes[MSHOT_MOMENT_TEXT];
+    struct profile_moment moment = {
+        .type = record->type,
+        .source = (uint32_t)profile->sources.count - 1,
+        .thread =
+            has_thread ? loader_thread(loader, numbers[MSHOT_MOMENT_THREAD]) : PROFILE_NO_THREAD,
+        .time_ns = loader_time_ns(loader, numbers[MSHOT_MOMENT_TIME]),
+        .text = profile_printable(profile, (const char *)text.at, (size_t)(text.end - text.at)),
+        .signal = (int)numbers[MSHOT_MOMENT_SIGNAL],
+        .code = (int)numbers[MSHOT_MOMENT_CODE],
+        .has_fault_address = fields.present & 1u << MSHOT_MOMENT_FAULT_ADDRESS,
+        .fault_address = numbers[MSHOT_MOMENT_FAULT_ADDRESS],
+        .pc = numbers[MSHOT_MOMENT_PC],
+        .stack = read_stack(loader, fields.bytes[MSHOT_MOMENT_FRAMES]),
+        .flags = (uint32_t)numbers[MSHOT_MOMENT_FLAGS],
+    };
+    for (struct cursor *bytes = &fields.bytes[MSHOT_MOMENT_REGISTERS]; cursor_has_more(bytes);) {
+        uint32_t number = (uint32_t)cursor_varint(bytes);
+        VEC_PUSH(&moment.registers, (struct profile_register){number, cursor_varint(bytes)});
+    }
+    for (struct cursor *bytes = &fields.bytes[MSHOT_MOMENT_FAULT_STATUS]; cursor_has_more(bytes);)
+        VEC_PUSH(&moment.fault_status, cursor_varint(bytes));
+    read_memory(loader, record, &moment);
+    VEC_PUSH(&profile->moments, moment);
+}
+
+struct stored_line {
+    const char *name, *file;
+    uint32_t line;
+    bool unnamed;
+};
+
+static void read_line_field(struct loader *loader, const struct field *field,
+                            struct stored_line *line)
+{
+    struct cursor bytes = cursor_over(field->bytes, field->bytes ? field->value : 0);
+    if (field->number == MSHOT_LOCATION_FUNCTION ||
+        (field->number == MSHOT_LOCATION_FULL_NAME && loader->profile->full_names))
+        line->name = loader_name(loader, bytes);
+    else if (field->number == MSHOT_LOCATION_FILE)
+        line->file = loader_text(loader, bytes);
+    else if (field->number == MSHOT_LOCATION_LINE)
+        line->line = (uint32_t)field->value;
+    else if (field->number == MSHOT_LOCATION_UNNAMED)
+        line->unnamed = field->value;
+}
+
+void loader_add_lines(struct loader *loader, const struct content_record *record)
+{
+    struct profile *profile = loader->profile;
+    AUTO_VEC VEC(struct stored_line) stored = {0};
+    struct cursor cursor = record_cursor(record);
+    uint64_t frame = 0;
+    for (struct field field; cursor_field(&cursor, &field);) {
+        if (field.number == MSHOT_LOCATION_FRAME)
+            frame = field.value;
+        if (field.number == MSHOT_LOCATION_FUNCTION)
+            VEC_PUSH(&stored, (struct stored_line){0});
+        if (stored.count)
+            read_line_field(loader, &field, &VEC_LAST(&stored));
+    }
+
+    uint32_t location = loader_location(loader, frame),
+             module = profile->locations.items[location].module;
+    AUTO_VEC VEC(struct profile_line) lines = {0};
+    VEC_FOREACH(line, &stored) {
+        uint32_t function = line->name ? profile_function(profile, module, line->name)
+                                       : profile_unnamed_function(profile, 0, 0);
+        profile->functions.items[function].unnamed |= line->unnamed;
+        VEC_PUSH(&lines, (struct profile_line){function, line->line, line->file});
+    }
+    profile_set_lines(profile, location, lines.items, lines.count);
+}

@@ -1,0 +1,54 @@
+/* Adds the content of blocks to a profile, turning each block's own numbers into the profile's. */
+#ifndef FORMATS_RING_LOADER_H
+#define FORMATS_RING_LOADER_H
+
+#include "base/map.h"
+#include "formats/profile/profile.h"
+#include "formats/ring/codec/content.h"
+
+/* Frames from `base` on stand for addresses from `origin` on. */
+struct region {
+    uint64_t base, size, origin;
+    uint32_t module, symbol;
+};
+
+struct late_symbol {
+    uint64_t start, size;
+    uint32_t module, function;
+};
+
+struct loaded_event {
+    bool defined;
+    uint32_t number; /* in the profile */
+    uint64_t period, count, enabled_ns, running_ns;
+};
+
+struct loader {
+    struct profile *profile; /* its last source is the one being read */
+    struct loaded_event events[MSHOT_MAX_EVENTS];
+    VEC(struct late_symbol) late_symbols;
+
+    /* Of the block at hand. */
+    uint64_t clock_hz, base_time, frame_mask;
+    VEC(struct region) regions; /* by base */
+    struct region rest;         /* for the frames of no region */
+    struct map threads;         /* key to number */
+    VEC(uint32_t) stacks;       /* node to stack */
+};
+
+/* Leaves out the block's first `skip` samples. */
+void loader_add_block(struct loader *loader, const struct content *content, size_t skip);
+
+/* Applies what holds across blocks, and releases the loader. */
+void loader_finish(struct loader *loader);
+
+/* Shared by the files that read each kind of record. */
+const char *loader_text(struct loader *loader, struct cursor bytes);
+const char *loader_name(struct loader *loader, struct cursor bytes);
+uint32_t loader_location(struct loader *loader, uint64_t frame);
+uint32_t loader_thread(struct loader *loader, uint64_t key);
+uint64_t loader_time_ns(const struct loader *loader, uint64_t ticks);
+void loader_add_moment(struct loader *loader, const struct content_record *record);
+void loader_add_lines(struct loader *loader, const struct content_record *record);
+
+#endif

@@ -1,0 +1,278 @@
+/* Reads a ring's blocks in order, chooses a run, and accounts for every sample that is missing. */
+#include "formats/ring/reader.h"
+
+#include <inttypes.h>
+#include <zstd.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "formats/ring/read/loader.h"
+
+/* The block that was opened last. */
+struct opened_block {
+    struct content content;
+    bool has_run;
+    struct record_fields run;
+    uint64_t totals[MSHOT_TOTALS_END];
+};
+
+/* What the blocks so far lead us to expect of a writer's next. */
+struct writer_account {
+    uint32_t next_sequence;
+    uint64_t next_sample; /* in the chosen run */
+    uint64_t unexplained; /* samples of gaps that hold both overwritten and damaged blocks */
+    uint64_t totals[MSHOT_TOTALS_END];
+};
+
+struct reader {
+    const struct ring_scan *scan;
+    const struct ring_read_options *options;
+    struct profile_source *source;
+    struct loader loader;
+    ZSTD_DCtx *decompressor;
+    uint8_t *records;
+    struct opened_block block;
+    uint64_t overwritten_blocks; /* not yet matched with a gap */
+};
+
+static void reader_deinit(struct reader *reader)
+{
+    loader_finish(&reader->loader);
+    ZSTD_freeDCtx(reader->decompressor);
+    content_deinit(&reader->block.content);
+    free(reader->records);
+}
+
+static bool is_annex(const struct ring_block *block)
+{
+    return block->writer >= RING_FIRST_ANNEX_WRITER;
+}
+
+/* False if the block breaks the format, though its checksum holds. */
+static bool open_block(struct reader *reader, const struct ring_block *stored)
+{
+    struct opened_block *block = &reader->block;
+    const void *records = stored->payload;
+    size_t size = stored->size;
+    if (stored->sealed) {
+        records = reader->records;
+        size = ZSTD_decompressDCtx(reader->decompressor, reader->records, MSHOT_MAX_BLOCK_BYTES,
+                                   stored->payload, stored->size);
+    }
+    if (size > MSHOT_MAX_BLOCK_BYTES || !content_parse(&block->content, records, size))
+        return false;
+
+    *block = (struct opened_block){.content = block->content};
+    VEC_FOREACH(record, &block->content.records) {
+        struct record_fields fields;
+        if (record->type == MSHOT_RECORD_RUN) {
+            record_read_fields(record, &block->run);
+            block->has_run = true;
+        } else if (record->type == MSHOT_RECORD_TOTALS) {
+            record_read_fields(record, &fields);
+            for (size_t i = 0; i < MSHOT_TOTALS_END; i++)
+                block->totals[i] = MAX_OF(block->totals[i], fields.numbers[i]);
+        }
+    }
+    return true;
+}
+
+static uint32_t run_of(const struct opened_block *block)
+{
+    return (uint32_t)block->run.numbers[MSHOT_RUN_NUMBER];
+}
+
+static int compare_runs(const void *a, const void *b)
+{
+    return COMPARE(((const struct profile_run *)a)->number,
+                   ((const struct profile_run *)b)->number);
+}
+
+/* Lists the runs. Only firmware has more than one, so a host's ring is not read twice. */
+static void survey_runs(struct reader *reader)
+{
+    const struct opened_block *block = &reader->block;
+    CLEANUP(intern_index_deinit) struct intern_index index = {0};
+    VEC_FOREACH(stored, &reader->scan->blocks) {
+        if (is_annex(stored) || !open_block(reader, stored) || !block->has_run)
+            continue;
+        if (block->run.numbers[MSHOT_RUN_ROUTE] != MSHOT_ROUTE_FIRMWARE) {
+            reader->source->run_number = run_of(block);
+            return;
+        }
+        struct profile_run key = {.number = run_of(block)};
+        uint32_t place = INTERN(&index, &reader->source->runs, &key, sizeof key.number);
+        struct profile_run *run = &reader->source->runs.items[place];
+        run->samples += block->content.samples.count;
+        if (!run->reset_reason)
+            run->reset_reason =
+                loader_name(&reader->loader, block->run.bytes[MSHOT_RUN_RESET_REASON]);
+        VEC_FOREACH(record, &block->content.records)
+            run->crashed |= record->type == MSHOT_RECORD_CRASH;
+    }
+    VEC_SORT(&reader->source->runs, compare_runs);
+}
+
+static struct error *choose_run(struct reader *reader)
+{
+    struct profile_source *source = reader->source;
+    const struct ring_read_options *options = reader->options;
+    survey_runs(reader);
+    if (options->has_run && !source->runs.count)
+        return error_usage("--run chooses among firmware's runs, and %s is no firmware recording",
+                           source->name);
+    if (!source->runs.count)
+        return NULL;
+
+    VEC_FOREACH(run, &source->runs) {
+        source->run_number = run->number;
+        if (options->has_run ? run->number == options->run : run->crashed)
+            return NULL;
+    }
+    if (options->has_run)
+        return error_hint(error_new("%s holds no run %" PRIu32, source->name, options->run),
+                          "microshot info lists its runs");
+    size_t ended = source->runs.count - 1;
+    while (ended && !source->runs.items[ended - 1].samples)
+        ended--;
+    if (ended)
+        source->run_number = source->runs.items[ended - 1].number;
+    return NULL;
+}
+
+/* Books the blocks and samples that are missing before the open block. */
+static void account_for_gap(struct reader *reader, struct writer_account *account,
+                            uint32_t sequence, bool chosen)
+{
+    struct profile_source *source = reader->source;
+    uint64_t blocks = sequence - account->next_sequence;
+    uint64_t overwritten = MIN_OF(blocks, reader->overwritten_blocks);
+    reader->overwritten_blocks -= overwritten;
+    source->damaged_blocks += blocks - overwritten;
+    account->next_sequence = sequence + 1;
+
+    uint64_t first = reader->block.totals[MSHOT_TOTALS_FIRST_SAMPLE];
+    if (!chosen || first <= account->next_sample)
+        return;
+    uint64_t *column = !overwritten            ? &source->damaged_samples
+                       : overwritten == blocks ? &source->overwritten
+                                               : &account->unexplained;
+    *column += first - account->next_sample;
+    account->next_sample = first;
+}
+
+static void read_block(struct reader *reader, struct writer_account *account,
+                       const struct ring_block *stored)
+{
+    const struct opened_block *block = &reader->block;
+    bool chosen = !block->has_run || run_of(block) == reader->source->run_number;
+    if (!is_annex(stored))
+        account_for_gap(reader, account, stored->sequence, chosen);
+    if (!chosen)
+        return;
+    uint64_t first = block->totals[MSHOT_TOTALS_FIRST_SAMPLE], skip = reader->options->skip_samples;
+    loader_add_block(&reader->loader, &block->content, skip > first ? skip - first : 0);
+    account->next_sample = MAX_OF(account->next_sample, first + block->content.samples.count);
+    for (size_t i = 0; i < MSHOT_TOTALS_END; i++)
+        account->totals[i] = MAX_OF(account->totals[i], block->totals[i]);
+}
+
+static void close_account(struct reader *reader, struct writer_account *account, uint16_t writer)
+{
+    struct profile_source *source = reader->source;
+    const struct ring_scan *scan = reader->scan;
+    /* Only the summary of a closed file knows of blocks after the last one found. */
+    if (writer == 0 && scan->total_blocks > account->next_sequence)
+        source->damaged_blocks += scan->total_blocks - account->next_sequence;
+    if (writer == 0 && scan->total_samples > account->next_sample) {
+        source->damaged_samples += scan->total_samples - account->next_sample;
+        account->next_sample = scan->total_samples;
+    }
+    uint64_t overwritten =
+        MIN_OF(account->unexplained, account->totals[MSHOT_TOTALS_OVERWRITTEN_SAMPLES]);
+    source->overwritten += overwritten;
+    source->damaged_samples += account->unexplained - overwritten;
+    source->received += account->next_sample;
+    for (size_t i = 0; i < MSHOT_TOTALS_END; i++)
+        source->totals[i] += account->totals[i];
+}
+
+/* The header may be gone, so each writer's newest block is asked too. */
+static uint64_t count_overwritten_blocks(struct reader *reader)
+{
+    const struct ring_scan *scan = reader->scan;
+    uint64_t count = scan->overwritten_blocks;
+    VEC_FOREACH(stored, &scan->blocks) {
+        bool newest = stored == &VEC_LAST(&scan->blocks) || stored[1].writer != stored->writer;
+        if (newest && open_block(reader, stored))
+            count = MAX_OF(count, reader->block.totals[MSHOT_TOTALS_OVERWRITTEN_BLOCKS]);
+    }
+    return count;
+}
+
+/* The first block that a follower of a live ring has not seen whole. */
+static size_t find_start(struct reader *reader, struct writer_account *account)
+{
+    uint64_t skip = reader->options->skip_samples;
+    account->next_sample = skip;
+    for (size_t i = reader->scan->blocks.count; skip && i--;) {
+        const struct ring_block *stored = &reader->scan->blocks.items[i];
+        if (open_block(reader, stored) && reader->block.totals[MSHOT_TOTALS_FIRST_SAMPLE] <= skip) {
+            account->next_sequence = stored->sequence;
+            return i;
+        }
+    }
+    return 0;
+}
+
+static void read_blocks(struct reader *reader)
+{
+    const struct ring_scan *scan = reader->scan;
+    reader->overwritten_blocks = count_overwritten_blocks(reader);
+    struct writer_account account = {0};
+    uint16_t writer = 0;
+    uint64_t bad_blocks = scan->bad_blocks;
+    for (size_t i = find_start(reader, &account); i < scan->blocks.count; i++) {
+        const struct ring_block *stored = &scan->blocks.items[i];
+        if (stored->writer != writer) {
+            close_account(reader, &account, writer);
+            account = (struct writer_account){0};
+            writer = stored->writer;
+        }
+        if (open_block(reader, stored))
+            read_block(reader, &account, stored);
+        else
+            bad_blocks++;
+    }
+    close_account(reader, &account, writer);
+    /* A bad block is mostly a gap too, but not when it was the last. */
+    reader->source->damaged_blocks = MAX_OF(reader->source->damaged_blocks, bad_blocks);
+}
+
+struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
+                        const struct ring_read_options *options)
+{
+    VEC_PUSH(&profile->sources,
+             (struct profile_source){
+                 .name = profile_text(profile, options->name ? options->name : "the recording"),
+                 .format_version = scan->version,
+                 .word_bytes = scan->word_bytes,
+                 .big_endian = scan->big_endian,
+                 .closed_cleanly = scan->closed,
+                 .capacity = scan->capacity,
+             });
+    CLEANUP(reader_deinit)
+    struct reader reader = {
+        .scan = scan,
+        .options = options,
+        .source = &VEC_LAST(&profile->sources),
+        .loader = {.profile = profile},
+        .decompressor = ZSTD_createDCtx(),
+        .records = alloc_bytes(MSHOT_MAX_BLOCK_BYTES),
+    };
+    if (!reader.decompressor)
+        return error_new("out of memory");
+    TRY(choose_run(&reader));
+    read_blocks(&reader);
+    return NULL;
+}
