@@ -45,8 +45,9 @@ struct unwind_rule {
 #define UNWIND_AARCH64_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
 /* Where the general registers are in the frame that Linux builds for a signal handler. */
-#define UNWIND_X86_64_SIGNAL_REGISTERS 40 /* r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, sp, pc  \
-                                           */
+#define UNWIND_X86_64_SIGNAL_REGISTERS                                                             \
+    40 /* r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, sp, pc                                     \
+        */
 #define UNWIND_AARCH64_SIGNAL_REGISTERS 312 /* x0 to x30, sp, pc */
 
 static inline struct unwind_rule unwind_signal_rule(bool x86_64)

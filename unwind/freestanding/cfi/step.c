@@ -73,6 +73,17 @@ static enum unwind_status load_saved(const struct cfi_frame *frame, unsigned col
     return status;
 }
 
+/* In a realigned frame, GCC says that the caller's frame pointer is where ours points, and goes on
+ * saying so after it has been popped. By then it points outside the frame. */
+static bool is_popped_frame_pointer(const struct cfi_frame *frame, unsigned column,
+                                    uint64_t address, uint64_t cfa)
+{
+    const struct unwind_registers *registers = frame->registers;
+    return frame->module->machine == UNWIND_X86_64 && column == UNWIND_X86_64_FP &&
+           registers->interrupted && address == registers->value[column] &&
+           (address < registers->value[UNWIND_X86_64_SP] || address >= cfa);
+}
+
 static enum unwind_status recover(const struct cfi_frame *frame, const struct cfi_row *row,
                                   uint64_t cfa, unsigned column, uint64_t *value)
 {
@@ -90,7 +101,11 @@ static enum unwind_status recover(const struct cfi_frame *frame, const struct cf
     case CFI_AT_EXPRESSION: {
         uint64_t address;
         enum unwind_status status = cfi_evaluate(frame, operand, &cfa, &address);
-        return status == UNWIND_FRAME ? load_saved(frame, column, address, value) : status;
+        if (status != UNWIND_FRAME)
+            return status;
+        return is_popped_frame_pointer(frame, column, address, cfa)
+                   ? unchanged(frame, column, value)
+                   : load_saved(frame, column, address, value);
     }
     case CFI_IS_EXPRESSION:
         return cfi_evaluate(frame, operand, &cfa, value);

@@ -1,0 +1,114 @@
+/* Stops a program at every instruction, and checks each walk against the calls that it has really
+ * made. That truth comes from watching it run, and owes nothing to CFI. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "tests/support/shell.h"
+#include "tests/unwind/support/tracee.h"
+
+#define COPY_SIZE 131072
+
+struct call {
+    uint64_t return_address; /* 0 for the instruction that a signal interrupted */
+    uint64_t resume, sp;
+};
+
+struct watch {
+    struct tracee tracee;
+    VEC(struct call) calls; /* those made since we began to watch, outermost first */
+    size_t steps, fallbacks;
+};
+
+static const char *describe(const struct unwind_frame *frames, struct unwind_result result)
+{
+    static char text[4096];
+    size_t size = snprintf(text, sizeof(text), "%s:\n", unwind_status_text(result.end));
+    for (size_t i = 0; i < MIN_OF(result.depth, 12) && frames[i].mapping; i++)
+        size += snprintf(text + size, sizeof(text) - size, "  %s+%#" PRIx64 "\n",
+                         ((const struct tracee_mapping *)frames[i].mapping)->path,
+                         frames[i].address - frames[i].mapping->bias);
+    return text;
+}
+
+static void check_walk(struct watch *watch, const struct stack_copy *copy)
+{
+    static struct unwind_frame frames[TRACEE_MAX_DEPTH];
+    struct unwind_result result =
+        unwind_walk(&watch->tracee.space, &copy->registers, &copy->stack, frames, COUNT_OF(frames));
+    bool right = result.end == UNWIND_ROOT && result.depth > watch->calls.count;
+    for (size_t i = 0; right && i < watch->calls.count; i++) {
+        const struct call *call = &watch->calls.items[watch->calls.count - 1 - i];
+        right = call->resume - frames[i + 1].address <= (call->return_address != 0);
+    }
+    if (!right)
+        cr_assert_fail("after %zu steps and %zu calls, %s", watch->steps, watch->calls.count,
+                       describe(frames, result));
+    watch->fallbacks += result.used_fallback;
+}
+
+static void note_calls(struct watch *watch, const struct unwind_registers *before,
+                       const struct unwind_registers *after, bool signalled)
+{
+    enum {
+        LONGEST_INSTRUCTION = 15
+    };
+    uint64_t old_sp = before->value[UNWIND_X86_64_SP], sp = after->value[UNWIND_X86_64_SP];
+    uint64_t top = tracee_peek(&watch->tracee, sp);
+    if (signalled)
+        VEC_PUSH(&watch->calls, (struct call){0, before->pc, old_sp});
+    if (signalled ||
+        (sp == old_sp - 8 && top - before->pc - 1 < LONGEST_INSTRUCTION && top != after->pc))
+        VEC_PUSH(&watch->calls, (struct call){top, top, sp + 8});
+    else if (watch->calls.count && VEC_LAST(&watch->calls).resume == after->pc &&
+             VEC_LAST(&watch->calls).sp == sp)
+        watch->calls.count--;
+}
+
+/* From the program's first trap, or from its very first instruction, to its end. */
+static struct watch *watch_program(const char *compiler, bool from_entry)
+{
+    static struct watch watch;
+#ifndef __x86_64__
+    cr_skip_test("it recognises the calls of x86-64 only");
+#endif
+    shell_ok("%s -D_GNU_SOURCE $SOURCE/tests/unwind/programs/awkward.c -o awkward", compiler);
+    if (!tracee_start(&watch.tracee, (const char *[]){"./awkward", NULL}))
+        cr_skip_test("ptrace is not permitted");
+    cr_assert(from_entry || tracee_run_to_trap(&watch.tracee));
+
+    struct stack_copy copy = tracee_copy_stack(&watch.tracee, COPY_SIZE);
+    for (;; watch.steps++) {
+        check_walk(&watch, &copy);
+        free((void *)copy.stack.bytes);
+        struct unwind_registers before = copy.registers;
+        bool signalled = watch.tracee.pending_signal == SIGUSR1;
+        if (!tracee_step(&watch.tracee) || (from_entry && watch.steps == 3000))
+            break;
+        copy = tracee_copy_stack(&watch.tracee, COPY_SIZE);
+        note_calls(&watch, &before, &copy.registers, signalled);
+    }
+    cr_assert_gt(watch.steps, 200);
+    return &watch;
+}
+
+#define EVERY_INSTRUCTION(name, needs, compiler)                                                   \
+    Test(stepping, every_instruction_has_its_true_callers_with_##name)                             \
+    {                                                                                              \
+        require_program(needs);                                                                    \
+        cr_assert_gt(watch_program(compiler, false)->fallbacks, 0);                                \
+    }
+
+EVERY_INSTRUCTION(gcc, "gcc", "gcc -O2")
+EVERY_INSTRUCTION(gcc_unoptimised, "gcc", "gcc -O0 -no-pie")
+EVERY_INSTRUCTION(gcc_static, "gcc", "gcc -O2 -static")
+EVERY_INSTRUCTION(branch_tracking, "gcc", "gcc -O2 -fcf-protection -Wl,-z,ibtplt")
+EVERY_INSTRUCTION(only_debug_frame, "gcc", "gcc -O2 -g -gz -fno-asynchronous-unwind-tables")
+EVERY_INSTRUCTION(clang, "clang", "clang -O2")
+EVERY_INSTRUCTION(lld, "ld.lld", "clang -O2 -fuse-ld=lld")
+EVERY_INSTRUCTION(mold, "mold", "gcc -O2 -fuse-ld=mold -Wl,-z,lazy")
+
+Test(stepping, the_entry_of_the_loader_is_a_root)
+{
+    watch_program("gcc -O2", true);
+}
