@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/units.h"
+#include "formats/ring/freestanding/layout.h"
 #include "sampler/process/procfs.h"
 
 enum {
