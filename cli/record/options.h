@@ -3,6 +3,7 @@
 #define CLI_RECORD_OPTIONS_H
 
 #include "cli/support/options.h"
+#include "sampler/route/route.h"
 
 /* The output is not among them, since -o means something else to each command. */
 struct record_options {
@@ -15,7 +16,7 @@ struct record_options {
 extern const struct option_spec record_sampling_specs[], record_target_specs[];
 
 /* The groups of a command whose values have a struct record_options at `offset`. They take the
- * letters a, c, C, d, D, e, F, m and p; the long form of -p is --attach. */
+ * letters a, c, C, d, D, e, F and p; the long form of -p is --attach. */
 #define RECORD_OPTION_GROUPS(offset)                                                               \
     {"What to record", record_target_specs, (offset)},                                             \
     {                                                                                              \
@@ -24,5 +25,12 @@ extern const struct option_spec record_sampling_specs[], record_target_specs[];
 
 /* Whether there is anything to record: a command, -p, -a or -C. */
 bool record_options_have_target(const struct record_options *options, char *const *command);
+
+/* Checks the options and fills in all but `program` and `notifier`. A zeroed request needs
+ * record_request_deinit() afterwards, even after an error. */
+struct error *record_request_init(struct route_request *request,
+                                  const struct record_options *options,
+                                  char *const *command) MUST_USE;
+void record_request_deinit(struct route_request *request);
 
 #endif

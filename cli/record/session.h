@@ -12,6 +12,10 @@ struct record_result {
     int status;
     struct ring_statistics statistics;
     uint64_t lost, wall_ns, cpu_ns;
+
+    /* For the closing words. */
+    bool mostly_waited;
+    const char *truncation_hint; /* or NULL */
 };
 
 /* Embed it to keep state. Every member is optional. All are called on the thread that drains the

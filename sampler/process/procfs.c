@@ -18,13 +18,13 @@
 /* What the kernel lets root ask for, unless fs.nr_open was lowered. */
 #define USUAL_MAX_OPEN_FILES ((rlim_t)1 << 20)
 
-static bool pid_list_contains(const pid_list *pids, pid_t pid)
+void pid_list_add(pid_list *pids, pid_t pid)
 {
     VEC_FOREACH(listed, pids) {
         if (*listed == pid)
-            return true;
+            return;
     }
-    return false;
+    VEC_PUSH(pids, pid);
 }
 
 struct error *pid_list_parse(const char *text, pid_list *pids)
@@ -38,8 +38,7 @@ struct error *pid_list_parse(const char *text, pid_list *pids)
         uint64_t pid;
         if (!units_parse_count(word, &pid) || pid == 0 || pid > INT_MAX)
             return error_usage("-p takes process numbers such as 1234,5678, not '%s'", text);
-        if (!pid_list_contains(pids, (pid_t)pid))
-            VEC_PUSH(pids, (pid_t)pid);
+        pid_list_add(pids, (pid_t)pid);
         at += length + strspn(at + length, separators);
     } while (*at);
     return NULL;

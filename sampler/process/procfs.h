@@ -9,7 +9,8 @@
 /* Released with VEC_FREE or AUTO_VEC. */
 typedef VEC(pid_t) pid_list;
 
-/* Appends the numbers of "12,34" that are not in the list yet. */
+/* Both append only what is not in the list yet. The text is as "12,34". */
+void pid_list_add(pid_list *pids, pid_t pid);
 struct error *pid_list_parse(const char *text, pid_list *pids) MUST_USE;
 
 /* Both append. A process that is gone is an error that says so, with errnum ESRCH. */

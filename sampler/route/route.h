@@ -66,7 +66,7 @@ struct route {
      * to the writer, except the wall and CPU times. */
     uint64_t lost;
     uint64_t cpu_ns;             /* that the target used; 0 if the route cannot tell */
-    const char *truncation_hint; /* what would give more whole stacks, or NULL */
+    const char *truncation_hint; /* a constant: what would give more whole stacks; or NULL */
 };
 
 struct route_class {

@@ -1,0 +1,71 @@
+/* microshot record: samples into a ring file. */
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "cli/record/session.h"
+#include "cli/record/words.h"
+#include "cli/support/command.h"
+#include "cli/support/input.h"
+
+struct values {
+    const char *output;
+    struct record_options record;
+};
+
+static const struct option_spec output_specs[] = {
+    {'o', "output", OPTION_TEXT, offsetof(struct values, output), "FILE",
+     "Where to record (default: " DEFAULT_RECORDING ")"},
+    {0},
+};
+
+static char *next_command(const char *output)
+{
+    if (strcmp(output, DEFAULT_RECORDING) == 0)
+        return alloc_string("microshot flame");
+    AUTO_FREE char *quoted = words_quote(output);
+    return alloc_format("microshot flame %s%s", output[0] == '-' ? "./" : "", quoted);
+}
+
+static struct error *run(void *untyped, const struct arguments *arguments, int *status)
+{
+    const struct values *values = untyped;
+    struct record_job job = {
+        .options = &values->record,
+        .command = arguments->command,
+        .output = values->output ? values->output : DEFAULT_RECORDING,
+    };
+    if (strcmp(job.output, "-") == 0)
+        return error_usage("a recording is a ring on disk, so it cannot go to standard output");
+
+    struct record_result result;
+    struct error *error = record_session_run(&job, &result);
+    *status = result.status;
+    if (error)
+        return error;
+    AUTO_FREE char *next = next_command(job.output);
+    record_print_summary(&result, job.output, next);
+    return NULL;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "Sample a command, running processes or the whole machine",
+    .usage = "[OPTIONS] -- COMMAND…\n[OPTIONS] -p PID\n[OPTIONS] -a",
+    .details =
+        "Threads, forks and execs are followed. An existing output is kept as FILE.old, and\n"
+        "SIGUSR2 writes a snapshot. With -p or -a, a command only says how long to record.\n\n"
+        "The exit status is the command's: 127 if it is not found, 126 if it cannot be run,\n"
+        "and 125 if microshot itself failed.",
+    .topic = TOPIC_RECORDING,
+    .options =
+        (const struct option_group[]){
+            {"Output", output_specs, 0},
+            RECORD_OPTION_GROUPS(offsetof(struct values, record)),
+            {0},
+        },
+    .values_size = sizeof(struct values),
+    .runs_program = true,
+    .passes_status = true,
+    .run = run,
+};

@@ -1,0 +1,117 @@
+/* The options of every command that records, and the request that they make. */
+#include "cli/record/options.h"
+
+#include "base/buffer.h"
+#include "base/units.h"
+#include "kernel-shim/linux/events/event.h"
+
+#define AT(member) offsetof(struct record_options, member)
+
+const struct option_spec record_target_specs[] = {
+    {'p', "attach", OPTION_LIST, AT(pids), "PID,…", "Record processes that are already running"},
+    {'a', "all-cpus", OPTION_FLAG, AT(whole_machine), NULL, "Record the whole machine"},
+    {'C', "cpu", OPTION_TEXT, AT(cpus), "CPUS", "Record only these CPUs, as in 0,2-3; implies -a"},
+    {0, "duration", OPTION_DURATION, AT(duration), "TIME", "Stop after 500ms, 10s, 2m, …"},
+    {'D', "delay", OPTION_DURATION, AT(delay), "TIME", "Start sampling after a warm-up"},
+    {0},
+};
+
+const struct option_spec record_sampling_specs[] = {
+    {'e', "event", OPTION_LIST, AT(events), "EVENT,…",
+     "What to sample (default: cycles, or cpu-clock)"},
+    {'F', "freq", OPTION_COUNT, AT(frequency), "HZ", "Samples a second of CPU time (default: 999)"},
+    {'c', "count", OPTION_COUNT, AT(period), "PERIOD", "One sample every PERIOD events"},
+    {'d', "data", OPTION_FLAG, AT(data_addresses), NULL, "Record the data address of each sample"},
+    {0, "sample-cpu", OPTION_FLAG, AT(cpu_numbers), NULL, "Record the CPU of each sample"},
+    {0, "via", OPTION_TEXT, AT(via), "ROUTE", "auto (the default), bpf, perf or signal"},
+    {0, "ring", OPTION_SIZE, AT(ring), "SIZE", "Keep the newest SIZE of samples (default: 256M)"},
+    {0, "stack-size", OPTION_SIZE, AT(stack_bytes), "SIZE",
+     "How much of a stack the kernel copies (at most 64K)"},
+    {0, "buffer", OPTION_SIZE, AT(buffer_bytes), "SIZE", "The kernel's buffer for each CPU"},
+    {0, "no-cache", OPTION_FLAG, AT(no_cache), NULL, "Keep no copies of the sampled binaries"},
+    {0},
+};
+
+bool record_options_have_target(const struct record_options *options, char *const *command)
+{
+    return command || options->pids.count || options->whole_machine || options->cpus;
+}
+
+static bool is_zero(struct option_number number)
+{
+    return number.given && !number.value;
+}
+
+static struct error *check_options(const struct record_options *options, char *const *command)
+{
+    if (!record_options_have_target(options, command))
+        return error_usage("nothing to record: give a command after --, or -p PID, or -a");
+    if (options->whole_machine && options->pids.count)
+        return error_usage("-a records every process, so -p cannot go with it");
+    if (options->period.given && options->frequency.given)
+        return error_usage("-c and -F both say how often to sample: give one of them");
+    if (is_zero(options->period))
+        return error_usage("a period of 0 would never take a sample: -c must be at least 1");
+    if (is_zero(options->frequency))
+        return error_usage("a rate of 0 would never take a sample: -F must be at least 1");
+    if (options->period.value > INT64_MAX)
+        return error_usage("-c must be below 2^63");
+    if (is_zero(options->duration))
+        return error_usage("--duration must be longer than 0");
+    if (is_zero(options->stack_bytes) || is_zero(options->buffer_bytes))
+        return error_usage("--stack-size and --buffer must be more than 0");
+    if (options->ring.given &&
+        (options->ring.value < RING_MIN_CAPACITY || options->ring.value > RING_MAX_CAPACITY))
+        return error_usage("--ring must be between %s and %s", units_size(RING_MIN_CAPACITY).text,
+                           units_size(RING_MAX_CAPACITY).text);
+    return NULL;
+}
+
+/* The number of any thread stands for its process. */
+static struct error *list_processes(const struct option_list *words, pid_list *pids)
+{
+    AUTO_VEC pid_list given = {0};
+    for (size_t i = 0; i < words->count; i++)
+        TRY(pid_list_parse(words->items[i], &given));
+    VEC_FOREACH(pid, &given) {
+        long process = procfs_status_number(*pid, "Tgid");
+        pid_list_add(pids, process > 0 ? (pid_t)process : *pid);
+    }
+    return NULL;
+}
+
+struct error *record_request_init(struct route_request *request,
+                                  const struct record_options *options, char *const *command)
+{
+    TRY(check_options(options, command));
+    AUTO_BUFFER struct buffer events = {0};
+    for (size_t i = 0; i < options->events.count; i++)
+        buffer_format(&events, "%s%s", i ? "," : "", options->events.items[i]);
+
+    *request = (struct route_request){
+        .events = options->events.count ? buffer_take(&events) : NULL,
+        .event_source = &event_source_with_vendor_names,
+        .period = options->period.value,
+        .frequency_hz = options->frequency.value,
+        .rate_given = options->period.given || options->frequency.given,
+        .data_addresses = options->data_addresses,
+        .cpu_numbers = options->cpu_numbers || options->whole_machine || options->cpus,
+        .stack_bytes = options->stack_bytes.value,
+        .buffer_bytes = options->buffer_bytes.value,
+        .whole_machine = options->whole_machine || (options->cpus && !options->pids.count),
+        .cpus = options->cpus,
+        .command = command,
+        .delayed = options->delay.value > 0,
+        .cache = options->no_cache ? NULL : build_cache_new(),
+    };
+    if (!request->rate_given)
+        request->frequency_hz = ROUTE_DEFAULT_FREQUENCY_HZ;
+    return list_processes(&options->pids, &request->pids);
+}
+
+void record_request_deinit(struct route_request *request)
+{
+    build_cache_free(request->cache);
+    free((char *)request->events);
+    VEC_FREE(&request->pids);
+}

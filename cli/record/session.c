@@ -1,0 +1,359 @@
+/* One recording from start to end. */
+#include "cli/record/session.h"
+
+#include <poll.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/record/priority.h"
+#include "cli/record/signals.h"
+#include "cli/record/targets.h"
+#include "cli/record/words.h"
+#include "cli/support/messages.h"
+
+#define NEVER UINT64_MAX
+
+/* How long a command that was told to end is still recorded, or after --duration waited for. */
+#define LAST_SAMPLES_NS NS_PER_SECOND
+#define PATIENCE_NS     (5 * NS_PER_SECOND)
+
+#define CHECK_INTERVAL_NS    (20 * NS_PER_MS)
+#define FLUSH_INTERVAL_NS    NS_PER_SECOND
+#define SHORTEST_IDLE_RUN_NS (100 * NS_PER_MS)
+#define LONGEST_WAIT_MS      50
+
+/* Times count from the start of the run. */
+struct session {
+    const struct record_job *job;
+    struct record_result *result;
+    struct notifier *notifier;
+
+    struct route_request request;
+    char *program;
+    struct route *route;
+    struct session_signals signals;
+    struct targets targets;
+    struct ring_writer *writer;
+
+    uint64_t zero_ns;
+    uint64_t enable_at, stop_at, check_at, flush_at, tick_at;
+    bool told_to_end; /* by a signal, which was passed on */
+    bool cut_short;   /* by --duration or record_session_stop() */
+    uint64_t flushed_lost;
+    unsigned snapshots;
+};
+
+static atomic_bool stop_wanted;
+
+void record_session_stop(void)
+{
+    stop_wanted = true;
+}
+
+static uint64_t now(const struct session *session)
+{
+    return units_now_ns() - session->zero_ns;
+}
+
+static uint64_t later(uint64_t time_ns, uint64_t interval_ns)
+{
+    return interval_ns && interval_ns < NEVER - time_ns ? time_ns + interval_ns : NEVER;
+}
+
+static void keep_first(struct error **first, struct error *error)
+{
+    if (*first)
+        error_free(error);
+    else
+        *first = error;
+}
+
+static struct error *choose_route(struct session *session)
+{
+    const struct record_job *job = session->job;
+    TRY(record_request_init(&session->request, job->options, job->command));
+    if (job->command)
+        TRY(launcher_find_program(job->command[0], &session->program, &session->result->status));
+    session->request.program = session->program;
+    session->request.notifier = session->notifier;
+    return route_choose(job->options->via, &session->request, &session->route);
+}
+
+static struct error *hold_command(struct session *session)
+{
+    struct route *route = session->route;
+    struct route_child child = {0};
+    struct launch_options options = {session->job->command, session->program, &child,
+                                     &session->signals.earlier_mask, session->job->streams};
+    struct error *error =
+        route->class->prepare_child ? route->class->prepare_child(route, &child) : NULL;
+    if (!error)
+        error = launcher_hold(&session->targets.command, &options);
+    VEC_FREE(&child.environment);
+    VEC_FREE(&child.descriptors);
+    return error;
+}
+
+static struct error *open_ring(struct session *session)
+{
+    AUTO_FREE char *target = words_describe_target(&session->request);
+    struct ring_options options = {
+        .path = session->job->output,
+        .capacity = session->job->options->ring.value,
+        .run = {.route = session->route->class->kind, .command = target},
+        .events = session->route->events,
+        .event_count = session->route->event_count,
+    };
+    TRY(ring_writer_open(&options, &session->writer));
+    session->zero_ns = units_now_ns();
+    return NULL;
+}
+
+static struct error *enable(struct session *session)
+{
+    if (session->request.delayed || !route_request_follows_command(&session->request))
+        TRY(session->route->class->enable(session->route));
+    session->enable_at = NEVER;
+    if (!session->told_to_end)
+        session->stop_at = later(now(session), session->job->options->duration.value);
+    return NULL;
+}
+
+/* After an error the command has not run, and the ring holds nothing. */
+static struct error *begin(struct session *session)
+{
+    TRY(session_signals_init(&session->signals));
+    if (session->job->command)
+        TRY(hold_command(session));
+    TRY(open_ring(session));
+    targets_attach(&session->targets, &session->request.pids);
+
+    struct route_start start = {session->writer, session->zero_ns, session->targets.command.pid};
+    TRY(session->route->class->start(session->route, &start));
+    priority_ask_for_prompt_wakeups();
+    session->stop_at = NEVER;
+    session->enable_at = later(now(session), session->job->options->delay.value);
+    if (!session->request.delayed)
+        TRY(enable(session));
+    if (session->job->command) {
+        TRY(launcher_release(&session->targets.command, &session->result->status));
+        session->targets.command_runs = true;
+    }
+    return NULL;
+}
+
+static void update_result(struct session *session)
+{
+    struct record_result *result = session->result;
+    result->statistics = ring_writer_statistics(session->writer);
+    result->lost = session->route->lost;
+    result->cpu_ns = session->route->cpu_ns;
+    if (route_request_follows_command(&session->request))
+        result->cpu_ns = MAX_OF(result->cpu_ns, session->targets.command_cpu_ns);
+    ring_writer_set_total(session->writer, MSHOT_TOTALS_WALL_NS, result->wall_ns);
+    ring_writer_set_total(session->writer, MSHOT_TOTALS_CPU_NS, result->cpu_ns);
+}
+
+static struct error *flush(struct session *session)
+{
+    session->result->wall_ns = now(session);
+    update_result(session);
+    session->flush_at = later(session->result->wall_ns, FLUSH_INTERVAL_NS);
+    session->flushed_lost = session->route->lost;
+    return ring_writer_flush(session->writer);
+}
+
+/* A snapshot that fails is no reason to end the recording. */
+static void write_snapshot(struct session *session)
+{
+    AUTO_FREE char *path = words_snapshot_path(session->job->output, &session->snapshots);
+    struct error *error = flush(session);
+    if (!error)
+        error = ring_writer_snapshot(session->writer, path);
+    if (error)
+        notify(session->notifier, "no snapshot was written: %s", error->message);
+    else
+        notify(session->notifier, "wrote the snapshot %s", path);
+    error_free(error);
+}
+
+/* A command decides for itself what Ctrl-C means, and is recorded for as long as it lives. */
+static void answer_request_to_end(struct session *session, int signal, bool from_terminal)
+{
+    if (!from_terminal)
+        targets_signal_command(&session->targets, signal);
+    if (!session->targets.command_runs) {
+        session->stop_at = 0;
+    } else if (signal == SIGTERM || signal == SIGHUP) {
+        session->told_to_end = true;
+        session->stop_at = MIN_OF(session->stop_at, later(now(session), LAST_SAMPLES_NS));
+    }
+}
+
+static struct error *answer_signals(struct session *session)
+{
+    bool from_terminal;
+    for (int signal; (signal = session_signals_next(&session->signals, &from_terminal));) {
+        if (signal == SIGCHLD)
+            TRY(targets_check_command(&session->targets, session->writer, now(session)));
+        else if (signal == SIGUSR2 && session->writer)
+            write_snapshot(session);
+        else if (signal != SIGUSR2 && signal != SIGPIPE && signal != SIGXFSZ)
+            answer_request_to_end(session, signal, from_terminal);
+    }
+    return NULL;
+}
+
+/* Returns whether a signal is pending. */
+static bool wait_for_work(const struct session *session)
+{
+    uint64_t wake_at = MIN_OF(MIN_OF(session->enable_at, session->stop_at), session->tick_at);
+    uint64_t time_ns = now(session);
+    uint64_t wait_ms = wake_at > time_ns ? (wake_at - time_ns - 1) / NS_PER_MS + 1 : 0;
+    wait_ms = MIN_OF(wait_ms, MIN_OF(session->route->drain_interval_ms, LONGEST_WAIT_MS));
+    struct pollfd fds[] = {{session->signals.fd, POLLIN, 0}, {session->route->fd, POLLIN, 0}};
+    return poll(fds, COUNT_OF(fds), (int)wait_ms) > 0 && fds[0].revents;
+}
+
+static struct error *tick(struct session *session)
+{
+    struct record_observer *observer = session->job->observer;
+    TRY(flush(session));
+    if (!observer->tick(observer, session->result))
+        record_session_stop();
+    while (session->tick_at <= session->result->wall_ns)
+        session->tick_at = later(session->tick_at, observer->interval_ns);
+    return NULL;
+}
+
+static struct error *do_what_is_due(struct session *session)
+{
+    uint64_t time_ns = now(session);
+    if (time_ns >= session->enable_at)
+        TRY(enable(session));
+    if (time_ns >= session->check_at) {
+        session->check_at = time_ns + CHECK_INTERVAL_NS;
+        TRY(targets_check_attached(&session->targets, session->writer, time_ns));
+    }
+    if (time_ns >= session->flush_at || session->route->lost != session->flushed_lost)
+        TRY(flush(session));
+    return time_ns >= session->tick_at ? tick(session) : NULL;
+}
+
+static struct error *record(struct session *session)
+{
+    const struct record_observer *observer = session->job->observer;
+    session->flush_at = FLUSH_INTERVAL_NS;
+    session->tick_at = later(now(session), observer && observer->tick ? observer->interval_ns : 0);
+    while (!targets_have_ended(&session->targets)) {
+        if (stop_wanted || now(session) >= session->stop_at) {
+            session->cut_short = !session->told_to_end;
+            break;
+        }
+        bool signalled = wait_for_work(session);
+        TRY(session->route->class->drain(session->route));
+        if (signalled)
+            TRY(answer_signals(session));
+        TRY(do_what_is_due(session));
+    }
+    return NULL;
+}
+
+/* Time in the queue for a CPU does not count: that is a busy machine, not an idle program. */
+static bool mostly_waited(struct session *session)
+{
+    const struct record_result *result = session->result;
+    targets_read_queued_time(&session->targets);
+    return result->cpu_ns && result->wall_ns >= SHORTEST_IDLE_RUN_NS &&
+           2 * (result->cpu_ns + session->targets.command_queued_ns) < result->wall_ns;
+}
+
+static struct error *close_ring(struct session *session)
+{
+    struct record_result *result = session->result;
+    result->wall_ns = now(session);
+    struct error *error = session->route->class->stop(session->route);
+    update_result(session);
+    result->mostly_waited = mostly_waited(session);
+    result->truncation_hint = session->route->truncation_hint;
+    keep_first(&error, ring_writer_close(TAKE(session->writer), &result->statistics));
+    return error;
+}
+
+/* Returns whether it has ended. The ring is closed, so nothing here can fail. */
+static bool wait_for_command(struct session *session, uint64_t patience_ns)
+{
+    uint64_t until = later(now(session), patience_ns);
+    error_free(targets_check_command(&session->targets, NULL, 0));
+    while (session->targets.command_runs && now(session) < until) {
+        poll(&(struct pollfd){session->signals.fd, POLLIN, 0}, 1, LONGEST_WAIT_MS);
+        error_free(answer_signals(session));
+    }
+    return !session->targets.command_runs;
+}
+
+static void end_command(struct session *session, const struct error *failure)
+{
+    if (session->cut_short) {
+        targets_signal_command(&session->targets, SIGTERM);
+        if (!wait_for_command(session, PATIENCE_NS))
+            notify(session->notifier, "%s (process %d) got SIGTERM and is still running",
+                   session->job->command[0], session->targets.command.pid);
+        return;
+    }
+    /* The command's work may be worth more than its profile, so our failure does not end it. */
+    if (failure && !wait_for_command(session, LAST_SAMPLES_NS))
+        notify(session->notifier, "recording has stopped, and %s runs on: %s",
+               session->job->command[0], failure->message);
+    wait_for_command(session, NEVER);
+    if (!failure)
+        session->result->status = session->targets.command_status;
+}
+
+static struct error *run(struct session *session)
+{
+    struct record_observer *observer = session->job->observer;
+    TRY(choose_route(session));
+    TRY(begin(session));
+
+    struct error *error = observer && observer->begin ? observer->begin(observer) : NULL;
+    bool observed = observer && !error;
+    if (error)
+        session->cut_short = true;
+    else
+        error = record(session);
+    keep_first(&error, close_ring(session));
+    if (observed && observer->end)
+        observer->end(observer);
+    end_command(session, error);
+    return error;
+}
+
+static void session_deinit(struct session *session)
+{
+    targets_deinit(&session->targets);
+    if (session->route)
+        session->route->class->destroy(session->route);
+    if (session->writer)
+        ring_writer_discard(session->writer);
+    record_request_deinit(&session->request);
+    session_signals_deinit(&session->signals);
+    free(session->program);
+    stop_wanted = false;
+}
+
+struct error *record_session_run(const struct record_job *job, struct record_result *result)
+{
+    *result = (struct record_result){0};
+    CLEANUP(session_deinit)
+    struct session session = {
+        .job = job,
+        .result = result,
+        .notifier = job->notifier ? job->notifier : &message_notifier,
+    };
+    return run(&session);
+}

@@ -1,0 +1,48 @@
+/* The closing words of a recording: what it holds, and what it does not show. */
+#include "base/buffer.h"
+#include "base/units.h"
+#include "cli/record/session.h"
+#include "cli/support/messages.h"
+
+static bool is_notable(uint64_t part, uint64_t whole)
+{
+    return part > 1 && part * 100 > whole;
+}
+
+static void print_caveats(const struct record_result *result)
+{
+    const struct ring_statistics *statistics = &result->statistics;
+    if (result->mostly_waited)
+        message("the program mostly waited: it used %s of CPU time in %s, and a CPU profile does "
+                "not show waiting",
+                units_duration(result->cpu_ns).text, units_duration(result->wall_ns).text);
+    if (is_notable(result->lost, statistics->samples + result->lost))
+        message("samples were lost because they came faster than they were read\n"
+                "  sample less often (-F, -c), or give them more room (--buffer, --stack-size)");
+    if (result->truncation_hint && is_notable(statistics->truncated, statistics->samples))
+        message("some stacks are truncated\n  %s", result->truncation_hint);
+}
+
+void record_print_summary(const struct record_result *result, const char *output, const char *next)
+{
+    const struct ring_statistics *statistics = &result->statistics;
+    if (!statistics->samples && !result->lost) {
+        message("no samples in %s: %s\n  record for longer, or sample more often (-F, -c)", output,
+                result->mostly_waited
+                    ? "the program mostly waited, and a CPU profile does not show waiting"
+                    : "the run ended before the event had occurred often enough");
+        return;
+    }
+    print_caveats(result);
+
+    AUTO_BUFFER struct buffer line = {0};
+    buffer_format(&line, "%s sample%s in %s (%s), %s lost, %s truncated",
+                  units_count(statistics->samples - statistics->overwritten).text,
+                  statistics->samples == 1 ? "" : "s", output, units_size(statistics->bytes).text,
+                  units_count(result->lost).text, units_count(statistics->truncated).text);
+    if (statistics->overwritten)
+        buffer_format(&line, ", %s overwritten", units_count(statistics->overwritten).text);
+    if (next)
+        buffer_format(&line, "; next: %s", next);
+    message("%s", buffer_text(&line));
+}

@@ -1,0 +1,40 @@
+/* The processes whose end is the end of a recording: the command, or else those of -p. */
+#ifndef CLI_RECORD_TARGETS_H
+#define CLI_RECORD_TARGETS_H
+
+#include "cli/record/launcher.h"
+#include "sampler/process/exit_watch.h"
+
+struct attached_process {
+    struct exit_watch watch;
+    char name[THREAD_NAME_BYTES];
+    bool ended;
+};
+
+/* A zeroed one has none. */
+struct targets {
+    struct launcher command;
+    bool command_runs;
+    int command_status; /* as a shell gives it */
+    uint64_t command_cpu_ns, command_queued_ns;
+    VEC(struct attached_process) attached;
+};
+
+void targets_attach(struct targets *targets, const pid_list *pids);
+void targets_deinit(struct targets *targets);
+
+/* Both note the processes that have ended, and store how if `writer` is not NULL. */
+struct error *targets_check_command(struct targets *targets, struct ring_writer *writer,
+                                    uint64_t time_ns) MUST_USE;
+struct error *targets_check_attached(struct targets *targets, struct ring_writer *writer,
+                                     uint64_t time_ns) MUST_USE;
+
+/* Never true if there are none, as for the whole machine. */
+bool targets_have_ended(const struct targets *targets);
+
+void targets_signal_command(const struct targets *targets, int signal);
+
+/* Brings `command_queued_ns` up to date: how long its first thread wanted a CPU and had none. */
+void targets_read_queued_time(struct targets *targets);
+
+#endif

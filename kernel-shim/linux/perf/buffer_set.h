@@ -1,0 +1,32 @@
+/* The buffers of all CPUs, as large as the limit on locked memory allows.
+ *
+ * Where there is room, news of mappings and forks has buffers of its own: a flood of samples then
+ * cannot push it out, and it can wake us at once, while the file that it names still exists. */
+#ifndef KERNEL_SHIM_LINUX_PERF_BUFFER_SET_H
+#define KERNEL_SHIM_LINUX_PERF_BUFFER_SET_H
+
+#include "kernel-shim/linux/events/cpus.h"
+#include "kernel-shim/linux/perf/buffer.h"
+
+#define PERF_MIN_BUFFER_BYTES ((size_t)16 << 10)
+
+/* A zeroed one is empty. */
+struct perf_buffer_set {
+    VEC(struct perf_buffer) buffers; /* those for samples, by the CPU's index; then any for news */
+    size_t cpu_count;
+    size_t sample_bytes; /* of each */
+    int epoll_fd;        /* readable when any wants draining */
+};
+
+/* `wanted_bytes` is for each CPU's samples, and a power of two. */
+struct error *perf_buffer_set_open(struct perf_buffer_set *set, const cpu_list *cpus,
+                                   size_t wanted_bytes) MUST_USE;
+void perf_buffer_set_deinit(struct perf_buffer_set *set);
+
+static inline const struct perf_buffer *perf_buffer_for_news(const struct perf_buffer_set *set,
+                                                             size_t cpu_index)
+{
+    return &set->buffers.items[set->buffers.count - set->cpu_count + cpu_index];
+}
+
+#endif

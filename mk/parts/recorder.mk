@@ -1,0 +1,14 @@
+# The recorder: processes, the perf route, and the demonstration.
+
+NOT_IN_COMMAND += $(filter-out kernel-shim/linux/perf/$(ARCH)/%,\
+                    $(wildcard kernel-shim/linux/perf/*/*.c))
+NOT_TIDIED     += $(filter-out kernel-shim/linux/perf/$(ARCH)/%,\
+                    $(wildcard kernel-shim/linux/perf/*/*.c))
+TEST_PACKAGES  += clang lld mold g++ util-linux
+BENCH_PACKAGES += linux-perf sqlite3 python3 perl g++ clang lld mold
+
+.PHONY: demo
+demo: ## Install what is missing, build, and draw a flame graph of Debian's sqlite3
+	@$(call install-packages,$(ALL_BUILD_PACKAGES) sqlite3 libc6-dbg)
+	@$(REMAKE) all
+	@scripts/demo.sh $(BUILD)

@@ -1,0 +1,203 @@
+/* Chooses the events, the buffers and the size of a stack's copy, before anything is recorded. */
+#include "base/alloc.h"
+#include "base/units.h"
+#include "kernel-shim/linux/events/open.h"
+#include "sampler/perf/recorder.h"
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+#define MIN_TIMER_PERIOD_NS 10000 /* the kernel silently lengthens a shorter one */
+#define MIN_STACK_BYTES     512
+#define MAX_BUFFER_BYTES    (1024 * MIB)
+
+#define MAX_DEFAULT_BUFFER_BYTES (32 * MIB)
+#define MAX_DEFAULT_TOTAL_BYTES  (64 * MIB)
+#define USUAL_BUFFER_BYTES       (512 * KIB) /* what the kernel grants every user for each CPU */
+
+enum {
+    BUFFERED_MS = 100,      /* how long we would like to be able to stay away */
+    SAMPLES_IN_BUFFER = 16, /* deep stacks give way until this many fit */
+    SAMPLES_IN_TINY_BUFFER = 4,
+};
+
+static struct error *check_sizes(const struct route_request *request)
+{
+    uint64_t stack = request->stack_bytes, buffer = request->buffer_bytes;
+    if (stack && (stack < MIN_STACK_BYTES || stack > 64 * KIB))
+        return error_usage("--stack-size must be between %d and 64K", MIN_STACK_BYTES);
+    if (buffer && (buffer < PERF_MIN_BUFFER_BYTES || buffer > MAX_BUFFER_BYTES))
+        return error_usage("--buffer must be between 16K and 1G");
+    return NULL;
+}
+
+static struct error *list_events(struct perf_recorder *recorder)
+{
+    const struct route_request *request = recorder->request;
+    if (request->events)
+        return event_list_parse(&recorder->events, request->events, request->event_source);
+    return event_list_add_default(&recorder->events, request->event_source,
+                                  &recorder->default_fell_back);
+}
+
+static struct perf_sampling choose_rate(const struct route_request *request,
+                                        const struct event *event)
+{
+    if (event->period || event->frequency)
+        return (struct perf_sampling){.period = event->period, .frequency_hz = event->frequency};
+    /* Whoever names a place in the code or in memory wants to see every hit. */
+    if (!request->rate_given &&
+        (event->kind == EVENT_TRACEPOINT || event->kind == EVENT_BREAKPOINT))
+        return (struct perf_sampling){.period = 1};
+    return (struct perf_sampling){.period = request->period, .frequency_hz = request->frequency_hz};
+}
+
+/* The first thread of a process may have ended while the others run on. */
+static struct error *settle_on_process(struct event *event, struct event_use use,
+                                       const struct event_source *source)
+{
+    AUTO_VEC pid_list tids = {0};
+    TRY(procfs_list_threads(use.pid, &tids));
+    struct error *error = event_settle(event, &use, source);
+    for (size_t i = 1; i < tids.count && perf_thread_has_ended(error); i++) {
+        error_free(error);
+        use.pid = tids.items[i];
+        error = event_settle(event, &use, source);
+    }
+    return error;
+}
+
+static struct error *settle(const struct route_request *request, struct event *event,
+                            const struct perf_sampling *sampling)
+{
+    if (event->counts_time && sampling->period && sampling->period < MIN_TIMER_PERIOD_NS)
+        return error_hint(error_usage("a period of %s ns is too short for %s",
+                                      units_count(sampling->period).text, event->name),
+                          "it counts nanoseconds: -c 1000000 is a sample every millisecond, and "
+                          "the least is %d",
+                          MIN_TIMER_PERIOD_NS);
+    struct event_use use = {request->whole_machine ? PERF_WHOLE_MACHINE : 0, sampling->period,
+                            sampling->frequency_hz};
+    if (!request->pids.count)
+        return event_settle(event, &use, request->event_source);
+    VEC_FOREACH(pid, &request->pids) {
+        use.pid = *pid;
+        TRY(settle_on_process(event, use, request->event_source));
+    }
+    return NULL;
+}
+
+static struct event_description describe(const struct event *event,
+                                         const struct perf_sampling *sampling)
+{
+    const struct perf_event_attr *attr = &event->encodings.items[0].attr;
+    struct event_description description = {
+        .name = event->name,
+        .period = sampling->period,
+        .frequency_hz = sampling->frequency_hz,
+        .flags = (attr->exclude_user ? MSHOT_EVENT_NO_USER : 0) |
+                 (attr->exclude_kernel ? MSHOT_EVENT_NO_KERNEL : 0) |
+                 (event->counts_time ? MSHOT_EVENT_IS_TIME : 0),
+        .precision = attr->precise_ip,
+    };
+    VEC_FOREACH(encoding, &event->encodings)
+        description.precision = MIN_OF(description.precision, (uint32_t)encoding->attr.precise_ip);
+    /* A clock keeps one period even under -F. */
+    if (event->counts_time && !description.period)
+        description.period = NS_PER_SECOND / sampling->frequency_hz;
+    return description;
+}
+
+static struct error *plan_events(struct perf_recorder *recorder)
+{
+    TRY(list_events(recorder));
+    size_t count = recorder->events.events.count;
+    recorder->sampling = alloc_zeroed(count, sizeof *recorder->sampling);
+    recorder->descriptions = alloc_zeroed(count, sizeof *recorder->descriptions);
+    for (size_t i = 0; i < count; i++) {
+        struct event *event = &recorder->events.events.items[i];
+        recorder->sampling[i] = choose_rate(recorder->request, event);
+        recorder->sampling[i].data_addresses = recorder->request->data_addresses;
+        TRY(settle(recorder->request, event, &recorder->sampling[i]));
+        recorder->descriptions[i] = describe(event, &recorder->sampling[i]);
+    }
+    recorder->route.events = recorder->descriptions;
+    recorder->route.event_count = count;
+    return NULL;
+}
+
+/* Every sample takes the room of a whole copy, however little of the stack is in use. */
+static uint64_t bytes_for_rates(const struct perf_recorder *recorder)
+{
+    uint64_t per_second = 0;
+    for (size_t i = 0; i < recorder->route.event_count; i++) {
+        const struct event_description *event = &recorder->descriptions[i];
+        if (!event->frequency_hz && !(event->flags & MSHOT_EVENT_IS_TIME))
+            return MAX_DEFAULT_BUFFER_BYTES; /* no one knows how often it overflows */
+        per_second += event->frequency_hz ? event->frequency_hz : NS_PER_SECOND / event->period;
+    }
+    return MAX_OF(per_second, ROUTE_DEFAULT_FREQUENCY_HZ) * BUFFERED_MS / 1000 *
+           PERF_MAX_STACK_BYTES;
+}
+
+static size_t choose_buffer_bytes(const struct perf_recorder *recorder, size_t cpu_count)
+{
+    uint64_t given = recorder->request->buffer_bytes;
+    uint64_t wanted = given ? given : MIN_OF(bytes_for_rates(recorder), MAX_DEFAULT_BUFFER_BYTES);
+    size_t size = PERF_MIN_BUFFER_BYTES;
+    while (size < wanted)
+        size *= 2;
+    while (!given && size > USUAL_BUFFER_BYTES && size * cpu_count > MAX_DEFAULT_TOTAL_BYTES)
+        size /= 2;
+    return size;
+}
+
+static uint32_t choose_stack_bytes(const struct perf_recorder *recorder)
+{
+    size_t buffer = recorder->buffers.sample_bytes;
+    size_t size = recorder->request->stack_bytes;
+    if (!size)
+        size = buffer / SAMPLES_IN_BUFFER;
+    size = MIN_OF(size, buffer / SAMPLES_IN_TINY_BUFFER);
+    /* Samples that filled a buffer to the last byte would leave no room for news. */
+    if (!recorder->request->stack_bytes && size < 128 * KIB)
+        size = MAX_OF(size - size / 16, 2 * KIB);
+    return (uint32_t)MIN_OF(size & ~(sizeof(uint64_t) - 1), PERF_MAX_STACK_BYTES);
+}
+
+struct error *perf_plan(struct perf_recorder *recorder)
+{
+    const struct route_request *request = recorder->request;
+    AUTO_VEC cpu_list sampled = {0};
+    AUTO_VEC cpu_list online = {0};
+    TRY(check_sizes(request));
+    TRY(cpu_list_online(request->cpus, request->event_source, &sampled));
+    TRY(cpu_list_online(NULL, request->event_source, &online));
+    TRY(plan_events(recorder));
+
+    recorder->wanted_buffer_bytes = choose_buffer_bytes(recorder, online.count);
+    TRY(perf_buffer_set_open(&recorder->buffers, &online, recorder->wanted_buffer_bytes));
+    for (size_t i = 0; i < recorder->route.event_count; i++)
+        recorder->sampling[i].stack_bytes = choose_stack_bytes(recorder);
+    return NULL;
+}
+
+void perf_plan_announce(const struct perf_recorder *recorder)
+{
+    const struct route_request *request = recorder->request;
+    if (recorder->default_fell_back)
+        notify(request->notifier, EVENT_FALLBACK_NOTICE);
+    VEC_FOREACH(event, &recorder->events.events) {
+        if (event->kernel_refused) {
+            notify(request->notifier, EVENT_USER_ONLY_NOTICE);
+            break;
+        }
+    }
+    size_t size = recorder->buffers.sample_bytes;
+    if (size < recorder->wanted_buffer_bytes &&
+        (request->buffer_bytes || size <= USUAL_BUFFER_BYTES))
+        notify(request->notifier,
+               "the limit on locked memory leaves small buffers: %s for each CPU, and the top %s "
+               "of each stack\n  raise it with ulimit -l if samples are lost or truncated",
+               units_size(size).text, units_size(recorder->sampling[0].stack_bytes).text);
+}

@@ -1,0 +1,135 @@
+/* Opens the events on the command, on running processes or on the whole machine. */
+#include "base/hash.h"
+#include "sampler/perf/recorder.h"
+
+enum {
+    /* A thread inherits the events of one that has them, so each round leaves uncovered only the
+     * children of threads that were born and bore them within the round before. */
+    MAX_ATTACH_ROUNDS = 8,
+    SPARE_DESCRIPTORS = 64,
+};
+
+/* Opens the events of the threads that `attached` lacks, and counts them in `added`. */
+static struct error *attach_new_threads(struct perf_recorder *recorder, pid_t pid,
+                                        struct map *attached, size_t *added)
+{
+    AUTO_VEC pid_list tids = {0};
+    TRY(procfs_list_threads(pid, &tids));
+    VEC_FOREACH(tid, &tids) {
+        if (map_insert(attached, (uint64_t)*tid)->value++)
+            continue;
+        ++*added;
+        struct error *error = perf_streams_add_target(&recorder->streams, *tid);
+        if (error && !perf_thread_has_ended(error))
+            return error;
+        error_free(error);
+    }
+    return NULL;
+}
+
+static struct error *attach(struct perf_recorder *recorder, pid_t pid)
+{
+    CLEANUP(map_deinit) struct map attached = {0};
+    size_t added = 1;
+    for (int round = 0; added && round < MAX_ATTACH_ROUNDS; round++) {
+        added = 0;
+        TRY(attach_new_threads(recorder, pid, &attached, &added));
+    }
+    return NULL;
+}
+
+static struct error *count_descriptors(const struct perf_recorder *recorder, uint64_t *count)
+{
+    AUTO_VEC pid_list tids = {0};
+    VEC_FOREACH(pid, &recorder->request->pids)
+        TRY(procfs_list_threads(*pid, &tids));
+    *count = tids.count * recorder->buffers.cpu_count * (recorder->route.event_count + 1);
+    return NULL;
+}
+
+static struct error *open_processes(struct perf_recorder *recorder, uint64_t open_file_limit)
+{
+    const struct route_request *request = recorder->request;
+    uint64_t needed = 0;
+    TRY(count_descriptors(recorder, &needed));
+    recorder->streams.save_descriptors = needed + SPARE_DESCRIPTORS > open_file_limit;
+    if (recorder->streams.save_descriptors) {
+        VEC_FOREACH(buffer, &recorder->buffers.buffers)
+            buffer->has_news = true;
+    }
+    VEC_FOREACH(pid, &request->pids)
+        TRY(attach(recorder, *pid));
+    return NULL;
+}
+
+struct error *perf_open_targets(struct perf_recorder *recorder, pid_t child)
+{
+    const struct route_request *request = recorder->request;
+    uint64_t open_file_limit = raise_open_file_limit();
+    bool follows_command = route_request_follows_command(request);
+    recorder->streams = (struct perf_streams){
+        .events = &recorder->events,
+        .sampling = recorder->sampling,
+        .source = request->event_source,
+        .buffers = &recorder->buffers,
+        .sampled_cpus = request->cpus,
+        .track_data = request->data_addresses,
+        .news_at_exec = follows_command,
+        .samples_at_exec = follows_command && !request->delayed,
+    };
+    if (request->pids.count)
+        return open_processes(recorder, open_file_limit);
+    return perf_streams_add_target(&recorder->streams,
+                                   follows_command ? child : PERF_WHOLE_MACHINE);
+}
+
+struct error *perf_load_targets(struct perf_recorder *recorder)
+{
+    VEC_FOREACH(pid, &recorder->request->pids) {
+        struct error *error = process_table_load(&recorder->processes, *pid);
+        if (error && !perf_thread_has_ended(error))
+            return error;
+        error_free(error);
+    }
+    if (!recorder->request->whole_machine)
+        return NULL;
+
+    AUTO_VEC pid_list pids = {0};
+    size_t hidden = 0;
+    TRY(procfs_list_processes(&pids));
+    VEC_FOREACH(pid, &pids) {
+        struct error *error = process_table_load(&recorder->processes, *pid);
+        hidden += error && !perf_thread_has_ended(error);
+        error_free(error);
+    }
+    if (hidden)
+        notify(recorder->request->notifier,
+               "the mappings of %zu processes cannot be read, so their code is [unknown]\n"
+               "  record as root to see it",
+               hidden);
+    return NULL;
+}
+
+static uint64_t choice_key(pid_t tid, uint32_t cpu_index, uint32_t event)
+{
+    return hash_u64((uint64_t)tid << 32 | cpu_index) + event;
+}
+
+bool perf_is_duplicate(struct perf_recorder *recorder, const struct perf_stream *stream, pid_t tid)
+{
+    if (!recorder->request->pids.count)
+        return false;
+    struct map_entry *chosen =
+        map_insert(&recorder->chosen_streams, choice_key(tid, stream->cpu_index, stream->event));
+    if (!chosen->value)
+        chosen->value = (uint64_t)stream->target;
+    return chosen->value != (uint64_t)stream->target;
+}
+
+void perf_forget_duplicates(struct perf_recorder *recorder, pid_t tid)
+{
+    for (uint32_t cpu = 0; recorder->chosen_streams.count && cpu < recorder->buffers.cpu_count;
+         cpu++)
+        for (uint32_t event = 0; event < recorder->route.event_count; event++)
+            map_remove(&recorder->chosen_streams, choice_key(tid, cpu, event));
+}

@@ -1,0 +1,54 @@
+/* Chooses the route. */
+#include "sampler/route/route.h"
+
+#include <string.h>
+
+#include "kernel-shim/linux/events/open.h"
+#include "sampler/perf/route.h"
+
+/* In the order in which "auto" tries them. */
+static const struct route_class *const classes[] = {
+    &perf_route_class,
+};
+
+static struct error *choose_named(const char *via, const struct route_request *request,
+                                  struct route **route)
+{
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (strcmp(classes[i]->name, via) == 0)
+            return classes[i]->probe(request, route);
+    if (strcmp(via, "bpf") == 0 || strcmp(via, "signal") == 0)
+        return error_hint(error_new("this microshot was built without the %s route", via),
+                          "try --via auto");
+    return error_usage("--via takes auto, bpf, perf or signal, not '%s'", via);
+}
+
+/* The perf route's refusal is the one that tells the user most. A route before it is a shortcut
+ * that may be closed, and one after it is a detour round a missing permission. */
+struct error *route_choose(const char *via, const struct route_request *request,
+                           struct route **route)
+{
+    if (via && strcmp(via, "auto") != 0)
+        return choose_named(via, request, route);
+
+    struct error *refusal = NULL;
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+        struct error *error = classes[i]->probe(request, route);
+        if (!error) {
+            error_free(refusal);
+            return NULL;
+        }
+        if (classes[i] == &perf_route_class) {
+            refusal = error;
+            if (!event_refusal_is_permission(refusal))
+                break;
+            continue;
+        }
+        if (refusal && route_request_follows_command(request))
+            error_hint(refusal, "%s\n  the %s route, which needs no permission, fails too: %s",
+                       refusal->hint ? refusal->hint : "see: microshot doctor", classes[i]->name,
+                       error->message);
+        error_free(error);
+    }
+    return refusal;
+}
