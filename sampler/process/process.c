@@ -12,7 +12,7 @@
 
 static void set_name(char name[THREAD_NAME_BYTES], const char *text)
 {
-    size_t length = strnlen(text, THREAD_NAME_BYTES - 1);
+    size_t length = MIN_OF(strlen(text), THREAD_NAME_BYTES - 1);
     memmove(name, text, length);
     name[length] = '\0';
 }
