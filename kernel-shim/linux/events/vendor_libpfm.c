@@ -83,8 +83,9 @@ static void add_event(struct event_catalog *catalog, const pfm_pmu_info_t *pmu, 
     pfm_event_info_t event = {.size = sizeof event};
     if (pfm_get_event_info(index, PFM_OS_PERF_EVENT, &event) != PFM_SUCCESS)
         return;
+    bool needs_pmu = pmu->type != PFM_PMU_TYPE_CORE || pfm_find_event(event.name) != index;
     AUTO_FREE char *name =
-        pmu->is_dfl ? alloc_string(event.name) : alloc_format("%s::%s", pmu->name, event.name);
+        needs_pmu ? alloc_format("%s::%s", pmu->name, event.name) : alloc_string(event.name);
     add_name(catalog, name, event.desc);
     for (int i = 0; i < event.nattrs; i++) {
         pfm_event_attr_info_t mask = {.size = sizeof mask};
