@@ -1,0 +1,82 @@
+# shellcheck shell=dash
+# The perf route on the PMU's cycle counter.
+
+# The emulated counter follows the host's clock, also while the host runs something else. A fixed
+# period makes such a gap one sample, where -F would weigh it in full.
+PERIOD=2000000
+
+assert_60_30_10() {
+    microshot fold >folded
+    note "$1: $(percent folded path_60)/$(percent folded path_30)/$(percent folded path_10)%" \
+        "of $(samples folded .) samples, $(percent folded '^[^;]*;_start;') % whole"
+    between 55 "$(percent folded ';main;path_60;spin')" 65 path_60
+    between 25 "$(percent folded ';main;path_30;spin')" 35 path_30
+    between 5 "$(percent folded ';main;path_10;spin')" 15 path_10
+    between 99.5 "$(percent folded '^[^;]*;_start;.*;main;path_.0;spin' ';spin')" 100 'whole stacks'
+}
+
+test_cycles_are_the_default_and_need_no_notice() {
+    microshot record -- shares 200 2>said
+    lacks said cpu-clock
+    microshot info --json >facts
+    holds facts '.event == "cycles" and .samples > 50 and .closed_cleanly'
+}
+
+test_overflow_interrupts_give_60_30_10_on_whole_stacks() {
+    before=$(awk '/arm-pmu/ { print $2 + $3 }' /proc/interrupts)
+    microshot record --via perf -e cycles -c $PERIOD -- shares 3000
+    after=$(awk '/arm-pmu/ { print $2 + $3 }' /proc/interrupts)
+    assert_60_30_10 cycles
+    between "$(samples folded .)" $((after - before)) 1000000 'the number of PMU interrupts'
+}
+
+test_signed_return_addresses_are_stripped() {
+    contains /proc/cpuinfo paca
+    microshot record --via perf -e cycles:u -c $PERIOD -- shares-signed 3000
+    assert_60_30_10 'pointer authentication'
+}
+
+test_debians_sqlite3_has_whole_stacks() {
+    microshot record --via perf -e cycles:u -c $PERIOD -- sqlite3 :memory: \
+        'with recursive n(i) as (select 1 union all select i + 1 from n limit 40000)
+         select count(distinct hex(i * 7919)) from n'
+    microshot fold >folded
+    note "sqlite3: $(percent folded truncated)% of $(samples folded .) stacks truncated"
+    between 0 "$(percent folded truncated)" 1 'the truncated share'
+    between 50 "$(percent folded ';__libc_start_main;.*;sqlite3_step;')" 100 'sqlite3_step'
+}
+
+test_kernel_frames_are_named_and_joined_to_the_user_stack() {
+    microshot record --via perf -e cycles -c $PERIOD -- syscalls 1000
+    set_kernel kptr_restrict 2 # the names must come from the recording
+    microshot fold >folded
+    between 50 "$(percent folded ';main;read_zeros;.*;vfs_read_.k.;read_zero_.k.')" 100 read_zero
+}
+
+test_modifiers_choose_user_or_kernel() {
+    microshot record --via perf -e cycles:u,cycles:k -c $PERIOD -- sh -c 'syscalls 300; shares 300'
+    microshot fold -e cycles:u >user
+    microshot fold -e cycles:k >kernel
+    between 50 "$(percent user ';spin')" 100 'spin in cycles:u'
+    between 30 "$(percent kernel ';read_zero_')" 100 'read_zero in cycles:k'
+    between 0 "$(percent user ';read_zero_')" 1 'read_zero in cycles:u'
+}
+
+test_raw_codes_and_pmu_terms_sample_too() {
+    pmu=$(basename /sys/bus/event_source/devices/armv8*)
+    for event in r11:u "$pmu/event=0x11/u"; do
+        microshot record --via perf -e "$event" -c $PERIOD -- shares 200
+        microshot fold >folded
+        between 80 "$(percent folded ';spin')" 100 "spin in $event"
+    done
+}
+
+test_what_the_pmu_lacks_is_an_error_and_nothing_runs() {
+    refused said microshot record -e cache-misses -- touch ran
+    contains said 'has no such event'
+    refused said microshot record -e cycles:pp -- touch ran
+    contains said 'cannot sample it that precisely'
+    refused said microshot record -F 10000000 -- touch ran
+    contains said "above the kernel's limit"
+    [ ! -e ran ]
+}
