@@ -3,6 +3,7 @@
 #define SYMBOLIZER_SYMBOLIZER_H
 
 #include "base/notifier.h"
+#include "formats/elf/file.h"
 #include "formats/profile/profile.h"
 
 /* What the members point to must outlive the symbolizer. */
@@ -23,7 +24,27 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
 
 /* Afterwards every location has at least one line, and every module its `names_from` or `advice`.
- * Locations that had lines are left alone. What cannot be named is a notice, never an error. */
+ * Locations that had lines are left alone. What cannot be named is a notice, never an error.
+ * To learn the lines of further addresses, add them with profile_location() and call this again. */
 void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *profile);
+
+/* The module's file, mapped, or NULL; it lives as long as the symbolizer. It is one with the code
+ * if there is any, and else a debug file. */
+struct elf_file *symbolizer_module_elf(struct symbolizer *symbolizer,
+                                       const struct profile_module *module);
+
+/* Likewise the file with the module's DWARF, which may be the same one. */
+struct elf_file *symbolizer_module_debug_elf(struct symbolizer *symbolizer,
+                                             const struct profile_module *module);
+
+/* One run of a function's code. Its hot and cold parts are two. */
+struct function_code {
+    uint64_t start, end;    /* counted as the module's locations are */
+    struct elf_bytes bytes; /* at the ELF's own address; empty if the binary is missing */
+};
+
+/* The run that holds the location `address`, by the symbol table or else the unwind tables. */
+bool symbolizer_function_code(struct symbolizer *symbolizer, const struct profile_module *module,
+                              uint64_t address, struct function_code *code);
 
 #endif

@@ -1,0 +1,422 @@
+/* The only file that calls libdwarf. It builds with 20210528, and with 0.10 and later. */
+#include "symbolizer/dwarf/libdwarf.h"
+
+#include <libdwarf.h>
+
+#include "base/alloc.h"
+
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+typedef Dwarf_Obj_Access_Section_a object_section;
+typedef Dwarf_Obj_Access_Interface_a object_interface;
+typedef Dwarf_Unsigned section_number;
+typedef Dwarf_Small byte_order;
+#define MEMBER(name) as_##name
+#define ORDER_BIG    DW_END_big
+#define ORDER_LITTLE DW_END_little
+#else
+typedef Dwarf_Obj_Access_Section object_section;
+typedef Dwarf_Obj_Access_Interface object_interface;
+typedef Dwarf_Half section_number;
+typedef Dwarf_Endianness byte_order;
+#define MEMBER(name) name
+#define ORDER_BIG    DW_OBJECT_MSB
+#define ORDER_LITTLE DW_OBJECT_LSB
+#endif
+
+enum code_knowledge {
+    CODE_UNKNOWN,
+    CODE_ABSENT,
+    CODE_PRESENT,
+};
+
+enum {
+    REMEMBERED_ABBREVIATIONS = 1024
+};
+
+struct libdwarf_unit {
+    Dwarf_Debug debug;
+    object_interface object;
+    struct dwarf_sections sections;
+    bool *damaged;
+    Dwarf_Error error;
+    uint8_t has_code[REMEMBERED_ABBREVIATIONS]; /* enum code_knowledge, by abbreviation */
+};
+
+/* The sections after the null one. Given the range lists, libdwarf would index all of them. */
+static const enum dwarf_section shown[] = {SECTION_INFO,        SECTION_ABBREV, SECTION_STR,
+                                           SECTION_STR_OFFSETS, SECTION_LINE,   SECTION_LINE_STR,
+                                           SECTION_ADDR};
+
+static int describe_section(void *object, section_number number, object_section *section,
+                            int *error)
+{
+    const struct dwarf_sections *sections = object;
+    *section = (object_section){.MEMBER(name) = ""};
+    *error = 0;
+    if (number && sections->bytes[shown[number - 1]].size) {
+        section->MEMBER(name) = dwarf_section_name(shown[number - 1], sections->is_split);
+        section->MEMBER(size) = sections->bytes[shown[number - 1]].size;
+        section->MEMBER(type) = SHT_PROGBITS;
+    }
+    return DW_DLV_OK;
+}
+
+static int load_section(void *object, section_number number, Dwarf_Small **bytes, int *error)
+{
+    const struct dwarf_sections *sections = object;
+    *error = 0;
+    *bytes = number ? (Dwarf_Small *)sections->bytes[shown[number - 1]].data : NULL;
+    return *bytes ? DW_DLV_OK : DW_DLV_NO_ENTRY;
+}
+
+static byte_order get_byte_order(void *object)
+{
+    return ((const struct dwarf_sections *)object)->big_endian ? ORDER_BIG : ORDER_LITTLE;
+}
+
+static Dwarf_Small get_word_bytes(void *object)
+{
+    return (Dwarf_Small)((const struct dwarf_sections *)object)->word_bytes;
+}
+
+static Dwarf_Unsigned count_sections(void *object)
+{
+    (void)object;
+    return COUNT_OF(shown) + 1;
+}
+
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+static Dwarf_Unsigned get_file_bytes(void *object)
+{
+    (void)object;
+    return INT64_MAX; /* it only bounds the sections, which are already in memory */
+}
+
+static const Dwarf_Obj_Access_Methods_a methods = {
+    .om_get_section_info = describe_section,
+    .om_get_byte_order = get_byte_order,
+    .om_get_length_size = get_word_bytes,
+    .om_get_pointer_size = get_word_bytes,
+    .om_get_filesize = get_file_bytes,
+    .om_get_section_count = count_sections,
+    .om_load_section = load_section,
+};
+
+static void finish(struct libdwarf_unit *unit)
+{
+    dwarf_object_finish(unit->debug);
+}
+#else
+static const Dwarf_Obj_Access_Methods methods = {
+    .get_section_info = describe_section,
+    .get_byte_order = get_byte_order,
+    .get_length_size = get_word_bytes,
+    .get_pointer_size = get_word_bytes,
+    .get_section_count = count_sections,
+    .load_section = load_section,
+};
+
+static void finish(struct libdwarf_unit *unit)
+{
+    dwarf_object_finish(unit->debug, &unit->error);
+}
+#endif
+
+static bool succeeded(struct libdwarf_unit *unit, int status)
+{
+    if (status == DW_DLV_ERROR) {
+        *unit->damaged = true;
+        dwarf_dealloc_error(unit->debug, unit->error);
+    }
+    return status == DW_DLV_OK;
+}
+
+/* Calls a function of libdwarf, all of which take the place for an error last. */
+#define CALL(unit, function, ...) succeeded(unit, function(__VA_ARGS__, &(unit)->error))
+
+static bool take(struct libdwarf_unit *unit, Dwarf_Die handle, struct die *die)
+{
+    Dwarf_Off offset = 0;
+    Dwarf_Half tag = 0;
+    bool whole =
+        CALL(unit, dwarf_dieoffset, handle, &offset) && CALL(unit, dwarf_tag, handle, &tag);
+    *die = (struct die){unit, handle, offset, tag};
+    if (!whole)
+        libdwarf_release(die);
+    return whole;
+}
+
+static bool read_header(struct libdwarf_unit *unit, struct unit_header *header)
+{
+    Dwarf_Half version, address_bytes, offset_bytes, type;
+    Dwarf_Sig8 signature = {0};
+    Dwarf_Unsigned next;
+    Dwarf_Die handle;
+    struct die root;
+    if (!CALL(unit, dwarf_next_cu_header_d, unit->debug, true, NULL, &version, NULL, &address_bytes,
+              &offset_bytes, NULL, &signature, NULL, &next, &type) ||
+        !CALL(unit, dwarf_siblingof_b, unit->debug, NULL, true, &handle) ||
+        !take(unit, handle, &root))
+        return false;
+    *header =
+        (struct unit_header){version, address_bytes, offset_bytes,
+                             elf_number((const uint8_t *)signature.signature,
+                                        sizeof signature.signature, unit->sections.big_endian),
+                             root.offset};
+    libdwarf_release(&root);
+    return true;
+}
+
+struct libdwarf_unit *libdwarf_open(const struct dwarf_sections *sections, bool *damaged,
+                                    struct unit_header *header)
+{
+    /* Otherwise it keeps a tree of all that it allocates, which doubles its time. */
+    dwarf_set_de_alloc_flag(0);
+
+    struct libdwarf_unit *unit = ALLOC(struct libdwarf_unit);
+    unit->sections = *sections;
+    unit->damaged = damaged;
+    unit->object = (object_interface){&unit->sections, &methods};
+    unsigned group = sections->is_split ? DW_GROUPNUMBER_DWO : DW_GROUPNUMBER_BASE;
+    if (CALL(unit, dwarf_object_init_b, &unit->object, NULL, NULL, group, &unit->debug) &&
+        read_header(unit, header))
+        return unit;
+    *damaged = true;
+    libdwarf_close(unit);
+    return NULL;
+}
+
+void libdwarf_close(struct libdwarf_unit *unit)
+{
+    if (unit && unit->debug)
+        finish(unit);
+    free(unit);
+}
+
+bool libdwarf_at(struct libdwarf_unit *unit, uint64_t offset, struct die *die)
+{
+    Dwarf_Die handle;
+    return CALL(unit, dwarf_offdie_b, unit->debug, offset, true, &handle) &&
+           take(unit, handle, die);
+}
+
+bool libdwarf_child(const struct die *parent, struct die *child)
+{
+    Dwarf_Die handle;
+    return CALL(parent->unit, dwarf_child, parent->handle, &handle) &&
+           take(parent->unit, handle, child);
+}
+
+bool libdwarf_next(struct die *die)
+{
+    Dwarf_Die handle;
+    uint64_t offset = die->offset;
+    bool found = CALL(die->unit, dwarf_siblingof_b, die->unit->debug, die->handle, true, &handle);
+    libdwarf_release(die);
+    if (!found || !take(die->unit, handle, die))
+        return false;
+    if (die->offset > offset)
+        return true;
+    *die->unit->damaged = true; /* siblings in a circle */
+    libdwarf_release(die);
+    return false;
+}
+
+void libdwarf_release(struct die *die)
+{
+    dwarf_dealloc_die(die->handle);
+}
+
+static bool has_attribute(const struct die *die, Dwarf_Half name)
+{
+    Dwarf_Bool present;
+    return CALL(die->unit, dwarf_hasattr, die->handle, name, &present) && present;
+}
+
+bool libdwarf_has_code(const struct die *die)
+{
+    uint64_t abbreviation = (uint64_t)dwarf_die_abbrev_code(die->handle);
+    uint8_t unremembered = CODE_UNKNOWN;
+    uint8_t *known = abbreviation < REMEMBERED_ABBREVIATIONS ? &die->unit->has_code[abbreviation]
+                                                             : &unremembered;
+    if (*known == CODE_UNKNOWN)
+        *known = has_attribute(die, DW_AT_low_pc) || has_attribute(die, DW_AT_ranges) ? CODE_PRESENT
+                                                                                      : CODE_ABSENT;
+    return *known == CODE_PRESENT;
+}
+
+bool libdwarf_has_children(const struct die *die)
+{
+    Dwarf_Half has_children;
+    return dwarf_die_abbrev_children_flag(die->handle, &has_children) == DW_DLV_OK && has_children;
+}
+
+static struct die_value *member_for(struct die_attributes *attributes, Dwarf_Half name)
+{
+    switch (name) {
+    case DW_AT_name:
+        return &attributes->name;
+    case DW_AT_linkage_name:
+    case DW_AT_MIPS_linkage_name:
+        return &attributes->linkage_name;
+    case DW_AT_abstract_origin:
+        return &attributes->origin;
+    case DW_AT_specification:
+        return &attributes->specification;
+    case DW_AT_low_pc:
+        return &attributes->low_pc;
+    case DW_AT_high_pc:
+        return &attributes->high_pc;
+    case DW_AT_ranges:
+        return &attributes->ranges;
+    case DW_AT_call_file:
+        return &attributes->call_file;
+    case DW_AT_call_line:
+        return &attributes->call_line;
+    case DW_AT_language:
+        return &attributes->language;
+    case DW_AT_comp_dir:
+        return &attributes->directory;
+    case DW_AT_stmt_list:
+        return &attributes->lines;
+    case DW_AT_dwo_name:
+    case DW_AT_GNU_dwo_name:
+        return &attributes->dwo_name;
+    case DW_AT_GNU_dwo_id:
+        return &attributes->dwo_id;
+    case DW_AT_addr_base:
+    case DW_AT_GNU_addr_base:
+        return &attributes->addr_base;
+    case DW_AT_rnglists_base:
+        return &attributes->rnglists_base;
+    case DW_AT_GNU_ranges_base:
+        return &attributes->gnu_ranges_base;
+    default:
+        return NULL;
+    }
+}
+
+static struct die_value read_value(struct libdwarf_unit *unit, Dwarf_Attribute attribute,
+                                   Dwarf_Half form)
+{
+    Dwarf_Unsigned number = 0;
+    Dwarf_Signed signed_number = 0;
+    char *text = NULL;
+    enum die_value_kind kind = VALUE_NUMBER;
+    bool read;
+    switch (form) {
+    case DW_FORM_addr:
+        kind = VALUE_ADDRESS;
+        read = CALL(unit, dwarf_formaddr, attribute, &number);
+        break;
+    case DW_FORM_addrx:
+    case DW_FORM_addrx1 ... DW_FORM_addrx4:
+    case DW_FORM_GNU_addr_index:
+        kind = VALUE_INDEX;
+        read = CALL(unit, dwarf_get_debug_addr_index, attribute, &number);
+        break;
+    case DW_FORM_string:
+    case DW_FORM_strp:
+    case DW_FORM_line_strp:
+    case DW_FORM_strx:
+    case DW_FORM_strx1 ... DW_FORM_strx4:
+    case DW_FORM_GNU_str_index:
+        read = CALL(unit, dwarf_formstring, attribute, &text);
+        return (struct die_value){read ? VALUE_TEXT : VALUE_ABSENT, .text = text};
+    case DW_FORM_ref1 ... DW_FORM_ref_udata:
+        kind = VALUE_IN_UNIT;
+        read = CALL(unit, dwarf_global_formref, attribute, &number);
+        break;
+    case DW_FORM_ref_addr:
+        kind = VALUE_IN_FILE;
+        read = CALL(unit, dwarf_global_formref, attribute, &number);
+        break;
+    case DW_FORM_GNU_ref_alt:
+    case DW_FORM_GNU_strp_alt:
+    case DW_FORM_ref_sup4:
+    case DW_FORM_ref_sup8:
+    case DW_FORM_strp_sup:
+        kind = VALUE_IN_SUPPLEMENT;
+        read = CALL(unit, dwarf_global_formref, attribute, &number);
+        break;
+    case DW_FORM_rnglistx:
+        kind = VALUE_INDEX;
+        read = CALL(unit, dwarf_formudata, attribute, &number);
+        break;
+    case DW_FORM_sec_offset:
+        read = CALL(unit, dwarf_global_formref, attribute, &number);
+        break;
+    case DW_FORM_sdata:
+    case DW_FORM_implicit_const:
+        read = CALL(unit, dwarf_formsdata, attribute, &signed_number);
+        number = (Dwarf_Unsigned)signed_number;
+        break;
+    case DW_FORM_ref_sig8:
+        read = false;
+        break;
+    default:
+        read = CALL(unit, dwarf_formudata, attribute, &number);
+    }
+    return (struct die_value){read ? kind : VALUE_ABSENT, .number = number};
+}
+
+void libdwarf_attributes(const struct die *die, struct die_attributes *attributes)
+{
+    struct libdwarf_unit *unit = die->unit;
+    Dwarf_Attribute *list;
+    Dwarf_Signed count;
+    *attributes = (struct die_attributes){0};
+    if (!CALL(unit, dwarf_attrlist, die->handle, &list, &count))
+        return;
+    for (Dwarf_Signed i = 0; i < count; i++) {
+        Dwarf_Half name, form;
+        struct die_value *member =
+            CALL(unit, dwarf_whatattr, list[i], &name) ? member_for(attributes, name) : NULL;
+        if (member && CALL(unit, dwarf_whatform, list[i], &form))
+            *member = read_value(unit, list[i], form);
+        dwarf_dealloc_attribute(list[i]);
+    }
+    dwarf_dealloc(unit->debug, list, DW_DLA_LIST);
+}
+
+void libdwarf_lines(const struct die *root, struct line_sink *sink)
+{
+    struct libdwarf_unit *unit = root->unit;
+    Dwarf_Unsigned version;
+    Dwarf_Small tables;
+    Dwarf_Line_Context context;
+    Dwarf_Signed first, count, end;
+    Dwarf_Line *rows;
+    const char *name;
+    if (!CALL(unit, dwarf_srclines_b, root->handle, &version, &tables, &context))
+        return;
+    if (version < 5) {
+        sink->directory(sink, "");
+        sink->file(sink, NULL, 0);
+    }
+    if (CALL(unit, dwarf_srclines_include_dir_count, context, &count))
+        for (Dwarf_Signed i = 0; i < count; i++)
+            sink->directory(
+                sink, CALL(unit, dwarf_srclines_include_dir_data, context, i + (version < 5), &name)
+                          ? name
+                          : "");
+    if (CALL(unit, dwarf_srclines_files_indexes, context, &first, &count, &end))
+        for (Dwarf_Signed i = first; i < end; i++) {
+            Dwarf_Unsigned directory = 0;
+            bool read = CALL(unit, dwarf_srclines_files_data_b, context, i, &name, &directory, NULL,
+                             NULL, NULL);
+            sink->file(sink, read ? name : NULL, directory);
+        }
+    if (CALL(unit, dwarf_srclines_from_linecontext, context, &rows, &count))
+        for (Dwarf_Signed i = 0; i < count; i++) {
+            Dwarf_Addr address;
+            Dwarf_Unsigned file, line;
+            Dwarf_Bool ends;
+            if (CALL(unit, dwarf_lineaddr, rows[i], &address) &&
+                CALL(unit, dwarf_line_srcfileno, rows[i], &file) &&
+                CALL(unit, dwarf_lineno, rows[i], &line) &&
+                CALL(unit, dwarf_lineendsequence, rows[i], &ends))
+                sink->row(sink, address, file, line, ends);
+        }
+    dwarf_srclines_dealloc_b(context);
+}

@@ -1,0 +1,82 @@
+/* All that we ask of libdwarf, in terms that do not change with its version.
+ *
+ * libdwarf is shown one unit at a time, as if it were the file's only one. It then reads nothing
+ * of the others, and a unit from a package looks like one from a file of its own. */
+#ifndef SYMBOLIZER_DWARF_LIBDWARF_H
+#define SYMBOLIZER_DWARF_LIBDWARF_H
+
+/* The names of DWARF's tags, attributes and forms. */
+#include <dwarf.h>
+
+#include "symbolizer/dwarf/sections.h"
+
+enum die_value_kind {
+    VALUE_ABSENT,
+    VALUE_NUMBER, /* a constant, or an offset in another section */
+    VALUE_ADDRESS,
+    VALUE_INDEX, /* into the unit's table of addresses, or of range lists */
+    VALUE_TEXT,
+    VALUE_IN_UNIT,       /* the offset of an entry from the start of its unit */
+    VALUE_IN_FILE,       /* the same from the start of .debug_info */
+    VALUE_IN_SUPPLEMENT, /* the offset of an entry or a string in the supplementary file */
+};
+
+struct die_value {
+    enum die_value_kind kind;
+    union {
+        uint64_t number;
+        const char *text; /* in the sections */
+    };
+};
+
+struct die_attributes {
+    struct die_value name, linkage_name, origin, specification;
+    struct die_value low_pc, high_pc, ranges, call_file, call_line;
+    /* Of a unit. */
+    struct die_value language, directory, lines, dwo_name, dwo_id;
+    struct die_value addr_base, rnglists_base, gnu_ranges_base;
+};
+
+struct libdwarf_unit;
+
+/* A debugging information entry. Release it unless libdwarf_next() returned false. */
+struct die {
+    struct libdwarf_unit *unit;
+    void *handle;
+    uint64_t offset; /* in its unit */
+    unsigned tag;
+};
+
+struct unit_header {
+    unsigned version, address_bytes, offset_bytes;
+    uint64_t dwo_id; /* from DWARF 5 on */
+    uint64_t root;   /* the offset of the first entry */
+};
+
+/* SECTION_INFO is just the unit. The bytes must outlive it. Every failure here and below that is
+ * not mere absence sets `*damaged`. */
+struct libdwarf_unit *libdwarf_open(const struct dwarf_sections *sections, bool *damaged,
+                                    struct unit_header *header);
+void libdwarf_close(struct libdwarf_unit *unit); /* NULL is allowed */
+
+bool libdwarf_at(struct libdwarf_unit *unit, uint64_t offset, struct die *die);
+bool libdwarf_child(const struct die *parent, struct die *child);
+bool libdwarf_next(struct die *die); /* moves to its sibling */
+void libdwarf_release(struct die *die);
+
+/* Much cheaper than reading the attributes. */
+bool libdwarf_has_code(const struct die *die);
+bool libdwarf_has_children(const struct die *die);
+
+void libdwarf_attributes(const struct die *die, struct die_attributes *attributes);
+
+/* Receives a unit's line table: first its directories and files, from number 0, then its rows. */
+struct line_sink {
+    void (*directory)(struct line_sink *self, const char *name);
+    void (*file)(struct line_sink *self, const char *name, uint64_t directory);
+    void (*row)(struct line_sink *self, uint64_t address, uint64_t file, uint64_t line, bool ends);
+};
+
+void libdwarf_lines(const struct die *root, struct line_sink *sink);
+
+#endif

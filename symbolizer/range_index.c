@@ -1,0 +1,59 @@
+/* Finds the address ranges that hold an address. */
+#include "symbolizer/range_index.h"
+
+void range_index_add(struct range_index *index, uint64_t start, uint64_t end, uint64_t value)
+{
+    if (start < end)
+        VEC_PUSH(&index->ranges, (struct indexed_range){start, end, 0, value});
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct indexed_range *a = left, *b = right;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    return a->end != b->end ? COMPARE(b->end, a->end) : COMPARE(b->value, a->value);
+}
+
+void range_index_sort(struct range_index *index)
+{
+    uint64_t reach = 0;
+    VEC_SORT(&index->ranges, worst_first);
+    VEC_FOREACH(range, &index->ranges)
+        range->reach = reach = MAX_OF(reach, range->end);
+}
+
+static size_t count_starting_by(const struct range_index *index, uint64_t address)
+{
+    size_t low = 0, high = index->ranges.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (index->ranges.items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct indexed_range *range_index_find(const struct range_index *index, uint64_t address,
+                                             const struct indexed_range *previous)
+{
+    const struct indexed_range *ranges = index->ranges.items;
+    size_t left = previous ? (size_t)(previous - ranges) : count_starting_by(index, address);
+    while (left-- && ranges[left].reach > address)
+        if (ranges[left].end > address)
+            return &ranges[left];
+    return NULL;
+}
+
+uint64_t range_index_reach(const struct range_index *index, uint64_t address)
+{
+    size_t count = count_starting_by(index, address);
+    return count ? index->ranges.items[count - 1].reach : 0;
+}
+
+void range_index_deinit(struct range_index *index)
+{
+    VEC_FREE(&index->ranges);
+}

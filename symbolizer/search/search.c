@@ -1,0 +1,370 @@
+/* Finds a module's binary and debug files.
+ *
+ * Stripping keeps the build ID, so any file with the right one may bring code, symbols or DWARF.
+ * Places are tried from the cheapest to the dearest, until code and DWARF are both found. */
+#include "symbolizer/search/search.h"
+
+#include <errno.h>
+#include <libdeflate.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "formats/elf/cache.h"
+#include "formats/elf/section.h"
+#include "symbolizer/search/debuginfod.h"
+#include "symbolizer/search/folder_index.h"
+
+#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
+
+struct search {
+    const struct symbolizer_options *options;
+    const char *sysroot;    /* "" if there is none */
+    struct path_list roots; /* of trees of debug files */
+    struct folder_index index;
+    struct debuginfod *debuginfod;
+    bool indexed, debuginfod_loaded;
+};
+
+/* One module's search. */
+struct quest {
+    struct search *search;
+    const struct module_description *module;
+    struct module_files *files;
+};
+
+#define ADD_PATH(paths, ...) VEC_PUSH(paths, alloc_format(__VA_ARGS__))
+
+void path_list_deinit(struct path_list *paths)
+{
+    VEC_FOREACH(path, paths)
+        free(*path);
+    VEC_FREE(paths);
+}
+
+void module_files_deinit(struct module_files *files)
+{
+    VEC_FOREACH(file, &files->opened)
+        elf_file_close(*file);
+    VEC_FREE(&files->opened);
+    free(files->obstacle);
+    free(files->stale_debug);
+}
+
+struct search *search_new(const struct symbolizer_options *options)
+{
+    struct search *search = ALLOC(struct search);
+    search->options = options;
+    search->sysroot = options->sysroot ? options->sysroot : "";
+    for (size_t i = 0; i < options->debug_dir_count; i++)
+        ADD_PATH(&search->roots, "%s", options->debug_dirs[i]);
+    if (*search->sysroot)
+        ADD_PATH(&search->roots, "%s" SYSTEM_DEBUG_DIR, search->sysroot);
+    ADD_PATH(&search->roots, SYSTEM_DEBUG_DIR);
+    return search;
+}
+
+void search_free(struct search *search)
+{
+    debuginfod_free(search->debuginfod);
+    folder_index_deinit(&search->index);
+    path_list_deinit(&search->roots);
+    free(search);
+}
+
+static struct elf_file *open_quietly(const char *path)
+{
+    struct elf_file *file;
+    error_free(elf_file_open(path, ELF_MAP, &file));
+    return file;
+}
+
+static struct elf_file *fetch(struct search *search, const struct build_id *id,
+                              enum debuginfod_kind kind)
+{
+    if (!search->debuginfod_loaded)
+        search->debuginfod = debuginfod_new(search->options->notifier);
+    search->debuginfod_loaded = true;
+    return debuginfod_fetch(search->debuginfod, id, kind);
+}
+
+static char *folder_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? alloc_copy(path, (size_t)(slash - path)) : alloc_string(".");
+}
+
+static void list_by_build_id(const struct search *search, const struct build_id *id,
+                             struct path_list *paths)
+{
+    if (!id->size)
+        return;
+    struct build_id_text hex = build_id_hex(id);
+    VEC_FOREACH(root, &search->roots) {
+        ADD_PATH(paths, "%s/.build-id/%.2s/%s.debug", *root, hex.text, hex.text + 2);
+        ADD_PATH(paths, "%s/.build-id/%.2s/%s", *root, hex.text, hex.text + 2);
+    }
+}
+
+static void list_from_index(struct search *search, const struct build_id *id,
+                            struct path_list *paths)
+{
+    for (size_t i = 0; !search->indexed && i < search->options->debug_dir_count; i++)
+        folder_index_add(&search->index, search->options->debug_dirs[i]);
+    search->indexed = true;
+    VEC_FOREACH(entry, &search->index.entries)
+        if (build_id_equal(&entry->id, id))
+            ADD_PATH(paths, "%s", entry->path);
+}
+
+void search_list_companions(const struct search *search, const char *module_path,
+                            const char *folder, const char *name, struct path_list *paths)
+{
+    AUTO_FREE char *home = folder_of(module_path);
+    AUTO_FREE char *path =
+        *name == '/' ? alloc_string(name) : alloc_format("%s/%s", folder ? folder : home, name);
+    const char *base = text_base_name(name);
+    if (*search->sysroot) {
+        ADD_PATH(paths, "%s/%s", search->sysroot, path);
+        ADD_PATH(paths, "%s/%s/%s", search->sysroot, home, base);
+        ADD_PATH(paths, "%s/%s/.debug/%s", search->sysroot, home, base);
+    }
+    ADD_PATH(paths, "%s", path);
+    ADD_PATH(paths, "%s/%s", home, name);
+    ADD_PATH(paths, "%s/%s", home, base);
+    ADD_PATH(paths, "%s/.debug/%s", home, base);
+    VEC_FOREACH(root, &search->roots) {
+        ADD_PATH(paths, "%s/%s", *root, path);
+        ADD_PATH(paths, "%s/%s", *root, name);
+        ADD_PATH(paths, "%s/%s", *root, base);
+    }
+}
+
+static bool has_code(const struct elf_file *file)
+{
+    VEC_FOREACH(section, &file->sections)
+        if (section->flags & SHF_EXECINSTR)
+            return section->type != SHT_NOBITS;
+    return file->segments.count;
+}
+
+/* Takes over a file of the right build, for whatever it has that is still missing. */
+static void adopt(struct module_files *files, struct elf_file *file)
+{
+    bool useful = false;
+    if (has_code(file) &&
+        (!files->code || (files->code->sections_damaged && !file->sections_damaged)))
+        useful = (files->code = file);
+    if (!files->symbols && elf_file_section(file, ".symtab"))
+        useful = (files->symbols = file);
+    if (!files->dwarf && elf_file_debug_section(file, "info"))
+        useful = (files->dwarf = file);
+    if (useful)
+        VEC_PUSH(&files->opened, file);
+    else
+        elf_file_close(file);
+}
+
+static bool is_complete(const struct module_files *files)
+{
+    return files->code && files->dwarf;
+}
+
+/* Takes over `file`, which may be NULL. Returns whether it is of the right build. */
+static bool offer(struct quest *quest, struct elf_file *file)
+{
+    bool matches = file && elf_file_matches(file, quest->module);
+    if (matches)
+        adopt(quest->files, file);
+    else
+        elf_file_close(file);
+    return matches;
+}
+
+static void offer_paths(struct quest *quest, const struct path_list *paths)
+{
+    VEC_FOREACH(path, paths)
+        if (!is_complete(quest->files))
+            offer(quest, open_quietly(*path));
+}
+
+static void try_own_place(struct quest *quest)
+{
+    struct elf_file *file = NULL;
+    if (quest->module->kind == MSHOT_MODULE_VDSO) {
+        error_free(elf_file_open_vdso(&file));
+        offer(quest, file);
+        return;
+    }
+    AUTO_FREE char *path = alloc_format(
+        "%s%s%s", quest->search->sysroot,
+        *quest->search->sysroot && *quest->module->path != '/' ? "/" : "", quest->module->path);
+    struct error *error = elf_file_open(path, ELF_MAP, &file);
+    if (error)
+        quest->files->obstacle = error->errnum == ENOENT ? alloc_format("%s is missing", path)
+                                                         : alloc_string(error->message);
+    else if (!offer(quest, file))
+        quest->files->obstacle = alloc_format("%s is not the build that was recorded", path);
+    error_free(error);
+}
+
+static void try_likely_places(struct quest *quest)
+{
+    const char *path = quest->module->path;
+    AUTO_PATHS struct path_list paths = {0};
+    AUTO_FREE char *debug_name = alloc_format("%s.debug", text_base_name(path));
+    list_by_build_id(quest->search, &quest->module->build_id, &paths);
+    search_list_companions(quest->search, path, NULL, text_base_name(path), &paths);
+    search_list_companions(quest->search, path, NULL, debug_name, &paths);
+    offer_paths(quest, &paths);
+}
+
+/* The build ID decides where both have one, since dwz and compression change the checksum. */
+static bool is_linked_file(const struct elf_file *file, const struct elf_file *from,
+                           uint32_t checksum)
+{
+    if (file->build_id.size && from->build_id.size)
+        return build_id_equal(&file->build_id, &from->build_id);
+    return file->image && libdeflate_crc32(0, file->image, file->file_bytes) == checksum;
+}
+
+/* The section is a file name, padding to a multiple of four bytes, and that file's CRC-32. */
+static void follow_debuglink(struct quest *quest)
+{
+    struct module_files *files = quest->files;
+    struct elf_file *from = files->code;
+    struct elf_bytes link;
+    error_free(elf_section_read(from, elf_file_section(from, ".gnu_debuglink"), &link));
+    if (link.size <= sizeof(uint32_t) || !memchr(link.data, 0, link.size - sizeof(uint32_t)))
+        return;
+    const char *name = (const char *)link.data;
+    uint32_t checksum = (uint32_t)elf_number(link.data + link.size - sizeof(uint32_t),
+                                             sizeof(uint32_t), from->big_endian);
+
+    AUTO_PATHS struct path_list paths = {0};
+    search_list_companions(quest->search, quest->module->path, NULL, name, &paths);
+    search_list_companions(quest->search, from->path, NULL, name, &paths);
+    for (size_t i = 0; i < paths.count && !files->dwarf; i++) {
+        AUTO_ELF struct elf_file *file = open_quietly(paths.items[i]);
+        if (file && is_linked_file(file, from, checksum))
+            adopt(files, TAKE(file));
+        else if (file && !files->stale_debug && !has_code(file))
+            files->stale_debug = alloc_string(file->path);
+    }
+}
+
+/* The name of the file that `file` shares DWARF with, and the ID that it has there. DWARF 5's
+ * section has a version and a flag before the name, and a length before the ID. */
+static const char *read_supplement_link(struct elf_file *file, struct build_id *id)
+{
+    enum {
+        SUP_HEADER_BYTES = 3
+    };
+    struct elf_section *standard = elf_file_debug_section(file, "sup");
+    struct elf_bytes link;
+    error_free(elf_section_read(
+        file, standard ? standard : elf_file_section(file, ".gnu_debugaltlink"), &link));
+    size_t name = standard ? SUP_HEADER_BYTES : 0;
+    const uint8_t *end = link.size > name ? memchr(link.data + name, 0, link.size - name) : NULL;
+    size_t start = end ? (size_t)(end - link.data) + 1 + !!standard : link.size;
+    if (start >= link.size)
+        return NULL;
+    id->size = (uint8_t)MIN_OF(link.size - start, BUILD_ID_MAX_BYTES);
+    memcpy(id->bytes, link.data + start, id->size);
+    return (const char *)link.data + name;
+}
+
+static void offer_supplement(struct module_files *files, struct elf_file *file,
+                             const struct build_id *id)
+{
+    struct build_id own = file ? file->build_id : (struct build_id){0};
+    if (file && !own.size)
+        read_supplement_link(file, &own);
+    if (build_id_equal(&own, id))
+        VEC_PUSH(&files->opened, files->supplement = file);
+    else
+        elf_file_close(file);
+}
+
+static void find_supplement(struct quest *quest)
+{
+    struct module_files *files = quest->files;
+    struct build_id id;
+    const char *name = files->dwarf ? read_supplement_link(files->dwarf, &id) : NULL;
+    if (!name)
+        return;
+    /* A relative name counts from the real file, and build-ID folders hold links. */
+    AUTO_FREE char *real = realpath(files->dwarf->path, NULL);
+    AUTO_PATHS struct path_list paths = {0};
+    search_list_companions(quest->search, real ? real : files->dwarf->path, NULL, name, &paths);
+    search_list_companions(quest->search, quest->module->path, NULL, name, &paths);
+    list_by_build_id(quest->search, &id, &paths);
+    for (size_t i = 0, likely = paths.count; i < paths.count && !files->supplement; i++) {
+        offer_supplement(files, open_quietly(paths.items[i]), &id);
+        if (i + 1 == likely && !files->supplement)
+            list_from_index(quest->search, &id, &paths);
+    }
+    if (!files->supplement)
+        offer_supplement(files, fetch(quest->search, &id, DEBUGINFOD_DEBUG_FILE), &id);
+    files->lacks_supplement = !files->supplement;
+}
+
+static void search_further(struct quest *quest)
+{
+    struct module_files *files = quest->files;
+    const struct build_id *id = &quest->module->build_id;
+    if (!is_complete(files))
+        try_likely_places(quest);
+    if (!is_complete(files))
+        offer(quest, build_cache_open(quest->module));
+    if (files->code && !files->dwarf)
+        follow_debuglink(quest);
+    if (!is_complete(files) && id->size) {
+        AUTO_PATHS struct path_list paths = {0};
+        list_from_index(quest->search, id, &paths);
+        offer_paths(quest, &paths);
+    }
+    if (!files->dwarf && id->size)
+        offer(quest, fetch(quest->search, id, DEBUGINFOD_DEBUG_FILE));
+    if (!files->code && id->size)
+        offer(quest, fetch(quest->search, id, DEBUGINFOD_BINARY));
+    find_supplement(quest);
+}
+
+/* Firmware that was linked without a build ID can only be taken on the user's word. */
+static void try_named_files(struct quest *quest, uint16_t machine)
+{
+    const struct symbolizer_options *options = quest->search->options;
+    bool anonymous = !quest->module->build_id.size && !quest->module->file_bytes &&
+                     quest->module->kind == MSHOT_MODULE_PROGRAM && options->elf_file_count == 1;
+    for (size_t i = 0; i < options->elf_file_count; i++) {
+        struct elf_file *file = open_quietly(options->elf_files[i]);
+        quest->files->unchecked = anonymous && file && file->machine == machine;
+        if (quest->files->unchecked)
+            adopt(quest->files, file);
+        else
+            offer(quest, file);
+    }
+}
+
+void search_module(struct search *search, const struct profile_module *module,
+                   struct module_files *files)
+{
+    struct quest quest = {search, &module->description, files};
+    try_named_files(&quest, module->machine);
+    if (!is_complete(files))
+        try_own_place(&quest);
+    search_further(&quest);
+}
+
+void search_from_file(struct search *search, const char *path, struct elf_file *file,
+                      struct module_files *files)
+{
+    struct module_description module = {.path = path,
+                                        .build_id = file->build_id,
+                                        .file_bytes = file->file_bytes,
+                                        .file_mtime_ns = file->mtime_ns};
+    adopt(files, file);
+    search_further(&(struct quest){search, &module, files});
+}

@@ -1,0 +1,268 @@
+/* Gives the addresses of a profile their functions, files and lines. */
+#include "symbolizer/symbolizer.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "symbolizer/advice.h"
+#include "symbolizer/binary.h"
+#include "symbolizer/names/demangle.h"
+
+#define FROM_RECORDING "the recording"
+
+struct known_module {
+    struct binary binary;
+    bool warned;
+};
+
+struct symbolizer {
+    struct symbolizer_options options;
+    struct search *search;
+    struct profile catalogue; /* numbers the modules of every profile */
+    struct map modules;       /* struct known_module by that number */
+};
+
+/* The naming of one module of one profile. */
+struct naming {
+    struct symbolizer *symbolizer;
+    struct profile *profile;
+    uint32_t number;
+    struct binary *binary;
+    struct map functions; /* the profile's number, by the pointer to a name in the binary */
+    VEC(struct profile_line) lines;
+};
+
+typedef VEC(uint32_t) location_list;
+
+struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
+{
+    struct symbolizer *symbolizer = ALLOC(struct symbolizer);
+    symbolizer->options = *options;
+    symbolizer->search = search_new(&symbolizer->options);
+    profile_init(&symbolizer->catalogue);
+    return symbolizer;
+}
+
+void symbolizer_free(struct symbolizer *symbolizer)
+{
+    if (!symbolizer)
+        return;
+    for (struct map_entry *entry = NULL; (entry = map_next(&symbolizer->modules, entry));) {
+        binary_deinit(&((struct known_module *)entry->pointer)->binary);
+        free(entry->pointer);
+    }
+    map_deinit(&symbolizer->modules);
+    profile_deinit(&symbolizer->catalogue);
+    search_free(symbolizer->search);
+    free(symbolizer);
+}
+
+static bool has_file(const struct module_description *module)
+{
+    return module->kind == MSHOT_MODULE_PROGRAM || module->kind == MSHOT_MODULE_LIBRARY ||
+           module->kind == MSHOT_MODULE_VDSO;
+}
+
+static struct known_module *open_module(struct symbolizer *symbolizer,
+                                        const struct profile_module *module)
+{
+    uint32_t number = profile_module(&symbolizer->catalogue, &module->description, module->machine);
+    struct map_entry *entry = map_insert(&symbolizer->modules, number);
+    if (entry->pointer)
+        return entry->pointer;
+    struct known_module *known = entry->pointer = ALLOC(struct known_module);
+    known->binary = (struct binary){
+        .path = symbolizer->catalogue.modules.items[number].description.path,
+        .search = symbolizer->search,
+        .notifier = symbolizer->options.notifier,
+        .is_vdso = module->description.kind == MSHOT_MODULE_VDSO,
+    };
+    if (number && has_file(&module->description))
+        search_module(symbolizer->search, module, &known->binary.files);
+    return known;
+}
+
+struct elf_file *symbolizer_module_elf(struct symbolizer *symbolizer,
+                                       const struct profile_module *module)
+{
+    return binary_elf(&open_module(symbolizer, module)->binary);
+}
+
+struct elf_file *symbolizer_module_debug_elf(struct symbolizer *symbolizer,
+                                             const struct profile_module *module)
+{
+    return open_module(symbolizer, module)->binary.files.dwarf;
+}
+
+/* A debug file's offsets are not those of the binary, so only the binary can convert one. */
+static bool own_address(const struct binary *binary, const struct profile_module *module,
+                        uint64_t address, uint64_t *own)
+{
+    *own = address;
+    return !(module->description.flags & MSHOT_MODULE_FILE_OFFSETS) ||
+           (binary->files.code && elf_file_offset_to_address(binary->files.code, address, own));
+}
+
+bool symbolizer_function_code(struct symbolizer *symbolizer, const struct profile_module *module,
+                              uint64_t address, struct function_code *code)
+{
+    struct binary *binary = &open_module(symbolizer, module)->binary;
+    uint64_t own, start, end;
+    if (!own_address(binary, module, address, &own) ||
+        !binary_function_range(binary, own, &start, &end))
+        return false;
+    *code = (struct function_code){.start = start - own + address, .end = end - own + address};
+    if (binary->files.code)
+        code->bytes = elf_file_bytes_at(binary->files.code, start, end - start);
+    return true;
+}
+
+static struct profile_module *module_of(const struct naming *naming)
+{
+    return &naming->profile->modules.items[naming->number];
+}
+
+static uint32_t named_function(struct naming *naming, const char *name)
+{
+    struct map_entry *entry = map_insert(&naming->functions, (uintptr_t)name);
+    if (!entry->value) {
+        AUTO_BUFFER struct buffer shown = {0};
+        name_demangle(&shown, name, naming->symbolizer->options.full_names);
+        entry->value = profile_function(naming->profile, naming->number, buffer_text(&shown));
+    }
+    return (uint32_t)entry->value;
+}
+
+static void set_function(struct profile *profile, uint32_t location, uint32_t function)
+{
+    profile_set_lines(profile, location, &(struct profile_line){.function = function}, 1);
+}
+
+/* Memory outside every variable is named by its section, as in "[libc.so.6 .got]". */
+static uint32_t data_function(struct naming *naming, uint64_t address)
+{
+    const char *variable = binary_variable(naming->binary, address);
+    if (variable)
+        return named_function(naming, variable);
+    const struct elf_file *file = binary_elf(naming->binary);
+    const char *kind = "data";
+    for (size_t i = 0; file && i < file->sections.count; i++) {
+        const struct elf_section *section = &file->sections.items[i];
+        if ((section->flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+            address - section->address < section->size)
+            kind = section->name;
+    }
+    AUTO_FREE char *name = alloc_format("[%s %s]", text_base_name(naming->binary->path), kind);
+    return profile_function(naming->profile, naming->number, name);
+}
+
+static void name_code(struct naming *naming, uint32_t location, uint64_t address)
+{
+    const struct frame_chain *chain = binary_frames(naming->binary, address);
+    naming->lines.count = 0;
+    for (const struct source_frame *frame = chain->frames; frame < chain->frames + chain->count;
+         frame++) {
+        uint64_t start = address, end;
+        if (!frame->function)
+            binary_function_range(naming->binary, address, &start, &end);
+        uint32_t function = frame->function
+                                ? named_function(naming, frame->function)
+                                : profile_unnamed_function(naming->profile, naming->number, start);
+        VEC_PUSH(&naming->lines, (struct profile_line){function, frame->line, frame->file});
+    }
+    profile_set_lines(naming->profile, location, naming->lines.items, naming->lines.count);
+}
+
+static void name_from_files(struct naming *naming, const location_list *wanted)
+{
+    struct profile *profile = naming->profile;
+    AUTO_VEC VEC(uint64_t) addresses = {0};
+    AUTO_VEC location_list code = {0};
+    VEC_FOREACH(number, wanted) {
+        const struct profile_location *location = &profile->locations.items[*number];
+        uint64_t address;
+        if (!own_address(naming->binary, module_of(naming), location->address, &address)) {
+            set_function(profile, *number,
+                         profile_unnamed_function(profile, naming->number, address));
+        } else if (location->is_data) {
+            set_function(profile, *number, data_function(naming, address));
+        } else {
+            VEC_PUSH(&addresses, address);
+            VEC_PUSH(&code, *number);
+        }
+    }
+    binary_look_up(naming->binary, addresses.items, addresses.count);
+    binary_rest(naming->binary);
+    for (size_t i = 0; i < code.count; i++)
+        name_code(naming, code.items[i], addresses.items[i]);
+}
+
+static void explain(struct naming *naming, struct known_module *known)
+{
+    struct profile_module *module = module_of(naming);
+    const struct module_files *files = &known->binary.files;
+    AUTO_FREE char *names_from = advice_names_from(&known->binary);
+    AUTO_FREE char *advice = advice_for_binary(&known->binary, &module->description);
+    if (names_from)
+        module->names_from = profile_text(naming->profile, names_from);
+    module->advice = profile_text(naming->profile, advice);
+
+    struct notifier *notifier = naming->symbolizer->options.notifier;
+    if (!known->warned && !binary_elf(&known->binary))
+        notify(notifier, "no names for %s: %s, and the cache has no copy\n  %s",
+               text_base_name(module->description.path),
+               files->obstacle ? files->obstacle : "it is of another kernel", advice);
+    else if (!known->warned && files->unchecked)
+        notify(notifier,
+               "cannot check that %s is what was recorded: the recording has no build ID\n"
+               "  link with -Wl,--build-id",
+               binary_elf(&known->binary)->path);
+    known->warned = true;
+}
+
+static void name_module(struct symbolizer *symbolizer, struct profile *profile, uint32_t number,
+                        const location_list *wanted)
+{
+    struct profile_module *module = &profile->modules.items[number];
+    if (number && has_file(&module->description)) {
+        struct known_module *known = open_module(symbolizer, module);
+        struct naming naming = {symbolizer, profile, number, .binary = &known->binary};
+        name_from_files(&naming, wanted);
+        explain(&naming, known);
+        map_deinit(&naming.functions);
+        VEC_FREE(&naming.lines);
+        return;
+    }
+    module->advice = advice_for_fileless(module->description.kind);
+    VEC_FOREACH(location, wanted) {
+        const struct profile_location *unnamed = &profile->locations.items[*location];
+        bool is_memory =
+            number && (unnamed->is_data || module->description.kind == MSHOT_MODULE_MEMORY);
+        set_function(profile, *location,
+                     is_memory ? profile_function(profile, number, module->description.path)
+                               : profile_unnamed_function(profile, number, unnamed->address));
+    }
+}
+
+void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *profile)
+{
+    AUTO_FREE location_list *wanted = alloc_zeroed(profile->modules.count, sizeof *wanted);
+    for (uint32_t i = 1; i < profile->locations.count; i++) {
+        const struct profile_location *location = &profile->locations.items[i];
+        struct profile_module *module = &profile->modules.items[location->module];
+        if (!location->line_count && location->symbol)
+            set_function(profile, i, location->symbol);
+        if (!location->line_count)
+            VEC_PUSH(&wanted[location->module], i);
+        else if (location->module && !module->names_from &&
+                 !profile->functions.items[profile_lines(profile, i)->function].unnamed)
+            module->names_from = FROM_RECORDING;
+    }
+    for (uint32_t i = 0; i < profile->modules.count; i++) {
+        if (wanted[i].count)
+            name_module(symbolizer, profile, i, &wanted[i]);
+        VEC_FREE(&wanted[i]);
+    }
+}
