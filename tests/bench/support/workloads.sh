@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What the benchmarks share: Debian's own programs, which have no frame pointers, and helpers.
+# Sourcing it enters an empty folder that is removed at exit, and puts microshot on the PATH.
+
+SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
+BUILD=$(cd "${BUILD:-$SOURCE/build}" && pwd)
+SCRATCH=$(mktemp -d)
+trap 'rm -rf "$SCRATCH"' EXIT
+cd "$SCRATCH" || exit
+export PATH=$BUILD:/usr/bin:$PATH XDG_CACHE_HOME=$SCRATCH/cache LC_ALL=C
+
+# shellcheck disable=SC2034 # for those that source this
+WORKLOADS=(sqlite3 python3 perl g++)
+
+# workload NAME SECONDS: sets the array `command` to a command line that prints nothing and works
+# for roughly that many whole seconds. sqlite3 goes in steps of 2, and g++ of 6.
+workload() {
+    local programs=$SOURCE/tests/bench/support/programs round
+    case $1 in
+    sqlite3)
+        command=(sqlite3 :memory: '.output /dev/null')
+        for ((round = 0; round < $2; round += 2)); do
+            command+=(".read '$SOURCE/examples/demo/orders.sql'")
+        done
+        ;;
+    python3) command=(python3 "$programs/records.py" $(($2 * 5))) ;;
+    perl) command=(perl "$programs/words.pl" $(($2 * 3))) ;;
+    g++)
+        command=(g++ -O2 -S)
+        for ((round = 0; round < $2; round += 6)); do
+            command+=("$programs/templates.cc")
+        done
+        ;;
+    esac
+}
+
+# quietly COMMAND…: shows what it printed only if it fails.
+quietly() {
+    "$@" >"$SCRATCH/quietly.log" 2>&1 || {
+        local status=$?
+        cat "$SCRATCH/quietly.log" >&2
+        return $status
+    }
+}
+
+# seconds COMMAND…: prints how long it took, and discards its output.
+seconds() {
+    local start=$EPOCHREALTIME
+    "$@" >/dev/null 2>&1 || return
+    calculate %.3f "$EPOCHREALTIME - $start"
+}
+
+# calculate FORMAT EXPRESSION
+calculate() {
+    awk "BEGIN { printf \"$1\n\", ($2) }"
+}
+
+# The median of the numbers on standard input, one a line.
+median() {
+    sort -g | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
+}
+
+# fact RECORDING EXPRESSION: jq's answer about `microshot info --json`.
+fact() {
+    microshot info --json "$1" 2>/dev/null | jq -r "$2"
+}
+
+# whole_percent RECORDING: the share of stacks that reach their root.
+whole_percent() {
+    calculate %.1f "$(fact "$1" '100 * (1 - .truncated / .samples)')"
+}
+
+# perf_whole_percent PERF.DATA: the same, by the name of each stack's outermost frame.
+perf_whole_percent() {
+    perf script -i "$1" -F ip,sym --no-inline --max-stack 1024 2>/dev/null |
+        awk 'BEGIN { RS = "" } { whole += $NF ~ /^(_start|_*clone3?|_dl_start_user)$/ }
+             END { printf "%.1f\n", NR ? 100 * whole / NR : 0 }'
+}
+
+# table TITLE HEADING… begins a Markdown table, and row CELL… adds to it.
+table() {
+    printf '\n### %s\n\n' "$1"
+    shift
+    row "$@"
+    row "${@/*/---}"
+}
+
+row() {
+    printf '| %s ' "$@"
+    printf '|\n'
+}
