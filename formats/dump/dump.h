@@ -1,0 +1,44 @@
+/* Finds the rings in a dump of any form, which is told by its content alone. */
+#ifndef FORMATS_DUMP_DUMP_H
+#define FORMATS_DUMP_DUMP_H
+
+#include "formats/dump/search.h"
+
+enum dump_form {
+    DUMP_RAW,
+    DUMP_CORE,
+    DUMP_PROGRAM,    /* an ELF file that is no core, and so probably a mistake */
+    DUMP_COMPRESSED, /* likewise */
+    DUMP_INTEL_HEX,
+    DUMP_S_RECORDS,
+    DUMP_LISTING,
+    DUMP_SERIAL_LOG,
+};
+
+struct dump {
+    enum dump_form form;
+    uint64_t file_bytes;
+    uint64_t bad_lines; /* that failed their checksum */
+    /* Those with an intact block. Of a serial log, one for each dump in it, the newest last. */
+    dump_rings rings;
+    bool newest_is_lost; /* the log ends in a dump that has no intact block */
+
+    /* Why there may be none. */
+    bool saw_ring; /* but no intact block of it */
+    uint64_t missing_bytes;
+    unsigned newer_version;
+    bool gave_up;
+};
+
+/* `fd` may be a pipe. Finding no ring is no error. Release the dump in either case. */
+struct error *dump_read(struct dump *dump, int fd) MUST_USE;
+void dump_deinit(struct dump *dump);
+
+/* Completes a ring of a serial log that has gaps with the blocks of the dumps before it.
+ * Returns whether there were any. */
+bool dump_fill_from_earlier(struct dump *dump, struct dump_ring *ring);
+
+/* Such as "a serial log". */
+const char *dump_form_name(enum dump_form form);
+
+#endif

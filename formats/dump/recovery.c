@@ -1,0 +1,262 @@
+/* Makes a recording of a dump. */
+#include "formats/dump/recovery.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/units.h"
+#include "formats/dump/advice.h"
+#include "formats/elf/cache.h"
+#include "formats/ring/freestanding/lane.h"
+#include "formats/ring/reader.h"
+
+enum {
+    ANNEX_WRITER = RING_FIRST_ANNEX_WRITER + 0x80,
+    ANNEX_BYTES = 8 * MSHOT_MAX_NAME_BYTES, /* room for a path and a few notes */
+};
+
+/* What a ring turned out to hold. */
+struct contents {
+    bool is_firmware, crashed;
+    struct build_id build_id;
+    uint16_t machine;
+    uint64_t samples, damaged_blocks, damaged_samples;
+    size_t runs;
+};
+
+static struct error *inspect(const struct ring_scan *scan, const char *name,
+                             struct contents *contents)
+{
+    AUTO_PROFILE struct profile profile;
+    profile_init(&profile);
+    TRY(ring_read(&profile, scan, &(struct ring_read_options){.name = name}));
+    const struct profile_source *source = &VEC_LAST(&profile.sources);
+    *contents = (struct contents){
+        .is_firmware = source->run.route == MSHOT_ROUTE_FIRMWARE,
+        .build_id = profile.modules.items[source->first_module].description.build_id,
+        .machine = source->run.machine,
+        .samples = source->runs.count ? 0 : source->samples,
+        .damaged_blocks = source->damaged_blocks,
+        .damaged_samples = source->damaged_samples,
+        .runs = source->runs.count,
+    };
+    VEC_FOREACH(run, &source->runs)
+        contents->samples += run->samples;
+    VEC_FOREACH(moment, &profile.moments)
+        contents->crashed |= moment->type == MSHOT_RECORD_CRASH;
+    return NULL;
+}
+
+static bool ran_this_elf(const struct dump_ring *ring, const struct elf_file *elf)
+{
+    CLEANUP(ring_scan_deinit) struct ring_scan scan;
+    struct contents contents = {0};
+    struct error *error = ring_scan_init(&scan, ring->bytes.data, ring->bytes.size);
+    error_free(error ? error : inspect(&scan, NULL, &contents));
+    return contents.build_id.size && build_id_equal(&contents.build_id, &elf->build_id);
+}
+
+/* The ELF's own comes first. Then, in a log, the newest; in memory, where earlier firmware may have
+ * left blocks, one that has its header, and then the fullest. */
+static size_t choose_ring(const struct dump *dump, const struct elf_file *elf)
+{
+    size_t best = 0;
+    uint64_t best_rank = 0;
+    for (size_t i = 0; dump->rings.count > 1 && i < dump->rings.count; i++) {
+        const struct dump_ring *ring = &dump->rings.items[i];
+        uint64_t rank = (uint64_t)(elf && ran_this_elf(ring, elf)) << 63;
+        if (dump->form != DUMP_SERIAL_LOG)
+            rank |= (uint64_t)(ring->place.size != 0) << 62 | ring->bytes.size;
+        if (rank >= best_rank) {
+            best_rank = rank;
+            best = i;
+        }
+    }
+    return best;
+}
+
+static struct error *take_ring(struct dump *dump, const struct recovery_options *options,
+                               struct dump_ring **ring)
+{
+    size_t count = dump->rings.count;
+    const char *kind = dump->form == DUMP_SERIAL_LOG ? "dump" : "ring";
+    if (options->pick > count)
+        return error_usage("--pick %zu: %s holds only %zu %s%s", options->pick, options->name,
+                           count, kind, count == 1 ? "" : "s");
+    size_t index = options->pick ? options->pick - 1 : choose_ring(dump, options->elf);
+    *ring = &dump->rings.items[index];
+    if (count > 1 && !options->pick)
+        notify(options->notifier, "%s holds %zu %ss; taking number %zu (--pick N takes another)",
+               options->name, count, kind, index + 1);
+    if (!options->pick && dump_fill_from_earlier(dump, *ring))
+        notify(options->notifier, "that dump has gaps, so blocks of the one before it were added");
+    return NULL;
+}
+
+/* A remark goes to the user now, and into the recording for whoever reads it later. */
+static void PRINTF_LIKE(3, 4)
+    remark(struct mshot_lane *annex, struct notifier *notifier, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = alloc_vformat(format, arguments);
+    va_end(arguments);
+    notify(notifier, "%s", text);
+    mshot_lane_put_byte(annex, MSHOT_RECORD_NOTE);
+    mshot_lane_put_text(annex, MSHOT_MOMENT_TEXT, text);
+    mshot_lane_end_record(annex);
+    mshot_lane_commit(annex);
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void tell_losses(const struct dump *dump, uint64_t missing_bytes,
+                        const struct contents *contents, struct mshot_lane *annex,
+                        struct notifier *notifier)
+{
+    if (dump->newest_is_lost)
+        remark(annex, notifier, "the log's last dump has no intact block; this is an earlier one");
+    if (dump->gave_up)
+        remark(annex, notifier, "the dump was so damaged that not all of it was searched");
+    if (dump->bad_lines)
+        notify(notifier, "skipped %s damaged line%s", units_count(dump->bad_lines).text,
+               plural(dump->bad_lines));
+    if (missing_bytes)
+        remark(annex, notifier,
+               "the dump lacked %s byte%s of the ring; the newest samples or a crash "
+               "may have been there",
+               units_count(missing_bytes).text, plural(missing_bytes));
+    if (contents->damaged_blocks && contents->damaged_samples)
+        notify(notifier, "lost %s damaged or missing block%s, with at least %s sample%s",
+               units_count(contents->damaged_blocks).text, plural(contents->damaged_blocks),
+               units_count(contents->damaged_samples).text, plural(contents->damaged_samples));
+    else if (contents->damaged_blocks)
+        notify(notifier, "lost %s damaged or missing block%s",
+               units_count(contents->damaged_blocks).text, plural(contents->damaged_blocks));
+}
+
+static struct build_id_text id_or_none(const struct build_id *id)
+{
+    return id->size ? build_id_hex(id) : (struct build_id_text){"none"};
+}
+
+static struct error *check_elf(const struct contents *contents,
+                               const struct recovery_options *options, struct mshot_lane *annex)
+{
+    const struct elf_file *elf = options->elf;
+    if (elf->type == ET_CORE)
+        return error_usage("--elf %s is a core file, not the firmware", elf->path);
+    if (contents->build_id.size ? build_id_equal(&contents->build_id, &elf->build_id)
+                                : !contents->machine || contents->machine == elf->machine) {
+        if (!contents->build_id.size)
+            remark(annex, options->notifier,
+                   "the firmware stored no build ID (link with -Wl,--build-id), so nothing shows "
+                   "that %s is the one that ran",
+                   elf->path);
+        return NULL;
+    }
+    if (!options->force)
+        return error_hint(
+            error_new("%s is not the firmware that ran\n"
+                      "  build ID in the dump: %s\n"
+                      "  build ID of the ELF:  %s",
+                      elf->path, id_or_none(&contents->build_id).text,
+                      id_or_none(&elf->build_id).text),
+            "the ELF of that build, or --force to go on with names that may be wrong");
+    remark(annex, options->notifier, "names may be wrong: build %s ran, and %s is build %s",
+           id_or_none(&contents->build_id).text, elf->path, id_or_none(&elf->build_id).text);
+    return NULL;
+}
+
+/* The path serves where there is no cache, and the cache once the file is rebuilt. */
+static void attach_elf(const struct elf_file *elf, struct mshot_lane *annex)
+{
+    AUTO_FREE char *absolute = realpath(elf->path, NULL);
+    const char *path = absolute ? absolute : elf->path;
+    struct build_cache *cache = build_cache_new();
+    build_cache_store(cache, elf, path);
+    build_cache_free(cache);
+
+    mshot_lane_put_byte(annex, MSHOT_RECORD_MODULE);
+    mshot_lane_put_text(annex, MSHOT_MODULE_PATH, path);
+    mshot_lane_put_bytes(annex, MSHOT_MODULE_BUILD_ID, elf->build_id.bytes, elf->build_id.size);
+    mshot_lane_put_number(annex, MSHOT_MODULE_FILE_BYTES, elf->file_bytes);
+    mshot_lane_put_number(annex, MSHOT_MODULE_FILE_MTIME_NS, elf->mtime_ns);
+    mshot_lane_end_record(annex);
+    mshot_lane_commit(annex);
+}
+
+static struct error *name_firmware(const struct contents *contents,
+                                   const struct recovery_options *options, struct mshot_lane *annex)
+{
+    if (options->elf && !contents->is_firmware) {
+        notify(options->notifier, "a process's ring names its own files, so --elf is not used");
+    } else if (options->elf) {
+        TRY(check_elf(contents, options, annex));
+        attach_elf(options->elf, annex);
+    } else if (contents->is_firmware) {
+        AUTO_ELF struct elf_file *cached = build_cache_open(
+            &(struct module_description){.path = "", .build_id = contents->build_id});
+        if (!cached)
+            notify(options->notifier,
+                   "functions will have no names: add --elf FIRMWARE (build ID %s)",
+                   id_or_none(&contents->build_id).text);
+    }
+    return NULL;
+}
+
+/* Not 0 if the dump is itself a recording that we made. */
+static uint32_t next_annex_number(const struct ring_scan *scan)
+{
+    uint32_t next = 0;
+    VEC_FOREACH(block, &scan->blocks) {
+        if (block->writer == ANNEX_WRITER)
+            next = block->sequence + 1;
+    }
+    return next;
+}
+
+struct error *recovery_make(struct recovery *recovery, struct dump *dump,
+                            const struct recovery_options *options)
+{
+    *recovery = (struct recovery){0};
+    if (!dump->rings.count)
+        return dump_explain_failure(dump, options->name, options->elf);
+    struct dump_ring *ring = NULL;
+    TRY(take_ring(dump, options, &ring));
+    CLEANUP(ring_scan_deinit) struct ring_scan scan;
+    TRY(ring_scan_init(&scan, ring->bytes.data, ring->bytes.size));
+    struct contents contents;
+    TRY(inspect(&scan, options->name, &contents));
+
+    AUTO_FREE void *annex_memory = alloc_zeroed(1, ANNEX_BYTES);
+    struct mshot_lane annex;
+    uint32_t annex_number = next_annex_number(&scan);
+    mshot_lane_open(&annex, annex_memory, ANNEX_BYTES, scan.ring_id, ANNEX_WRITER, annex_number);
+    TRY(name_firmware(&contents, options, &annex));
+    if (!scan.has_header)
+        remark(&annex, options->notifier,
+               "the ring's header was damaged or not dumped, and other parts may be missing too");
+    /* Only firmware's ring has its full size from the start. */
+    bool size_is_known = contents.is_firmware && !annex_number;
+    tell_losses(dump, size_is_known ? ring->missing_bytes : 0, &contents, &annex,
+                options->notifier);
+
+    if (!scan.has_header && options->elf) {
+        scan.word_bytes = options->elf->word_bytes;
+        scan.big_endian = options->elf->big_endian;
+    }
+    ring_scan_write(&scan, &recovery->recording);
+    if (mshot_lane_committed_bytes(annex.header))
+        ring_append_block(&recovery->recording, scan.ring_id, ANNEX_WRITER, annex_number,
+                          mshot_lane_records(annex.header),
+                          mshot_lane_committed_bytes(annex.header));
+    recovery->samples = contents.samples;
+    recovery->runs = contents.runs;
+    recovery->crashed = contents.crashed;
+    return NULL;
+}

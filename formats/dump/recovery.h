@@ -1,0 +1,29 @@
+/* Makes a recording of a dump: chooses the ring, checks the firmware, and says what was lost. */
+#ifndef FORMATS_DUMP_RECOVERY_H
+#define FORMATS_DUMP_RECOVERY_H
+
+#include "base/notifier.h"
+#include "formats/dump/dump.h"
+#include "formats/elf/file.h"
+
+struct recovery_options {
+    const char *name;     /* of the dump, for messages */
+    struct elf_file *elf; /* the firmware, opened with ELF_COPY; or NULL */
+    bool force;           /* go on although the ELF is not the one that ran */
+    size_t pick;          /* which of several rings, from 1; 0 chooses */
+    struct notifier *notifier;
+};
+
+struct recovery {
+    struct buffer recording;
+    uint64_t samples; /* of every run */
+    size_t runs;      /* 0 unless it is firmware's */
+    bool crashed;
+};
+
+/* Puts the ELF in the build-ID cache and its path in the recording, so that every reader finds it.
+ * Release `recovery->recording` even after an error. */
+struct error *recovery_make(struct recovery *recovery, struct dump *dump,
+                            const struct recovery_options *options) MUST_USE;
+
+#endif

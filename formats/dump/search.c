@@ -1,0 +1,176 @@
+/* Picks the rings out of a dump's memory, a window at a time. */
+#include "formats/dump/search.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "formats/ring/freestanding/block.h"
+#include "formats/ring/scan.h"
+
+enum {
+    WINDOW_BYTES = 256 << 10,
+    MAX_RINGS = 256,
+    /* Bytes that only look like blocks may cost this much checking before the search ends. */
+    MAX_WASTED_BYTES = 1 << 30,
+    LEAST_WASTE_BYTES = 4096,
+};
+
+union any_header {
+    uint32_t magic;
+    struct mshot_ring_header ring;
+    struct mshot_block_header block;
+    struct mshot_lane_header lane;
+};
+
+/* A block or a lane, as its header describes it. */
+struct claim {
+    const struct mshot_block_id *id;
+    size_t header_bytes, payload_bytes, summed_from;
+    uint32_t checksum;
+};
+
+struct searcher {
+    struct dump_search *search;
+    struct dump_memory *memory;
+    struct buffer block;
+    uint64_t wasted_bytes;
+};
+
+static void waste(struct searcher *searcher, size_t bytes)
+{
+    searcher->wasted_bytes += MAX_OF(bytes, LEAST_WASTE_BYTES);
+    if (searcher->wasted_bytes > MAX_WASTED_BYTES)
+        searcher->search->gave_up = true;
+}
+
+/* Damage makes up IDs, so only what is intact may take the second half of the list. */
+static struct dump_ring *ring_of(struct dump_search *search, uint32_t ring_id, bool intact)
+{
+    VEC_FOREACH(ring, &search->rings) {
+        if (ring->ring_id == ring_id)
+            return ring;
+    }
+    if (search->rings.count >= (intact ? MAX_RINGS : MAX_RINGS / 2)) {
+        search->gave_up |= intact;
+        return NULL;
+    }
+    VEC_PUSH(&search->rings, (struct dump_ring){.ring_id = ring_id});
+    return &VEC_LAST(&search->rings);
+}
+
+static void take_header(struct searcher *searcher, uint64_t address,
+                        const struct mshot_ring_header *header)
+{
+    if (!ring_has_signature(header, sizeof *header))
+        return;
+    if (!mshot_ring_header_is_valid(header)) {
+        if (header->version > MSHOT_FORMAT_VERSION)
+            searcher->search->newer_version = header->version;
+        return;
+    }
+    struct dump_ring *ring = ring_of(searcher->search, mshot_le32(header->ring_id), true);
+    if (!ring || ring->place.size)
+        return;
+    ring->place.address = address;
+    ring->place.size =
+        (uint64_t)mshot_le32(header->capacity_high) << 32 | mshot_le32(header->capacity_low);
+    ring->missing_bytes = dump_memory_missing(searcher->memory, ring->place);
+    buffer_append(&ring->bytes, header, sizeof *header);
+}
+
+static bool read_claim(const union any_header *header, struct claim *claim)
+{
+    if (mshot_le32(header->magic) == MSHOT_MAGIC_BLOCK) {
+        const struct mshot_block_header *block = &header->block;
+        *claim = (struct claim){&block->id, sizeof *block, mshot_le32(block->payload_bytes),
+                                offsetof(struct mshot_block_header, payload_bytes),
+                                mshot_le32(block->checksum)};
+    } else if (mshot_le32(header->magic) == MSHOT_MAGIC_LANE) {
+        const struct mshot_lane_header *lane = &header->lane;
+        *claim = (struct claim){&lane->id, sizeof *lane, mshot_lane_committed_bytes(lane),
+                                offsetof(struct mshot_lane_header, id),
+                                mshot_le32(lane->checksums[mshot_le32(lane->commit) & 1])};
+    } else {
+        return false;
+    }
+    return claim->payload_bytes && claim->id->version == MSHOT_FORMAT_VERSION;
+}
+
+/* Returns the size of the block at `address` if it is intact, else 0. */
+static size_t take_block(struct searcher *searcher, uint64_t address,
+                         const union any_header *header)
+{
+    struct claim claim;
+    if (!read_claim(header, &claim))
+        return 0;
+    bool possible = claim.payload_bytes <= MSHOT_RAW_FRAME_BYTES(MSHOT_MAX_BLOCK_BYTES);
+    size_t size = claim.header_bytes + (possible ? claim.payload_bytes : 0);
+    char *bytes = buffer_reserve(&searcher->block, size);
+    dump_memory_read(searcher->memory, address, bytes, size);
+    bool intact = possible && mshot_checksum(MSHOT_CHECKSUM_START, bytes + claim.summed_from,
+                                             size - claim.summed_from) == claim.checksum;
+    if (!intact)
+        waste(searcher, size);
+
+    struct dump_ring *ring = ring_of(searcher->search, mshot_le32(claim.id->ring_id), intact);
+    if (ring) {
+        buffer_append(&ring->bytes, bytes, intact ? size : claim.header_bytes);
+        ring->intact_blocks += intact;
+    }
+    return intact ? size : 0;
+}
+
+/* Looks at headers that begin in the first `size` bytes, and returns where to go on. */
+static size_t search_window(struct searcher *searcher, uint64_t address, const uint8_t *window,
+                            size_t size)
+{
+    /* The magic numbers differ only in their first byte. */
+    const uint32_t magic = mshot_le32(MSHOT_MAGIC_RING);
+    const uint8_t *shared = (const uint8_t *)&magic + 1;
+    size_t at = 0;
+    while (at < size && !searcher->search->gave_up) {
+        const uint8_t *found = memchr(window + at + 1, shared[0], size - at);
+        if (!found)
+            return size;
+        at = (size_t)(found - window) - 1;
+        size_t skip = 0;
+        if (found[1] == shared[1] && found[2] == shared[2]) {
+            union any_header header;
+            memcpy(&header, window + at, sizeof header);
+            if (header.magic == magic)
+                take_header(searcher, address + at, &header.ring);
+            else
+                skip = take_block(searcher, address + at, &header);
+        }
+        at += MAX_OF(skip, 1);
+    }
+    return at;
+}
+
+void dump_search_memory(struct dump_search *search, struct dump_memory *memory,
+                        struct dump_range bounds)
+{
+    struct searcher searcher = {.search = search, .memory = memory};
+    AUTO_FREE uint8_t *window = alloc_bytes(WINDOW_BYTES + sizeof(union any_header));
+    AUTO_VEC dump_ranges ranges = {0};
+    dump_memory_ranges(memory, bounds, &ranges);
+    VEC_FOREACH(range, &ranges) {
+        for (uint64_t done = 0; done < range->size && !search->gave_up && !memory->errnum;) {
+            size_t size = MIN_OF(range->size - done, WINDOW_BYTES);
+            dump_memory_read(memory, range->address + done, window,
+                             size + sizeof(union any_header));
+            done += search_window(&searcher, range->address + done, window, size);
+        }
+    }
+    buffer_deinit(&searcher.block);
+}
+
+void dump_search_deinit(struct dump_search *search)
+{
+    VEC_FOREACH(ring, &search->rings) {
+        buffer_deinit(&ring->bytes);
+    }
+    VEC_FREE(&search->rings);
+    *search = (struct dump_search){0};
+}
