@@ -2,16 +2,12 @@
 #ifndef CLI_SUPPORT_INPUT_H
 #define CLI_SUPPORT_INPUT_H
 
-#include "cli/support/options.h"
+#include "base/buffer.h"
+#include "cli/support/selection.h"
 #include "formats/profile/calltree.h"
+#include "symbolizer/symbolizer.h"
 
 #define DEFAULT_RECORDING "profile.mshot"
-
-/* Which samples to read. */
-struct selection_options {
-    const char *event, *focus, *ignore, *pids, *tids;
-    struct option_number from, to, last, run;
-};
 
 /* Where names come from, and their form. */
 struct naming_options {
@@ -26,8 +22,7 @@ struct input_options {
     bool no_inline, threads;
 };
 
-extern const struct option_spec selection_option_specs[], naming_option_specs[],
-    frame_option_specs[];
+extern const struct option_spec naming_option_specs[], frame_option_specs[];
 
 /* The groups of a command whose values have a struct input_options at `offset`. */
 #define INPUT_OPTION_GROUPS(offset)                                                                \
@@ -39,8 +34,9 @@ extern const struct option_spec selection_option_specs[], naming_option_specs[],
     }
 
 struct input {
-    struct profile profile;       /* named and filtered, with the samples of every event */
-    struct calltree_options view; /* the event that was chosen, and the frames wanted */
+    struct profile profile;        /* named and filtered, with the samples of every event */
+    struct calltree_options view;  /* the event that was chosen, and the frames wanted */
+    struct symbolizer *symbolizer; /* that named it; NULL for text */
 };
 
 enum input_flag {
@@ -56,5 +52,9 @@ struct error *input_load(struct input *input, const struct input_options *option
 void input_deinit(struct input *input);
 
 #define AUTO_INPUT CLEANUP(input_deinit)
+
+/* Two steps of that way, for a command that takes another. "-" is standard input. */
+struct error *input_read_bytes(const char *path, struct buffer *bytes) MUST_USE;
+struct symbolizer *input_symbolizer(const struct naming_options *naming, struct notifier *notifier);
 
 #endif

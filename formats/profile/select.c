@@ -6,12 +6,12 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 
-static bool allows(const uint32_t *ids, size_t count, uint32_t id)
+static bool allows(struct id_set ids, uint32_t id)
 {
-    for (size_t i = 0; i < count; i++)
-        if (ids[i] == id)
+    for (size_t i = 0; i < ids.count; i++)
+        if ((uint32_t)ids.items[i] == id)
             return true;
-    return !count;
+    return !ids.count;
 }
 
 static uint64_t end_of_last_source(const struct profile *profile, size_t first_sample)
@@ -37,8 +37,7 @@ void profile_select(struct profile *profile, size_t first_sample, const struct s
         const struct profile_sample *sample = &profile->samples.items[i];
         const struct profile_thread *thread = &profile->threads.items[sample->thread];
         if (sample->time_ns >= from && sample->time_ns < selection->to_ns &&
-            allows(selection->pids.items, selection->pids.count, thread->pid) &&
-            allows(selection->tids.items, selection->tids.count, thread->tid))
+            allows(selection->pids, thread->pid) && allows(selection->tids, thread->tid))
             profile->samples.items[kept++] = *sample;
     }
     profile->samples.count = kept;

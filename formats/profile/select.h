@@ -5,13 +5,17 @@
 #include "base/error.h"
 #include "formats/profile/profile.h"
 
-struct selection {
-    uint64_t from_ns, to_ns;  /* `to_ns` is not included */
-    uint64_t last_ns;         /* before the source's last sample or moment */
-    VEC(uint32_t) pids, tids; /* empty: all */
+/* An empty set allows every number. */
+struct id_set {
+    const int32_t *items;
+    size_t count;
 };
 
-#define SELECT_ALL ((struct selection){.to_ns = UINT64_MAX, .last_ns = UINT64_MAX})
+struct selection {
+    uint64_t from_ns, to_ns; /* `to_ns` is not included */
+    uint64_t last_ns;        /* before the source's last sample or moment */
+    struct id_set pids, tids;
+};
 
 /* Applies to the last source, whose samples begin at `first_sample`. Marks go with their time. */
 void profile_select(struct profile *profile, size_t first_sample,

@@ -2,6 +2,7 @@
 #include "formats/ring/reader.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -44,6 +45,11 @@ static bool was_disturbed(int fd, const struct buffer *bytes)
 
 struct error *ring_read_fd(int fd, const char *name, struct buffer *bytes)
 {
+    /* A device may never end. Reading nothing from it tells /dev/null from the others. */
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) && !isatty(fd) &&
+        read(fd, &(char){0}, 1) != 0)
+        return error_new("cannot read %s: it is a device", name);
     for (int attempt = 1;; attempt++) {
         bytes->size = 0;
         lseek(fd, 0, SEEK_SET);

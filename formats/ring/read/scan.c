@@ -192,7 +192,7 @@ struct error *ring_scan_init(struct ring_scan *scan, const void *bytes, size_t s
                               (uint64_t)size * CHECKING_EFFORT};
     if (size)
         choose_ring(scan, &scanner);
-    if (!scan->version && ring_has_signature(bytes, size))
+    if (!scan->version && size >= 4 && next_magic(&scanner, bytes) == bytes)
         return error_hint(
             error_new("the recording is cut or damaged, and no block of it is intact"),
             "copy it again, or record again");

@@ -1,0 +1,217 @@
+/* The way from files to a named and filtered profile. */
+#include "cli/support/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "cli/support/messages.h"
+#include "cli/support/selection.h"
+#include "formats/profile/precise.h"
+#include "formats/profile/trust.h"
+#include "formats/ring/reader.h"
+#include "formats/text/folded.h"
+#include "formats/text/perf_script.h"
+
+#define NAMING(member) offsetof(struct naming_options, member)
+
+const struct option_spec naming_option_specs[] = {
+    {0, "debug-dir", OPTION_LIST, NAMING(debug_dirs), "DIR",
+     "also look here for binaries and debug files"},
+    {0, "sysroot", OPTION_TEXT, NAMING(sysroot), "DIR", "the root of the machine that recorded"},
+    {0, "elf", OPTION_LIST, NAMING(elf_files), "FILE",
+     "a binary or a firmware, matched by its build ID"},
+    {0, "full-names", OPTION_FLAG, NAMING(full_names), NULL,
+     "keep parameters and templates in C++ and Rust names"},
+    {0},
+};
+
+const struct option_spec frame_option_specs[] = {
+    {0, "no-inline", OPTION_FLAG, offsetof(struct input_options, no_inline), NULL,
+     "leave inlined functions out"},
+    {0, "threads", OPTION_FLAG, offsetof(struct input_options, threads), NULL,
+     "put the thread's name after the process's"},
+    {0},
+};
+
+struct symbolizer *input_symbolizer(const struct naming_options *naming, struct notifier *notifier)
+{
+    return symbolizer_new(&(struct symbolizer_options){
+        .debug_dirs = naming->debug_dirs.items,
+        .debug_dir_count = naming->debug_dirs.count,
+        .elf_files = naming->elf_files.items,
+        .elf_file_count = naming->elf_files.count,
+        .sysroot = naming->sysroot,
+        .full_names = naming->full_names,
+        .notifier = notifier,
+    });
+}
+
+static const char *name_of(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+struct error *input_read_bytes(const char *path, struct buffer *bytes)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0) {
+        struct error *error = error_from_errno(errno, "cannot open %s", path);
+        if (error->errnum == ENOENT && strcmp(path, DEFAULT_RECORDING) == 0)
+            error_hint(error, "name a file, or make one: microshot record -- COMMAND");
+        if (error->errnum == EACCES)
+            error_hint(
+                error,
+                "a recording is private to whoever made it: read it as that user, or chown it");
+        return error;
+    }
+    TRY(ring_read_fd(fd, name_of(path), bytes));
+    if (!bytes->size)
+        return error_hint(error_new("%s is empty", name_of(path)),
+                          "record again, or check the step that wrote it");
+    return NULL;
+}
+
+static struct error *read_text(struct profile *profile, const char *name,
+                               const struct buffer *bytes)
+{
+    static const struct {
+        const char *magic, *what, *way_out;
+    } others[] = {
+        {"PERFILE2", "perf's own file",
+         "turn it into text: perf script -i FILE | microshot flame -"},
+        {"\177ELF", "an ELF file",
+         "for a core file use microshot recover; to profile a program, put -- before it"},
+        {"\037\213", "compressed with gzip", "unpack it: zcat FILE | microshot flame -"},
+        {"\050\265\057\375", "compressed with zstd", "unpack it: zstdcat FILE | microshot flame -"},
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        size_t size = strlen(others[i].magic);
+        if (bytes->size >= size && memcmp(bytes->data, others[i].magic, size) == 0)
+            return error_hint(error_new("%s is not a recording: it is %s", name, others[i].what),
+                              "%s", others[i].way_out);
+    }
+    CLEANUP(lines_deinit) struct lines lines;
+    lines_init(&lines, name, bytes->data, bytes->size);
+    if (perf_script_detect(&lines))
+        perf_script_read(profile, &lines);
+    else
+        folded_read(profile, &lines);
+    return lines_report(&lines, &message_notifier);
+}
+
+/* A recording whose header is damaged still begins with some of it, or else its blocks tell. */
+static bool is_recording(const struct buffer *bytes)
+{
+    static const uint8_t magic[] = {0x5a, 0x2a, 0x4d, 0x18};
+    if (memcmp(bytes->data, magic, MIN_OF(bytes->size, sizeof magic)) == 0 &&
+        bytes->size >= sizeof magic)
+        return true;
+    CLEANUP(ring_scan_deinit) struct ring_scan scan;
+    error_free(ring_scan_init(&scan, bytes->data, bytes->size));
+    return scan.blocks.count;
+}
+
+static struct error *read_file(struct profile *profile, const char *path,
+                               const struct selection_options *selection)
+{
+    const char *name = name_of(path);
+    AUTO_BUFFER struct buffer bytes = {0};
+    TRY(input_read_bytes(path, &bytes));
+    size_t first_sample = profile->samples.count;
+    if (is_recording(&bytes)) {
+        CLEANUP(ring_scan_deinit) struct ring_scan scan;
+        TRY(error_wrap(ring_scan_init(&scan, bytes.data, bytes.size), "cannot read %s", name));
+        if (!scan.blocks.count && (scan.total_blocks || scan.bad_blocks || !scan.closed))
+            return error_hint(
+                error_new("cannot read %s: it is cut or damaged, and no block of it is intact",
+                          name),
+                "copy it again, or record again");
+        TRY(ring_read(profile, &scan,
+                      &(struct ring_read_options){.name = name,
+                                                  .has_run = selection->run.given,
+                                                  .run = (uint32_t)selection->run.value}));
+    } else {
+        TRY(read_text(profile, name, &bytes));
+    }
+    VEC_LAST(&profile->sources).file_bytes = bytes.size;
+    return selection_apply_to_source(selection, profile, first_sample);
+}
+
+static void name_profile(struct input *input, const struct naming_options *naming)
+{
+    bool any_recording = false;
+    VEC_FOREACH(source, &input->profile.sources)
+        any_recording |= source->format_version != 0;
+    if (!any_recording)
+        return;
+    input->symbolizer = input_symbolizer(naming, &message_notifier);
+    symbolizer_name_profile(input->symbolizer, &input->profile);
+    profile_apply_precise_pcs(&input->profile);
+}
+
+/* Having no names is the symbolizer's to report, and a few cut stacks show for themselves. */
+static void warn_of_losses(const struct input *input)
+{
+    enum {
+        NOTABLE_ONE_IN = 100
+    };
+    struct trust trust = trust_measure(&input->profile, input->view.event);
+    trust.unnamed = 0;
+    if (trust.truncated * NOTABLE_ONE_IN < trust.samples || input->profile.counts_are_weights)
+        trust.truncated = 0;
+    AUTO_BUFFER struct buffer text = {0};
+    if (trust_describe(&trust, &text))
+        message("%s", buffer_text(&text));
+}
+
+static struct error *no_samples(const struct profile *profile)
+{
+    uint64_t read = 0;
+    VEC_FOREACH(source, &profile->sources)
+        read += source->samples;
+    const char *name = profile->sources.count == 1 ? profile->sources.items[0].name : "the input";
+    if (read)
+        return error_hint(error_new("no samples in %s match the selection", name),
+                          "microshot info shows its events, threads and span of time");
+    return error_hint(error_new("%s holds no samples", name), "%s",
+                      profile->counts_are_weights
+                          ? "a folded line is: outer;inner COUNT"
+                          : "the program hardly ran: give it more work, or sample faster with -F");
+}
+
+struct error *input_load(struct input *input, const struct input_options *options,
+                         const char *const *paths, size_t count, unsigned flags)
+{
+    struct profile *profile = &input->profile;
+    *input = (struct input){.view = {.no_inline = options->no_inline, .threads = options->threads}};
+    profile_init(profile);
+    profile->full_names = options->naming.full_names;
+    for (size_t i = 0; i < MAX_OF(count, 1); i++)
+        TRY(read_file(profile, count ? paths[i] : DEFAULT_RECORDING, &options->selection));
+
+    TRY(selection_choose_event(&options->selection, profile, !(flags & INPUT_ALL_EVENTS),
+                               &input->view.event));
+    if (profile->counts_are_weights)
+        input->view.event = folded_unify(profile, input->view.event);
+    name_profile(input, &options->naming);
+    if (options->selection.focus)
+        TRY(profile_select_by_name(profile, options->selection.focus, true));
+    if (options->selection.ignore)
+        TRY(profile_select_by_name(profile, options->selection.ignore, false));
+
+    if (!(flags & INPUT_QUIET))
+        warn_of_losses(input);
+    uint32_t shown = flags & INPUT_ALL_EVENTS ? TRUST_ALL_EVENTS : input->view.event;
+    return flags & INPUT_ALLOW_EMPTY || trust_measure(profile, shown).samples ? NULL
+                                                                              : no_samples(profile);
+}
+
+void input_deinit(struct input *input)
+{
+    if (input->symbolizer)
+        symbolizer_free(input->symbolizer);
+    profile_deinit(&input->profile);
+}

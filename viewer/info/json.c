@@ -1,0 +1,268 @@
+/* `info` as JSON. Scripts rely on these keys: add to them, never change one. */
+#include <inttypes.h>
+#include <jansson.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "viewer/info/names.h"
+#include "viewer/info/overview.h"
+
+#define SET json_object_set_new
+
+static json_t *number(uint64_t value)
+{
+    return json_integer((json_int_t)MIN_OF(value, INT64_MAX));
+}
+
+static json_t *seconds(uint64_t ns)
+{
+    return json_real((double)ns / (double)NS_PER_SECOND);
+}
+
+/* JSON has no room for 64 unsigned bits. */
+static json_t *address(uint64_t value)
+{
+    return json_sprintf("0x%" PRIx64, value);
+}
+
+/* Valid UTF-8 stays as it is, so that a path can be used. */
+static json_t *text(const char *value)
+{
+    json_t *exact = value ? json_string(value) : json_null();
+    if (exact)
+        return exact;
+    AUTO_BUFFER struct buffer printable = {0};
+    text_append_printable(&printable, value, strlen(value));
+    return json_string(buffer_text(&printable));
+}
+
+static json_t *share(uint64_t part, uint64_t whole)
+{
+    return json_real(whole ? (double)part / (double)whole : 0);
+}
+
+static json_t *describe_event(const struct profile *profile, uint32_t index)
+{
+    const struct event_description *event = &profile->events.items[index];
+    struct trust trust = trust_measure(profile, index);
+    double rate = overview_rate_hz(event, &trust);
+    json_t *object = json_object();
+    SET(object, "name", text(event->name));
+    SET(object, "samples", number(trust.samples));
+    SET(object, "weight", number(trust.weight));
+    SET(object, "truncated", number(trust.truncated));
+    SET(object, "period", number(overview_period(event, &trust)));
+    SET(object, "frequency_hz", event->frequency_hz ? number(event->frequency_hz) : json_null());
+    SET(object, "rate_reached_hz", rate ? json_real(rate) : json_null());
+    SET(object, "precision", number(event->precision));
+    SET(object, "user", json_boolean(!(event->flags & MSHOT_EVENT_NO_USER)));
+    SET(object, "kernel", json_boolean(!(event->flags & MSHOT_EVENT_NO_KERNEL)));
+    SET(object, "timer_paced", json_boolean(event->flags & MSHOT_EVENT_TIMER_PACED));
+    SET(object, "count", event->count ? number(event->count) : json_null());
+    SET(object, "running_share",
+        event->enabled_ns ? share(event->running_ns, event->enabled_ns) : json_null());
+    return object;
+}
+
+static json_t *describe_module(const struct overview *overview, const struct tally *tally)
+{
+    const struct profile_module *module = &overview->profile->modules.items[tally->number];
+    AUTO_BUFFER struct buffer id = {0};
+    text_append_hex(&id, module->description.build_id.bytes, module->description.build_id.size);
+    json_t *object = json_object();
+    SET(object, "path", text(module->description.path));
+    SET(object, "build_id", text(id.size ? buffer_text(&id) : NULL));
+    SET(object, "samples", number(tally->samples));
+    SET(object, "share", share(tally->weight, overview->trust.weight));
+    SET(object, "names_from", text(module->names_from));
+    SET(object, "advice", text(module->advice));
+    return object;
+}
+
+static json_t *describe_thread(const struct profile *profile, uint32_t index)
+{
+    if (index == PROFILE_NO_THREAD)
+        return json_null();
+    const struct profile_thread *thread = &profile->threads.items[index];
+    return json_pack("{so so so so}", "process", text(thread->process_name), "name",
+                     text(thread->name), "pid", number(thread->pid), "tid", number(thread->tid));
+}
+
+/* Sets `stack` to the names, and `frames` to the same with files and lines. */
+static json_t *with_stack(json_t *object, const struct profile *profile, uint32_t stack,
+                          uint32_t flags)
+{
+    json_t *names = json_array(), *frames = json_array();
+    for (; stack; stack = profile->stacks.items[stack].parent) {
+        uint32_t location = profile->stacks.items[stack].location;
+        size_t count = profile->locations.items[location].line_count;
+        for (size_t i = 0; i < count; i++) {
+            const struct profile_line *line = &profile_lines(profile, location)[i];
+            const char *name = profile->functions.items[line->function].name;
+            json_array_append_new(names, text(name));
+            json_array_append_new(frames,
+                                  json_pack("{so so so sb so}", "function", text(name), "file",
+                                            text(line->file), "line",
+                                            line->line ? number(line->line) : json_null(),
+                                            "inlined", i + 1 < count, "address",
+                                            address(profile->locations.items[location].address)));
+        }
+    }
+    SET(object, "stack", names);
+    SET(object, "frames", frames);
+    SET(object, "truncated", json_boolean(flags & MSHOT_SAMPLE_TRUNCATED));
+    return object;
+}
+
+static json_t *describe_moment(const struct profile *profile, const struct profile_moment *moment)
+{
+    return json_pack("{so so}", "time", seconds(moment->time_ns), "thread",
+                     describe_thread(profile, moment->thread));
+}
+
+static json_t *describe_crash(const struct overview *overview)
+{
+    const struct profile *profile = overview->profile;
+    const struct profile_moment *crash = overview->crash;
+    if (!crash)
+        return json_null();
+    AUTO_FREE char *cause = moment_cause(crash);
+    json_t *object = describe_moment(profile, crash), *registers = json_object(),
+           *tasks = json_array();
+    SET(object, "cause", text(cause));
+    SET(object, "signal", crash->signal ? json_integer(crash->signal) : json_null());
+    SET(object, "fault_address",
+        crash->has_fault_address ? address(crash->fault_address) : json_null());
+    SET(object, "pc", crash->stack ? address(crash->pc) : json_null());
+    VEC_FOREACH(reg, &crash->registers)
+        SET(registers, register_name(overview->source->run.machine, reg->number).text,
+            address(reg->value));
+    SET(object, "registers", registers);
+    VEC_FOREACH(task, &profile->moments) {
+        if (task->type == MSHOT_RECORD_TASK)
+            json_array_append_new(tasks, with_stack(describe_moment(profile, task), profile,
+                                                    task->stack, task->flags));
+    }
+    SET(object, "tasks", tasks);
+    return with_stack(object, profile, crash->stack, crash->flags);
+}
+
+static void add_the_end(json_t *root, const struct overview *overview)
+{
+    const struct profile *profile = overview->profile;
+    const struct profile_moment *end = overview->exit;
+    SET(root, "crash", describe_crash(overview));
+    SET(root, "exit",
+        !end ? json_null()
+             : json_pack("{so so}", "status", end->signal ? json_null() : json_integer(end->code),
+                         "signal", text(end->signal ? signal_name(end->signal).text : NULL)));
+    const struct profile_sample *last =
+        overview->final_samples.count ? overview->final_samples.items[0] : NULL;
+    SET(root, "last_sample",
+        !last ? json_null()
+              : with_stack(json_pack("{so so}", "time", seconds(last->time_ns), "thread",
+                                     describe_thread(profile, last->thread)),
+                           profile, last->stack, last->flags));
+    json_t *hottest = json_array();
+    VEC_FOREACH(tally, &overview->final_functions) {
+        json_array_append_new(hottest,
+                              json_pack("{so so}", "function",
+                                        text(profile->functions.items[tally->number].name), "share",
+                                        share(tally->weight, overview->final_weight)));
+    }
+    SET(root, "hottest_at_end", hottest);
+}
+
+static json_t *describe_texts(const struct profile *profile, enum mshot_record_type type,
+                              const char *key)
+{
+    json_t *list = json_array();
+    VEC_FOREACH(moment, &profile->moments) {
+        if (moment->type != type)
+            continue;
+        json_t *object = describe_moment(profile, moment);
+        SET(object, key, text(moment->text ? moment->text : ""));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static void add_lists(json_t *root, const struct overview *overview)
+{
+    const struct profile *profile = overview->profile;
+    json_t *events = json_array(), *threads = json_array(), *modules = json_array(),
+           *runs = json_array();
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        json_array_append_new(events, describe_event(profile, i));
+    VEC_FOREACH(tally, &overview->threads) {
+        json_t *thread = describe_thread(profile, tally->number);
+        SET(thread, "samples", number(tally->samples));
+        json_array_append_new(threads, thread);
+    }
+    VEC_FOREACH(tally, &overview->modules)
+        json_array_append_new(modules, describe_module(overview, tally));
+    VEC_FOREACH(run, &overview->source->runs) {
+        json_array_append_new(runs, json_pack("{so so so sb}", "run", number(run->number),
+                                              "samples", number(run->samples), "reset_reason",
+                                              text(run->reset_reason), "crashed", run->crashed));
+    }
+    SET(root, "events", events);
+    SET(root, "threads", threads);
+    SET(root, "modules", modules);
+    SET(root, "run",
+        overview->source->runs.count ? number(overview->source->run_number) : json_null());
+    SET(root, "runs", runs);
+    SET(root, "marks", describe_texts(profile, MSHOT_RECORD_MARK, "label"));
+    SET(root, "notes", describe_texts(profile, MSHOT_RECORD_NOTE, "text"));
+}
+
+void overview_write_json(const struct overview *overview, FILE *out)
+{
+    const struct profile_source *source = overview->source;
+    const struct event_description *event = &overview->profile->events.items[overview->event];
+    const struct trust *trust = &overview->trust;
+    const struct {
+        const char *key;
+        uint64_t value;
+    } counts[] = {
+        {"period", overview_period(event, trust)},
+        {"samples", trust->samples},
+        {"lost", trust->lost},
+        {"truncated", trust->truncated},
+        {"overwritten", trust->overwritten},
+        {"damaged_blocks", trust->damaged_blocks},
+        {"damaged_samples", trust->damaged_samples},
+        {"received", source->received},
+        {"unnamed", trust->unnamed},
+        {"throttled", trust->throttlings},
+        {"lost_records", trust->lost_records},
+        {"unsampled_threads", trust->unsampled_threads},
+        {"by_frame_pointer", trust->by_frame_pointer},
+        {"unwound_in_kernel", trust->walked_in_kernel},
+        {"file_bytes", source->file_bytes},
+        {"capacity_bytes", source->capacity},
+    };
+    json_t *root = json_object();
+    SET(root, "format_version",
+        source->format_version ? number(source->format_version) : json_null());
+    SET(root, "event", text(event->name));
+    SET(root, "route", text(overview_route(source)));
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        SET(root, counts[i].key, number(counts[i].value));
+    SET(root, "closed_cleanly", json_boolean(source->closed_cleanly));
+    SET(root, "command", text(source->run.command));
+    SET(root, "host", text(source->run.host));
+    SET(root, "machine", text(machine_name(source->run.machine)));
+    SET(root, "started",
+        source->run.start_unix_ns ? seconds(source->run.start_unix_ns) : json_null());
+    SET(root, "wall_seconds", seconds(source->totals[MSHOT_TOTALS_WALL_NS]));
+    SET(root, "cpu_seconds", seconds(source->totals[MSHOT_TOTALS_CPU_NS]));
+    SET(root, "first_sample_time", source->has_times ? seconds(overview->first_ns) : json_null());
+    SET(root, "last_sample_time", source->has_times ? seconds(overview->last_ns) : json_null());
+    add_lists(root, overview);
+    add_the_end(root, overview);
+    json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENSURE_ASCII);
+    fputc('\n', out);
+    json_decref(root);
+}

@@ -1,0 +1,184 @@
+/* Gathers what `info` says of a recording. */
+#include "viewer/info/overview.h"
+
+#include <signal.h>
+
+#include "base/map.h"
+#include "base/units.h"
+
+/* Enough to tell a hot function from a stray one, and a fifth of a second at the default rate. */
+enum {
+    FINAL_SAMPLES = 200
+};
+
+static void add_to_tally(tallies *list, struct map *places, uint32_t number, uint64_t samples,
+                         uint64_t weight)
+{
+    struct map_entry *place = map_insert(places, number);
+    if (!place->value) {
+        VEC_PUSH(list, (struct tally){.number = number});
+        place->value = list->count;
+    }
+    list->items[place->value - 1].samples += samples;
+    list->items[place->value - 1].weight += weight;
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+    const struct tally *a = left, *b = right;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->number, b->number);
+}
+
+static const struct profile_location *innermost(const struct profile *profile,
+                                                const struct profile_sample *sample)
+{
+    return &profile->locations.items[profile->stacks.items[sample->stack].location];
+}
+
+static void tally_samples(struct overview *overview)
+{
+    const struct profile *profile = overview->profile;
+    CLEANUP(map_deinit) struct map modules = {0};
+    CLEANUP(map_deinit) struct map threads = {0};
+    for (uint32_t i = 1; i < profile->modules.count; i++)
+        if (profile->modules.items[i].description.kind != MSHOT_MODULE_MEMORY)
+            add_to_tally(&overview->modules, &modules, i, 0, 0);
+
+    overview->first_ns = overview->trust.samples ? UINT64_MAX : 0;
+    VEC_FOREACH(sample, &profile->samples) {
+        if (sample->event != overview->event)
+            continue;
+        uint64_t count = profile_sample_count(profile, sample);
+        if (innermost(profile, sample)->module)
+            add_to_tally(&overview->modules, &modules, innermost(profile, sample)->module, count,
+                         sample->weight);
+        if (profile->threads.items[sample->thread].process_name)
+            add_to_tally(&overview->threads, &threads, sample->thread, count, sample->weight);
+        overview->first_ns = MIN_OF(overview->first_ns, sample->time_ns);
+        overview->last_ns = MAX_OF(overview->last_ns, sample->time_ns);
+    }
+    VEC_SORT(&overview->modules, compare_tallies);
+    VEC_SORT(&overview->threads, compare_tallies);
+}
+
+static bool dumps_core(int signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
+}
+
+static void find_the_end(struct overview *overview)
+{
+    const struct profile_moment *killed = NULL;
+    VEC_FOREACH(moment, &overview->profile->moments) {
+        if (moment->type == MSHOT_RECORD_CRASH && !overview->crash)
+            overview->crash = moment;
+        if (moment->type == MSHOT_RECORD_EXIT)
+            overview->exit = moment;
+        if (moment->type == MSHOT_RECORD_EXIT && dumps_core(moment->signal) && !killed)
+            killed = moment;
+    }
+    if (!overview->crash)
+        overview->crash = killed;
+}
+
+static bool led_up_to(const struct profile *profile, const struct profile_sample *sample,
+                      const struct profile_moment *crash)
+{
+    /* A watchdog's reset is noted by the next run, which knows neither its time nor its task. */
+    if (!crash)
+        return true;
+    bool same_process =
+        crash->thread == PROFILE_NO_THREAD ||
+        profile->threads.items[sample->thread].pid == profile->threads.items[crash->thread].pid;
+    return same_process && (!crash->time_ns || sample->time_ns <= crash->time_ns);
+}
+
+static int compare_newest_first(const void *left, const void *right)
+{
+    const struct profile_sample *a = *(const struct profile_sample *const *)left;
+    const struct profile_sample *b = *(const struct profile_sample *const *)right;
+    return a->time_ns != b->time_ns ? COMPARE(b->time_ns, a->time_ns) : COMPARE(b, a);
+}
+
+static void keep_newest(struct overview *overview)
+{
+    VEC_SORT(&overview->final_samples, compare_newest_first);
+    overview->final_samples.count = MIN_OF(overview->final_samples.count, FINAL_SAMPLES);
+}
+
+static void tally_final_samples(struct overview *overview)
+{
+    const struct profile *profile = overview->profile;
+    for (size_t i = profile->samples.count; i--;) {
+        const struct profile_sample *sample = &profile->samples.items[i];
+        bool too_old = overview->final_samples.count >= FINAL_SAMPLES &&
+                       sample->time_ns < overview->final_samples.items[FINAL_SAMPLES - 1]->time_ns;
+        if (sample->event != overview->event || too_old ||
+            !led_up_to(profile, sample, overview->crash))
+            continue;
+        VEC_PUSH(&overview->final_samples, sample);
+        if (overview->final_samples.count % FINAL_SAMPLES == 0)
+            keep_newest(overview);
+    }
+    keep_newest(overview);
+
+    CLEANUP(map_deinit) struct map places = {0};
+    VEC_FOREACH(sample, &overview->final_samples) {
+        const struct profile_location *location = innermost(profile, *sample);
+        overview->final_weight += (*sample)->weight;
+        if (location->line_count)
+            add_to_tally(&overview->final_functions, &places,
+                         profile->lines.items[location->first_line].function, 1, (*sample)->weight);
+    }
+    VEC_SORT(&overview->final_functions, compare_tallies);
+}
+
+void overview_init(struct overview *overview, const struct profile *profile, uint32_t event)
+{
+    *overview = (struct overview){
+        .profile = profile,
+        .source = profile->sources.items,
+        .event = event,
+        .trust = trust_measure(profile, event),
+    };
+    tally_samples(overview);
+    find_the_end(overview);
+    if (overview->source->format_version)
+        tally_final_samples(overview);
+}
+
+void overview_deinit(struct overview *overview)
+{
+    VEC_FREE(&overview->modules);
+    VEC_FREE(&overview->threads);
+    VEC_FREE(&overview->final_samples);
+    VEC_FREE(&overview->final_functions);
+}
+
+const char *overview_route(const struct profile_source *source)
+{
+    static const char *const names[] = {
+        [MSHOT_ROUTE_PERF] = "perf",
+        [MSHOT_ROUTE_BPF] = "bpf",
+        [MSHOT_ROUTE_SIGNAL] = "signal",
+        [MSHOT_ROUTE_FIRMWARE] = "firmware",
+    };
+    size_t route = source->run.route;
+    return !source->format_version            ? "text"
+           : route && route < COUNT_OF(names) ? names[route]
+                                              : "unknown";
+}
+
+uint64_t overview_period(const struct event_description *event, const struct trust *trust)
+{
+    return event->period || !trust->samples ? event->period : trust->weight / trust->samples;
+}
+
+double overview_rate_hz(const struct event_description *event, const struct trust *trust)
+{
+    bool is_time = event->flags & MSHOT_EVENT_IS_TIME;
+    return is_time && trust->weight
+               ? (double)trust->samples * (double)NS_PER_SECOND / (double)trust->weight
+               : 0;
+}

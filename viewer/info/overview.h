@@ -1,0 +1,48 @@
+/* What `info` says of one named recording, as text or as JSON. */
+#ifndef VIEWER_INFO_OVERVIEW_H
+#define VIEWER_INFO_OVERVIEW_H
+
+#include <stdio.h>
+
+#include "formats/profile/trust.h"
+
+/* Of a module, a thread or a function, by its number in the profile. */
+struct tally {
+    uint32_t number;
+    uint64_t samples, weight; /* where it was innermost, for a module or a function */
+};
+
+typedef VEC(struct tally) tallies;
+
+struct overview {
+    const struct profile *profile;
+    const struct profile_source *source;
+    uint32_t event; /* all that follows is of this one */
+    struct trust trust;
+    uint64_t first_ns, last_ns;
+    tallies modules, threads; /* heaviest first */
+
+    /* The first crash; failing that, the end of a process by a signal that dumps core. */
+    const struct profile_moment *crash;
+    const struct profile_moment *exit; /* the last */
+
+    /* The samples that came last before the crash or the end, newest first. */
+    VEC(const struct profile_sample *) final_samples;
+    tallies final_functions;
+    uint64_t final_weight;
+};
+
+void overview_init(struct overview *overview, const struct profile *profile, uint32_t event);
+void overview_deinit(struct overview *overview);
+
+void overview_write_text(const struct overview *overview, FILE *out);
+void overview_write_json(const struct overview *overview, FILE *out);
+
+/* Shared by the two. */
+const char *overview_route(const struct profile_source *source);
+uint64_t overview_period(const struct event_description *event, const struct trust *trust);
+double overview_rate_hz(const struct event_description *event,
+                        const struct trust *trust); /* or 0 */
+void overview_write_crash(const struct overview *overview, FILE *out);
+
+#endif
