@@ -131,9 +131,26 @@ struct units_text units_share(uint64_t part, uint64_t whole)
     return result;
 }
 
-uint64_t units_now_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t units_now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t units_unix_ns(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+void units_sleep_until(uint64_t now_ns)
+{
+    struct timespec until = {(time_t)(now_ns / NS_PER_SECOND), (long)(now_ns % NS_PER_SECOND)};
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
+        continue;
 }

@@ -27,5 +27,9 @@ struct units_text units_share(uint64_t part, uint64_t whole);
 
 /* CLOCK_MONOTONIC. May be called from a signal handler. */
 uint64_t units_now_ns(void);
+void units_sleep_until(uint64_t now_ns);
+
+/* CLOCK_REALTIME. */
+uint64_t units_unix_ns(void);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "cli/push/stream.h"
 #include "cli/record/session.h"
 #include "cli/record/words.h"
 #include "cli/support/command.h"
@@ -11,6 +12,7 @@
 struct values {
     const char *output;
     struct record_options record;
+    struct stream_options stream;
 };
 
 static const struct option_spec output_specs[] = {
@@ -29,7 +31,7 @@ static char *next_command(const char *output)
 
 static struct error *run(void *untyped, const struct arguments *arguments, int *status)
 {
-    const struct values *values = untyped;
+    struct values *values = untyped;
     struct record_job job = {
         .options = &values->record,
         .command = arguments->command,
@@ -37,6 +39,12 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     };
     if (strcmp(job.output, "-") == 0)
         return error_usage("a recording is a ring on disk, so it cannot go to standard output");
+
+    CLEANUP(stream_free) struct stream *stream = NULL;
+    TRY(stream_new(&values->stream, job.output, &stream));
+    job.observer = stream_observer(stream);
+    if (stream && !values->record.ring.given)
+        values->record.ring = (struct option_number){PUSH_DEFAULT_RING, true};
 
     struct record_result result;
     struct error *error = record_session_run(&job, &result);
@@ -62,6 +70,9 @@ const struct command record_command = {
         (const struct option_group[]){
             {"Output", output_specs, 0},
             RECORD_OPTION_GROUPS(offsetof(struct values, record)),
+            {"Pushing (see microshot push --help)", stream_option_specs,
+             offsetof(struct values, stream)},
+            {"Application", push_option_specs, offsetof(struct values, stream.push)},
             {0},
         },
     .values_size = sizeof(struct values),

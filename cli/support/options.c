@@ -45,12 +45,11 @@ static struct error *store_number(const struct option_spec *spec, const char *te
     return error_usage("--%s takes %s, not '%s'", spec->name, kinds[spec->kind].expected, text);
 }
 
-/* Gives the value to every option of that name. */
-static struct error *store(struct parser *parser, const char *name, const char *text)
+static struct error *store(struct parser *parser, const struct option_spec *found, const char *text)
 {
     FOREACH_SPEC(group, spec, parser->groups) {
         void *member = parser->values + group->offset + spec->offset;
-        if (strcmp(spec->name, name) != 0)
+        if (spec != found && !(spec->letter && spec->letter == found->letter))
             continue;
         if (spec->kind == OPTION_FLAG)
             *(bool *)member = true;
@@ -69,11 +68,10 @@ static struct error *take(struct parser *parser, const struct option_spec *spec,
                           const char *attached)
 {
     if (spec->kind == OPTION_FLAG)
-        return attached ? error_usage("--%s takes no value", spec->name)
-                        : store(parser, spec->name, "");
+        return attached ? error_usage("--%s takes no value", spec->name) : store(parser, spec, "");
     if (!attached && !*parser->words)
         return error_usage("--%s needs a value: %s", spec->name, spec->value_name);
-    return store(parser, spec->name, attached ? attached : *parser->words++);
+    return store(parser, spec, attached ? attached : *parser->words++);
 }
 
 static struct error *parse_long(struct parser *parser, const char *word)

@@ -42,7 +42,8 @@ struct option_spec {
 };
 
 /* A table, and where its structure lies in the command's. A list ends with a zeroed group.
- * If two groups of a command have the same option, both receive it. */
+ * Options with the same letter all receive its value; otherwise the first of a name hides the rest.
+ */
 struct option_group {
     const char *title;
     const struct option_spec *specs;

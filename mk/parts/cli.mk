@@ -1,8 +1,8 @@
 # The command line.
 
-REQUIRED      += gcc:$(firstword $(CC)) libc6-dev:stdio.h libjansson-dev:jansson.h
+REQUIRED      += gcc:$(firstword $(CC)) libc6-dev:stdio.h libjansson-dev:jansson.h libcurl4-openssl-dev:curl/curl.h
 LIBS          += -ljansson -lm -pthread
-TEST_PACKAGES += libcriterion-dev jq
+TEST_PACKAGES += libcriterion-dev jq python3 linux-perf libdevel-nytprof-perl
 
 COMMANDS  := $(basename $(notdir $(sort $(wildcard cli/commands/*.c))))
 GENERATED += $(BUILD)/generated/commands.def

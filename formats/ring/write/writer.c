@@ -4,7 +4,6 @@
 #include <elf.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <time.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
@@ -296,9 +295,7 @@ static const char *keep_text(struct ring_writer *writer, const char *text, size_
 static void describe_run(struct ring_writer *writer, const struct run_description *run)
 {
     struct utsname names = {0};
-    struct timespec now;
     uname(&names);
-    clock_gettime(CLOCK_REALTIME, &now);
     size_t longest = MIN_OF(writer->store.lane_bytes / 16, 1024);
     writer->run = (struct run_description){
         .route = run->route,
@@ -306,9 +303,7 @@ static void describe_run(struct ring_writer *writer, const struct run_descriptio
         .command = keep_text(writer, run->command, longest),
         .host = keep_text(writer, run->host ? run->host : names.nodename, longest),
         .kernel = keep_text(writer, run->kernel ? run->kernel : names.release, longest),
-        .start_unix_ns = run->start_unix_ns
-                             ? run->start_unix_ns
-                             : (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec,
+        .start_unix_ns = run->start_unix_ns ? run->start_unix_ns : units_unix_ns(),
     };
 }
 

@@ -1,0 +1,262 @@
+/* Follows a live ring and pushes what is new. */
+#include "cli/push/stream.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "cli/support/input.h"
+#include "cli/support/messages.h"
+#include "formats/export/pprof.h"
+#include "formats/profile/precise.h"
+#include "formats/profile/trust.h"
+#include "formats/ring/reader.h"
+
+#define DEFAULT_INTERVAL_NS  (10 * NS_PER_SECOND)
+#define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
+
+/* At the end of a run, a request under way gets this long, and so do the last profiles. */
+#define FAREWELL_NS (2 * NS_PER_SECOND)
+
+/* What an outage may pile up. Past either, the oldest profile goes. */
+enum {
+    MAX_WAITING = 64,
+    MAX_WAITING_BYTES = 16 << 20
+};
+
+/* The symbolizer keeps every file that it read, and a long run meets ever new ones. */
+enum {
+    PUSHES_PER_SYMBOLIZER = 64
+};
+
+const struct option_spec stream_option_specs[] = {
+    {0, "push", OPTION_TEXT, offsetof(struct stream_options, push.url), "URL",
+     "also send the samples to this Pyroscope server"},
+    {0, "every", OPTION_DURATION, offsetof(struct stream_options, every), "TIME",
+     "how often (default: 10s)"},
+    {0},
+};
+
+struct waiting {
+    struct upload upload;
+    uint64_t samples;
+};
+
+struct stream {
+    struct record_observer observer;
+    const char *path;
+    uint64_t interval_ns;
+    struct server server;
+    int fd;
+
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    _Atomic uint64_t give_up_ns; /* UINT64_MAX until the recording ends */
+
+    /* The thread's own. */
+    struct symbolizer *symbolizer;
+    uint64_t collections, samples_seen, window_start_ns;
+    VEC(struct waiting) queue;
+    struct backoff backoff;
+    bool complained;
+    uint64_t pushed, dropped; /* samples */
+};
+
+static void leave_queue(struct stream *stream, uint64_t *fate)
+{
+    *fate += stream->queue.items[0].samples;
+    buffer_deinit(&stream->queue.items[0].upload.body);
+    memmove(stream->queue.items, stream->queue.items + 1,
+            --stream->queue.count * sizeof *stream->queue.items);
+}
+
+static void join_queue(struct stream *stream, const struct waiting *waiting)
+{
+    VEC_PUSH(&stream->queue, *waiting);
+    size_t bytes = 0;
+    VEC_FOREACH(item, &stream->queue)
+        bytes += item->upload.body.size;
+    while (stream->queue.count > MAX_WAITING ||
+           (bytes > MAX_WAITING_BYTES && stream->queue.count > 1)) {
+        bytes -= stream->queue.items[0].upload.body.size;
+        leave_queue(stream, &stream->dropped);
+    }
+}
+
+static struct error *read_news(struct stream *stream, struct profile *profile)
+{
+    AUTO_BUFFER struct buffer bytes = {0};
+    TRY(ring_read_fd(stream->fd, stream->path, &bytes));
+    CLEANUP(ring_scan_deinit) struct ring_scan scan;
+    TRY(ring_scan_init(&scan, bytes.data, bytes.size));
+    TRY(ring_read(profile, &scan,
+                  &(struct ring_read_options){.skip_samples = stream->samples_seen}));
+    const struct profile_source *source = profile->sources.items;
+    stream->dropped += source->received - stream->samples_seen - source->samples;
+    stream->samples_seen = source->received;
+
+    if (stream->collections++ % PUSHES_PER_SYMBOLIZER == 0) {
+        if (stream->symbolizer)
+            symbolizer_free(stream->symbolizer);
+        stream->symbolizer = input_symbolizer(&(struct naming_options){0}, NULL);
+    }
+    symbolizer_name_profile(stream->symbolizer, profile);
+    profile_apply_precise_pcs(profile);
+    return NULL;
+}
+
+static struct error *collect(struct stream *stream)
+{
+    AUTO_PROFILE struct profile profile;
+    profile_init(&profile);
+    uint64_t now = units_unix_ns();
+    TRY(read_news(stream, &profile));
+    uint64_t from = stream->window_start_ns;
+    stream->window_start_ns = now;
+    for (uint32_t event = 0; event < profile.events.count; event++) {
+        struct waiting waiting = {{.from_ns = from, .until_ns = now},
+                                  trust_measure(&profile, event).samples};
+        if (!waiting.samples)
+            continue;
+        struct pprof_options options = {
+            .view.event = event, .start_unix_ns = from, .duration_ns = now > from ? now - from : 1};
+        TRY(pprof_encode(&profile, &options, &waiting.upload.body));
+        join_queue(stream, &waiting);
+    }
+    return NULL;
+}
+
+/* Only the first failure of a spell is worth a message. */
+static void complain(struct stream *stream, struct error *error)
+{
+    if (error && !stream->complained)
+        message_error(error);
+    else
+        error_free(error);
+    stream->complained |= error != NULL;
+}
+
+/* Sends the oldest profile, and returns when to send next. */
+static uint64_t send_one(struct stream *stream)
+{
+    struct error *error = server_send(&stream->server, &stream->queue.items[0].upload,
+                                      &stream->give_up_ns, &stream->backoff);
+    if (!error && stream->complained)
+        message("pushing to %s works again", stream->server.shown);
+    if (!error || stream->backoff.permanent)
+        leave_queue(stream, error ? &stream->dropped : &stream->pushed);
+    stream->complained &= error != NULL;
+    complain(stream, error);
+    return units_now_ns() + (stream->backoff.permanent ? 0 : stream->backoff.wait_ns);
+}
+
+/* Returns early, with true, when the recording has ended. */
+static bool sleep_until(struct stream *stream, uint64_t time_ns)
+{
+    struct timespec until = {(time_t)(time_ns / NS_PER_SECOND), (long)(time_ns % NS_PER_SECOND)};
+    pthread_mutex_lock(&stream->lock);
+    while (stream->give_up_ns == UINT64_MAX &&
+           pthread_cond_clockwait(&stream->ended, &stream->lock, CLOCK_MONOTONIC, &until) == 0)
+        continue;
+    pthread_mutex_unlock(&stream->lock);
+    return stream->give_up_ns != UINT64_MAX;
+}
+
+static void push_the_rest(struct stream *stream)
+{
+    complain(stream, collect(stream));
+    stream->backoff = (struct backoff){0};
+    stream->give_up_ns = units_now_ns() + FAREWELL_NS;
+    for (uint64_t next = 0; stream->queue.count && next < stream->give_up_ns;
+         next = send_one(stream))
+        units_sleep_until(next);
+    while (stream->queue.count)
+        leave_queue(stream, &stream->dropped);
+}
+
+static void *follow(void *untyped)
+{
+    struct stream *stream = untyped;
+    uint64_t next_collection = units_now_ns() + stream->interval_ns, next_send = 0;
+    while (!sleep_until(stream, stream->queue.count ? MIN_OF(next_send, next_collection)
+                                                    : next_collection)) {
+        if (units_now_ns() >= next_collection) {
+            next_collection = MAX_OF(next_collection + stream->interval_ns, units_now_ns());
+            complain(stream, collect(stream));
+        }
+        if (stream->queue.count && units_now_ns() >= next_send)
+            next_send = send_one(stream);
+    }
+    push_the_rest(stream);
+    return NULL;
+}
+
+static struct error *begin(struct record_observer *observer)
+{
+    struct stream *stream = CONTAINER_OF(observer, struct stream, observer);
+    TRY(file_open_regular(stream->path, &stream->fd));
+    stream->window_start_ns = units_unix_ns();
+    int errnum = pthread_create(&stream->thread, NULL, follow, stream);
+    return errnum ? error_from_errno(errnum, "cannot start the thread that pushes") : NULL;
+}
+
+static void end(struct record_observer *observer)
+{
+    struct stream *stream = CONTAINER_OF(observer, struct stream, observer);
+    pthread_mutex_lock(&stream->lock);
+    stream->give_up_ns = units_now_ns() + FAREWELL_NS;
+    pthread_cond_signal(&stream->ended);
+    pthread_mutex_unlock(&stream->lock);
+    pthread_join(stream->thread, NULL);
+    if (stream->dropped)
+        message("pushed %s samples to %s; %s did not get there", units_count(stream->pushed).text,
+                stream->server.shown, units_count(stream->dropped).text);
+    else
+        message("pushed %s samples to %s", units_count(stream->pushed).text, stream->server.shown);
+}
+
+struct error *stream_new(const struct stream_options *options, const char *path,
+                         struct stream **result)
+{
+    const struct push_options *push = &options->push;
+    if (!push->url && (options->every.given || push->name || push->tenant || push->labels.count))
+        return error_usage("--every, --name, --label and --tenant go with --push URL");
+    if (!push->url)
+        return NULL;
+    if (options->every.given && options->every.value < SHORTEST_INTERVAL_NS)
+        return error_usage("--every is at least 100ms");
+
+    struct stream *stream = *result = ALLOC(struct stream);
+    *stream = (struct stream){
+        .observer = {.begin = begin, .end = end},
+        .path = path,
+        .interval_ns = options->every.given ? options->every.value : DEFAULT_INTERVAL_NS,
+        .fd = -1,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .ended = PTHREAD_COND_INITIALIZER,
+        .give_up_ns = UINT64_MAX,
+    };
+    return server_init(&stream->server, push);
+}
+
+struct record_observer *stream_observer(struct stream *stream)
+{
+    return stream ? &stream->observer : NULL;
+}
+
+void stream_free(struct stream **variable)
+{
+    AUTO_FREE struct stream *stream = TAKE(*variable);
+    if (!stream)
+        return;
+    if (stream->symbolizer)
+        symbolizer_free(stream->symbolizer);
+    cleanup_close(&stream->fd);
+    server_deinit(&stream->server);
+    VEC_FREE(&stream->queue);
+}

@@ -1,0 +1,27 @@
+/* `record --push`: a thread that follows the ring's file and sends what is new. It shares nothing
+ * else with the recorder, so no outage can hold that up. */
+#ifndef CLI_PUSH_STREAM_H
+#define CLI_PUSH_STREAM_H
+
+#include "cli/push/server.h"
+#include "cli/record/session.h"
+
+/* The file is read whole for each push, so it is smaller by default than other rings. */
+#define PUSH_DEFAULT_RING (UINT64_C(16) << 20)
+
+struct stream_options {
+    struct push_options push;
+    struct option_number every;
+};
+
+extern const struct option_spec stream_option_specs[];
+
+struct stream;
+
+/* `*stream` stays NULL if the options ask for no pushing. `path` must outlive it. */
+struct error *stream_new(const struct stream_options *options, const char *path,
+                         struct stream **stream) MUST_USE;
+struct record_observer *stream_observer(struct stream *stream);
+void stream_free(struct stream **stream);
+
+#endif
