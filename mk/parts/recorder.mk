@@ -4,7 +4,7 @@ NOT_IN_COMMAND += $(filter-out kernel-shim/linux/perf/$(ARCH)/%,\
                     $(wildcard kernel-shim/linux/perf/*/*.c))
 NOT_TIDIED     += $(filter-out kernel-shim/linux/perf/$(ARCH)/%,\
                     $(wildcard kernel-shim/linux/perf/*/*.c))
-TEST_PACKAGES  += clang lld mold g++ util-linux
+TEST_PACKAGES  += clang lld mold bsdutils
 BENCH_PACKAGES += linux-perf sqlite3 python3 perl g++ clang lld mold
 
 .PHONY: demo
@@ -12,3 +12,9 @@ demo: ## Install what is missing, build, and draw a flame graph of Debian's sqli
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) sqlite3 libc6-dbg)
 	@$(REMAKE) all
 	@scripts/demo.sh $(BUILD)
+
+# Not position-independent, so that nm gives the address for a breakpoint. Every call stays a frame.
+TEST_INPUTS += $(BUILD)/test-inputs/scenes
+$(BUILD)/test-inputs/scenes: tests/cli/record/programs/scenes.c
+	$(call say,CC)
+	$(Q)$(CC) -O1 -g -fno-inline -fno-pie -no-pie -pthread $< -o $@
