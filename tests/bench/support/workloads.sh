@@ -89,3 +89,18 @@ row() {
     printf '| %s ' "$@"
     printf '|\n'
 }
+
+# unprivileged COMMAND…: runs it as nobody if we are root. It can use what is in this folder.
+unprivileged() {
+    if [ "$(id -u)" != 0 ]; then
+        "$@"
+        return
+    fi
+    if [ ! -d "$SCRATCH/bin" ]; then
+        mkdir "$SCRATCH/bin"
+        find "$BUILD" -maxdepth 1 -name '*microshot*' -exec cp -a -t "$SCRATCH/bin" {} +
+        chmod -R a+rwX "$SCRATCH"
+    fi
+    setpriv --reuid=65534 --regid=65534 --clear-groups \
+        env PATH="$SCRATCH/bin:/usr/bin" XDG_CACHE_HOME="$SCRATCH/cache-nobody" "$@"
+}

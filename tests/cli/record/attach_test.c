@@ -43,9 +43,10 @@ Test(record_attach, all_of_2000_threads_are_covered_under_the_usual_limit_on_fil
 
 Test(record_attach, few_descriptors_are_made_to_do_and_too_few_are_an_error)
 {
-    const char *line = "rm -f go ready; ./scenes crowd 100 1" UNTIL_READY "trap 'touch go; wait' EXIT; "
-                       "ulimit -n $(($(getconf _NPROCESSORS_ONLN) * %d + 30)); " RECORD
-                       "-e page-faults -p $target" GO;
+    const char *line =
+        "rm -f go ready; ./scenes crowd 100 1" UNTIL_READY "trap 'touch go; wait' EXIT; "
+        "ulimit -n $(($(getconf _NPROCESSORS_ONLN) * %d + 30)); " RECORD
+        "-e page-faults -p $target" GO;
     struct ran ran = shell_unprivileged(line, 110);
     cr_assert_eq(ran.status, 0, "%s", ran.err);
     ran = shell_unprivileged(line, 50);
@@ -70,7 +71,8 @@ Test(record_attach, a_deleted_library_is_unwound_from_memory_without_root)
     build_plugin("b.so", "omega");
     struct ran ran = shell_unprivileged(
         "cp a.so used.so; AWAIT_GO=1 ./scenes plugins ./used.so ./b.so >/dev/null" UNTIL_READY
-        "rm used.so; cp b.so used.so; " RECORD_CPU "-p $target" GO " && microshot fold --no-inline");
+        "rm used.so; cp b.so used.so; " RECORD_CPU "-p $target" GO
+        " && microshot fold --no-inline");
     assert_sampled(ran.out, ";main;scene_plugins;used.so+0x");
 }
 

@@ -9,9 +9,12 @@ static void assert_shares(const char *compiler)
     shell_ok(RECORD_CPU "-F 4000 -- ./shares 250");
     const char *stacks = folded("");
     double total = folded_count(stacks, "");
-    cr_assert_float_eq(100 * folded_count(stacks, ";main;path_60;spin") / total, 60, 8, "%s", stacks);
-    cr_assert_float_eq(100 * folded_count(stacks, ";main;path_30;spin") / total, 30, 8, "%s", stacks);
-    cr_assert_float_eq(100 * folded_count(stacks, ";main;path_10;spin") / total, 10, 8, "%s", stacks);
+    cr_assert_float_eq(100 * folded_count(stacks, ";main;path_60;spin") / total, 60, 8, "%s",
+                       stacks);
+    cr_assert_float_eq(100 * folded_count(stacks, ";main;path_30;spin") / total, 30, 8, "%s",
+                       stacks);
+    cr_assert_float_eq(100 * folded_count(stacks, ";main;path_10;spin") / total, 10, 8, "%s",
+                       stacks);
     cr_assert_geq(folded_count(stacks, "shares;_start;") / total, 0.97, "%s", stacks);
 }
 
@@ -92,7 +95,7 @@ Test(record_following, deep_stacks_are_whole_or_marked)
     static const int depths[] = {127, 128, 129, 1000};
     for (size_t i = 0; i < COUNT_OF(depths); i++) {
         shell_ok(RECORD_CPU "--stack-size 64K -- ./scenes recurse %d 1", depths[i]);
-        const char *stack = shell_ok("microshot fold --no-inline | grep -m1 ';burn '");
+        const char *stack = shell_ok("microshot fold --no-inline | grep ';burn '");
         int frames = 0;
         for (const char *at = stack; (at = strstr(at + 1, ";descend"));)
             frames++;

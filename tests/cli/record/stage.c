@@ -34,8 +34,9 @@ void require_breakpoints(void)
 
 void build_plugin(const char *file, const char *function)
 {
-    shell_ok("gcc -O1 -shared -fPIC -DNAME=%s \"$SOURCE/tests/cli/record/programs/plugin.c\" -o '%s'",
-             function, file);
+    shell_ok(
+        "gcc -O1 -shared -fPIC -DNAME=%s \"$SOURCE/tests/cli/record/programs/plugin.c\" -o '%s'",
+        function, file);
 }
 
 const char *folded(const char *options)

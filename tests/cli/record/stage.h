@@ -14,7 +14,9 @@
 #define UNTIL_READY " & target=$!; until [ -e ready ]; do sleep 0.01; done; "
 
 /* A command for -p that lets the scene go on, and lasts until it has ended. */
-#define GO " -- sh -c \"touch go; while grep -qs '^State:.[^Z]' /proc/$target/task/*/status; do sleep 0.02; done\""
+#define GO                                                                                         \
+    " -- sh -c \"touch go; while grep -qs '^State:.[^Z]' /proc/$target/task/*/status; do sleep "   \
+    "0.02; done\""
 
 /* A suite's .init: skips where perf events are forbidden, and puts ./scenes in scratch(). */
 void stage_init(void);
