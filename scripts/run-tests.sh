@@ -12,10 +12,12 @@ for program; do
     echo "== $(basename "$program")"
     : >"$report"
     "$program" --jobs 2 --filter "$filter" --tap="$report" </dev/null || status=1
-    grep '^ok .*# SKIP .' "$report" | grep -v 'was disabled' | sed 's/^ok - /skipped: /'
+    # A test that the filter leaves out is listed as skipped too, with this for its reason.
+    sed -i '/# SKIP test was skipped$/d' "$report"
+    sed -n 's/^ok - \(.*\) # SKIP/skipped: \1:/p' "$report"
     passed=$((passed + $(grep '^ok ' "$report" | grep -vc '# SKIP')))
     failed=$((failed + $(grep -c '^not ok ' "$report")))
-    skipped=$((skipped + $(grep '^ok .*# SKIP' "$report" | grep -vc 'was disabled')))
+    skipped=$((skipped + $(grep -c '^ok .*# SKIP' "$report")))
 done
 echo "$passed passed, $failed failed, $skipped skipped"
 exit $status

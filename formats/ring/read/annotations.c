@@ -14,14 +14,25 @@ static uint32_t read_stack(struct loader *loader, struct cursor bytes)
     return stack;
 }
 
-static void read_memory(struct loader *loader, const struct content_record *record,
-                        struct profile_moment *moment)
+static void read_registers(struct cursor bytes, struct profile_moment *moment)
+{
+    while (cursor_has_more(&bytes)) {
+        uint32_t number = (uint32_t)cursor_varint(&bytes);
+        VEC_PUSH(&moment->registers, (struct profile_register){number, cursor_varint(&bytes)});
+    }
+}
+
+/* The fields that may come more than once. */
+static void read_state(struct loader *loader, const struct content_record *record,
+                       struct profile_moment *moment)
 {
     struct cursor cursor = record_cursor(record);
     uint64_t address = 0;
     for (struct field field; cursor_field(&cursor, &field);) {
         if (field.number == MSHOT_MOMENT_STACK_ADDRESS && !field.bytes)
             address = field.value;
+        if (field.number == MSHOT_MOMENT_REGISTERS && field.bytes)
+            read_registers(cursor_over(field.bytes, field.value), moment);
         if (field.number == MSHOT_MOMENT_STACK_BYTES && field.bytes) {
             const uint8_t *bytes =
                 arena_copy(&loader->profile->strings.arena, field.bytes, field.value);
@@ -56,13 +67,9 @@ void loader_add_moment(struct loader *loader, const struct content_record *recor
         .stack = read_stack(loader, fields.bytes[MSHOT_MOMENT_FRAMES]),
         .flags = (uint32_t)numbers[MSHOT_MOMENT_FLAGS],
     };
-    for (struct cursor *bytes = &fields.bytes[MSHOT_MOMENT_REGISTERS]; cursor_has_more(bytes);) {
-        uint32_t number = (uint32_t)cursor_varint(bytes);
-        VEC_PUSH(&moment.registers, (struct profile_register){number, cursor_varint(bytes)});
-    }
     for (struct cursor *bytes = &fields.bytes[MSHOT_MOMENT_FAULT_STATUS]; cursor_has_more(bytes);)
         VEC_PUSH(&moment.fault_status, cursor_varint(bytes));
-    read_memory(loader, record, &moment);
+    read_state(loader, record, &moment);
     VEC_PUSH(&profile->moments, moment);
 }
 

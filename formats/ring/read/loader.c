@@ -72,13 +72,14 @@ static void define_run(struct loader *loader, const struct record_fields *fields
     loader->clock_hz = fields->numbers[MSHOT_RUN_CLOCK_HZ];
     loader->frame_mask = fields->numbers[MSHOT_RUN_WORD_BYTES] == 4 ? UINT32_MAX : UINT64_MAX;
     source->has_times = loader->clock_hz != 0;
+    const char *reason = loader_name(loader, fields->bytes[MSHOT_RUN_RESET_REASON]);
     source->run = (struct run_description){
         .route = (enum mshot_route)fields->numbers[MSHOT_RUN_ROUTE],
         .machine = (uint16_t)fields->numbers[MSHOT_RUN_MACHINE],
         .command = loader_text(loader, fields->bytes[MSHOT_RUN_COMMAND]),
         .host = loader_text(loader, fields->bytes[MSHOT_RUN_HOST]),
         .kernel = loader_text(loader, fields->bytes[MSHOT_RUN_KERNEL]),
-        .reset_reason = loader_name(loader, fields->bytes[MSHOT_RUN_RESET_REASON]),
+        .reset_reason = reason ? reason : source->run.reset_reason,
         .start_unix_ns = fields->numbers[MSHOT_RUN_START_UNIX_NS],
     };
 }
@@ -105,10 +106,10 @@ static struct loaded_event *define_event(struct loader *loader, const struct rec
     return event;
 }
 
-static void define_module(struct loader *loader, const struct record_fields *fields)
+static struct module_description describe_module(struct loader *loader,
+                                                 const struct record_fields *fields)
 {
     const uint64_t *numbers = fields->numbers;
-    struct profile_source *source = source_of(loader);
     const char *path = loader_text(loader, fields->bytes[MSHOT_MODULE_PATH]);
     struct module_description description = {
         .path = path ? path : "firmware",
@@ -120,7 +121,28 @@ static void define_module(struct loader *loader, const struct record_fields *fie
     struct cursor id = fields->bytes[MSHOT_MODULE_BUILD_ID];
     while (cursor_has_more(&id) && description.build_id.size < BUILD_ID_MAX_BYTES)
         description.build_id.bytes[description.build_id.size++] = cursor_byte(&id);
+    return description;
+}
 
+void loader_find_firmware(struct loader *loader, const struct content *annex)
+{
+    VEC_FOREACH(record, &annex->records) {
+        struct record_fields fields;
+        if (record->type != MSHOT_RECORD_MODULE)
+            continue;
+        record_read_fields(record, &fields);
+        if (!fields.numbers[MSHOT_MODULE_SIZE])
+            loader->firmware = describe_module(loader, &fields);
+    }
+}
+
+static void define_module(struct loader *loader, const struct record_fields *fields)
+{
+    const uint64_t *numbers = fields->numbers;
+    struct profile_source *source = source_of(loader);
+    bool is_firmware = !numbers[MSHOT_MODULE_SIZE] && loader->firmware.path;
+    struct module_description description =
+        is_firmware ? loader->firmware : describe_module(loader, fields);
     struct region region = {numbers[MSHOT_MODULE_BASE], numbers[MSHOT_MODULE_SIZE],
                             numbers[MSHOT_MODULE_ORIGIN],
                             profile_module(loader->profile, &description, source->run.machine), 0};

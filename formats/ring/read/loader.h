@@ -27,6 +27,7 @@ struct loader {
     struct profile *profile; /* its last source is the one being read */
     struct loaded_event events[MSHOT_MAX_EVENTS];
     VEC(struct late_symbol) late_symbols;
+    struct module_description firmware; /* if its path is set, for every module of size 0 */
 
     /* Of the block at hand. */
     uint64_t clock_hz, base_time, frame_mask;
@@ -35,6 +36,9 @@ struct loader {
     struct map threads;         /* key to number */
     VEC(uint32_t) stacks;       /* node to stack */
 };
+
+/* A device knows only its build ID. An annex may say which file that is: look there first. */
+void loader_find_firmware(struct loader *loader, const struct content *annex);
 
 /* Leaves out the block's first `skip` samples. */
 void loader_add_block(struct loader *loader, const struct content *content, size_t skip);

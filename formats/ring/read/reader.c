@@ -273,6 +273,10 @@ struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
     if (!reader.decompressor)
         return error_new("out of memory");
     TRY(choose_run(&reader));
+    VEC_FOREACH(stored, &scan->blocks) {
+        if (is_annex(stored) && open_block(&reader, stored))
+            loader_find_firmware(&reader.loader, &reader.block.content);
+    }
     read_blocks(&reader);
     return NULL;
 }

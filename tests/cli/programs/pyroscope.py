@@ -1,0 +1,87 @@
+"""Stands in for a Pyroscope server on loopback while a command runs.
+
+Usage: pyroscope.py STATUS,... COMMAND...
+
+The command finds the server at $URL. Requests that follow the documented ingest API get the
+given statuses in turn, the last for ever; 0 never answers. Any other request gets 400. Each
+request is a line of JSON in requests.json.
+"""
+
+import gzip
+import http.server
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+import urllib.parse
+
+NAME = re.compile(r"[\w./-]+(\{[\w.]+=[^,{}]+(,[\w.]+=[^,{}]+)*\})?")
+
+
+def varint(data: bytes, at: int) -> tuple[int, int]:
+    value = shift = 0
+    while True:
+        value |= (data[at] & 0x7F) << shift
+        at, shift = at + 1, shift + 7
+        if data[at - 1] < 0x80:
+            return value, at
+
+
+def fields(data: bytes, wanted: int) -> list:
+    """The values of one field of a protocol buffer."""
+    found, at = [], 0
+    while at < len(data):
+        tag, at = varint(data, at)
+        value, at = varint(data, at)
+        if tag & 7 == 2:
+            value, at = data[at : at + value], at + value
+        if tag >> 3 == wanted:
+            found.append(value)
+    return found
+
+
+def first_value(sample: bytes) -> int:
+    value = fields(sample, 2)[0]
+    return value if isinstance(value, int) else varint(value, 0)[0]
+
+
+class Ingest(http.server.BaseHTTPRequestHandler):
+    def check(self) -> dict:
+        url = urllib.parse.urlsplit(self.path)
+        query = dict(urllib.parse.parse_qsl(url.query, strict_parsing=True))
+        profile = gzip.decompress(self.rfile.read(int(self.headers["Content-Length"])))
+        assert url.path == "/ingest" and query["format"] == "pprof"
+        assert NAME.fullmatch(query["name"]) and 10**9 < int(query["from"]) < int(query["until"])
+        return {
+            "name": query["name"],
+            "tenant": self.headers["X-Scope-OrgID"],
+            "authorization": self.headers["Authorization"],
+            "samples": sum(first_value(sample) for sample in fields(profile, 2)),
+            "strings": [text.decode() for text in fields(profile, 6)],
+        }
+
+    def do_POST(self) -> None:
+        try:
+            entry = self.check()
+            entry["status"] = statuses.pop(0) if len(statuses) > 1 else statuses[0]
+        except (AssertionError, KeyError, ValueError, OSError, IndexError):
+            entry = {"status": 400}
+        print(json.dumps(entry), file=log, flush=True)
+        if not entry["status"]:
+            threading.Event().wait()
+        self.send_response(entry["status"])
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+statuses = [int(status) for status in sys.argv[1].split(",")]
+log = open("requests.json", "w", encoding="utf-8")
+server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Ingest)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+os.environ.update(URL=f"http://127.0.0.1:{server.server_port}", no_proxy="*")
+sys.exit(subprocess.call(sys.argv[2:]))

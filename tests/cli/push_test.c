@@ -1,0 +1,78 @@
+/* Pushing, against a loopback server that checks requests against Pyroscope's documented API. */
+#include "tests/support/shell.h"
+
+static struct ran with_server(const char *statuses, const char *line)
+{
+    write_text("in", "app;main;work 30\napp;main 12\n");
+    write_text("line.sh", line);
+    return shell("python3 \"$SOURCE/tests/cli/programs/pyroscope.py\" %s bash line.sh", statuses);
+}
+
+static const char *requests(const char *filter)
+{
+    return shell_ok("jq -sc '%s' requests.json", filter);
+}
+
+Test(push, name_labels_tenant_and_token_reach_the_server)
+{
+    struct ran ran =
+        with_server("200", "PYROSCOPE_AUTH_TOKEN=$'s3cret\\n' microshot push in --to $URL/ "
+                           "--name 'shop{env=prod}' --label 'zone=a&b c' --tenant team");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    cr_assert_str_eq(requests("map([.status, .name, .tenant, .authorization, .samples])"),
+                     "[[200,\"shop{env=prod,zone=a&b c}\",\"team\",\"Bearer s3cret\",42]]\n");
+}
+
+Test(push, a_password_is_sent_and_never_shown)
+{
+    struct ran ran =
+        with_server("401", "PYROSCOPE_BASIC_AUTH_USER=me PYROSCOPE_BASIC_AUTH_PASSWORD=pw "
+                           "microshot push in --to $URL --name a; microshot push in --to "
+                           "${URL/:\\/\\//://me:pw@} --name a");
+    cr_assert_eq(ran.status, 1);
+    assert_contains(ran.err, "it answered 401");
+    assert_lacks(ran.err, "pw");
+    cr_assert_str_eq(requests("map(.authorization)"), "[\"Basic bWU6cHc=\",\"Basic bWU6cHc=\"]\n");
+}
+
+Test(push, a_busy_server_is_tried_again_until_the_retries_run_out)
+{
+    cr_assert_eq(with_server("503,429,200", "microshot push in --to $URL --name a").status, 0);
+    cr_assert_str_eq(requests("map(.status)"), "[503,429,200]\n");
+    cr_assert_eq(with_server("500", "microshot push in --to $URL --name a --retries 1").status, 1);
+    cr_assert_str_eq(requests("length"), "2\n");
+}
+
+Test(push, text_that_would_break_out_of_the_name_or_a_header_is_refused)
+{
+    struct ran ran = with_server(
+        "200", "for bad in --tenant=$'a\\r\\nX: y' --label='k=v}' --label='k k=v' --name='a&b'; do "
+               "microshot push in --to $URL --name a \"$bad\"; echo $?; done");
+    cr_assert_str_eq(ran.out, "2\n2\n2\n2\n");
+    cr_assert_str_eq(requests("length"), "0\n");
+}
+
+static void build_workload(void)
+{
+    shell_ok("cc -O2 \"$SOURCE/tests/programs/shares.c\" -o shares");
+}
+
+Test(push, record_sends_every_sample_once_with_names_across_an_outage, .init = build_workload)
+{
+    struct ran ran = with_server(
+        "200,503,200", "microshot record --push $URL --name a --every 200ms -- ./shares 1000");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    cr_assert_str_eq(requests("map(select(.status == 200).samples) | add"),
+                     shell_ok("microshot info --json | jq .samples"));
+    cr_assert_str_eq(requests("any(.strings | index(\"path_60\"))"), "true\n");
+}
+
+Test(push, a_server_that_never_answers_holds_up_neither_the_recording_nor_its_end,
+     .init = build_workload)
+{
+    struct ran ran =
+        with_server("0", "microshot record --push $URL --name a --every 100ms -- ./shares 500");
+    cr_assert_eq(ran.status, 0);
+    assert_contains(ran.err, "did not get there");
+    cr_assert_gt(shell_number("microshot info --json | jq .samples"), 100);
+}

@@ -1,0 +1,123 @@
+/* Folded stacks and perf script text as input, as people really save them. */
+#include "tests/support/shell.h"
+
+static const char clean[] = "app;main;operator new(unsigned long) 3\napp;main;größe 12\n";
+static const char sorted[] = "app;main;größe 12\napp;main;operator new(unsigned long) 3\n";
+
+Test(folded, every_way_of_saving_gives_the_same_stacks)
+{
+    const char *ways[] = {
+        "cat",
+        "sed 's/$/\\r/'",
+        "tr '\\n' '\\r'",
+        "sed '1s/^/\\xef\\xbb\\xbf/'",
+        "iconv -t UTF-16",
+        "iconv -t UTF-16BE",
+        "sed 's/$/\\r/' | iconv -t UTF-16LE",
+        "sed 's/^/\\n# a comment 7\\n  /'",
+        "sed -E 's/ ([0-9]+)$/\\t\\1 /'",
+        "sed 's/$/.00/'",
+        "sed 's/$/,0/'",
+        "sed 's/12$/1.2e1/'",
+        "sed 's/12$/11.5\\napp;main;größe 0.5/'",
+        "head -c -1",
+    };
+    write_text("clean", clean);
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        struct ran ran = shell("cat clean | %s | microshot fold -", ways[i]);
+        cr_assert_str_eq(ran.out, sorted, "%s gave:\n%s%s", ways[i], ran.out, ran.err);
+        cr_assert_str_empty(ran.err);
+    }
+}
+
+Test(folded, fractions_are_kept_and_added)
+{
+    write_text("in", "a;b 2\na;c 0.25\na;b 1.5\n");
+    cr_assert_str_eq(shell_ok("microshot fold in in"), "a;b 7\na;c 0.5\n");
+}
+
+Test(folded, a_line_that_cannot_be_read_is_reported_with_its_number)
+{
+    write_text("in", "a 1\n\nb -2\nc 3\nd 1,234\ne 5\nno count\nf 1,000,000\n");
+    struct ran ran = shell("microshot fold in");
+    cr_assert_str_eq(ran.out, "a 1\nc 3\ne 5\nf 1000000\n");
+    assert_contains(ran.err, "line 3: a count cannot be negative");
+    assert_contains(ran.err, "line 5: the comma");
+    assert_contains(ran.err, "line 7: it does not end in a count");
+}
+
+Test(folded, lines_come_in_the_order_of_sort_and_flamegraph_pl_reads_them)
+{
+    write_text("in", "a;b 1\na b;c 2\na.x 3\na 4\na;b;c 5\na 1;z 6\nB 7\n");
+    cr_assert_str_eq(shell_ok("microshot fold in"), shell_ok("LC_ALL=C sort in"));
+    assert_contains(shell_ok("microshot fold in | /usr/share/perl5/Devel/NYTProf/flamegraph.pl"),
+                    "all (28 samples");
+}
+
+Test(folded, names_stay_text_and_stay_apart)
+{
+    const char in[] = "p;<script>\033[2J 1\np;bad\xff 2\np;bad\xfe 3\np;nul\0x 4\n";
+    write_file("in", in, sizeof in - 1);
+    cr_assert_str_eq(shell_ok("microshot fold in"),
+                     "p;<script>\\x1b[2J 1\np;bad\\xfe 3\np;bad\\xff 2\np;nul\\x00x 4\n");
+}
+
+Test(folded, focus_and_ignore_choose_whole_stacks)
+{
+    write_text("in", "p;read;copy 1\np;write;copy 2\np;write;sync 4\n");
+    cr_assert_str_eq(shell_ok("microshot fold in --focus '^wri' --ignore 'sync|other'"),
+                     "p;write;copy 2\n");
+    struct ran ran = shell("microshot fold in --focus '('");
+    cr_assert_eq(ran.status, 2);
+    assert_contains(ran.err, "no regular expression");
+}
+
+Test(folded, a_closed_pipe_ends_quietly)
+{
+    shell_ok("seq 100000 | sed 's/.*/p;f& 1/' >in");
+    cr_assert_str_empty(shell("microshot fold in | head -1").err);
+    cr_assert_str_empty(shell("trap '' PIPE; microshot fold in | head -1").err);
+}
+
+static const char script[] =
+    "# ========\n"
+    "t  41/41 [001] 100.000100:       1000 cycles:u: \n"
+    "\t    1130 leaf+0x10 (inlined)\n"
+    "\t    1130 work(int (*)(char))+0x20 (/opt/lib dir 3.1/libw (old).so)\n"
+    "\t    1040 main+0x4 (/opt/t)\n"
+    "\n"
+    "[io 0]  41/42 [000] 100.500100:       3000 cycles:u: \n"
+    "\tffffffff81000010 schedule+0x1 ([kernel.kallsyms])\n"
+    "\t    2000 [unknown] (/opt/lib dir 3.1/libw (old).so (deleted))\n"
+    "\tffffffffffffffff [unknown] ([unknown])\n"
+    "\n"
+    "       t 2  41/43 [000] 101.000000:          7 page-faults:      1040 main+0x4 (/opt/t)\n";
+
+Test(perf_script, odd_names_inlined_frames_and_periods_survive)
+{
+    write_text("in", script);
+    cr_assert_str_eq(shell_ok("microshot fold in --threads --weight events"),
+                     "t;[io 0];[truncated];[libw (old).so];schedule_[k] 3000\n"
+                     "t;t;main;work(int (*)(char));leaf 1000\n");
+    cr_assert_str_eq(shell_ok("microshot fold in --threads -e page-faults"), "t;t 2;main 1\n");
+    cr_assert_str_eq(
+        shell_ok("sed 's/$/\\r/' in | expand | microshot fold - --no-inline --to 100ms"),
+        "t;main;work(int (*)(char)) 1\n");
+}
+
+Test(perf_script, totals_are_those_of_perf_itself)
+{
+    require_program("perf");
+    shell_ok("cc -O1 -fno-omit-frame-pointer \"$SOURCE/tests/programs/shares.c\" -o t");
+    if (shell("perf record -N -B -e cpu-clock:u -F 999 -g -o perf.data ./t 200").status != 0)
+        cr_skip_test("perf cannot record here");
+    const char *fields[] = {"", "-F comm,pid,tid,time,event,ip,sym,dso",
+                            "-F comm,tid,period,event,ip,sym"};
+    double samples = shell_number("perf script -G | wc -l");
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        struct ran ran = shell("perf script --header %s 2>/dev/null | microshot fold -", fields[i]);
+        cr_assert_str_empty(ran.err);
+        cr_assert_eq(folded_count(ran.out, "t;"), samples);
+        cr_assert_gt(folded_count(ran.out, ";spin "), samples / 2);
+    }
+}
