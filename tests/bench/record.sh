@@ -24,7 +24,7 @@ measure_workload() {
     local name=$1 size_target=8
     [ "$name" = g++ ] && size_target=16
 
-    workload "$name" 11
+    workload "$name" 12
     microshot record --via perf -o ours.mshot -- "${command[@]}" 2>/dev/null &
     watch $! >cost
     wait $!

@@ -24,7 +24,7 @@ workload() {
         done
         ;;
     python3) command=(python3 "$programs/records.py" $(($2 * 5))) ;;
-    perl) command=(perl "$programs/words.pl" $(($2 * 3))) ;;
+    perl) command=(perl "$programs/words.pl" $(($2 * 4))) ;;
     g++)
         command=(g++ -O2 -S)
         for ((round = 0; round < $2; round += 6)); do
@@ -70,10 +70,10 @@ whole_percent() {
     calculate %.1f "$(fact "$1" '100 * (1 - .truncated / .samples)')"
 }
 
-# perf_whole_percent PERF.DATA: the same, by the name of each stack's outermost frame.
+# perf_whole_percent PERF.DATA: the same, by name. A stripped _start has none, so its callee counts.
 perf_whole_percent() {
     perf script -i "$1" -F ip,sym --no-inline --max-stack 1024 2>/dev/null |
-        awk 'BEGIN { RS = "" } { whole += $NF ~ /^(_start|_*clone3?|_dl_start_user)$/ }
+        awk 'BEGIN { RS = "" } { whole += /__libc_start_main|start_thread|_dl_start_user/ }
              END { printf "%.1f\n", NR ? 100 * whole / NR : 0 }'
 }
 
