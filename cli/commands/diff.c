@@ -1,0 +1,162 @@
+/* microshot diff: what grew and shrank between two profiles. */
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/output/picture_file.h"
+#include "cli/output/result_file.h"
+#include "cli/support/command.h"
+#include "cli/support/input.h"
+#include "cli/support/messages.h"
+#include "viewer/diff/change_json.h"
+#include "viewer/diff/change_text.h"
+
+#define DEFAULT_ROWS 30
+
+struct diff_options {
+    const char *output, *fail_above;
+    struct option_number limit;
+    bool normalize, json;
+    struct picture_options picture;
+    struct input_options input;
+};
+
+static struct error *parse_percent(const char *text, double *percent)
+{
+    char *end;
+    *percent = strtod(text, &end);
+    if (end == text || (*end && strcmp(end, "%") != 0) || !isfinite(*percent) || *percent < 0)
+        return error_usage("--fail-above takes a percentage, such as 5 or 2.5, not '%s'", text);
+    return NULL;
+}
+
+/* With several events in the files, the one chosen before decides. */
+static void choose_same_event(const struct input *before, struct input *after)
+{
+    const char *name = before->profile.events.items[before->view.event].name;
+    for (uint32_t i = 0; i < after->profile.events.count; i++)
+        if (strcmp(after->profile.events.items[i].name, name) == 0)
+            after->view.event = i;
+}
+
+static void warn_of_unlike_modes(const struct graph *graph)
+{
+    uint32_t unlike =
+        graph_event(graph, LAYER_BEFORE)->flags ^ graph_event(graph, LAYER_AFTER)->flags;
+    if (unlike & (MSHOT_EVENT_NO_KERNEL | MSHOT_EVENT_NO_USER))
+        message("only one of the two includes %s mode, which will look like a change\n"
+                "  record both as the same user, or both with -e EVENT:u",
+                unlike & MSHOT_EVENT_NO_KERNEL ? "kernel" : "user");
+}
+
+static struct error *regression_error(const struct comparison *comparison,
+                                      const struct regression *regression, double limit)
+{
+    const char *measure = comparison->normalize  ? " points of share"
+                          : regression->function ? "% of the total before"
+                                                 : "%";
+    return error_new("%s grew by %.1f%s, which is beyond sampling noise and above --fail-above %g",
+                     regression->function ? regression->function->name : "the total",
+                     regression->percent, measure, limit);
+}
+
+static struct error *write_words(const struct diff_options *options, const char *path, bool table,
+                                 const struct comparison *comparison,
+                                 const struct regression *regression)
+{
+    AUTO_OUTPUT_FILE struct output_file file = {0};
+    TRY(result_file_open(&file, path));
+    if (options->json) {
+        change_json_write(comparison, options->limit.value, regression, file.stream);
+    } else {
+        change_text_write_totals(comparison, file.stream);
+        if (table)
+            change_text_write_table(comparison,
+                                    options->limit.given ? options->limit.value : DEFAULT_ROWS,
+                                    message_use_color(file.stream), file.stream);
+    }
+    return output_file_commit(&file);
+}
+
+static bool wants_picture(const struct diff_options *options, const char *output)
+{
+    return options->picture.format ||
+           !(strcmp(output, "-") == 0 || text_ends_with(output, options->json ? ".json" : ".txt"));
+}
+
+static struct error *run(void *values, const struct arguments *arguments, int *status)
+{
+    (void)status;
+    const struct diff_options *options = values;
+    const struct option_list *paths = &arguments->operands;
+    if (paths->count != 2)
+        return error_usage("diff takes two files: BEFORE and AFTER");
+    if (strcmp(paths->items[0], "-") == 0 && strcmp(paths->items[1], "-") == 0)
+        return error_usage("only one of BEFORE and AFTER can be standard input");
+    double limit = INFINITY;
+    if (options->fail_above)
+        TRY(parse_percent(options->fail_above, &limit));
+
+    const char *output = options->output ? options->output : "-";
+    bool draws = wants_picture(options, output);
+    AUTO_PICTURE_FILE struct picture_file file = {0};
+    TRY(result_file_check_inputs(output, paths));
+    if (draws)
+        TRY(picture_file_open(&file, &options->picture, output));
+
+    AUTO_INPUT struct input before = {0};
+    AUTO_INPUT struct input after = {0};
+    TRY(input_load(&before, &options->input, &paths->items[0], 1, INPUT_QUIET));
+    TRY(input_load(&after, &options->input, &paths->items[1], 1, INPUT_QUIET | INPUT_ALL_EVENTS));
+    choose_same_event(&before, &after);
+
+    AUTO_GRAPH struct graph graph = {0};
+    graph_add_layer(&graph, &before.profile, &before.view);
+    graph_add_layer(&graph, &after.profile, &after.view);
+    graph_merge(&graph, GRAPH_OTHER_BUILD);
+    AUTO_COMPARISON struct comparison comparison = {0};
+    TRY(comparison_init(&comparison, &graph, options->normalize));
+    warn_of_unlike_modes(&graph);
+
+    struct regression regression;
+    bool fails = comparison_find_regression(&comparison, limit, &regression);
+    if (draws) {
+        file.picture.graph = &graph;
+        file.picture.comparison = &comparison;
+        TRY(picture_file_commit(&file));
+    }
+    /* Beside a picture in a file, the totals still go to standard output. */
+    if (!draws || strcmp(output, "-") != 0)
+        TRY(write_words(options, draws ? "-" : output, !draws, &comparison,
+                        fails ? &regression : NULL));
+    return fails ? regression_error(&comparison, &regression, limit) : NULL;
+}
+
+#define AT(member) offsetof(struct diff_options, member)
+
+static const struct option_spec comparison_specs[] = {
+    {'o', "output", OPTION_TEXT, AT(output), "FILE",
+     "a differential flame graph (.html or .svg), or the table (.txt)"},
+    {0, "normalize", OPTION_FLAG, AT(normalize), NULL,
+     "compare shares, for runs of unequal length"},
+    {0, "fail-above", OPTION_TEXT, AT(fail_above), "PERCENT",
+     "exit with 1 on growth beyond noise and above this part of the total"},
+    {'n', "limit", OPTION_COUNT, AT(limit), "N", "functions to list (default 30; 0 lists all)"},
+    {0, "json", OPTION_FLAG, AT(json), NULL, "print one JSON object"},
+    {0},
+};
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "Show what grew and shrank between two profiles",
+    .usage = "[OPTIONS] BEFORE AFTER",
+    .details = "Compares absolute cost, so a program that got slower everywhere shows as slower.\n"
+               "A change is marked only if sampling noise does not explain it.",
+    .topic = TOPIC_READING,
+    .options = (const struct option_group[]){{"Comparison", comparison_specs, 0},
+                                             {"Picture", picture_option_specs, AT(picture)},
+                                             INPUT_OPTION_GROUPS(AT(input)),
+                                             {0}},
+    .values_size = sizeof(struct diff_options),
+    .run = run,
+};

@@ -1,0 +1,57 @@
+/* A comparison for scripts. */
+#include "viewer/diff/change_json.h"
+
+#include "formats/export/json.h"
+#include "viewer/graph/caption.h"
+
+#define DIGITS 15 /* all that a double holds exactly */
+
+static json_t *describe_change(const struct change *change, bool shares)
+{
+    return json_pack("{so so sb}", "before",
+                     shares ? json_real(change->before) : json_count(change->cost.before.weight),
+                     "after",
+                     shares ? json_real(change->after) : json_count(change->cost.after.weight),
+                     "beyond_noise", change->beyond_noise);
+}
+
+static json_t *describe_side(const struct comparison *comparison, size_t layer)
+{
+    AUTO_BUFFER struct buffer caveats = {0};
+    bool any = caption_caveats(comparison->graph, layer, &caveats);
+    return json_pack("{so ss?}", "samples", json_count(comparison->nodes[layer][0].total.samples),
+                     "caveats", any ? buffer_text(&caveats) : NULL);
+}
+
+static json_t *describe_regression(const struct regression *regression)
+{
+    if (!regression)
+        return json_null();
+    return json_pack("{ss? so?}", "function",
+                     regression->function ? regression->function->name : NULL, "percent",
+                     json_real(regression->percent));
+}
+
+void change_json_write(const struct comparison *comparison, size_t limit,
+                       const struct regression *regression, FILE *out)
+{
+    json_t *functions = json_array();
+    VEC_FOREACH(row, &comparison->functions) {
+        if (limit && json_array_size(functions) == limit)
+            break;
+        json_array_append_new(functions,
+                              json_pack("{ss so so}", "name", row->function->name, "self",
+                                        describe_change(&row->self, comparison->normalize), "total",
+                                        describe_change(&row->total, comparison->normalize)));
+    }
+    json_auto_t *root = json_object();
+    json_put(root, "event", json_text(graph_event(comparison->graph, LAYER_BEFORE)->name));
+    json_put(root, "normalized", json_boolean(comparison->normalize));
+    json_put(root, "before", describe_side(comparison, LAYER_BEFORE));
+    json_put(root, "after", describe_side(comparison, LAYER_AFTER));
+    json_put(root, "total", describe_change(&comparison->whole, false));
+    json_put(root, "regression", describe_regression(regression));
+    json_put(root, "functions", functions);
+    json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(DIGITS));
+    putc('\n', out);
+}

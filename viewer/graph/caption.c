@@ -1,0 +1,69 @@
+/* The words around a picture or a difference. */
+#include "viewer/graph/caption.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "formats/profile/trust.h"
+
+#define MAX_NAMED_FILES 3
+
+struct units_text caption_amount(const struct event_description *event, uint64_t weight)
+{
+    return event->flags & MSHOT_EVENT_IS_TIME && weight ? units_duration(weight)
+                                                        : units_count(weight);
+}
+
+void caption_cost(const struct graph *graph, size_t layer, const struct tally *cost,
+                  struct buffer *out)
+{
+    const struct event_description *event = graph_event(graph, layer);
+    if (!graph_profile(graph, layer)->counts_are_weights)
+        buffer_format(out, "%s %s%s in ", caption_amount(event, cost->weight).text,
+                      event->flags & MSHOT_EVENT_IS_TIME ? "of " : "", event->name);
+    buffer_format(out, "%s sample%s", units_count(cost->samples).text,
+                  cost->samples == 1 ? "" : "s");
+}
+
+void caption_files(const struct graph *graph, size_t layer, struct buffer *out)
+{
+    const struct profile *profile = graph_profile(graph, layer);
+    for (size_t i = 0; i < MIN_OF(profile->sources.count, MAX_NAMED_FILES); i++) {
+        const char *name = profile->sources.items[i].name;
+        buffer_append_text(out, i ? ", " : "");
+        text_append_printable(out, name, strlen(name));
+    }
+    if (profile->sources.count > MAX_NAMED_FILES)
+        buffer_format(out, " and %zu more", profile->sources.count - MAX_NAMED_FILES);
+}
+
+void caption_subject(const struct graph *graph, size_t layer, struct buffer *out)
+{
+    const struct profile *profile = graph_profile(graph, layer);
+    const char *command =
+        profile->sources.count == 1 ? profile->sources.items[0].run.command : NULL;
+    if (command && *command)
+        text_append_printable(out, command, strlen(command));
+    else
+        caption_files(graph, layer, out);
+}
+
+bool caption_caveats(const struct graph *graph, size_t layer, struct buffer *out)
+{
+    const struct calltree *tree = &graph->layers.items[layer].tree;
+    struct trust trust = trust_measure(tree->profile, tree->options.event);
+    return trust_describe(&trust, out);
+}
+
+void caption_crash(const struct profile_moment *crash, struct buffer *out)
+{
+    if (crash->text && *crash->text)
+        buffer_append_text(out, crash->text);
+    else if (crash->signal)
+        buffer_format(out, "signal %d", crash->signal);
+    else
+        buffer_append_text(out, "cause unknown");
+    if (crash->has_fault_address)
+        buffer_format(out, " (address 0x%" PRIx64 ")", crash->fault_address);
+}

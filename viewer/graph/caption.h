@@ -1,0 +1,28 @@
+/* The words around a picture or a difference. Each function appends plain text. */
+#ifndef VIEWER_GRAPH_CAPTION_H
+#define VIEWER_GRAPH_CAPTION_H
+
+#include "base/buffer.h"
+#include "base/units.h"
+#include "viewer/graph/graph.h"
+
+/* A number of events: "1.25 s" of a clock, else "1,234". */
+struct units_text caption_amount(const struct event_description *event, uint64_t weight);
+
+/* "1.25 s of cpu-clock in 1,248 samples", or for folded text "1,248 samples". */
+void caption_cost(const struct graph *graph, size_t layer, const struct tally *cost,
+                  struct buffer *out);
+
+/* The names of the layer's files. */
+void caption_files(const struct graph *graph, size_t layer, struct buffer *out);
+
+/* The command that was recorded; without one, the files. */
+void caption_subject(const struct graph *graph, size_t layer, struct buffer *out);
+
+/* What was lost, truncated or unnamed. Returns whether anything was. */
+bool caption_caveats(const struct graph *graph, size_t layer, struct buffer *out);
+
+/* Why the program ended, for a moment that is a crash. */
+void caption_crash(const struct profile_moment *crash, struct buffer *out);
+
+#endif

@@ -1,0 +1,108 @@
+/* All that the page is told besides stacks and samples. */
+#include "viewer/html/annotations.h"
+
+#include "formats/export/json.h"
+#include "viewer/diff/change_text.h"
+#include "viewer/graph/caption.h"
+#include "viewer/graph/palette.h"
+
+json_t *annotations_thread(const struct profile_thread *thread)
+{
+    return json_pack("{so so so so}", "pid", json_count(thread->pid), "tid",
+                     json_count(thread->tid), "process", json_text(thread->process_name), "name",
+                     json_text(thread->name));
+}
+
+bool annotations_show_moment(const struct profile_moment *moment)
+{
+    return moment->type == MSHOT_RECORD_MARK || moment->type == MSHOT_RECORD_CRASH;
+}
+
+static json_t *describe_layer(const struct graph *graph, size_t layer)
+{
+    const struct event_description *event = graph_event(graph, layer);
+    AUTO_BUFFER struct buffer caveats = {0};
+    caption_caveats(graph, layer, &caveats);
+    json_t *description = json_object();
+    json_put(description, "event", json_text(event->name));
+    json_put(description, "isTime", json_boolean(event->flags & MSHOT_EVENT_IS_TIME));
+    json_put(description, "isFolded",
+             json_boolean(graph_profile(graph, layer)->counts_are_weights));
+    json_put(description, "caveats", json_text(buffer_text(&caveats)));
+    return description;
+}
+
+static json_t *describe_stack(const struct profile *profile, const struct profile_moment *crash)
+{
+    json_t *frames = json_array();
+    for (uint32_t at = crash->stack; at; at = profile->stacks.items[at].parent) {
+        uint32_t location = profile->stacks.items[at].location;
+        const struct profile_line *lines = profile_lines(profile, location);
+        for (size_t i = 0; i < profile->locations.items[location].line_count; i++)
+            json_push(frames,
+                      json_pack("{so so so}", "name",
+                                json_text(profile->functions.items[lines[i].function].name), "file",
+                                json_text(lines[i].file), "line", json_count(lines[i].line)));
+    }
+    if (crash->flags & MSHOT_SAMPLE_TRUNCATED)
+        json_push(frames, json_pack("{ss sn si}", "name", "[truncated]", "file", "line", 0));
+    return frames;
+}
+
+static json_t *describe_moment(const struct profile *profile, const struct profile_moment *moment)
+{
+    json_t *description = json_object();
+    json_put(description, "time", json_count(moment->time_ns));
+    json_put(description, "thread",
+             moment->thread == PROFILE_NO_THREAD
+                 ? json_null()
+                 : annotations_thread(&profile->threads.items[moment->thread]));
+    if (moment->type == MSHOT_RECORD_CRASH) {
+        AUTO_BUFFER struct buffer cause = {0};
+        caption_crash(moment, &cause);
+        json_put(description, "text", json_text(buffer_text(&cause)));
+        json_put(description, "stack", describe_stack(profile, moment));
+    } else {
+        json_put(description, "text", json_text(moment->text ? moment->text : ""));
+    }
+    return description;
+}
+
+/* Of a difference, those of the later run. */
+static json_t *describe_moments(const struct graph *graph)
+{
+    const struct profile *profile = graph_profile(graph, graph->layers.count - 1);
+    json_t *moments = json_array();
+    VEC_FOREACH(moment, &profile->moments)
+        if (annotations_show_moment(moment))
+            json_push(moments, describe_moment(profile, moment));
+    return moments;
+}
+
+static json_t *describe_comparison(const struct comparison *comparison)
+{
+    if (!comparison)
+        return json_null();
+    AUTO_BUFFER struct buffer whole = {0};
+    change_text_whole(comparison, &whole);
+    return json_pack("{sb sf ss sb}", "normalize", comparison->normalize, "criticalScore",
+                     comparison->critical_score, "whole", buffer_text(&whole), "wholeBeyondNoise",
+                     comparison->whole.beyond_noise);
+}
+
+json_t *annotations_describe(const struct picture *picture)
+{
+    json_t *layers = json_array(), *swatches = json_array(), *header = json_object();
+    for (size_t i = 0; i < picture->graph->layers.count; i++)
+        json_push(layers, describe_layer(picture->graph, i));
+    for (size_t i = 0; i < PAINT_COUNT; i++)
+        json_push(swatches, json_pack("{ss si si}", "label", palette[i].label, "fill",
+                                      (int)palette[i].fill, "ink", (int)palette[i].ink));
+    json_put(header, "layers", layers);
+    json_put(header, "firstLayer", json_count(picture->layer));
+    json_put(header, "icicle", json_boolean(picture->icicle));
+    json_put(header, "palette", swatches);
+    json_put(header, "moments", describe_moments(picture->graph));
+    json_put(header, "comparison", describe_comparison(picture->comparison));
+    return header;
+}

@@ -1,0 +1,158 @@
+// The samples that pass the filters, added up so that any range of leaves costs one subtraction.
+
+import { costScore, shareOf, shareScore } from "./statistics.js";
+
+/** @import { Profile, Track } from "./profile.js" */
+/** @import { Cost } from "./statistics.js" */
+
+/**
+ * @typedef {object} Filter
+ * @property {number} layer
+ * @property {string} process a track's key, or empty for all
+ * @property {string} thread likewise
+ * @property {number[] | null} span from and to, in nanoseconds
+ * @property {string} width in a difference: "before", "after" or "both"
+ */
+
+/**
+ * @typedef {object} Change
+ * @property {number} before events, or a share if those are compared
+ * @property {number} after
+ * @property {boolean} beyondNoise
+ */
+
+/**
+ * The first index from `first` to `end` whose value is above `limit`.
+ * @param {Float64Array} sorted
+ * @param {number} limit
+ * @param {number} first
+ * @param {number} end
+ */
+export function firstAbove(sorted, limit, first, end) {
+    while (first < end) {
+        const middle = (first + end) >>> 1;
+        if (sorted[middle] > limit) end = middle;
+        else first = middle + 1;
+    }
+    return first;
+}
+
+/**
+ * The track's samples that lie in the span, as a first and an end.
+ * @param {Profile} profile
+ * @param {Track} track
+ * @param {number[] | null} span
+ */
+export function samplesInSpan({ sampleTime }, { first, end }, span) {
+    if (!span) return [first, end];
+    return [span[0] - 1, span[1]].map((time) => firstAbove(sampleTime, time, first, end));
+}
+
+/**
+ * Running sums over the leaves: entry N holds all leaves before N.
+ * @param {Profile} profile
+ * @param {number} layer
+ * @param {Filter} filter
+ */
+function sumLeaves(profile, layer, { process, thread, span }) {
+    const { sampleLeaf, sampleWeight, leafCount } = profile;
+    const [samples, weight, squares] = [0, 0, 0].map(() => new Float64Array(leafCount + 1));
+    for (const track of profile.tracks) {
+        if (track.layer !== layer) continue;
+        if ((process && track.processKey !== process) || (thread && track.threadKey !== thread))
+            continue;
+        const [first, end] = samplesInSpan(profile, track, span);
+        for (let i = first; i < end; i++) {
+            const after = sampleLeaf[i] + 1;
+            samples[after]++;
+            weight[after] += sampleWeight[i];
+            squares[after] += sampleWeight[i] * sampleWeight[i];
+        }
+    }
+    for (const sums of [samples, weight, squares])
+        for (let i = 1; i <= leafCount; i++) sums[i] += sums[i - 1];
+    const { isFolded } = profile.header.layers[layer];
+    return isFolded ? { samples: weight, weight, squares: weight } : { samples, weight, squares };
+}
+
+export class Measure {
+    /**
+     * @param {Profile} profile
+     * @param {Filter} filter
+     */
+    constructor(profile, filter) {
+        this.profile = profile;
+        this.comparison = profile.header.comparison;
+        this.layer = profile.header.layers[filter.layer];
+        const layers = this.comparison ? [0, 1] : [filter.layer];
+        this.sides = layers.map((layer) => sumLeaves(profile, layer, filter));
+        this.whole = this.costOfNode(0);
+        /** The running sums that give frames their width. */
+        this.sizes = this.sides[filter.width === "after" ? layers.length - 1 : 0].weight;
+        if (this.comparison && filter.width === "both") {
+            const scale = this.comparison.normalize ? shareOf(this.whole[0], this.whole[1]) : 1;
+            const after = this.sides[1].weight;
+            this.sizes = this.sizes.map((before, i) => before + after[i] * scale);
+        }
+    }
+
+    /** @returns {Cost} */
+    noCost() {
+        return this.sides.map(() => ({ samples: 0, weight: 0, squares: 0 }));
+    }
+
+    /**
+     * Adds the leaves from `first` to `end`.
+     * @param {Cost} cost
+     * @param {number} first
+     * @param {number} end
+     */
+    addLeaves(cost, first, end) {
+        for (let side = 0; side < cost.length; side++) {
+            const { samples, weight, squares } = this.sides[side];
+            cost[side].samples += samples[end] - samples[first];
+            cost[side].weight += weight[end] - weight[first];
+            cost[side].squares += squares[end] - squares[first];
+        }
+        return cost;
+    }
+
+    /**
+     * The cost of all that runs in or under a node.
+     * @param {number} node
+     * @param {Cost} cost to add it to
+     */
+    costOfNode(node, cost = this.noCost()) {
+        const { firstLeaf, end } = this.profile;
+        return this.addLeaves(cost, firstLeaf[node], firstLeaf[end[node]]);
+    }
+
+    /**
+     * Only in a difference.
+     * @param {Cost} cost
+     * @returns {Change}
+     */
+    changeOf(cost) {
+        const { whole, comparison } = this;
+        const shares = comparison?.normalize;
+        const [before, after] = cost.map((t, i) => (shares ? shareOf(t, whole[i]) : t.weight));
+        const score = Math.abs((shares ? shareScore : costScore)(cost, whole));
+        // The command tests the whole by itself, and so more keenly than any one part.
+        const isWhole = !shares && before === whole[0].weight && after === whole[1].weight;
+        const beyondNoise =
+            isWhole && comparison?.wholeBeyondNoise
+                ? true
+                : score > (comparison?.criticalScore ?? 0);
+        return { before, after, beyondNoise };
+    }
+
+    /**
+     * What lists are ordered by: the cost, or the size of its change.
+     * @param {Cost} cost
+     */
+    rankOf(cost) {
+        if (!this.comparison) return cost[0].weight;
+        const { before, after } = this.changeOf(cost);
+        return Math.abs(after - before);
+    }
+}

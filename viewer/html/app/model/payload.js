@@ -1,0 +1,102 @@
+// Reads what viewer/html/payload.c wrote.
+
+/**
+ * @typedef {object} Thread
+ * @property {number} pid
+ * @property {number} tid
+ * @property {string | null} process
+ * @property {string | null} name
+ */
+
+/**
+ * @typedef {object} Layer one event, or one side of a difference
+ * @property {string} event
+ * @property {boolean} isTime its weights are nanoseconds
+ * @property {boolean} isFolded a weight is a number of samples
+ * @property {string} caveats
+ */
+
+/**
+ * @typedef {object} Moment a mark, or with a stack a crash
+ * @property {number} time in nanoseconds
+ * @property {Thread | null} thread
+ * @property {string} text
+ * @property {{name: string, file: string | null, line: number}[]} [stack] innermost first
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {boolean} normalize
+ * @property {number} criticalScore
+ * @property {string} whole how the total changed
+ * @property {boolean} wholeBeyondNoise
+ */
+
+/**
+ * @typedef {object} Header
+ * @property {Layer[]} layers
+ * @property {number} firstLayer
+ * @property {boolean} icicle
+ * @property {{label: string, fill: number, ink: number}[]} palette
+ * @property {Moment[]} moments
+ * @property {Comparison | null} comparison
+ * @property {{start: number, end: number, tick: number}} [time] in nanoseconds
+ * @property {{layer: number, thread: Thread, count: number}[]} tracks runs of samples
+ * @property {string[]} names of functions
+ * @property {string[]} paths of modules and source files; the first is empty
+ * @property {{name: string, count: number, planes: number}[]} columns
+ */
+
+/** @param {string} base64 */
+async function inflate(base64) {
+    const binary = atob(base64);
+    const bytes = new Uint8Array(binary.length);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+    const stream = new DecompressionStream("gzip");
+    const writer = stream.writable.getWriter();
+    // A failure reaches the reader too, and is reported from there.
+    Promise.allSettled([writer.write(bytes), writer.close()]);
+    return new Uint8Array(await new Response(stream.readable).arrayBuffer());
+}
+
+export class Payload {
+    /** @param {string} base64 */
+    static async decode(base64) {
+        return new Payload(await inflate(base64));
+    }
+
+    /** @param {Uint8Array} bytes */
+    constructor(bytes) {
+        let at = bytes.indexOf("\n".charCodeAt(0)) + 1;
+        /** @type {Header} */
+        this.header = JSON.parse(new TextDecoder().decode(bytes.subarray(0, at)));
+        /** @type {Record<string, {count: number, planes: Uint8Array[]}>} */
+        this.columns = {};
+        for (const { name, count, planes } of this.header.columns) {
+            const nextPlane = () => bytes.subarray(at, (at += count));
+            this.columns[name] = { count, planes: Array.from({ length: planes }, nextPlane) };
+        }
+    }
+
+    /** @param {string} name of a column whose numbers fit 32 bits */
+    column(name) {
+        const { count, planes } = this.columns[name];
+        const values = new Uint32Array(count);
+        planes.forEach((plane, byte) => {
+            const shift = 8 * byte;
+            for (let i = 0; i < count; i++) values[i] |= plane[i] << shift;
+        });
+        return values;
+    }
+
+    /** @param {string} name */
+    wideColumn(name) {
+        const { count, planes } = this.columns[name];
+        const values = new Float64Array(count);
+        planes.forEach((plane, byte) => {
+            const scale = 256 ** byte;
+            for (let i = 0; i < count; i++) values[i] += plane[i] * scale;
+        });
+        return values;
+    }
+}

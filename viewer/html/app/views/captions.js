@@ -1,0 +1,105 @@
+// What the page says around the graph: the totals, the warnings and the key to the colours.
+
+import { remembering } from "../model/session.js";
+import { Paint } from "./colors.js";
+import { button, byId, element } from "./dom.js";
+import { amountText, countText, plural, tallyText } from "./format.js";
+
+/** @import { Measure } from "../model/measure.js" */
+/** @import { Profile } from "../model/profile.js" */
+/** @import { Session } from "../model/session.js" */
+/** @import { Colors } from "./colors.js" */
+
+/**
+ * @param {string} className
+ * @param {string} lead
+ * @param {string} text
+ */
+export function banner(className, lead, text) {
+    return element("p", `banner ${className}`, element("b", "", lead), element("span", "", text));
+}
+
+/**
+ * @param {Session} session
+ * @param {number} layer
+ */
+function fillBanners(session, layer) {
+    const { layers, moments, comparison } = session.profile.header;
+    const banners = [];
+    for (const [number, { stack, text }] of moments.entries()) {
+        if (!stack) continue;
+        const crash = banner(
+            "crash",
+            "Crashed",
+            text + (stack.length ? ` in ${stack[0].name}` : ""),
+        );
+        crash.append(
+            button("Show stack", () => {
+                session.step({ crash: String(number), panel: "on" });
+                byId("details").scrollIntoView({ block: "nearest" });
+            }),
+        );
+        banners.push(crash);
+    }
+    for (const [number, { caveats }] of layers.entries()) {
+        const lead = comparison
+            ? ["Before is incomplete", "After is incomplete"][number]
+            : "Incomplete";
+        if (caveats && (comparison || number === layer)) banners.push(banner("", lead, caveats));
+    }
+    byId("banners").replaceChildren(...banners);
+}
+
+/**
+ * @param {Measure} measure
+ * @param {number} layer
+ */
+function summaryText(measure, layer) {
+    const { comparison, whole, profile } = measure;
+    if (comparison) {
+        const totals = whole.map(({ weight }) => amountText(measure, weight)).join(" → ");
+        const note = comparison.normalize ? "; comparing shares" : "";
+        return `${totals} ${measure.layer.event}: ${comparison.whole}${note}`;
+    }
+    const tracks = profile.tracks.filter((track) => track.layer === layer);
+    const all = tracks.reduce((sum, { first, end }) => sum + end - first, 0);
+    const text = tallyText(measure, whole[0]);
+    if (!measure.layer.isFolded && whole[0].samples < all) return `${text} of ${countText(all)}`;
+    return tracks.length > 1 ? `${text}, ${plural(tracks.length, "thread")}` : text;
+}
+
+/** @param {Profile} profile */
+function paintsInUse({ header, functionKind, nodeInlined }) {
+    if (header.comparison) return [Paint.new, Paint.grew, Paint.noise, Paint.shrank, Paint.gone];
+    const kinds = [Paint.program, Paint.library, Paint.kernel, Paint.jit];
+    const used = kinds.filter((kind) => functionKind.includes(kind));
+    return nodeInlined.includes(1) ? [...used, Paint.inlined] : used;
+}
+
+/**
+ * @param {Session} session
+ * @param {() => Colors} currentColors
+ * @returns {() => void} which renders them
+ */
+export function createCaptions(session, currentColors) {
+    const paints = paintsInUse(session.profile);
+    const renderBanners = remembering(fillBanners);
+    const renderLegend = remembering((/** @type {Colors} */ colors) => {
+        const items = paints.map((paint) =>
+            element("li", "", colors.swatch(paint), colors.palette[paint].label),
+        );
+        byId("legend").replaceChildren(...items);
+    });
+    const renderSummary = remembering(
+        /** @type {(measure: Measure, layer: number) => void} */
+        (measure, layer) => {
+            byId("summary").textContent = summaryText(measure, layer);
+            byId("status").textContent = "";
+        },
+    );
+    return () => {
+        renderBanners(session, session.layer);
+        renderLegend(currentColors());
+        renderSummary(session.measure, session.layer);
+    };
+}

@@ -1,0 +1,228 @@
+/* The profile as the page's script reads it: the tree and the samples, as columns. */
+#include "viewer/html/payload.h"
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "formats/export/json.h"
+#include "formats/export/sample_order.h"
+#include "viewer/html/annotations.h"
+#include "viewer/html/places.h"
+
+/* Times are rounded to a power of ten, finer than any drag can select: the rest is noise that
+ * would not compress. */
+#define MIN_TICK_NS 100
+#define MAX_TICKS   10000000
+
+struct column {
+    uint64_t *items;
+    size_t count, capacity;
+};
+
+/* Where a sample ended: its node, and the line that was running. */
+struct leaf {
+    uint32_t node, place;
+};
+
+struct encoder {
+    const struct graph *graph;
+    json_t *header;
+    struct buffer planes;
+    struct places places;
+    VEC(struct leaf) leaves;
+    struct intern_index leaf_index;
+    struct column sample_leaves, sample_steps, sample_weights;
+    uint64_t start_ns, tick_ns; /* the tick is 0 if samples have no times */
+};
+
+static void encoder_deinit(struct encoder *encoder)
+{
+    json_decref(encoder->header);
+    buffer_deinit(&encoder->planes);
+    places_deinit(&encoder->places);
+    VEC_FREE(&encoder->leaves);
+    intern_index_deinit(&encoder->leaf_index);
+}
+
+/* Stores the column and releases it. */
+static void put_column(struct encoder *encoder, const char *name, struct column *column)
+{
+    uint64_t bits = 0;
+    VEC_FOREACH(value, column)
+        bits |= *value;
+    int planes = 0;
+    for (; bits; bits >>= 8, planes++)
+        VEC_FOREACH(value, column)
+            buffer_append_byte(&encoder->planes, (int)(*value >> 8 * planes & 0xff));
+    json_push(json_object_get(encoder->header, "columns"),
+              json_pack("{ss so si}", "name", name, "count", json_count(column->count), "planes",
+                        planes));
+    VEC_FREE(column);
+}
+
+static void measure_time(struct encoder *encoder, const struct picture *picture)
+{
+    const struct profile *profile = graph_profile(encoder->graph, 0);
+    bool timed = !picture->comparison;
+    VEC_FOREACH(source, &profile->sources)
+        timed &= source->has_times;
+    uint64_t start = UINT64_MAX, end = 0;
+    VEC_FOREACH(sample, &profile->samples) {
+        start = MIN_OF(start, sample->time_ns);
+        end = MAX_OF(end, sample->time_ns);
+    }
+    VEC_FOREACH(moment, &profile->moments) {
+        if (!annotations_show_moment(moment))
+            continue;
+        start = MIN_OF(start, moment->time_ns);
+        end = MAX_OF(end, moment->time_ns);
+    }
+    if (!timed || start >= end)
+        return;
+    for (encoder->tick_ns = MIN_TICK_NS; (end - start) / encoder->tick_ns > MAX_TICKS;)
+        encoder->tick_ns *= 10;
+    encoder->start_ns = start - start % encoder->tick_ns;
+    json_put(encoder->header, "time",
+             json_pack("{so so so}", "start", json_count(encoder->start_ns), "end", json_count(end),
+                       "tick", json_count(encoder->tick_ns)));
+}
+
+static void add_track(struct encoder *encoder, size_t layer_number,
+                      const struct sample_order *order, const struct sample_track *track)
+{
+    const struct graph_layer *layer = &encoder->graph->layers.items[layer_number];
+    const struct profile *profile = layer->tree.profile;
+    uint64_t previous = 0;
+    for (size_t i = track->first; i < track->first + track->count; i++) {
+        uint32_t number = order->samples.items[i];
+        const struct profile_sample *sample = &profile->samples.items[number];
+        struct leaf leaf = {layer->node_of[layer->tree.node_of_sample[number]],
+                            places_of_sample(&encoder->places, &layer->tree, sample)};
+        uint64_t ticks =
+            encoder->tick_ns ? (sample->time_ns - encoder->start_ns) / encoder->tick_ns : 0;
+        uint32_t leaf_number = INTERN(&encoder->leaf_index, &encoder->leaves, &leaf, sizeof leaf);
+        VEC_PUSH(&encoder->sample_leaves, leaf_number);
+        VEC_PUSH(&encoder->sample_steps, ticks - previous);
+        VEC_PUSH(&encoder->sample_weights, sample->weight);
+        previous = ticks;
+    }
+    json_push(json_object_get(encoder->header, "tracks"),
+              json_pack("{so so so}", "layer", json_count(layer_number), "thread",
+                        annotations_thread(&profile->threads.items[track->thread]), "count",
+                        json_count(track->count)));
+}
+
+static int compare_leaves(const void *left, const void *right, void *leaves)
+{
+    const struct leaf *a = (const struct leaf *)leaves + *(const uint32_t *)left;
+    const struct leaf *b = (const struct leaf *)leaves + *(const uint32_t *)right;
+    return a->node != b->node ? COMPARE(a->node, b->node) : COMPARE(a->place, b->place);
+}
+
+/* Renumbers the leaves in the order of their nodes, so that each node is a small step. */
+static void put_leaves(struct encoder *encoder)
+{
+    size_t count = encoder->leaves.count;
+    AUTO_FREE uint32_t *sorted = alloc_zeroed(count + 1, sizeof *sorted);
+    AUTO_FREE uint32_t *rank = alloc_zeroed(count + 1, sizeof *rank);
+    for (uint32_t i = 0; i < count; i++)
+        sorted[i] = i;
+    qsort_r(sorted, count, sizeof *sorted, compare_leaves, encoder->leaves.items);
+
+    struct column steps = {0}, places = {0};
+    for (uint32_t i = 0, previous = 0; i < count; i++) {
+        const struct leaf *leaf = &encoder->leaves.items[sorted[i]];
+        rank[sorted[i]] = i;
+        VEC_PUSH(&steps, leaf->node - previous);
+        VEC_PUSH(&places, leaf->place);
+        previous = leaf->node;
+    }
+    VEC_FOREACH(leaf, &encoder->sample_leaves)
+        *leaf = rank[*leaf];
+    put_column(encoder, "leafNodeStep", &steps);
+    put_column(encoder, "leafPlace", &places);
+}
+
+static void put_samples(struct encoder *encoder)
+{
+    json_put(encoder->header, "tracks", json_array());
+    for (size_t layer = 0; layer < encoder->graph->layers.count; layer++) {
+        const struct calltree *tree = &encoder->graph->layers.items[layer].tree;
+        AUTO_SAMPLE_ORDER struct sample_order order;
+        sample_order_init(&order, tree->profile, tree->options.event);
+        VEC_FOREACH(track, &order.tracks)
+            add_track(encoder, layer, &order, track);
+    }
+    put_leaves(encoder);
+    put_column(encoder, "sampleLeaf", &encoder->sample_leaves);
+    put_column(encoder, "sampleTimeStep", &encoder->sample_steps);
+    put_column(encoder, "sampleWeight", &encoder->sample_weights);
+}
+
+static void put_nodes(struct encoder *encoder)
+{
+    const struct graph *graph = encoder->graph;
+    AUTO_FREE uint32_t *hottest = places_of_nodes(&encoder->places, graph);
+    struct column climbs = {0}, functions = {0}, inlined = {0}, places = {0};
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct graph_node *node = &graph->nodes.items[i];
+        /* How many steps up from the node before it lies its parent. */
+        VEC_PUSH(&climbs, i ? node[-1].depth + 1 - node->depth : 0);
+        VEC_PUSH(&functions, node->function);
+        VEC_PUSH(&inlined, node->inlined);
+        VEC_PUSH(&places, hottest[i]);
+    }
+    put_column(encoder, "nodeClimb", &climbs);
+    put_column(encoder, "nodeFunction", &functions);
+    put_column(encoder, "nodeInlined", &inlined);
+    put_column(encoder, "nodePlace", &places);
+}
+
+/* The number of a path in the header's list of them. 0 is none. */
+static uint32_t path_number(struct string_set *paths, json_t *list, const char *path)
+{
+    uint32_t number = string_set_number(paths, path ? path : "", path ? strlen(path) : 0);
+    if (number == json_array_size(list))
+        json_push(list, json_text(path ? path : ""));
+    return number;
+}
+
+static void put_names(struct encoder *encoder)
+{
+    CLEANUP(string_set_deinit) struct string_set paths = {0};
+    json_t *names = json_array(), *path_list = json_array();
+    path_number(&paths, path_list, NULL);
+
+    struct column modules = {0}, kinds = {0}, files = {0}, lines = {0};
+    VEC_FOREACH(function, &encoder->graph->functions) {
+        json_push(names, json_text(function->name));
+        VEC_PUSH(&modules, path_number(&paths, path_list, function->module));
+        VEC_PUSH(&kinds, function->kind);
+    }
+    VEC_FOREACH(place, &encoder->places.all) {
+        VEC_PUSH(&files, path_number(&paths, path_list, place->file));
+        VEC_PUSH(&lines, place->line);
+    }
+    json_put(encoder->header, "names", names);
+    json_put(encoder->header, "paths", path_list);
+    put_column(encoder, "functionModule", &modules);
+    put_column(encoder, "functionKind", &kinds);
+    put_column(encoder, "placeFile", &files);
+    put_column(encoder, "placeLine", &lines);
+}
+
+void payload_encode(const struct picture *picture, struct buffer *out)
+{
+    CLEANUP(encoder_deinit)
+    struct encoder encoder = {.graph = picture->graph, .header = annotations_describe(picture)};
+    places_init(&encoder.places);
+    json_put(encoder.header, "columns", json_array());
+    measure_time(&encoder, picture);
+    put_samples(&encoder);
+    put_nodes(&encoder);
+    put_names(&encoder);
+
+    AUTO_FREE char *header = json_dumps(encoder.header, JSON_COMPACT);
+    buffer_append_text(out, header);
+    buffer_append_byte(out, '\n');
+    buffer_append(out, buffer_text(&encoder.planes), encoder.planes.size);
+}
