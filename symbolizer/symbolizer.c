@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "symbolizer/advice.h"
 #include "symbolizer/binary.h"
+#include "symbolizer/firmware/repair.h"
 #include "symbolizer/names/demangle.h"
 
 #define FROM_RECORDING "the recording"
@@ -246,8 +247,21 @@ static void name_module(struct symbolizer *symbolizer, struct profile *profile, 
     }
 }
 
+static void repair_firmware(struct symbolizer *symbolizer, struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile->sources.count; i++) {
+        const struct profile_source *source = &profile->sources.items[i];
+        if (source->run.route != MSHOT_ROUTE_FIRMWARE || !source->first_module)
+            continue;
+        struct elf_file *elf =
+            symbolizer_module_elf(symbolizer, &profile->modules.items[source->first_module]);
+        firmware_repair_profile(profile, i, elf, symbolizer->options.notifier);
+    }
+}
+
 void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *profile)
 {
+    repair_firmware(symbolizer, profile);
     AUTO_FREE location_list *wanted = alloc_zeroed(profile->modules.count, sizeof *wanted);
     for (uint32_t i = 1; i < profile->locations.count; i++) {
         const struct profile_location *location = &profile->locations.items[i];

@@ -1,0 +1,164 @@
+/* Decodes 32-bit Arm, in its ARM and Thumb encodings. */
+#include "symbolizer/firmware/instructions/instruction.h"
+
+enum {
+    SP = 13,
+    LR = 14,
+    PC = 15,
+    ALWAYS = 14
+};
+
+static void access_listed(struct stack_access *access, enum transfer transfer, uint32_t list,
+                          unsigned number, int32_t lowest_offset)
+{
+    if (list >> number & 1) {
+        int32_t below = __builtin_popcount(list & ((1u << number) - 1));
+        *access = (struct stack_access){transfer, lowest_offset + 4 * below};
+    }
+}
+
+static void push(struct instruction *in, uint32_t list)
+{
+    in->sp_change = -4 * __builtin_popcount(list);
+    access_listed(&in->fp, TRANSFER_STORE, list, in->frame_pointer, in->sp_change);
+    access_listed(&in->link, TRANSFER_STORE, list, LR, in->sp_change);
+}
+
+static void pop(struct instruction *in, uint32_t list)
+{
+    in->sp_change = 4 * __builtin_popcount(list);
+    in->pops = true;
+    in->branches = in->pops_pc = list >> PC & 1;
+    access_listed(&in->fp, TRANSFER_LOAD, list, in->frame_pointer, 0);
+    access_listed(&in->link, TRANSFER_LOAD, list, LR, 0);
+}
+
+/* VPUSH and VPOP have the same bits in both encodings, below the condition. */
+static bool decode_vector_transfer(uint32_t code, struct instruction *in)
+{
+    int32_t bytes = (int32_t)bit_field(code, 0, 8) * 4;
+    if ((code & 0x0fbf0e00) == 0x0d2d0a00)
+        in->sp_change = -bytes;
+    else if ((code & 0x0fbf0e00) == 0x0cbd0a00)
+        in->sp_change = bytes;
+    return in->sp_change;
+}
+
+static uint32_t rotate_right(uint32_t value, unsigned count)
+{
+    return value >> count | value << (32 - count) % 32;
+}
+
+static void decode_thumb_narrow(uint32_t code, struct instruction *in)
+{
+    unsigned high_destination = bit_field(code, 7, 1) << 3 | bit_field(code, 0, 3);
+    if ((code & 0xfe00) == 0xb400) {
+        push(in, bit_field(code, 0, 8) | bit_field(code, 8, 1) << LR);
+    } else if ((code & 0xfe00) == 0xbc00) {
+        pop(in, bit_field(code, 0, 8) | bit_field(code, 8, 1) << PC);
+    } else if ((code & 0xff00) == 0xb000) { /* ADD or SUB SP, #N */
+        in->sp_change = (int32_t)bit_field(code, 0, 7) * (code & 0x80 ? -4 : 4);
+    } else if ((code & 0xfd00) == 0x4400) { /* ADD or MOV of any registers */
+        in->sp_unknown = high_destination == SP;
+        in->branches = high_destination == PC;
+    } else if ((code & 0xff00) == 0x4700) { /* BX or BLX */
+        in->calls = code & 0x80;
+        in->branches = !in->calls;
+    } else if ((code & 0xf800) == 0xe000) { /* B */
+        in->branches = true;
+    } else if ((code & 0xff00) == 0xbf00 && code & 0xf) { /* IT */
+        in->conditions_next = 4 - (unsigned)__builtin_ctz(code);
+    }
+}
+
+static void decode_thumb_call(uint32_t code, struct instruction *in)
+{
+    uint32_t sign = bit_field(code, 26, 1);
+    uint32_t distance = sign << 24 | (bit_field(code, 13, 1) ^ sign ^ 1) << 23 |
+                        (bit_field(code, 11, 1) ^ sign ^ 1) << 22 | bit_field(code, 16, 10) << 12 |
+                        bit_field(code, 0, 11) << 1;
+    bool to_arm = !(code & 0x1000);
+    in->calls = true;
+    in->target = (uint32_t)(((in->address + 4) & (to_arm ? ~3u : ~0u)) + sign_extend(distance, 25));
+}
+
+/* ADD or SUB SP, SP, #N, where N is twelve plain bits or a rotated byte. */
+static void decode_thumb_sp_arithmetic(uint32_t code, struct instruction *in)
+{
+    uint32_t value =
+        bit_field(code, 26, 1) << 11 | bit_field(code, 12, 3) << 8 | bit_field(code, 0, 8);
+    bool plain = code & 0x02000000, subtracts = code & 0x00800000;
+    if (!plain && value >= 0x400)
+        value = rotate_right(0x80 | (value & 0x7f), value >> 7);
+    in->sp_change = (int32_t)(subtracts ? -value : value);
+}
+
+static void decode_thumb_wide(uint32_t code, struct instruction *in)
+{
+    uint32_t sp_arithmetic = code & 0xfbef8f00;
+    if (code >> 16 == 0xe92d)
+        push(in, code & 0xffff);
+    else if (code >> 16 == 0xe8bd)
+        pop(in, code & 0xffff);
+    else if ((code & 0xffff0fff) == 0xf84d0d04)
+        push(in, 1u << bit_field(code, 12, 4));
+    else if ((code & 0xffff0fff) == 0xf85d0b04)
+        pop(in, 1u << bit_field(code, 12, 4));
+    else if ((code & 0xffff0e00) == 0xf85d0a00 || (code & 0xffff0d00) == 0xf84d0d00)
+        in->sp_unknown = code & 0x100; /* LDR or STR that moves SP by more than its word */
+    else if ((code & 0xf800c000) == 0xf000c000)
+        decode_thumb_call(code, in);
+    else if ((code & 0xf800d000) == 0xf0009000 || (code & 0xff70f000) == 0xf850f000)
+        in->branches = true; /* B.W, or LDR PC */
+    else if (sp_arithmetic == 0xf10d0d00 || sp_arithmetic == 0xf1ad0d00 ||
+             sp_arithmetic == 0xf20d0d00 || sp_arithmetic == 0xf2ad0d00)
+        decode_thumb_sp_arithmetic(code, in);
+    else if (code >> 28 == ALWAYS && !decode_vector_transfer(code, in))
+        in->sp_unknown = (code & 0xfe008f00) == 0xea000d00; /* arithmetic on registers */
+}
+
+void decode_thumb(uint32_t code, struct instruction *in)
+{
+    uint32_t first = code & 0xffff;
+    in->length = first >= 0xe800 ? 4 : 2;
+    if (in->length == 2)
+        decode_thumb_narrow(first, in);
+    else
+        decode_thumb_wide(first << 16 | code >> 16, in);
+}
+
+void decode_arm(uint32_t code, struct instruction *in)
+{
+    uint32_t condition = code >> 28, body = code & 0x0fffffff;
+    unsigned destination = bit_field(code, 12, 4);
+    in->length = 4;
+    in->conditional = condition < ALWAYS;
+    if ((body & 0x0e000000) == 0x0a000000) { /* B, BL, or BLX to Thumb */
+        bool to_thumb = condition > ALWAYS;
+        in->calls = to_thumb || body & 0x01000000;
+        in->branches = !in->calls;
+        in->target = (uint32_t)(in->address + 8 + sign_extend(body << 2, 26) +
+                                (to_thumb ? bit_field(code, 24, 1) * 2 : 0));
+    } else if (condition > ALWAYS || decode_vector_transfer(body, in)) {
+        return;
+    } else if ((body & 0x0fffffd0) == 0x012fff10) { /* BX or BLX */
+        in->calls = body & 0x20;
+        in->branches = !in->calls;
+    } else if (body >> 16 == 0x092d) {
+        push(in, body & 0xffff);
+    } else if (body >> 16 == 0x08bd) {
+        pop(in, body & 0xffff);
+    } else if ((body & 0x0fff0fff) == 0x052d0004) {
+        push(in, 1u << destination);
+    } else if ((body & 0x0fff0fff) == 0x049d0004) {
+        pop(in, 1u << destination);
+    } else if (body >> 12 == 0x028dd || body >> 12 == 0x024dd) { /* ADD or SUB SP, SP, #N */
+        uint32_t value = rotate_right(body & 0xff, bit_field(body, 8, 4) * 2);
+        in->sp_change = (int32_t)(body >> 12 == 0x024dd ? -value : value);
+    } else if (body >> 26 == 0 && (body & 0x01900000) != 0x01000000) { /* other arithmetic */
+        in->sp_unknown = destination == SP;
+        in->branches = destination == PC;
+    } else {
+        in->branches = (body & 0x0c10f000) == 0x0410f000; /* LDR PC */
+    }
+}

@@ -1,0 +1,215 @@
+/* The unwind rule of each instruction of a function. */
+#include "symbolizer/firmware/spans.h"
+
+#include <string.h>
+
+/* A rule, in bytes. A zeroed one says nothing. */
+struct frame {
+    int64_t kind; /* enum mshot_rule_kind */
+    int64_t offset, return_slot, fp_slot, link_slot;
+};
+
+/* Follows the code from the start of a row of CFI. */
+struct tracker {
+    struct frame described, actual;
+    unsigned conditions_left;
+    bool in_conditional_exit; /* SP depends on a condition, until the branch that shares it */
+    bool pushed_unseen;       /* the CFI missed a push, so it is wrong after a branch too */
+    bool link_lost;           /* a call has overwritten a return address that was never saved */
+};
+
+/* False if the register is kept in a way that a rule cannot say. */
+static bool slot_of(const struct cfi_row *row, unsigned column, int64_t *slot)
+{
+    *slot = row->kind[column] == CFI_AT_OFFSET ? -(int64_t)row->value[column] : 0;
+    return row->kind[column] == CFI_UNCHANGED || *slot > 0;
+}
+
+/* What lay below the stack pointer is back in its register. */
+static void forget_popped_slots(struct frame *frame)
+{
+    if (frame->kind != MSHOT_RULE_SP)
+        return;
+    if (frame->return_slot > frame->offset)
+        frame->return_slot = 0;
+    if (frame->fp_slot > frame->offset)
+        frame->fp_slot = 0;
+}
+
+static struct frame frame_of_row(const struct firmware_image *image, const struct cfi_function *cfi,
+                                 const struct cfi_row *row)
+{
+    unsigned column = cfi->return_column;
+    bool from_fp = row->cfa_register == image->frame_pointer;
+    if (column >= CFI_COLUMN_COUNT)
+        return (struct frame){0};
+    if (row->kind[column] == CFI_UNDEFINED)
+        return (struct frame){.kind = MSHOT_RULE_ROOT};
+    if (row->cfa_expression || (!from_fp && row->cfa_register != image->stack_pointer))
+        return (struct frame){0};
+    if (from_fp && image->elf->machine == EM_SPARC) {
+        return (struct frame){.kind = MSHOT_RULE_WINDOW,
+                              .link_slot = cfi->is_signal_frame ? MSHOT_RULE_UNIT_BYTES : 0};
+    }
+
+    struct frame frame = {.kind = from_fp ? MSHOT_RULE_FP : MSHOT_RULE_SP,
+                          .offset = row->cfa_offset};
+    if (!slot_of(row, column, &frame.return_slot) ||
+        !slot_of(row, image->frame_pointer, &frame.fp_slot))
+        return (struct frame){0};
+    forget_popped_slots(&frame);
+    if (column == image->link)
+        return frame;
+    /* Only an interrupt's entry may return otherwise, and only once it has saved both. */
+    bool is_entry = cfi->is_signal_frame && frame.return_slot &&
+                    slot_of(row, image->link, &frame.link_slot) && frame.link_slot;
+    return is_entry ? frame : (struct frame){0};
+}
+
+/* An instruction that pops the PC shows the whole frame. */
+static struct frame frame_of_return(const struct instruction *in)
+{
+    return (struct frame){
+        .kind = MSHOT_RULE_SP,
+        .offset = in->sp_change,
+        .return_slot = 4,
+        .fp_slot = in->fp.transfer ? in->sp_change - in->fp.offset : 0,
+    };
+}
+
+static struct frame frame_after(struct frame frame, const struct instruction *in)
+{
+    if (frame.kind == MSHOT_RULE_FP && in->fp.transfer == TRANSFER_LOAD) {
+        /* Loaded with the link register, it is the caller's, and so tells where SP is. */
+        if (in->link.transfer != TRANSFER_LOAD || !frame.fp_slot)
+            return (struct frame){0};
+        frame.kind = MSHOT_RULE_SP;
+        frame.offset = in->fp.offset + frame.fp_slot;
+    }
+    if (frame.kind != MSHOT_RULE_SP)
+        return frame;
+
+    if (in->link.transfer == TRANSFER_STORE && !frame.return_slot)
+        frame.return_slot = frame.offset - in->link.offset;
+    if (in->fp.transfer == TRANSFER_STORE && !frame.fp_slot)
+        frame.fp_slot = frame.offset - in->fp.offset;
+    frame.offset -= in->sp_change;
+    bool returns_by_other_register =
+        in->pops && frame.return_slot > frame.offset && !in->link.transfer;
+    if (in->sp_unknown || frame.offset < 0 || returns_by_other_register)
+        return (struct frame){0};
+    forget_popped_slots(&frame);
+    return frame;
+}
+
+static bool same_frame(const struct frame *a, const struct frame *b)
+{
+    return !memcmp(a, b, sizeof *a);
+}
+
+static void follow(struct tracker *tracker, const struct instruction *in)
+{
+    bool conditional = in->conditional || tracker->conditions_left;
+    tracker->conditions_left -= tracker->conditions_left > 0;
+    tracker->conditions_left += in->conditions_next;
+
+    struct frame *actual = &tracker->actual;
+    if (in->calls && actual->kind >= MSHOT_RULE_SP && !actual->return_slot)
+        tracker->link_lost = true;
+    if (in->restores_link)
+        tracker->link_lost = false;
+
+    if (in->branches) {
+        if (!conditional || tracker->in_conditional_exit)
+            *actual = tracker->pushed_unseen ? (struct frame){0} : tracker->described;
+        tracker->in_conditional_exit = false;
+        return;
+    }
+    if (actual->kind == MSHOT_RULE_SP && in->sp_change < 0)
+        tracker->pushed_unseen = true;
+    struct frame next = frame_after(*actual, in);
+    if (conditional && !same_frame(&next, actual)) {
+        tracker->in_conditional_exit = true;
+        next = (struct frame){0};
+    }
+    *actual = next;
+}
+
+static bool fits(int64_t bytes, int64_t most_units)
+{
+    return bytes >= 0 && bytes % MSHOT_RULE_UNIT_BYTES == 0 &&
+           bytes / MSHOT_RULE_UNIT_BYTES <= most_units;
+}
+
+static struct mshot_rule rule_of_frame(const struct frame *frame)
+{
+    if (!fits(frame->offset, UINT16_MAX) || !fits(frame->return_slot, UINT16_MAX) ||
+        !fits(frame->fp_slot, UINT16_MAX) || !fits(frame->link_slot, UINT8_MAX))
+        return (struct mshot_rule){0};
+    return (struct mshot_rule){
+        .kind = (uint8_t)frame->kind,
+        .offset = (uint16_t)(frame->offset / MSHOT_RULE_UNIT_BYTES),
+        .return_slot = (uint16_t)(frame->return_slot / MSHOT_RULE_UNIT_BYTES),
+        .fp_slot = (uint16_t)(frame->fp_slot / MSHOT_RULE_UNIT_BYTES),
+        .link_slot = (uint8_t)(frame->link_slot / MSHOT_RULE_UNIT_BYTES),
+    };
+}
+
+static void add_span(rule_spans *spans, size_t first, uint64_t start, const struct frame *frame,
+                     bool overrides_cfi)
+{
+    struct rule_span span = {start, rule_of_frame(frame), overrides_cfi};
+    if (spans->count == first || VEC_LAST(spans).overrides_cfi != overrides_cfi ||
+        memcmp(&VEC_LAST(spans).rule, &span.rule, sizeof span.rule))
+        VEC_PUSH(spans, span);
+}
+
+void firmware_function_spans(const struct firmware_image *image,
+                             const struct firmware_function *function, rule_spans *spans)
+{
+    const struct frame none = {0}, root = {.kind = MSHOT_RULE_ROOT};
+    size_t first = spans->count;
+    if (function->is_root || !function->has_cfi) {
+        add_span(spans, first, function->start, function->is_root ? &root : &none, true);
+        return;
+    }
+
+    struct cfi_rows rows;
+    cfi_rows_init(&rows, &image->unwind.module, &function->cfi);
+    struct tracker tracker = {0};
+    uint64_t row_end = 0, thumb_bit = function->cfi.start - function->start;
+    struct instruction in;
+    for (uint64_t at = function->start; at < function->end; at += in.length) {
+        if (at + thumb_bit >= row_end) {
+            if (!cfi_rows_seek(&rows, at + thumb_bit)) {
+                add_span(spans, first, at, &none, true);
+                return;
+            }
+            row_end = rows.row.end;
+            struct frame described = frame_of_row(image, &function->cfi, &rows.row);
+            tracker = (struct tracker){described, described, tracker.conditions_left, 0, 0, 0};
+        }
+        if (!firmware_decode(image, at, &in) && spans->count > first)
+            continue;
+
+        struct frame frame = tracker.link_lost ? none : tracker.actual;
+        if (in.pops_pc && !tracker.in_conditional_exit && !same_frame(&frame, &tracker.described))
+            frame = frame_of_return(&in);
+        add_span(spans, first, at, &frame, !same_frame(&frame, &tracker.described));
+        follow(&tracker, &in);
+    }
+}
+
+struct rule_span firmware_span_at(const struct firmware_image *image, uint64_t address)
+{
+    struct rule_span found = {.overrides_cfi = true};
+    const struct firmware_function *function = firmware_function_at(image, address);
+    AUTO_VEC rule_spans spans = {0};
+    if (function)
+        firmware_function_spans(image, function, &spans);
+    VEC_FOREACH(span, &spans) {
+        if (span->start <= address)
+            found = *span;
+    }
+    return found;
+}
