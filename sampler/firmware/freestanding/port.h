@@ -1,0 +1,62 @@
+/* What differs between architectures. Each folder in ports/ has:
+ *
+ * - machine.h: constants, and how a return address becomes a frame;
+ * - entry.S: mshot_crash, and the fault handler, which moves to the fault stack before all else;
+ * - port.c: gathers the fault's registers for mshot_store_crash(). */
+#ifndef SAMPLER_FIRMWARE_PORT_H
+#define SAMPLER_FIRMWARE_PORT_H
+
+#include "formats/firmware/freestanding/fault.h"
+#include "formats/firmware/freestanding/frames.h"
+#include "microshot_firmware.h"
+#include "sampler/firmware/freestanding/settings.h"
+
+#if defined(__aarch64__)
+#include "sampler/firmware/freestanding/ports/aarch64/machine.h"
+#elif defined(__arm__) && __ARM_ARCH_PROFILE == 'M'
+#include "sampler/firmware/freestanding/ports/cortex-m/machine.h"
+#elif defined(__arm__)
+#include "sampler/firmware/freestanding/ports/armv7-a/machine.h"
+#elif defined(__riscv)
+#include "sampler/firmware/freestanding/ports/riscv/machine.h"
+#elif defined(__sparc__)
+#include "sampler/firmware/freestanding/ports/sparc/machine.h"
+#else
+#error "microshot has no port for this architecture"
+#endif
+
+/* What only one architecture has. */
+#ifndef MSHOT_PORT_HAS_EXCEPTION_FRAMES
+#define MSHOT_PORT_HAS_EXCEPTION_FRAMES 0
+#define mshot_port_process_stack()      0
+#endif
+#ifndef MSHOT_PORT_HAS_WINDOWS
+#define MSHOT_PORT_HAS_WINDOWS     0
+#define mshot_port_flush_windows() ((void)0)
+#endif
+
+struct mshot_fault {
+    const uintptr_t *registers; /* MSHOT_PORT_REGISTERS of them, by DWARF's numbers */
+    uint32_t unknown_registers; /* a bit for each */
+    uintptr_t pc;               /* 0 if it is unknown */
+    uintptr_t status[MSHOT_FAULT_MAX_VALUES];
+};
+
+static inline void mshot_fault_init(struct mshot_fault *fault, enum mshot_fault_family family,
+                                    const uintptr_t *registers, uintptr_t pc)
+{
+    fault->registers = registers;
+    fault->unknown_registers = 0;
+    fault->pc = pc;
+    /* Volatile, or the compiler calls memset, which firmware may lack. */
+    for (unsigned i = 0; i < MSHOT_FAULT_MAX_VALUES; i++)
+        ((volatile uintptr_t *)fault->status)[i] = i ? 0 : family;
+}
+
+/* Stores the crash and the other tasks, then calls mshot_hook_after_crash(). */
+void mshot_store_crash(const struct mshot_fault *fault) __attribute__((noreturn));
+
+/* For entry.S. The pointer is in flash, where no stray write reaches it. */
+extern uint8_t *const mshot_fault_stack_end;
+
+#endif

@@ -1,0 +1,25 @@
+/* For each port's entry.S. */
+#ifndef SAMPLER_FIRMWARE_PORTS_ENTRY_H
+#define SAMPLER_FIRMWARE_PORTS_ENTRY_H
+
+/* clang-format off */
+    .cfi_sections .debug_frame
+
+    .macro function name
+    .text
+    .balign 4
+    .global \name
+    .type \name, %function
+\name:
+    .cfi_startproc
+    .endm
+
+    .macro end_function name
+    .cfi_endproc
+    .size \name, . - \name
+    .endm
+
+    .section .note.GNU-stack, "", %progbits
+/* clang-format on */
+
+#endif

@@ -1,0 +1,211 @@
+/* Takes over the ring at boot, and begins its blocks. */
+#include "sampler/firmware/freestanding/ring.h"
+
+#include "formats/dump/freestanding/device.h"
+#include "sampler/firmware/freestanding/walk.h"
+
+_Static_assert(sizeof(struct mshot_ring) == MSHOT_RING_BYTES && MSHOT_RING_BYTES % 16 == 0,
+               "MSHOT_RING_BYTES must be a multiple of 16, and MSHOT_CRASH_BYTES of 4");
+_Static_assert(MSHOT_LANES > MSHOT_SPARE_LANES, "MSHOT_LANES is too small");
+
+struct mshot_ring mshot_ring __attribute__((section(MSHOT_RING_SECTION), aligned(16)));
+struct mshot_run mshot_run;
+
+/* The linker script places it. */
+extern const struct {
+    uint32_t name_bytes, id_bytes, type;
+    char name[4];
+    uint8_t id[];
+} mshot_build_id_note;
+
+/* Another build may divide the ring otherwise, so it starts afresh. */
+static uint32_t ring_id(void)
+{
+    return mshot_checksum(MSHOT_CHECKSUM_START, mshot_build_id_note.id,
+                          mshot_build_id_note.id_bytes);
+}
+
+bool mshot_ring_is_ours(void)
+{
+    return mshot_ring_header_is_valid(&mshot_ring.header) &&
+           mshot_ring.header.ring_id == mshot_le32(ring_id());
+}
+
+void mshot_count_overwritten(void)
+{
+    /* Each term has one writer. If one of them interrupts this, the sum is taken again. */
+    volatile uint32_t *count = &mshot_ring.header.overwritten_blocks;
+    for (;;) {
+        uint32_t sum = mshot_ring.progress.evicted + mshot_ring.progress.cleared_crashes;
+        for (unsigned cpu = 0; cpu < MSHOT_CPUS; cpu++)
+            sum += mshot_ring.progress.cpus[cpu].dropped;
+        if (*count == mshot_le32(sum))
+            return;
+        *count = mshot_le32(sum);
+    }
+}
+
+void mshot_put_text(struct mshot_lane *lane, unsigned field, const char *text, size_t limit)
+{
+    size_t readable = mshot_readable_bytes((uintptr_t)text), size = 0;
+    while (size < limit && size < readable && text[size])
+        size++;
+    mshot_lane_put_bytes(lane, field, text, size);
+}
+
+void mshot_put_task(struct mshot_lane *lane, unsigned key, const char *name)
+{
+    mshot_lane_put_byte(lane, MSHOT_RECORD_THREAD);
+    mshot_lane_put_number(lane, MSHOT_THREAD_KEY, key);
+    if (name && mshot_readable_bytes((uintptr_t)name))
+        mshot_put_text(lane, MSHOT_THREAD_NAME, name, MSHOT_TASK_NAME_BYTES);
+    else
+        mshot_lane_put_text(lane, MSHOT_THREAD_NAME, name ? "[unreadable]" : "main");
+    mshot_lane_end_record(lane);
+}
+
+static void put_preamble(struct mshot_cpu *cpu, uint32_t first_sample)
+{
+    struct mshot_lane *lane = &cpu->lane;
+    mshot_lane_put_byte(lane, MSHOT_RECORD_RUN);
+    mshot_lane_put_number(lane, MSHOT_RUN_NUMBER, mshot_ring.progress.run);
+    mshot_lane_put_number(lane, MSHOT_RUN_ROUTE, MSHOT_ROUTE_FIRMWARE);
+    mshot_lane_put_number(lane, MSHOT_RUN_CLOCK_HZ, MSHOT_CLOCK_HZ);
+    mshot_lane_put_number(lane, MSHOT_RUN_MACHINE, MSHOT_PORT_MACHINE);
+    mshot_lane_put_text(lane, MSHOT_RUN_RESET_REASON, mshot_run.reset_reason);
+    mshot_lane_put_number(lane, MSHOT_RUN_WORD_BYTES, sizeof(uintptr_t));
+    mshot_lane_end_record(lane);
+
+    mshot_lane_put_byte(lane, MSHOT_RECORD_TOTALS);
+    mshot_lane_put_number(lane, MSHOT_TOTALS_FIRST_SAMPLE, first_sample);
+    mshot_lane_put_number(lane, MSHOT_TOTALS_OVERWRITTEN_BLOCKS,
+                          mshot_le32(mshot_ring.header.overwritten_blocks));
+    mshot_lane_put_number(lane, MSHOT_TOTALS_THROTTLED, cpu->throttled);
+    mshot_lane_put_number(lane, MSHOT_TOTALS_BASE_TIME, cpu->time);
+    mshot_lane_end_record(lane);
+
+    mshot_lane_put_byte(lane, MSHOT_RECORD_EVENT);
+    mshot_lane_put_text(lane, MSHOT_EVENT_NAME, MSHOT_EVENT);
+    mshot_lane_put_number(lane, MSHOT_EVENT_PERIOD, MSHOT_PERIOD);
+    mshot_lane_put_number(lane, MSHOT_EVENT_FLAGS, MSHOT_EVENT_TRAIT);
+    mshot_lane_end_record(lane);
+
+    mshot_lane_put_byte(lane, MSHOT_RECORD_MODULE);
+    mshot_lane_put_bytes(lane, MSHOT_MODULE_BUILD_ID, mshot_build_id_note.id,
+                         mshot_build_id_note.id_bytes);
+    mshot_lane_end_record(lane);
+}
+
+/* The indices survived a reset, so they are reduced before use. */
+static unsigned next_lane(volatile struct mshot_cpu_progress *progress)
+{
+    unsigned lane = (progress->lane + 1u) % MSHOT_LANES;
+    if (!mshot_has_crash()) {
+        progress->lane_at_crash = (uint16_t)lane;
+        return lane;
+    }
+    unsigned first_spare = (progress->lane_at_crash + 1u) % MSHOT_LANES;
+    bool is_spare = (lane + MSHOT_LANES - first_spare) % MSHOT_LANES < MSHOT_SPARE_LANES;
+    return is_spare ? lane : first_spare;
+}
+
+void mshot_open_next_lane(unsigned number)
+{
+    struct mshot_cpu *cpu = &mshot_run.cpus[number];
+    volatile struct mshot_cpu_progress *progress = &mshot_ring.progress.cpus[number];
+    unsigned index = next_lane(progress);
+    struct mshot_lane_header *header = &mshot_ring.lanes[number][index].header;
+    if (header->commit && mshot_le32(header->id.sequence) >= progress->first_unsealed) {
+        progress->dropped++;
+        mshot_count_overwritten();
+    }
+
+    uint32_t sequence = progress->next_sequence;
+    mshot_lane_open(&cpu->lane, header, MSHOT_LANE_BYTES, mshot_le32(mshot_ring.header.ring_id),
+                    (uint16_t)number, sequence);
+    put_preamble(cpu, cpu->samples);
+    mshot_lane_commit(&cpu->lane);
+    /* After a reset that comes sooner, the same lane is opened with the same number. */
+    progress->next_sequence = sequence + 1;
+    progress->lane = (uint16_t)index;
+
+    cpu->time_step = cpu->weight = 0;
+    cpu->key = cpu->flags = cpu->depth = cpu->task_count = 0;
+}
+
+void mshot_open_crash_lane(unsigned number)
+{
+    struct mshot_cpu *cpu = &mshot_run.cpus[number];
+    mshot_lane_open(&cpu->lane, &mshot_ring.crash, MSHOT_CRASH_BYTES,
+                    mshot_le32(mshot_ring.header.ring_id), MSHOT_CRASH_WRITER,
+                    mshot_ring.progress.cleared_crashes);
+    cpu->throttled = 0; /* readers add up the writers' totals */
+    put_preamble(cpu, 0);
+}
+
+bool mshot_has_crash(void)
+{
+    return mshot_lane_committed_bytes(&mshot_ring.crash.header);
+}
+
+void mshot_clear_crash(void)
+{
+    if (!mshot_has_crash())
+        return;
+    mshot_ring.progress.cleared_crashes++;
+    mshot_count_overwritten();
+    mshot_store_word(&mshot_ring.crash.header.commit, 0);
+}
+
+/* All of it: after a short loss of power, old blocks may be intact where the header is not. */
+static void erase_ring(void)
+{
+    for (size_t i = 0; i < (MSHOT_RING_BYTES - MSHOT_STACK_IN_RING_BYTES) / 4; i++)
+        ((volatile uint32_t *)&mshot_ring)[i] = 0;
+    mshot_ring_header_init(&mshot_ring.header, ring_id(), MSHOT_RING_BYTES);
+}
+
+/* For a run that ended with no handler to tell of it. */
+static void keep_reset_as_crash(const char *reason)
+{
+    struct mshot_lane *lane = &mshot_run.cpus[0].lane;
+    mshot_open_crash_lane(0);
+    mshot_lane_put_byte(lane, MSHOT_RECORD_CRASH);
+    mshot_lane_put_text(lane, MSHOT_MOMENT_TEXT, reason);
+    mshot_lane_end_record(lane);
+    mshot_lane_commit(lane);
+}
+
+void mshot_start(enum mshot_reset reason)
+{
+    static const char reasons[][9] = {
+        [MSHOT_RESET_UNKNOWN] = "unknown",   [MSHOT_RESET_POWER_ON] = "power-on",
+        [MSHOT_RESET_PIN] = "pin",           [MSHOT_RESET_SOFTWARE] = "software",
+        [MSHOT_RESET_BROWNOUT] = "brownout", [MSHOT_RESET_WATCHDOG] = "watchdog",
+        [MSHOT_RESET_LOCKUP] = "lockup",
+    };
+    if ((unsigned)reason > MSHOT_RESET_LOCKUP)
+        reason = MSHOT_RESET_UNKNOWN;
+
+    if (!mshot_ring_is_ours())
+        erase_ring();
+    else if (reason >= MSHOT_RESET_WATCHDOG && !mshot_has_crash())
+        keep_reset_as_crash(reasons[reason]);
+
+    mshot_ring.progress.run++;
+    mshot_run.reset_reason = reasons[reason];
+    for (unsigned cpu = 0; cpu < MSHOT_CPUS; cpu++)
+        mshot_open_next_lane(cpu);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    mshot_resume();
+}
+
+void mshot_pause(void)
+{
+    mshot_run.sampling = false;
+}
+
+void mshot_resume(void)
+{
+    mshot_run.sampling = mshot_run.reset_reason && !mshot_run.crashing;
+}

@@ -1,0 +1,94 @@
+/* The ring's layout in RAM, and the state that lasts for one run.
+ *
+ * Each CPU's interrupt rotates through lanes of its own, whether or not they were compressed, for
+ * in a hang the newest samples are the evidence. mshot_idle() copies full lanes into the sealed
+ * area and never writes to a lane, so the two need no lock. While a crash is kept, nothing is
+ * sealed and only the spare lanes are reused, which keeps the samples that led to it. */
+#ifndef SAMPLER_FIRMWARE_RING_H
+#define SAMPLER_FIRMWARE_RING_H
+
+#include "formats/ring/freestanding/lane.h"
+#include "sampler/firmware/freestanding/port.h"
+
+/* A reset may come between any two stores, so each word stands alone. */
+struct mshot_progress {
+    uint32_t run;
+    uint32_t cleared_crashes;
+    uint32_t sealed_head; /* where the next sealed block goes */
+    uint32_t evicted;     /* sealed blocks that were overwritten */
+    struct mshot_cpu_progress {
+        uint32_t next_sequence;
+        uint32_t first_unsealed; /* a sequence number */
+        uint32_t dropped;        /* lanes that were reused unsealed */
+        uint16_t lane, lane_at_crash;
+    } cpus[MSHOT_CPUS];
+};
+
+enum {
+    MSHOT_SPARE_LANES = MSHOT_RING_IS_SMALL ? 1 : 2,
+    MSHOT_CRASH_WRITER = MSHOT_CPUS,
+    MSHOT_STACK_IN_RING_BYTES = MSHOT_RING_IS_SMALL ? 0 : MSHOT_FAULT_STACK_BYTES,
+    MSHOT_SAMPLE_BYTES = MSHOT_RING_BYTES - sizeof(struct mshot_ring_header) -
+                         sizeof(struct mshot_progress) - MSHOT_CRASH_BYTES -
+                         MSHOT_STACK_IN_RING_BYTES,
+    MSHOT_SHARE_BYTES = MSHOT_SAMPLE_BYTES / (MSHOT_CPUS * MSHOT_LANES * (MSHOT_COMPRESS ? 4 : 1)),
+    MSHOT_LANE_BYTES = (MSHOT_COMPRESS && MSHOT_SHARE_BYTES > 8192 ? 8192 : MSHOT_SHARE_BYTES) & ~3,
+    MSHOT_SEALED_BYTES = MSHOT_SAMPLE_BYTES - MSHOT_CPUS * MSHOT_LANES * MSHOT_LANE_BYTES,
+    MSHOT_TASK_NAME_BYTES = 24,
+};
+
+union mshot_lane_memory {
+    struct mshot_lane_header header;
+    uint8_t bytes[MSHOT_LANE_BYTES];
+};
+
+struct mshot_ring {
+    struct mshot_ring_header header;
+    volatile struct mshot_progress progress;
+    union {
+        struct mshot_lane_header header;
+        uint8_t bytes[MSHOT_CRASH_BYTES];
+    } crash;
+    union mshot_lane_memory lanes[MSHOT_CPUS][MSHOT_LANES];
+    /* The sealed blocks, then the fault stack, which if it is too small costs only a block. */
+    uint8_t rest[MSHOT_SEALED_BYTES + MSHOT_STACK_IN_RING_BYTES];
+};
+
+/* One CPU's open lane, and the row that it wrote last. */
+struct mshot_cpu {
+    struct mshot_lane lane;
+    uint32_t samples, throttled, ticks;
+    uint64_t time;
+    uint32_t time_step, weight;
+    const char *task;
+    uint8_t key, flags, depth, task_count;
+    const char *tasks[MSHOT_TASKS];         /* those that the lane defines; a key is an index + 1 */
+    uintptr_t frames[MSHOT_MAX_DEPTH_KEPT]; /* outermost first */
+};
+
+struct mshot_run {
+    struct mshot_cpu cpus[MSHOT_CPUS];
+    const char *reset_reason; /* NULL until the run has started */
+    volatile bool sampling, crashing;
+};
+
+extern struct mshot_ring mshot_ring;
+extern struct mshot_run mshot_run;
+
+/* Whether the ring's header is intact, and of this build. */
+bool mshot_ring_is_ours(void);
+
+/* Each begins a block, with the records that make it stand alone. The first moves a CPU on to its
+ * next lane and commits them; the second leaves that to the caller. */
+void mshot_open_next_lane(unsigned cpu);
+void mshot_open_crash_lane(unsigned cpu);
+
+void mshot_put_task(struct mshot_lane *lane, unsigned key, const char *name);
+
+/* Puts a text field of at most `limit` bytes, as far as it can be read. */
+void mshot_put_text(struct mshot_lane *lane, unsigned field, const char *text, size_t limit);
+
+/* Brings the header's count of overwritten blocks up to date. */
+void mshot_count_overwritten(void);
+
+#endif

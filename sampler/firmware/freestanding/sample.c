@@ -1,0 +1,152 @@
+/* The sampling interrupt's work: walk the stack, and append it as a row.
+ *
+ * This writes the rows of formats/ring/freestanding/row.h in a third of the instructions, by
+ * checking for room once and leaving out the parts that firmware never has. */
+#include "sampler/firmware/freestanding/ring.h"
+#include "sampler/firmware/freestanding/walk.h"
+
+enum {
+    MAX_FRAME_BYTES = (sizeof(uintptr_t) * 8 + 6) / 7,
+    MAX_ROW_BYTES_BESIDES_FRAMES = 16,
+    MAX_PREAMBLE_BYTES = 100 + sizeof MSHOT_EVENT,
+    MAX_TASK_BYTES = 6 + MSHOT_TASK_NAME_BYTES,
+};
+
+_Static_assert(MSHOT_MAX_DEPTH_KEPT < 128 && MSHOT_TASKS < 128, "these are stored in a byte");
+_Static_assert(MSHOT_LANE_BYTES > sizeof(struct mshot_lane_header) + MAX_PREAMBLE_BYTES +
+                                      MAX_TASK_BYTES + MAX_ROW_BYTES_BESIDES_FRAMES +
+                                      MSHOT_MAX_DEPTH_KEPT * MAX_FRAME_BYTES,
+               "the deepest stack must fit in a lane: raise MSHOT_RING_BYTES, or lower "
+               "MSHOT_MAX_DEPTH_KEPT or MSHOT_LANES");
+
+__attribute__((weak)) void mshot_hook_current_task(struct mshot_task *task)
+{
+    (void)task;
+}
+
+static inline __attribute__((always_inline)) uint8_t *put_varint(uint8_t *to, uintptr_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *to++ = (uint8_t)(value | 0x80);
+    *to++ = (uint8_t)value;
+    return to;
+}
+
+static inline __attribute__((always_inline)) uintptr_t zigzag(intptr_t value)
+{
+    return (uintptr_t)value << 1 ^ (uintptr_t)(value >> (sizeof value * 8 - 1));
+}
+
+/* Defines the task if this lane has not. With too many, the last key is defined again. */
+static unsigned task_key(struct mshot_cpu *cpu, const char *name)
+{
+    cpu->task = name;
+    for (unsigned i = 0; i < cpu->task_count; i++) {
+        if (cpu->tasks[i] == name)
+            return i + 1;
+    }
+    if (cpu->task_count < MSHOT_TASKS)
+        cpu->task_count++;
+    cpu->tasks[cpu->task_count - 1] = name;
+    mshot_put_task(&cpu->lane, cpu->task_count, name);
+    return cpu->task_count;
+}
+
+struct sample {
+    struct mshot_task task;
+    struct mshot_stack stack;
+    uint32_t time_step, weight;
+    unsigned flags;
+};
+
+/* False if the lane has no room, and then it must not be used again. */
+static bool append(struct mshot_cpu *cpu, const struct sample *sample)
+{
+    unsigned key = cpu->key;
+    if (!key || sample->task.name != cpu->task)
+        key = task_key(cpu, sample->task.name);
+
+    const uintptr_t *innermost = sample->stack.frames, *frame = innermost + sample->stack.depth;
+    uintptr_t *kept = cpu->frames, *kept_end = kept + cpu->depth, outer = 0;
+    while (frame != innermost && kept != kept_end && frame[-1] == *kept) {
+        outer = *kept++;
+        frame--;
+    }
+    size_t added = (size_t)(frame - innermost);
+    uint8_t *row = cpu->lane.next, *to = row + 1;
+    if ((size_t)(cpu->lane.end - row) <= MAX_ROW_BYTES_BESIDES_FRAMES + added * MAX_FRAME_BYTES)
+        return false;
+
+    unsigned type = MSHOT_RECORD_ROW;
+    if (sample->time_step != cpu->time_step) {
+        type |= MSHOT_ROW_TIME_STEP;
+        to = put_varint(to, zigzag((int32_t)(cpu->time_step = sample->time_step)));
+    }
+    if (key != cpu->key) {
+        type |= MSHOT_ROW_THREAD;
+        *to++ = cpu->key = (uint8_t)key;
+    }
+    if (sample->weight != cpu->weight) {
+        type |= MSHOT_ROW_WEIGHT;
+        to = put_varint(to, cpu->weight = sample->weight);
+    }
+    if (sample->flags != cpu->flags) {
+        type |= MSHOT_ROW_FLAGS;
+        *to++ = cpu->flags = (uint8_t)sample->flags;
+    }
+    *row = (uint8_t)type;
+    *to++ = (uint8_t)(kept_end - kept);
+    *to++ = (uint8_t)added;
+    while (frame != innermost) {
+        uintptr_t inner = *--frame;
+        to = put_varint(to, zigzag((intptr_t)(inner - outer)));
+        *kept++ = outer = inner;
+    }
+    cpu->depth = (uint8_t)sample->stack.depth;
+
+    uint32_t checksum = cpu->lane.checksum;
+    do
+        checksum = mshot_checksum_byte(checksum, *row++);
+    while (row != to);
+    cpu->lane.checksum = checksum;
+    cpu->lane.next = to;
+    return mshot_lane_commit(&cpu->lane);
+}
+
+void mshot_sample_counter(const struct mshot_context *interrupted, uint32_t weight,
+                          uint32_t throttled)
+{
+    unsigned number = MSHOT_CURRENT_CPU();
+    if (number >= MSHOT_CPUS)
+        return;
+    struct mshot_cpu *cpu = &mshot_run.cpus[number];
+#ifdef MSHOT_CLOCK
+    uint32_t now = MSHOT_CLOCK();
+#else
+    uint32_t now = ++cpu->ticks;
+#endif
+    if (!mshot_run.sampling)
+        return;
+
+    uintptr_t frames[MSHOT_MAX_DEPTH_KEPT];
+    struct sample sample;
+    sample.task.name = NULL;
+    sample.task.stack_start = sample.task.stack_end = 0;
+    sample.stack.frames = frames;
+    sample.time_step = now - (uint32_t)cpu->time;
+    sample.weight = weight == MSHOT_PERIOD ? 0 : weight;
+    mshot_hook_current_task(&sample.task);
+    mshot_port_flush_windows();
+    sample.flags = mshot_walk(interrupted, &sample.task, &sample.stack);
+
+    if (throttled != cpu->throttled) {
+        cpu->throttled = throttled;
+        mshot_lane_put_byte(&cpu->lane, MSHOT_RECORD_TOTALS);
+        mshot_lane_put_number(&cpu->lane, MSHOT_TOTALS_THROTTLED, throttled);
+        mshot_lane_end_record(&cpu->lane);
+    }
+    while (!append(cpu, &sample))
+        mshot_open_next_lane(number);
+    cpu->time += sample.time_step;
+    cpu->samples++;
+}
