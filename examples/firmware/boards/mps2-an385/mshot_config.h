@@ -1,0 +1,10 @@
+/* microshot's settings on this board, and the example's. */
+#define MSHOT_MEMORY                                                                               \
+    {0x20000000, 0x20010000},                                                                      \
+    {                                                                                              \
+        0x00000000, 0x00040000                                                                     \
+    }
+#define MSHOT_RULES_BYTES 2048
+
+#define BOARD_TASK_STACK_BYTES 1024
+#define BOARD_BAD_ADDRESS      0x70000000

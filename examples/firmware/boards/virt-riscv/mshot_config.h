@@ -1,0 +1,13 @@
+/* microshot's settings on this board, and the example's. */
+#define MSHOT_MEMORY                                                                               \
+    {0x80100000, 0x80120000},                                                                      \
+    {                                                                                              \
+        0x80000000, 0x80040000                                                                     \
+    }
+#define MSHOT_RING_BYTES  32768
+#define MSHOT_RULES_BYTES 4096
+#define MSHOT_EVENT       "cycles"
+#define MSHOT_PERIOD      31013
+
+#define BOARD_TASK_STACK_BYTES 4096
+#define BOARD_BAD_ADDRESS      0x70000000000
