@@ -26,28 +26,12 @@ static void place(struct intern_index *index, uint64_t hash, size_t number)
     index->slots[slot] = (uint32_t)number + 1;
 }
 
-static bool same_key(const void *a, const void *b, size_t size)
+void intern_index_grow(struct intern_index *index, const void *items, size_t count,
+                       size_t item_size, size_t key_size)
 {
-    /* Stack trees have 8-byte keys, and a constant size makes that one comparison. */
-    return size == 8 ? memcmp(a, b, 8) == 0 : memcmp(a, b, size) == 0;
-}
-
-uint32_t intern_index_find(struct intern_index *index, const void *items, size_t count,
-                           size_t item_size, const void *key, size_t key_size)
-{
-    const char *bytes = items;
     if (make_room(index, count))
         for (size_t i = 0; i < count; i++)
-            place(index, hash_bytes(bytes + i * item_size, key_size), i);
-
-    size_t mask = index->capacity - 1, slot = hash_bytes(key, key_size) & mask;
-    for (; index->slots[slot]; slot = (slot + 1) & mask) {
-        uint32_t number = index->slots[slot] - 1;
-        if (same_key(bytes + number * item_size, key, key_size))
-            return number;
-    }
-    index->slots[slot] = (uint32_t)count + 1;
-    return (uint32_t)count;
+            place(index, hash_bytes((const char *)items + i * item_size, key_size), i);
 }
 
 void intern_index_deinit(struct intern_index *index)

@@ -145,6 +145,10 @@ uint32_t profile_location(struct profile *profile, uint32_t module, uint64_t add
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t location)
 {
     struct profile_stack stack = {parent, location};
+    /* Most nodes have one child, added right after them: that look misses no cache. */
+    const struct profile_stack *next = &profile->stacks.items[parent + 1];
+    if (parent + 1 < profile->stacks.count && next->parent == parent && next->location == location)
+        return parent + 1;
     return INTERN(&profile->stack_index, &profile->stacks, &stack, sizeof stack);
 }
 

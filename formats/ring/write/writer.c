@@ -20,8 +20,8 @@
 
 /* Long blocks compress better, and a damaged one costs more. So they grow with the recording. */
 enum {
-    FIRST_BLOCK_SAMPLES = 1024,
-    LONGEST_BLOCK_SAMPLES = 8192
+    FIRST_BLOCK_SAMPLES = 2048,
+    LONGEST_BLOCK_SAMPLES = 16384
 };
 
 /* Clocks and counts alone are stored this seldom, lest they push samples out of a small ring. */
