@@ -21,6 +21,14 @@ struct perf_losses {
     uint64_t stacks_past_copy;
 };
 
+struct perf_recorder;
+
+/* For a route that is built on this one. Embed it to keep state. */
+struct perf_extension {
+    /* Reads the buffers in our place, and passes their records to `sink`. */
+    struct error *(*drain)(struct perf_recorder *recorder);
+};
+
 struct perf_recorder {
     struct route route;
     const struct route_request *request;
@@ -38,6 +46,7 @@ struct perf_recorder {
     int64_t namespace_offset_ns, unix_offset_ns; /* from it to ours, and to the calendar */
     struct perf_streams streams;
     struct perf_record_sink sink;
+    struct perf_extension *extension; /* or NULL */
 
     struct module_table modules;
     struct process_table processes;

@@ -131,6 +131,8 @@ static struct error *enable(struct route *route)
 
 static struct error *drain_buffers(struct perf_recorder *recorder)
 {
+    if (recorder->extension)
+        return recorder->extension->drain(recorder);
     return perf_buffers_drain(recorder->buffers.buffers.items, recorder->buffers.buffers.count,
                               &recorder->sink);
 }

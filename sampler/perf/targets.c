@@ -121,9 +121,10 @@ bool perf_is_duplicate(struct perf_recorder *recorder, const struct perf_stream 
         return false;
     struct map_entry *chosen =
         map_insert(&recorder->chosen_streams, choice_key(tid, stream->cpu_index, stream->event));
+    uint64_t source = stream->has_program ? UINT64_MAX : (uint64_t)stream->target;
     if (!chosen->value)
-        chosen->value = (uint64_t)stream->target;
-    return chosen->value != (uint64_t)stream->target;
+        chosen->value = source;
+    return chosen->value != source;
 }
 
 void perf_forget_duplicates(struct perf_recorder *recorder, pid_t tid)

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "kernel-shim/linux/events/open.h"
+#include "sampler/bpf/route.h"
 #include "sampler/perf/route.h"
 
 /* In the order in which "auto" tries them. */
 static const struct route_class *const classes[] = {
+    &bpf_route_class,
     &perf_route_class,
 };
 

@@ -9,6 +9,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A BPF function can return no structure, so what BPF programs share must be inlined. */
+#define UNWIND_INLINE static inline __attribute__((always_inline))
+
 enum unwind_rule_kind {
     UNWIND_RULE_OFFSET = 1,  /* CFA = base + offset */
     UNWIND_RULE_INDIRECT,    /* CFA = *(base + indirect.offset) + indirect.addend: realigned */
@@ -50,7 +53,10 @@ struct unwind_rule {
         */
 #define UNWIND_AARCH64_SIGNAL_REGISTERS 312 /* x0 to x30, sp, pc */
 
-static inline struct unwind_rule unwind_signal_rule(bool x86_64)
+/* DWARF's numbers of those of x86-64, a digit for each, the first as the lowest. */
+#define UNWIND_X86_64_SIGNAL_ORDER UINT64_C(0x72013645fedcba98)
+
+UNWIND_INLINE struct unwind_rule unwind_signal_rule(bool x86_64)
 {
     return (struct unwind_rule){
         .kind = UNWIND_RULE_SIGNAL,

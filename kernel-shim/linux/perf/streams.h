@@ -18,7 +18,8 @@ struct perf_stream {
     uint32_t event; /* an index into the list, or PERF_NEWS_EVENT */
     uint32_t cpu_index;
     uint64_t sample_type;
-    bool leads; /* its group, or is alone */
+    bool leads;       /* its group, or is alone */
+    bool has_program; /* of BPF, whose records do not say which such stream they came from */
 };
 
 /* Set the members above `streams` in a zeroed one. What they point to stays the caller's. */

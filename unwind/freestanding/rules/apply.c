@@ -137,16 +137,16 @@ static enum unwind_status leave_frame(struct unwind_walker *walker, struct unwin
 
 static enum unwind_status leave_signal_frame(struct unwind_walker *walker, struct unwind_rule rule)
 {
-    static const uint8_t x86_64_order[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7};
     struct unwind_registers *registers = &walker->registers;
-    unsigned count = walker->x86_64 ? COUNT_OF(x86_64_order) : UNWIND_REGISTER_COUNT;
+    unsigned count = walker->x86_64 ? UNWIND_X86_64_REGISTER_COUNT : UNWIND_REGISTER_COUNT;
     uint64_t address = registers->value[unwind_names(walker->x86_64).sp] + rule.offset, value;
     if (walker->sp_is_lower_bound)
         return UNWIND_LOST_REGISTER;
     for (unsigned i = 0; i < count; i++, address += WORD_SIZE) {
         if (!read_word(walker, address, &value))
             return UNWIND_STACK_ENDED;
-        unwind_register_set(registers, walker->x86_64 ? x86_64_order[i] : i, value);
+        unsigned number = walker->x86_64 ? UNWIND_X86_64_SIGNAL_ORDER >> 4 * i & 0xf : i;
+        unwind_register_set(registers, number, value);
     }
     registers->interrupted = true;
     return read_word(walker, address, &registers->pc) ? UNWIND_FRAME : UNWIND_STACK_ENDED;

@@ -14,8 +14,6 @@ struct unwind_code {
     uint8_t bytes[2 * UNWIND_CODE_REACH];
 };
 
-#define UNWIND_INLINE static inline __attribute__((always_inline))
-
 /* `size` bytes at `offset` from the PC, the first as the lowest. */
 UNWIND_INLINE uint64_t unwind_code_at(const struct unwind_code *code, int offset, int size)
 {

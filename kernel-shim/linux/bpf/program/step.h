@@ -1,0 +1,213 @@
+/* One step by a rule, as unwind/freestanding/rules/apply.c takes it, in a form that the kernel's
+ * verifier accepts. Reading the program's memory is the main cost here, so a saved register is only
+ * fetched when a frame turns out to need it. */
+#ifndef KERNEL_SHIM_LINUX_BPF_PROGRAM_STEP_H
+#define KERNEL_SHIM_LINUX_BPF_PROGRAM_STEP_H
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "kernel-shim/linux/bpf/program/machine.h"
+#include "unwind/freestanding/rules/stubs.h"
+
+#define BIT(number) ((uint32_t)1 << (number))
+
+struct frame {
+    uint64_t pc;
+    uint64_t value[UNWIND_REGISTER_COUNT];
+    uint32_t known;
+    uint32_t in_memory; /* a bit for each value that is only the address of the register's */
+    bool interrupted, sp_is_lower_bound, used_frame_pointer;
+    struct unwind_rule rule;
+    uint64_t saved[SAVED_WORDS];
+};
+
+UNWIND_INLINE bool read_word(uint64_t address, uint64_t *value)
+{
+    return bpf_probe_read_user(value, sizeof(*value), (const void *)address) == 0;
+}
+
+/* Makes `value[number]` the register's own. */
+UNWIND_INLINE bool fetch(struct frame *frame, unsigned number)
+{
+    number %= UNWIND_REGISTER_COUNT;
+    if (!(frame->known & BIT(number)))
+        return false;
+    if (!(frame->in_memory & BIT(number)))
+        return true;
+    frame->in_memory &= ~BIT(number);
+    return read_word(frame->value[number], &frame->value[number]);
+}
+
+UNWIND_INLINE void enter_caller(struct frame *frame, uint64_t sp)
+{
+    if (!WALK_X86_64)
+        frame->pc &= UNWIND_AARCH64_ADDRESS_MASK;
+    frame->interrupted = false;
+    frame->sp_is_lower_bound = false;
+    frame->known &= BIT(SP) | BIT(FP) | (WALK_X86_64 ? BIT(EXTRA) : 0);
+    frame->value[SP] = sp;
+}
+
+UNWIND_INLINE void restore(struct frame *frame, unsigned number, uint64_t origin, int8_t slot)
+{
+    uint64_t address = origin + (int64_t)slot * WORD_SIZE;
+    if (slot == UNWIND_SLOT_LOST) {
+        frame->known &= ~BIT(number);
+    } else if (slot != UNWIND_SLOT_UNCHANGED &&
+               !(frame->interrupted && address < frame->value[SP])) { /* popped already */
+        frame->value[number] = address;
+        frame->known |= BIT(number);
+        frame->in_memory |= BIT(number);
+    }
+}
+
+/* The functions that are not static are verified once each, and not once for every path that leads
+ * to them. That is what keeps loading quick; it also means that they must check their argument. */
+
+__noinline int restore_registers(struct frame *frame, uint64_t origin)
+{
+    if (!frame)
+        return 0;
+    restore(frame, FP, origin, frame->rule.fp_slot);
+    restore(frame, EXTRA, origin, frame->rule.extra_slot);
+    return 0;
+}
+
+__noinline int return_from(struct frame *frame, uint64_t base, uint64_t cfa)
+{
+    if (!frame)
+        return UNWIND_BAD_CFI;
+    bool in_register = frame->rule.kind == UNWIND_RULE_IN_REGISTER;
+    bool may_be_empty = in_register || (!WALK_X86_64 && frame->interrupted);
+    if (cfa < frame->value[SP] || (cfa == frame->value[SP] && !may_be_empty))
+        return UNWIND_NO_PROGRESS;
+    restore_registers(frame, frame->rule.base & UNWIND_RULE_SLOTS_FROM_BASE ? base : cfa);
+
+    if (WALK_X86_64 && !in_register) {
+        if (!read_word(cfa - WORD_SIZE, &frame->pc))
+            return UNWIND_STACK_ENDED;
+    } else {
+        unsigned number = in_register ? frame->rule.base & UNWIND_RULE_BASE_MASK : EXTRA;
+        if (!fetch(frame, number))
+            return UNWIND_LOST_REGISTER;
+        frame->pc = frame->value[number];
+    }
+    enter_caller(frame, cfa);
+    return UNWIND_FRAME;
+}
+
+__noinline int leave_frame(struct frame *frame)
+{
+    if (!frame)
+        return UNWIND_BAD_CFI;
+    const struct unwind_rule *rule = &frame->rule;
+    unsigned number =
+        rule->kind == UNWIND_RULE_IN_REGISTER ? SP : rule->base & UNWIND_RULE_BASE_MASK;
+    uint64_t base, cfa;
+    if (!WALK_X86_64 && number == SP && frame->sp_is_lower_bound) {
+        if (rule->kind != UNWIND_RULE_OFFSET || rule->extra_slot != rule->fp_slot + 1 ||
+            !fetch(frame, FP))
+            return UNWIND_LOST_REGISTER;
+        base = frame->value[FP] - (int64_t)rule->fp_slot * WORD_SIZE -
+               (rule->base & UNWIND_RULE_SLOTS_FROM_BASE ? 0 : rule->offset);
+    } else {
+        if (!fetch(frame, number))
+            return UNWIND_LOST_REGISTER;
+        base = frame->value[number];
+    }
+
+    if (rule->kind == UNWIND_RULE_INDIRECT) {
+        if (!read_word(base + rule->indirect.offset, &cfa))
+            return UNWIND_STACK_ENDED;
+        cfa += rule->indirect.addend;
+    } else if (rule->kind == UNWIND_RULE_PLT) {
+        cfa = base + ((int32_t)(frame->pc % 16) >= rule->offset ? 2 * WORD_SIZE : WORD_SIZE);
+    } else {
+        cfa = base + rule->offset;
+    }
+    return return_from(frame, base, cfa);
+}
+
+UNWIND_INLINE void enter_interrupted(struct frame *frame, uint64_t pc)
+{
+    frame->pc = pc;
+    frame->known = UINT32_MAX >> (UNWIND_REGISTER_COUNT - REGISTER_COUNT);
+    frame->in_memory = 0;
+    frame->interrupted = true;
+    frame->sp_is_lower_bound = false;
+}
+
+UNWIND_INLINE int leave_signal_frame(struct frame *frame)
+{
+    if (frame->sp_is_lower_bound ||
+        bpf_probe_read_user(frame->saved, (REGISTER_COUNT + 1) * WORD_SIZE,
+                            (const void *)(frame->value[SP] + frame->rule.offset)))
+        return UNWIND_STACK_ENDED;
+#pragma unroll
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        frame->value[signal_frame_register(i)] = frame->saved[i];
+    enter_interrupted(frame, frame->saved[REGISTER_COUNT]);
+    return UNWIND_FRAME;
+}
+
+UNWIND_INLINE int follow_frame_pointer(struct frame *frame)
+{
+    if (!fetch(frame, FP))
+        return UNWIND_NO_CFI;
+    uint64_t record = frame->value[FP];
+    if (record % WORD_SIZE || record < frame->value[SP] ||
+        bpf_probe_read_user(frame->saved, 2 * WORD_SIZE, (const void *)record))
+        return UNWIND_NO_CFI;
+    frame->value[FP] = frame->saved[0];
+    frame->pc = frame->saved[1];
+    frame->known = BIT(SP) | BIT(FP);
+    enter_caller(frame, record + 2 * WORD_SIZE);
+    frame->sp_is_lower_bound = !WALK_X86_64;
+    frame->used_frame_pointer = true;
+    return UNWIND_FRAME;
+}
+
+/* Improves on a rule of UNWIND_RULE_NO_CFI, if the code allows. */
+__noinline int recognise_stub(struct frame *frame)
+{
+    if (!frame)
+        return 0;
+    struct unwind_code *code = (struct unwind_code *)frame->saved;
+    if (bpf_probe_read_user(code, sizeof(*code), (const void *)(frame->pc - UNWIND_CODE_REACH)))
+        frame->rule.kind = UNWIND_RULE_COMPLEX; /* the recorder has the file */
+    else if (WALK_X86_64)
+        frame->rule = unwind_x86_64_stub(code, frame->interrupted);
+    else
+        frame->rule = unwind_aarch64_stub(code, frame->interrupted);
+    return 0;
+}
+
+/* Applies `frame->rule`, and returns an enum unwind_status. */
+__noinline int apply_rule(struct frame *frame)
+{
+    if (!frame)
+        return UNWIND_BAD_CFI;
+    switch (frame->rule.kind) {
+    case UNWIND_RULE_CLONE:
+        return frame->value[UNWIND_X86_64_AX] ? leave_frame(frame) : UNWIND_ROOT;
+    case UNWIND_RULE_OFFSET:
+    case UNWIND_RULE_INDIRECT:
+    case UNWIND_RULE_PLT:
+    case UNWIND_RULE_IN_REGISTER:
+        return leave_frame(frame);
+    case UNWIND_RULE_ROOT:
+        return UNWIND_ROOT;
+    case UNWIND_RULE_SIGNAL:
+        return leave_signal_frame(frame);
+    case UNWIND_RULE_NO_CFI:
+        return follow_frame_pointer(frame);
+    case UNWIND_RULE_FAIL:
+        return frame->rule.offset;
+    default:
+        return UNWIND_BAD_CFI;
+    }
+}
+
+#endif

@@ -1,0 +1,250 @@
+/* Runs in the overflow interrupt. If it has a rule for every frame it sends the recorder the
+ * addresses, and the kernel drops its own sample. Otherwise the kernel's sample goes ahead, with
+ * its copy of the stack, so nothing is lost. */
+#include "kernel-shim/linux/bpf/program/step.h"
+#include "kernel-shim/linux/bpf/shared.h"
+
+#define MAX_FRAMES (WALK_MAX_KERNEL_FRAMES + WALK_MAX_USER_FRAMES)
+
+/* Misses wake the recorder, but a process that can never be served must not keep it awake. */
+#define MISS_WAKE_UP_INTERVAL_NS 2000000
+
+enum verdict {
+    DROP_KERNELS_SAMPLE,
+    KEEP_KERNELS_SAMPLE,
+};
+
+/* A status beyond those of enum unwind_status. */
+#define NEEDS_RULES 100
+
+/* In a map and not on the stack, where the verifier would try to follow every value. */
+struct walk {
+    struct frame frame;
+    union walk_process process;
+    struct walk_mapping mapping;
+    struct unwind_table_place table;
+    uint64_t site, woke_at_ns;
+    int status;
+    struct walk_record record;
+    uint64_t frames[MAX_FRAMES];
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __uint(key_size, sizeof(uint32_t));
+    __uint(value_size, sizeof(struct walk));
+} mshot_walks SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(max_entries, 1);
+    __uint(key_size, sizeof(uint32_t));
+    __uint(value_size, sizeof(struct walk_rules));
+} mshot_rules SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF); /* the loader gives the size */
+} mshot_records SEC(".maps");
+
+const volatile struct walk_settings settings SEC(".rodata.walk");
+
+/* Reading a program's memory is reserved to code that may be combined with the GPL's. */
+char mshot_license[] SEC("license") = "Dual MIT/GPL";
+
+UNWIND_INLINE void *only_value(void *map)
+{
+    uint32_t key = 0;
+    return bpf_map_lookup_elem(map, &key);
+}
+
+__noinline int find_mapping(struct walk *walk)
+{
+    const struct walk_rules *rules = only_value(&mshot_rules);
+    if (!walk || !rules)
+        return NEEDS_RULES;
+    uint64_t index = walk->process.first_mapping, count = walk->process.mapping_count;
+    for (int step = 0; step < WALK_PROCESS_MAPPING_BITS && count > 1; step++) {
+        uint64_t half = count / 2;
+        index += half * unwind_at_most(rules->mappings[(index + half) % WALK_MAX_MAPPINGS].start,
+                                       walk->site);
+        count -= half;
+    }
+    walk->mapping = rules->mappings[index % WALK_MAX_MAPPINGS];
+    if (walk->site < walk->mapping.start || walk->site >= walk->mapping.end)
+        return NEEDS_RULES;
+    uint64_t table = walk->mapping.table;
+    if (table == WALK_NO_MODULE)
+        return UNWIND_FRAME;
+    if (table >= WALK_MAX_TABLES)
+        return table == WALK_NEVER ? UNWIND_NO_CFI : NEEDS_RULES;
+    walk->table = rules->tables[table];
+    return walk->table.bucket_count ? UNWIND_FRAME : NEEDS_RULES;
+}
+
+__noinline int find_rule(struct walk *walk)
+{
+    const struct walk_rules *rules = only_value(&mshot_rules);
+    if (!walk || !rules)
+        return 0;
+    walk->frame.rule = unwind_table_find(rules->words, WALK_MAX_WORDS - 1, &walk->table,
+                                         walk->site - walk->mapping.bias);
+    return 0;
+}
+
+__noinline int take_frame(struct walk *walk)
+{
+    if (!walk)
+        return UNWIND_BAD_CFI;
+    struct frame *frame = &walk->frame;
+    walk->site = frame->pc - !frame->interrupted;
+    if (walk->site < walk->mapping.start || walk->site >= walk->mapping.end) {
+        int status = find_mapping(walk);
+        if (status != UNWIND_FRAME)
+            return status;
+    }
+    if (walk->mapping.table == WALK_NO_MODULE) {
+        frame->rule.kind = UNWIND_RULE_NO_CFI;
+    } else {
+        find_rule(walk);
+        if (frame->rule.kind == UNWIND_RULE_NO_CFI)
+            recognise_stub(frame);
+    }
+
+    uint64_t index = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
+    if (index >= MAX_FRAMES)
+        return UNWIND_TOO_DEEP;
+    walk->frames[index] = frame->rule.kind == UNWIND_RULE_SIGNAL ? frame->pc : walk->site;
+    walk->record.user_depth++;
+    walk->record.tag_sum += walk->mapping.tag;
+    return apply_rule(frame);
+}
+
+static long each_frame(uint32_t index, struct walk **walk)
+{
+    (void)index;
+    int status = take_frame(*walk);
+    if (status == UNWIND_FRAME)
+        return 0;
+    (*walk)->status = status;
+    return 1;
+}
+
+/* Under the numbers that the recorder's namespace has for them. */
+UNWIND_INLINE bool identify_thread(struct walk_record *record)
+{
+    struct bpf_pidns_info numbers;
+    if (!settings.pid_namespace_inode) {
+        uint64_t both = bpf_get_current_pid_tgid();
+        numbers = (struct bpf_pidns_info){.pid = (uint32_t)both, .tgid = both >> 32};
+    } else if (bpf_get_ns_current_pid_tgid(settings.pid_namespace_device,
+                                           settings.pid_namespace_inode, &numbers,
+                                           sizeof(numbers))) {
+        return false;
+    }
+    record->pid = numbers.tgid;
+    record->tid = numbers.pid;
+    return true;
+}
+
+/* The registers are those of the thread's last entry to the kernel. The overflow's own would be the
+ * kernel's during a system call, and partly from another moment for a precise event. */
+UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *rules)
+{
+    struct frame *frame = &walk->frame;
+    if (walk->record.pid == 0) /* the idle task */
+        return UNWIND_ROOT;
+    if (bpf_probe_read_kernel(frame->saved, sizeof(frame->saved),
+                              (const void *)bpf_task_pt_regs(bpf_get_current_task_btf())))
+        return UNWIND_LOST_REGISTER;
+#pragma unroll
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        frame->value[number] = frame->saved[saved_index(number)];
+    enter_interrupted(frame, frame->saved[SAVED_PC]);
+    frame->used_frame_pointer = false;
+    if (frame->pc == 0 && frame->value[SP] == 0) /* one of the kernel's own threads */
+        return UNWIND_ROOT;
+
+    uint64_t epoch = *(const volatile uint64_t *)&rules->epoch;
+    walk->site = frame->pc;
+    walk->process.bits = rules->processes[walk->record.pid % WALK_PROCESS_SLOTS].bits;
+    if (walk->process.pid != walk->record.pid)
+        return NEEDS_RULES;
+    walk->mapping.end = 0;
+    walk->status = UNWIND_TOO_DEEP;
+    struct walk *argument = walk;
+    bpf_loop(WALK_MAX_USER_FRAMES, each_frame, &argument, 0);
+    if (frame->used_frame_pointer)
+        walk->record.flags |= WALK_RECORD_FRAME_POINTER;
+    return epoch == *(const volatile uint64_t *)&rules->epoch ? walk->status : NEEDS_RULES;
+}
+
+UNWIND_INLINE void report_miss(struct walk *walk)
+{
+    struct walk_record *record = &walk->record;
+    record->flags = WALK_RECORD_MISS;
+    record->data_address = walk->site;
+    record->kernel_depth = record->user_depth = 0;
+    bool wake = record->time_ns - walk->woke_at_ns > MISS_WAKE_UP_INTERVAL_NS;
+    if (wake)
+        walk->woke_at_ns = record->time_ns;
+    bpf_ringbuf_output(&mshot_records, record, sizeof(*record),
+                       wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+/* Waking the recorder costs more than a walk, so only the record that passes the mark does it. */
+UNWIND_INLINE bool send_sample(struct walk *walk)
+{
+    uint64_t depth = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
+    if (depth > MAX_FRAMES)
+        return false;
+    uint64_t size = sizeof(walk->record) + depth * WORD_SIZE;
+    uint64_t waiting = bpf_ringbuf_query(&mshot_records, BPF_RB_AVAIL_DATA);
+    bool wake = waiting < settings.wake_up_bytes &&
+                waiting + BPF_RINGBUF_HDR_SZ + size >= settings.wake_up_bytes;
+    return bpf_ringbuf_output(&mshot_records, &walk->record, size,
+                              wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
+}
+
+SEC("perf_event")
+int mshot_walk(struct overflow *overflow)
+{
+    struct walk *walk = only_value(&mshot_walks);
+    const struct walk_rules *rules = only_value(&mshot_rules);
+    if (!walk || !rules)
+        return KEEP_KERNELS_SAMPLE;
+    struct walk_record *record = &walk->record;
+    *record = (struct walk_record){
+        .time_ns = bpf_ktime_get_ns(),
+        .period = overflow->period,
+        .pc = overflow->registers[SAVED_PC],
+        .data_address = overflow->data_address,
+        .cpu = bpf_get_smp_processor_id(),
+        .event = settings.event,
+    };
+    if (!identify_thread(record))
+        return KEEP_KERNELS_SAMPLE;
+    if ((int64_t)record->pc < 0) {
+        /* The recorder decides about skid into a kernel that is not sampled, and a cut stack. */
+        long size =
+            settings.with_kernel_stack
+                ? bpf_get_stack(overflow, walk->frames, WALK_MAX_KERNEL_FRAMES * WORD_SIZE, 0)
+                : 0;
+        if (size <= 0 || size == WALK_MAX_KERNEL_FRAMES * WORD_SIZE)
+            return KEEP_KERNELS_SAMPLE;
+        record->kernel_depth = (uint64_t)size / WORD_SIZE;
+    }
+
+    /* The recorder could do no better than the first two. With any other failure it might: it has
+     * the whole CFI, and it knows if the process has changed. */
+    int status = walk_user_stack(walk, rules);
+    if (status == UNWIND_TOO_DEEP || status == UNWIND_SWITCHED_STACK) {
+        record->flags |= WALK_RECORD_TRUNCATED;
+    } else if (status != UNWIND_ROOT) {
+        if (status == NEEDS_RULES)
+            report_miss(walk);
+        return KEEP_KERNELS_SAMPLE;
+    }
+    return send_sample(walk) ? DROP_KERNELS_SAMPLE : KEEP_KERNELS_SAMPLE;
+}

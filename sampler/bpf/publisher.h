@@ -1,0 +1,38 @@
+/* Keeps the kernel's rules in step with the processes. A module's table serves every process that
+ * maps it; only a process's list of mappings expires. */
+#ifndef SAMPLER_BPF_PUBLISHER_H
+#define SAMPLER_BPF_PUBLISHER_H
+
+#include "kernel-shim/linux/bpf/shared.h"
+#include "sampler/bpf/compiler.h"
+#include "sampler/process/process.h"
+
+/* Set the first two members of a zeroed one. They stay the caller's. */
+struct rule_publisher {
+    struct walk_rules *rules;
+    struct table_compiler *compiler;
+
+    struct map tables;    /* by a module's cache_key: its table's number, or WALK_NEVER */
+    struct map processes; /* by pid: the version of its address space that was published */
+    size_t mappings_used, tables_used, words_used;
+    uint64_t full_at_ns; /* when a table found no room, or 0 */
+};
+
+/* Tells the kernel what the process has mapped, unless it knows. */
+void rule_publisher_publish(struct rule_publisher *publisher, const struct process *process);
+
+/* The same after a walk found no rule at `address`, whose module is then compiled. */
+void rule_publisher_serve(struct rule_publisher *publisher, const struct process *process,
+                          uint64_t address);
+
+void rule_publisher_withdraw(struct rule_publisher *publisher, pid_t pid);
+
+/* Loads the tables that have been compiled. */
+void rule_publisher_collect(struct rule_publisher *publisher, uint64_t now_ns);
+
+void rule_publisher_deinit(struct rule_publisher *publisher);
+
+/* What the BPF program adds up for a frame in this mapping. */
+uint32_t rule_publisher_tag(const struct unwind_mapping *mapping);
+
+#endif
