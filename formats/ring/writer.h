@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "formats/ring/description.h"
@@ -123,6 +124,9 @@ struct error *ring_writer_flush(struct ring_writer *writer) MUST_USE;
 
 /* Writes a cleanly closed copy of what the ring holds now. */
 struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path) MUST_USE;
+
+/* The same, to a stream whose errors the caller checks. */
+struct error *ring_writer_copy(struct ring_writer *writer, FILE *out) MUST_USE;
 
 struct ring_statistics ring_writer_statistics(const struct ring_writer *writer);
 

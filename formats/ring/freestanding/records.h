@@ -20,7 +20,8 @@ enum mshot_record_type {
     MSHOT_RECORD_NOTE = 11,
     MSHOT_RECORD_COLUMNS = 12,
     MSHOT_RECORD_LOCATION = 13,
-    MSHOT_RECORD_ROW = 0x80, /* a sample; the low bits are enum mshot_row_part */
+    MSHOT_RECORD_RECOVERY = 14, /* a moment: its thread survived its last crash, which is void */
+    MSHOT_RECORD_ROW = 0x80,    /* a sample; the low bits are enum mshot_row_part */
 };
 
 /* First in every block. */

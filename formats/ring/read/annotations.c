@@ -2,6 +2,8 @@
  * that pack stored. */
 #include "formats/ring/read/loader.h"
 
+#include <string.h>
+
 static uint32_t read_stack(struct loader *loader, struct cursor bytes)
 {
     AUTO_VEC VEC(uint64_t) frames = {0};
@@ -41,6 +43,29 @@ static void read_state(struct loader *loader, const struct content_record *recor
     }
 }
 
+/* The crash was stored before the program's own handler could show that it was none. It lies only
+ * a few moments back, and the search is bounded so that no file can make it slow. */
+static void withdraw_crash(struct profile *profile, const struct profile_moment *recovery)
+{
+    enum {
+        SEARCHED_MOMENTS = 4096
+    };
+    const struct profile_thread *threads = profile->threads.items;
+    size_t count = profile->moments.count;
+    for (size_t i = count; i-- > 0 && count - i <= SEARCHED_MOMENTS;) {
+        struct profile_moment *crash = &profile->moments.items[i];
+        if (crash->type != MSHOT_RECORD_CRASH || crash->source != recovery->source ||
+            crash->thread == PROFILE_NO_THREAD || recovery->thread == PROFILE_NO_THREAD ||
+            threads[crash->thread].tid != threads[recovery->thread].tid)
+            continue;
+        VEC_FREE(&crash->registers);
+        VEC_FREE(&crash->memory);
+        VEC_FREE(&crash->fault_status);
+        memmove(crash, crash + 1, (--profile->moments.count - i) * sizeof *crash);
+        return;
+    }
+}
+
 void loader_add_moment(struct loader *loader, const struct content_record *record)
 {
     struct profile *profile = loader->profile;
@@ -67,6 +92,10 @@ void loader_add_moment(struct loader *loader, const struct content_record *recor
         .stack = read_stack(loader, fields.bytes[MSHOT_MOMENT_FRAMES]),
         .flags = (uint32_t)numbers[MSHOT_MOMENT_FLAGS],
     };
+    if (record->type == MSHOT_RECORD_RECOVERY) {
+        withdraw_crash(profile, &moment);
+        return;
+    }
     for (struct cursor *bytes = &fields.bytes[MSHOT_MOMENT_FAULT_STATUS]; cursor_has_more(bytes);)
         VEC_PUSH(&moment.fault_status, cursor_varint(bytes));
     read_state(loader, record, &moment);

@@ -167,26 +167,24 @@ static struct ring_summary summary_of(const struct store *store)
     };
 }
 
-struct error *store_copy(const struct store *store, uint32_t lane_samples, const char *path)
+struct error *store_copy(const struct store *store, uint32_t lane_samples, FILE *out)
 {
-    AUTO_OUTPUT_FILE struct output_file file = {0};
-    TRY(output_file_open(&file, path, 0600));
     struct mshot_ring_header header = *store->header;
     struct ring_summary summary = summary_of(store);
     summary.total_blocks++;
     summary.total_samples += lane_samples;
     seal_summary(&header, &summary);
-    fwrite(&header, sizeof header, 1, file.stream);
+    fwrite(&header, sizeof header, 1, out);
 
     AUTO_BUFFER struct buffer block = {0};
     for (size_t i = store->oldest; i < store->blocks.count; i++) {
         TRY(read_block(store, &store->blocks.items[i], &block));
-        fwrite(block.data, 1, block.size, file.stream);
+        fwrite(block.data, 1, block.size, out);
     }
     block.size = 0;
     seal_lane(&block, store->lane);
-    fwrite(block.data, 1, block.size, file.stream);
-    return output_file_commit(&file);
+    fwrite(block.data, 1, block.size, out);
+    return NULL;
 }
 
 static int compare_offsets(const void *a, const void *b)

@@ -3,6 +3,8 @@
 #ifndef FORMATS_RING_STORE_H
 #define FORMATS_RING_STORE_H
 
+#include <stdio.h>
+
 #include "base/error.h"
 #include "base/vec.h"
 #include "formats/ring/write/seal.h"
@@ -35,8 +37,7 @@ struct error *store_create(struct store *store, const char *path, uint64_t capac
 struct error *store_seal_lane(struct store *store, uint32_t samples) MUST_USE;
 
 /* Writes a closed recording of the blocks and the lane. */
-struct error *store_copy(const struct store *store, uint32_t lane_samples,
-                         const char *path) MUST_USE;
+struct error *store_copy(const struct store *store, uint32_t lane_samples, FILE *out) MUST_USE;
 
 /* Moves the blocks together over the lane, which must have been sealed, and marks the file closed.
  */

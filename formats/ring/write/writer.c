@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/file.h"
 #include "base/units.h"
 #include "formats/ring/freestanding/row.h"
 #include "formats/ring/write/definitions.h"
@@ -337,10 +338,18 @@ struct error *ring_writer_open(const struct ring_options *options, struct ring_w
     return error;
 }
 
-struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path)
+struct error *ring_writer_copy(struct ring_writer *writer, FILE *out)
 {
     TRY(flush_all(writer));
-    return store_copy(&writer->store, writer->block_samples, path);
+    return store_copy(&writer->store, writer->block_samples, out);
+}
+
+struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path)
+{
+    AUTO_OUTPUT_FILE struct output_file file = {0};
+    TRY(output_file_open(&file, path, 0600));
+    TRY(ring_writer_copy(writer, file.stream));
+    return output_file_commit(&file);
 }
 
 struct ring_statistics ring_writer_statistics(const struct ring_writer *writer)
