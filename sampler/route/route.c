@@ -6,11 +6,13 @@
 #include "kernel-shim/linux/events/open.h"
 #include "sampler/bpf/route.h"
 #include "sampler/perf/route.h"
+#include "sampler/signal/record/route.h"
 
 /* In the order in which "auto" tries them. */
 static const struct route_class *const classes[] = {
     &bpf_route_class,
     &perf_route_class,
+    &signal_route_class,
 };
 
 static struct error *choose_named(const char *via, const struct route_request *request,
@@ -19,7 +21,7 @@ static struct error *choose_named(const char *via, const struct route_request *r
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (strcmp(classes[i]->name, via) == 0)
             return classes[i]->probe(request, route);
-    if (strcmp(via, "bpf") == 0 || strcmp(via, "signal") == 0)
+    if (strcmp(via, "bpf") == 0)
         return error_hint(error_new("this microshot was built without the %s route", via),
                           "try --via auto");
     return error_usage("--via takes auto, bpf, perf or signal, not '%s'", via);

@@ -1,0 +1,62 @@
+# The signal route and libmicroshot.
+
+LIBRARY_SONAME := libmicroshot.so.0
+LIBRARY_FILES  := $(addprefix $(BUILD)/,$(LIBRARY_SONAME) libmicroshot.so libmicroshot.a)
+PRODUCTS       += $(LIBRARY_FILES)
+TEST_PACKAGES  += g++
+BENCH_PACKAGES += libgoogle-perftools-dev sqlite3 python3 perl g++ time
+BENCH_INPUTS   += $(BUILD)/bench/signal_kills
+
+NOT_IN_COMMAND += sampler/library/% $(addprefix kernel-shim/linux/signal/,\
+                    actions.c altstack.c masks.c machine_%)
+OTHER_MACHINES := $(filter-out %_$(ARCH).c,$(wildcard kernel-shim/linux/signal/machine_*.c))
+NOT_TIDIED     += $(OTHER_MACHINES)
+
+LIBRARY_DEFINES := -DLIBRARY_SONAME='"$(LIBRARY_SONAME)"' -DLIBRARY_MULTIARCH='"$(ARCH)-linux-gnu"'
+$(BUILD)/obj/sampler/signal/record/preload.o: OBJECT_FLAGS += $(LIBRARY_DEFINES)
+$(BUILD)/tidy/sampler/signal/record/preload.c.ok: TIDY_FLAGS += $(LIBRARY_DEFINES)
+
+# The library's own files, and the parts from which the linker takes what they need.
+LIBRARY_SOURCES := $(call sources,sampler/library)
+LIBRARY_PARTS   := $(filter-out sampler/signal/record/% $(OTHER_MACHINES),\
+                     $(call sources,base unwind/freestanding formats/elf/freestanding \
+                       $(addprefix formats/ring/,freestanding codec write) \
+                       kernel-shim/linux/signal sampler/signal)) \
+                   $(EVENT_PARSER_SOURCES) sampler/process/procfs.c sampler/process/jit_map.c
+library_objects  = $(patsubst %.c,$(BUILD)/obj/pic/%.o,$(1))
+
+# It goes into other people's programs, so it is never built with sanitizers; and always optimised,
+# so that a new thread's routine is reached by a jump that leaves no frame of ours.
+$(BUILD)/obj/pic/%.o: SANITIZERS :=
+$(BUILD)/obj/pic/%.o: %.c | $(BUILD)/requirements-met
+	$(call say,CC)
+	$(Q)$(COMPILE) -O2 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -fno-lto \
+		-fno-plt -c $< -o $@
+
+$(BUILD)/obj/pic/parts.a: $(call library_objects,$(LIBRARY_PARTS))
+	$(call say,AR)
+	$(Q)rm -f $@ && $(AR) qcsT $@ $^
+
+# zstd is linked in and hidden, so that it never takes the place of the program's own. Symbols are
+# bound at once, since binding one in a signal handler would take the loader's lock.
+LIBRARY_ZSTD ?= -l:libzstd.a
+$(BUILD)/$(LIBRARY_SONAME): $(call library_objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/pic/parts.a \
+                            sampler/library/exports.map
+	$(call say,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(LIBRARY_SONAME),--gc-sections,--build-id \
+		-Wl,-z,now,-z,nodelete,-z,defs,--version-script=$(filter %.map,$^) \
+		$(filter-out %.map,$^) $(LIBRARY_ZSTD) -pthread -o $@
+
+$(BUILD)/libmicroshot.so: $(BUILD)/$(LIBRARY_SONAME)
+	$(Q)ln -sf $(<F) $@
+
+# One object, in which all but the exported names are local and cannot clash with the program's.
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+$(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out %/exec.c,$(LIBRARY_SOURCES))) \
+                         $(BUILD)/obj/pic/parts.a sampler/library/exports.map
+	$(call say,AR)
+	$(Q)$(CC) -r -nostdlib -Wl,--force-group-allocation $(filter-out %.map,$^) $(LIBRARY_ZSTD) \
+		-o $(BUILD)/obj/pic/microshot.o
+	$(Q)$(OBJCOPY) $$(sed -n 's/^    \(.*\);$$/-G \1/; T; s/;/ -G/g; /\*/!p' $(filter %.map,$^)) \
+		$(BUILD)/obj/pic/microshot.o
+	$(Q)rm -f $@ && $(AR) qcs $@ $(BUILD)/obj/pic/microshot.o

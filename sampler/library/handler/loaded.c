@@ -1,0 +1,207 @@
+/* The loaded ELF objects that one thread has met. */
+#include "sampler/library/handler/loaded.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+#include "base/hash.h"
+#include "base/macros.h"
+#include "formats/elf/freestanding/note.h"
+#include "kernel-shim/linux/signal/system.h"
+
+struct headers {
+    const Elf64_Phdr *items;
+    size_t count;
+};
+
+static struct {
+    char path[PATH_MAX];
+    struct headers headers;
+    uintptr_t vdso;
+} program;
+
+/* Appends `name` to the working directory, unless it is absolute. Returns the length. */
+static size_t absolute_path(const char *name, char path[PATH_MAX])
+{
+    long used = name[0] == '/' ? 0 : syscall(SYS_getcwd, path, PATH_MAX - 1);
+    if (used > 0)
+        path[used - 1] = '/';
+    size_t start = MAX_OF(used, 0), length = strnlen(name, PATH_MAX - 1 - start);
+    memcpy(path + start, name, length);
+    path[start + length] = '\0';
+    return start + length;
+}
+
+void loaded_prepare(void)
+{
+    if (program.headers.items)
+        return;
+    program.headers = (struct headers){(void *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};
+    program.vdso = getauxval(AT_SYSINFO_EHDR);
+
+    /* When the loader is run as the command, it is the one that /proc names. */
+    bool has_loader = false;
+    for (size_t i = 0; i < program.headers.count; i++)
+        has_loader |= program.headers.items[i].p_type == PT_INTERP;
+    if ((has_loader && !getauxval(AT_BASE)) ||
+        readlink("/proc/self/exe", program.path, sizeof(program.path) - 1) < 0)
+        absolute_path((const char *)getauxval(AT_EXECFN), program.path);
+    size_t length = strlen(program.path), suffix = strlen(" (deleted)");
+    if (length > suffix && strcmp(program.path + length - suffix, " (deleted)") == 0)
+        program.path[length - suffix] = '\0';
+}
+
+static bool is_program(const struct dl_find_object *object)
+{
+    return !object->dlfo_link_map->l_prev && !object->dlfo_link_map->l_name[0];
+}
+
+static struct headers headers_at(uintptr_t address)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)address;
+    if (!system_can_read(address) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        !system_can_read(address + header->e_phoff) ||
+        !system_can_read(address + header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) - 1))
+        return (struct headers){0};
+    return (struct headers){(const Elf64_Phdr *)(address + header->e_phoff), header->e_phnum};
+}
+
+/* Of an object with gaps in it, the loader may report only the one segment. */
+static struct headers find_headers(const struct dl_find_object *object)
+{
+    if (is_program(object))
+        return program.headers;
+    struct headers headers = headers_at((uintptr_t)object->dlfo_map_start);
+    return headers.count ? headers : headers_at(object->dlfo_link_map->l_addr);
+}
+
+static void read_build_id(struct headers headers, uintptr_t bias, struct build_id *id)
+{
+    for (const Elf64_Phdr *at = headers.items; at < headers.items + headers.count; at++) {
+        uintptr_t notes = bias + at->p_vaddr;
+        if (at->p_type == PT_NOTE && at->p_filesz && system_can_read(notes) &&
+            system_can_read(notes + at->p_filesz - 1) &&
+            elf_notes_find_build_id((const void *)notes, at->p_filesz, at->p_align, false, id))
+            return;
+    }
+}
+
+/* The usual linkers put the build ID right after the program headers, in the first page. */
+static uint64_t hash_first_note(const Elf64_Ehdr *header)
+{
+    const Elf64_Phdr *headers = (const void *)((const char *)header + header->e_phoff);
+    uint64_t hash = 0;
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_phoff + header->e_phnum * sizeof(*headers) > SMALLEST_PAGE_BYTES)
+        return 0;
+    for (const Elf64_Phdr *at = headers; at < headers + header->e_phnum; at++)
+        if (at->p_type == PT_NOTE && at->p_offset + at->p_filesz <= SMALLEST_PAGE_BYTES)
+            hash += hash_bytes((const char *)header + at->p_offset, at->p_filesz);
+    return hash;
+}
+
+/* Quick to compute, and different for another file at the same address, or another build. */
+static uint64_t fingerprint(const struct dl_find_object *object)
+{
+    const struct link_map *map = object->dlfo_link_map;
+    uint64_t hash = hash_u64(map->l_addr) + (uintptr_t)object->dlfo_eh_frame;
+    if (is_program(object))
+        return hash;
+    hash += hash_bytes(map->l_name, strlen(map->l_name));
+    return (uintptr_t)object->dlfo_map_start == map->l_addr
+               ? hash + hash_first_note(object->dlfo_map_start)
+               : hash;
+}
+
+/* Its buffer is large, so it is kept out of the caller's frame. */
+__attribute__((noinline)) static uint16_t number_in_queue(struct queue *queue,
+                                                          const struct dl_find_object *object,
+                                                          struct queue_module *module)
+{
+    char path[PATH_MAX];
+    const char *name = is_program(object) ? program.path : object->dlfo_link_map->l_name;
+    module->kind = is_program(object) ? MSHOT_MODULE_PROGRAM : MSHOT_MODULE_LIBRARY;
+    if ((uintptr_t)object->dlfo_map_start == program.vdso) {
+        module->kind = MSHOT_MODULE_VDSO;
+        name = "[vdso]";
+    } else if (name[0] != '/') {
+        module->path_guessed = true;
+        absolute_path(name, path);
+        name = path;
+    }
+    struct stat status;
+    if (!module->build_id.size && syscall(SYS_newfstatat, AT_FDCWD, name, &status, 0) == 0) {
+        module->file_bytes = status.st_size;
+        module->file_mtime_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+    }
+    size_t length = strlen(name);
+    module->key = hash_u64(hash_bytes(name, length) + module->file_mtime_ns) ^
+                  hash_bytes(module->build_id.bytes, module->build_id.size);
+    uint16_t number = queue_find_module(queue, module->key);
+    if (!number)
+        number = queue_add_module(queue, module, name, length);
+    queue_count(&queue->lost_modules, !number);
+    return number;
+}
+
+static bool load(struct loaded_module *module, struct queue *queue,
+                 const struct dl_find_object *object, uint64_t address)
+{
+    struct headers headers = find_headers(object);
+    uintptr_t bias = object->dlfo_link_map->l_addr;
+    const Elf64_Phdr *code = NULL;
+    for (const Elf64_Phdr *at = headers.items; at < headers.items + headers.count; at++)
+        if (at->p_type == PT_LOAD && (at->p_flags & PF_X) &&
+            address - bias - at->p_vaddr < at->p_memsz)
+            code = at;
+    if (!code)
+        return false;
+
+    uintptr_t start = bias + code->p_vaddr;
+    module->mapping = (struct unwind_mapping){start, start + code->p_memsz, bias, &module->unwind};
+    module->fingerprint = fingerprint(object);
+    unwind_module_from_loaded(&module->unwind, headers.items, headers.count, bias);
+    struct queue_module description = {.pid = getpid(), .code_address = address};
+    read_build_id(headers, bias, &description.build_id);
+    module->number = number_in_queue(queue, object, &description);
+    /* Every thread then finds the rules that any other has compiled. */
+    module->unwind.cache_key = description.key;
+    return true;
+}
+
+void loaded_modules_begin_walk(struct loaded_modules *modules)
+{
+    modules->walk++;
+    if (modules->overflowed)
+        modules->count = 0;
+    modules->overflowed = false;
+}
+
+const struct loaded_module *loaded_modules_find(struct loaded_modules *modules, struct queue *queue,
+                                                uint64_t address, bool *in_object)
+{
+    struct loaded_module *module = modules->items, *end = module + modules->count;
+    while (module < end && (address < module->mapping.start || address >= module->mapping.end))
+        module++;
+    *in_object = true;
+    if (module < end && module->walk == modules->walk)
+        return module;
+
+    struct dl_find_object object;
+    *in_object = _dl_find_object((void *)address, &object) == 0;
+    if (!*in_object)
+        return NULL;
+    if (module == modules->items + LOADED_MAX_MODULES) {
+        modules->overflowed = true;
+        return NULL;
+    }
+    bool is_current = module < end && module->fingerprint == fingerprint(&object);
+    if (!is_current && !load(module, queue, &object, address))
+        return NULL;
+    modules->count += module == end;
+    module->walk = modules->walk;
+    return module;
+}

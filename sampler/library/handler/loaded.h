@@ -1,0 +1,40 @@
+/* The loaded ELF objects that one thread has met, found in a signal handler without the loader's
+ * lock. An object may be unloaded, and another take its place, between any two walks; so each walk
+ * checks each object that it uses. */
+#ifndef SAMPLER_LIBRARY_HANDLER_LOADED_H
+#define SAMPLER_LIBRARY_HANDLER_LOADED_H
+
+#include "sampler/signal/freestanding/queue.h"
+#include "unwind/freestanding/walk.h"
+
+/* A stack that passes through more is cut. */
+#define LOADED_MAX_MODULES 48
+
+struct loaded_module {
+    struct unwind_mapping mapping;
+    uint64_t walk; /* the last in which it was checked */
+    uint64_t fingerprint;
+    uint16_t number; /* in the queue */
+    struct unwind_module unwind;
+};
+
+/* A zeroed one is empty. */
+struct loaded_modules {
+    uint64_t walk;
+    unsigned count;
+    bool overflowed;
+    struct loaded_module items[LOADED_MAX_MODULES];
+};
+
+/* Once for the process, outside a handler. */
+void loaded_prepare(void);
+
+/* What was found before is no longer in use. */
+void loaded_modules_begin_walk(struct loaded_modules *modules);
+
+/* The object whose code holds `address`, which is added to the queue if it is new there; or NULL.
+ * `in_object` tells whether the address belongs to an object at all. */
+const struct loaded_module *loaded_modules_find(struct loaded_modules *modules, struct queue *queue,
+                                                uint64_t address, bool *in_object);
+
+#endif

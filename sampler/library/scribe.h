@@ -1,0 +1,32 @@
+/* The thread that writes the ring when there is no recorder. It blocks every signal, and has a
+ * table of file descriptors to itself, so the program can neither see nor close the file. There is
+ * at most one, and one caller at a time. */
+#ifndef SAMPLER_LIBRARY_SCRIBE_H
+#define SAMPLER_LIBRARY_SCRIBE_H
+
+#include "sampler/signal/channel.h"
+#include "sampler/signal/plan.h"
+
+struct scribe_job {
+    struct channel *channel;
+    const struct signal_plan *plan; /* outlives the scribe */
+    const char *path;               /* absolute; copied */
+    uint64_t ring_bytes;
+    /* The file is made only when there is something for it, or at the end: most children of a fork
+     * run another program at once. */
+    bool lazily;
+};
+
+/* Returns when the channel is open, or with the reason why the file could not be made. */
+struct error *scribe_start(const struct scribe_job *job) MUST_USE;
+
+/* Closes the file, and reports a write that failed at any time. */
+struct error *scribe_stop(void) MUST_USE;
+
+/* Closes the file with a bounded wait. May be called from a signal handler. */
+void scribe_stop_in_haste(void);
+
+/* After that, a write that failed. */
+struct error *scribe_take_error(void) MUST_USE;
+
+#endif

@@ -1,0 +1,62 @@
+/* All that sampled processes share with their collector: how to sample, the queue, and a way to
+ * ask that everything be stored now. Under `record` it is a System V segment, which any descendant
+ * finds by its number whatever descriptors were closed and whatever is mounted. For the library
+ * alone it is private memory. */
+#ifndef SAMPLER_SIGNAL_CHANNEL_H
+#define SAMPLER_SIGNAL_CHANNEL_H
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "kernel-shim/linux/signal/trigger.h"
+#include "sampler/signal/freestanding/queue.h"
+
+/* Its value leads a process to the recorder's channel. */
+#define CHANNEL_VARIABLE "MICROSHOT_CHANNEL"
+
+struct channel {
+    uint64_t token; /* tells it from a later segment that got the same number */
+    struct trigger_plan plan;
+    bool is_shared, cpu_numbers;
+    bool paused;
+    pthread_mutex_t collector; /* held while there is one; the kernel notes its holder's death */
+
+    uint32_t requests, answers;
+    bool wants_copy;
+    uint64_t copy; /* a segment's number plus one, or an address; or 0 */
+
+    struct queue queue;
+};
+
+/* A closed recording of what the ring held, in memory that a core file includes. */
+struct ring_copy {
+    uint64_t mapped_bytes, size;
+    char bytes[];
+};
+
+/* For the collector. `address` receives the value of CHANNEL_VARIABLE, for the caller to free; if
+ * it is NULL, the channel is private. A shared one vanishes with its last process. */
+struct error *channel_create(struct channel **channel, char **address) MUST_USE;
+void channel_unmap(struct channel *channel);
+
+/* Both on the collector's own thread. */
+void channel_open(struct channel *channel);
+void channel_close(struct channel *channel);
+
+/* Room for `size` bytes, or NULL. `handle` is for channel.copy. */
+struct ring_copy *channel_new_copy(bool is_shared, size_t size, uint64_t *handle);
+
+/* For a sampled process. NULL if the channel is gone, or is another user's or another version's. */
+struct channel *channel_join(const char *address);
+
+/* These may be called from a signal handler. */
+bool channel_is_open(const struct channel *channel);
+
+/* Waits until all that was published is in the ring's file. False if that takes too long. */
+bool channel_flush(struct channel *channel, uint64_t limit_ns);
+
+/* Flushes, and returns a copy for the caller to release; or NULL. */
+struct ring_copy *channel_fetch_copy(struct channel *channel, uint64_t limit_ns);
+void channel_release_copy(struct ring_copy *copy);
+
+#endif

@@ -1,0 +1,74 @@
+/* Notices programs that were started and never loaded the library. */
+#include "sampler/signal/record/images.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define MAX_NAMES 5
+
+struct image {
+    uint64_t expected_ns, arrived_ns;
+    char *name;
+};
+
+static struct image *image_of(struct image_watch *watch, pid_t pid)
+{
+    struct map_entry *entry = map_insert(&watch->processes, pid);
+    if (!entry->pointer)
+        entry->pointer = ALLOC(struct image);
+    return entry->pointer;
+}
+
+static bool is_awaited(const struct image *image)
+{
+    return image->expected_ns > image->arrived_ns;
+}
+
+void image_watch_expect(struct image_watch *watch, pid_t pid, uint64_t time_ns, const char *name)
+{
+    struct image *image = image_of(watch, pid);
+    free(image->name);
+    image->name = alloc_string(name);
+    image->expected_ns = time_ns;
+}
+
+void image_watch_arrive(struct image_watch *watch, pid_t pid, uint64_t time_ns)
+{
+    struct image *image = image_of(watch, pid);
+    image->arrived_ns = MAX_OF(image->arrived_ns, time_ns);
+}
+
+bool image_watch_is_waiting(const struct image_watch *watch)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&watch->processes, entry));)
+        if (is_awaited(entry->pointer) && kill((pid_t)entry->key, 0) == 0)
+            return true;
+    return false;
+}
+
+void image_watch_settle(struct image_watch *watch, uint64_t time_ns)
+{
+    AUTO_VEC VEC(uint64_t) settled = {0};
+    for (struct map_entry *entry = NULL; (entry = map_next(&watch->processes, entry));) {
+        struct image *image = entry->pointer;
+        if (MAX_OF(image->expected_ns, image->arrived_ns) >= time_ns)
+            continue;
+        watch->missed += is_awaited(image);
+        if (is_awaited(image) && watch->names.entries.count < MAX_NAMES)
+            string_set_add(&watch->names, image->name, strlen(image->name));
+        VEC_PUSH(&settled, entry->key);
+        free(image->name);
+        free(image);
+    }
+    VEC_FOREACH(pid, &settled)
+        map_remove(&watch->processes, *pid);
+}
+
+void image_watch_deinit(struct image_watch *watch)
+{
+    image_watch_settle(watch, UINT64_MAX);
+    map_deinit(&watch->processes);
+    string_set_deinit(&watch->names);
+}

@@ -1,0 +1,335 @@
+/* The signal route of `record`. */
+#include "sampler/signal/record/route.h"
+
+#include "base/alloc.h"
+#include "base/buffer.h"
+#include "base/cleanup.h"
+#include "formats/elf/cache.h"
+#include "kernel-shim/linux/events/open.h"
+#include "sampler/process/locate.h"
+#include "sampler/signal/collector.h"
+#include "sampler/signal/plan.h"
+#include "sampler/signal/record/images.h"
+#include "sampler/signal/record/preload.h"
+
+/* How long a program may take to load the library: while we record, and when we are done. */
+#define LOADING_NS      (30 * NS_PER_SECOND)
+#define LAST_LOADING_NS (200 * NS_PER_MS)
+
+struct signal_route {
+    struct route route;
+    const struct route_request *request;
+    struct signal_plan plan;
+    char *library;
+    bool has_asan;
+    VEC(char *) environment;
+    int warm_event; /* the kernel takes milliseconds to open a first event, which a child would pay
+                     */
+    struct channel *channel;
+    bool is_open;
+    struct collector collector;
+    struct image_watch images;
+    uint64_t settled_ns;
+};
+
+static struct signal_route *signal_route_of(struct route *route)
+{
+    return CONTAINER_OF(route, struct signal_route, route);
+}
+
+static void close_channel(struct signal_route *self)
+{
+    if (self->is_open)
+        channel_close(self->channel);
+    self->is_open = false;
+}
+
+static void destroy(struct route *route)
+{
+    struct signal_route *self = signal_route_of(route);
+    collector_deinit(&self->collector);
+    image_watch_deinit(&self->images);
+    close_channel(self);
+    if (self->channel)
+        channel_unmap(self->channel);
+    cleanup_close(&self->warm_event);
+    VEC_FOREACH(variable, &self->environment)
+        free(*variable);
+    VEC_FREE(&self->environment);
+    signal_plan_deinit(&self->plan);
+    free(self->library);
+    free(self);
+}
+
+/* What the user had in it stays, after ours. */
+static void prepend_variable(struct signal_route *self, const char *name, const char *value)
+{
+    const char *old = getenv(name);
+    bool has_old = old && *old;
+    VEC_PUSH(&self->environment,
+             alloc_format("%s=%s%s%s", name, value, has_old ? ":" : "", has_old ? old : ""));
+}
+
+static struct error *check_request(const struct route_request *request)
+{
+    if (!route_request_follows_command(request))
+        return error_hint(error_new("the signal route can only record a command that it starts"),
+                          "put the command after --, or use --via perf");
+    if (request->data_addresses)
+        return error_hint(error_new("the signal route cannot record data addresses"),
+                          "use --via perf");
+    return NULL;
+}
+
+static struct error *examine(struct signal_route *self)
+{
+    const struct route_request *request = self->request;
+    TRY(signal_plan_init(&self->plan, &(struct signal_request){
+                                          .events = request->events,
+                                          .period = request->period,
+                                          .frequency_hz = request->frequency_hz,
+                                          .source = request->event_source,
+                                      }));
+    if (request->program)
+        TRY(preload_check_program(request->program, &self->has_asan));
+    TRY(preload_find_library(&self->library));
+    AUTO_FREE char *address = NULL;
+    TRY(channel_create(&self->channel, &address));
+    VEC_PUSH(&self->environment, alloc_format("%s=%s", CHANNEL_VARIABLE, address));
+    return NULL;
+}
+
+static struct error *probe(const struct route_request *request, struct route **route)
+{
+    TRY(check_request(request));
+    struct signal_route *self = ALLOC(struct signal_route);
+    self->request = request;
+    self->warm_event = -1;
+    struct error *error = examine(self);
+    if (error) {
+        destroy(&self->route);
+        return error;
+    }
+    self->route = (struct route){.class = &signal_route_class,
+                                 .events = self->plan.events,
+                                 .event_count = self->plan.event_count,
+                                 .fd = -1,
+                                 .drain_interval_ms = COLLECTOR_INTERVAL_MS};
+    *route = &self->route;
+    return NULL;
+}
+
+static struct error *prepare_child(struct route *route, struct route_child *child)
+{
+    struct signal_route *self = signal_route_of(route);
+    AUTO_FREE char *name = NULL;
+    TRY(preload_plain_name(self->library, &name));
+    prepend_variable(self, "LD_PRELOAD", name);
+    /* Its runtime would refuse to start behind another library. */
+    if (self->has_asan)
+        prepend_variable(self, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    VEC_FOREACH(variable, &self->environment)
+        VEC_PUSH(&child->environment, *variable);
+    return NULL;
+}
+
+static struct elf_file *open_module(const struct module_description *module, pid_t pid)
+{
+    struct elf_file *file = NULL;
+    if (module->kind == MSHOT_MODULE_VDSO)
+        error_free(elf_file_open_vdso(&file));
+    else if (module->build_id.size)
+        locate_mapped_file(pid, &(struct mapping_report){.build_id = &module->build_id},
+                           module->path, &file);
+    else
+        error_free(elf_file_open(module->path, ELF_COPY, &file));
+    return file;
+}
+
+static void keep_module(struct resolver *resolver, const struct module_description *module,
+                        pid_t pid)
+{
+    struct signal_route *self = CONTAINER_OF(resolver, struct signal_route, collector.resolver);
+    AUTO_ELF struct elf_file *file = open_module(module, pid);
+    if (file && elf_file_matches(file, module))
+        build_cache_store(self->request->cache, file, module->path);
+}
+
+static void note_image(struct collector *collector, const struct queue_record *record,
+                       const char *name)
+{
+    struct image_watch *images = &CONTAINER_OF(collector, struct signal_route, collector)->images;
+    if (record->kind == QUEUE_IMAGE_COMING)
+        image_watch_expect(images, record->pid, record->time_ns, name);
+    else
+        image_watch_arrive(images, record->pid, record->time_ns);
+}
+
+static struct error *start(struct route *route, const struct route_start *start)
+{
+    struct signal_route *self = signal_route_of(route);
+    const struct route_request *request = self->request;
+    self->channel->plan = self->plan.triggers;
+    self->channel->cpu_numbers = request->cpu_numbers;
+    self->channel->paused = request->delayed;
+    self->collector = (struct collector){
+        .channel = self->channel,
+        .writer = start->writer,
+        .zero_ns = start->zero_ns,
+        .event_count = self->plan.event_count,
+        .is_shared = true,
+        .cpu_numbers = request->cpu_numbers,
+        .on_image = note_image,
+        .resolver.on_module = request->cache ? keep_module : NULL,
+    };
+    channel_open(self->channel);
+    self->is_open = true;
+    image_watch_expect(&self->images, start->child, units_now_ns(), request->program);
+
+    if (signal_plan_uses_timers(&self->plan)) {
+        notify(request->notifier, "perf events are not available here, so timers sample cpu-clock");
+        return NULL;
+    }
+    if (self->plan.no_pmu)
+        notify(request->notifier, EVENT_FALLBACK_NOTICE);
+    struct perf_event_attr idle = self->plan.triggers.counters[0].attr;
+    idle.disabled = 1;
+    self->warm_event = event_open(&idle, 0, -1, -1);
+    return NULL;
+}
+
+static struct error *enable(struct route *route)
+{
+    __atomic_store_n(&signal_route_of(route)->channel->paused, false, __ATOMIC_RELAXED);
+    return NULL;
+}
+
+static void settle_images(struct signal_route *self, uint64_t time_ns)
+{
+    image_watch_settle(&self->images, time_ns);
+    self->collector.unsampled_programs = self->images.missed;
+}
+
+static struct error *drain(struct route *route)
+{
+    struct signal_route *self = signal_route_of(route);
+    TRY(collector_drain(&self->collector));
+    route->lost = self->collector.lost;
+    uint64_t now = units_now_ns();
+    if (now > self->settled_ns + NS_PER_SECOND && now > LOADING_NS) {
+        settle_images(self, now - LOADING_NS);
+        self->settled_ns = now;
+    }
+    return NULL;
+}
+
+/* The user is told now, and the recording keeps it for whoever reads it later. */
+static struct error *tell(struct signal_route *self, struct buffer *text)
+{
+    notify(self->request->notifier, "%s", buffer_text(text));
+    text->data[strcspn(text->data, "\n")] = '\0';
+    return ring_writer_add_moment(
+        self->collector.writer,
+        &(struct ring_moment){.type = MSHOT_RECORD_NOTE,
+                              .time_ns = units_now_ns() - self->collector.zero_ns,
+                              .text = text->data});
+}
+
+static struct error *tell_missed_programs(struct signal_route *self)
+{
+    const struct image_watch *images = &self->images;
+    if (!images->missed)
+        return NULL;
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_format(&text, "%s program%s could not be sampled:", units_count(images->missed).text,
+                  images->missed == 1 ? "" : "s");
+    VEC_FOREACH(name, &images->names.entries)
+        buffer_format(&text, " %s", name->text);
+    buffer_append_text(&text, "\n  the library does not load into one that is static, setuid or "
+                              "another user's, or that has lost LD_PRELOAD; --via perf needs none");
+    return tell(self, &text);
+}
+
+static struct error *tell_missed_threads(struct signal_route *self)
+{
+    uint64_t count = self->channel->queue.unsampled_threads;
+    int failure = self->channel->queue.arming_failure;
+    if (!count)
+        return NULL;
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_format(&text, "%s thread%s could not be sampled: ", units_count(count).text,
+                  count == 1 ? "" : "s");
+    if (failure)
+        buffer_format(&text,
+                      "no event or timer could be set up (%s)\n  ulimit -l and -n limit them",
+                      strerror(failure));
+    else
+        buffer_append_text(&text, "SIGURG did not reach our handler, or pthread_create was "
+                                  "bypassed\n  --via perf needs neither");
+    return tell(self, &text);
+}
+
+static struct error *tell_rate(struct signal_route *self)
+{
+    const struct collector *collector = &self->collector;
+    if (!signal_plan_uses_timers(&self->plan) || !collector->weight)
+        return NULL;
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_format(
+        &text,
+        "timers reached %.0f Hz of the %.0f Hz asked for, since they fire on the kernel's "
+        "tick; each sample is weighted by its time",
+        (double)collector->samples * NS_PER_SECOND / collector->weight,
+        (double)NS_PER_SECOND / self->plan.triggers.timer_period_ns);
+    return tell(self, &text);
+}
+
+static struct error *finish(struct signal_route *self)
+{
+    uint64_t deadline = units_now_ns() + LAST_LOADING_NS;
+    TRY(collector_drain(&self->collector));
+    while (image_watch_is_waiting(&self->images) && units_now_ns() < deadline) {
+        system_wait(&self->channel->requests, self->channel->answers,
+                    COLLECTOR_INTERVAL_MS * NS_PER_MS);
+        TRY(collector_drain(&self->collector));
+    }
+    settle_images(self, UINT64_MAX);
+    TRY(collector_finish(&self->collector));
+    TRY(tell_missed_programs(self));
+    TRY(tell_missed_threads(self));
+    return tell_rate(self);
+}
+
+static struct error *stop(struct route *route)
+{
+    struct signal_route *self = signal_route_of(route);
+    if (!self->is_open)
+        return NULL;
+    __atomic_store_n(&self->channel->paused, true, __ATOMIC_RELAXED);
+    struct error *error = finish(self);
+    route->lost = self->collector.lost;
+    close_channel(self);
+    return error;
+}
+
+const struct route_class signal_route_class = {
+    .name = "signal",
+    .kind = MSHOT_ROUTE_SIGNAL,
+    .probe = probe,
+    .prepare_child = prepare_child,
+    .start = start,
+    .enable = enable,
+    .drain = drain,
+    .stop = stop,
+    .destroy = destroy,
+};
+
+struct error *signal_route_probe(bool *uses_timers)
+{
+    struct route_request request = {.frequency_hz = ROUTE_DEFAULT_FREQUENCY_HZ};
+    struct route *route;
+    TRY(probe(&request, &route));
+    *uses_timers = signal_plan_uses_timers(&signal_route_of(route)->plan);
+    destroy(route);
+    return NULL;
+}

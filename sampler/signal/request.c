@@ -1,0 +1,58 @@
+/* The part of the channel that signal handlers use: asking the collector, and waiting for it. */
+#include "sampler/signal/channel.h"
+
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#define LOOK_AGAIN_NS (50 * NS_PER_MS)
+
+/* A robust mutex begins with the word in which the kernel expects its holder. */
+bool channel_is_open(const struct channel *channel)
+{
+    uint32_t word = __atomic_load_n((const uint32_t *)&channel->collector, __ATOMIC_ACQUIRE);
+    return word & FUTEX_TID_MASK;
+}
+
+bool channel_flush(struct channel *channel, uint64_t limit_ns)
+{
+    uint64_t deadline = units_now_ns() + limit_ns;
+    uint32_t request = __atomic_add_fetch(&channel->requests, 1, __ATOMIC_SEQ_CST);
+    system_wake(&channel->requests);
+    for (;;) {
+        uint32_t answers = __atomic_load_n(&channel->answers, __ATOMIC_ACQUIRE);
+        if ((int32_t)(answers - request) >= 0)
+            return true;
+        if (!channel_is_open(channel) || units_now_ns() > deadline)
+            return false;
+        system_wait(&channel->answers, answers, LOOK_AGAIN_NS);
+    }
+}
+
+static struct ring_copy *take_copy(struct channel *channel, uint64_t handle)
+{
+    if (!channel->is_shared)
+        return (struct ring_copy *)handle;
+    void *copy = shmat((int)(handle - 1), NULL, SHM_RDONLY);
+    return copy == (void *)-1 ? NULL : copy;
+}
+
+struct ring_copy *channel_fetch_copy(struct channel *channel, uint64_t limit_ns)
+{
+    /* Another thread or process that asks at the same time may take it first. */
+    for (int attempts = 4; attempts; attempts--) {
+        __atomic_store_n(&channel->wants_copy, true, __ATOMIC_SEQ_CST);
+        if (!channel_flush(channel, limit_ns))
+            break;
+        uint64_t handle = __atomic_exchange_n(&channel->copy, 0, __ATOMIC_ACQUIRE);
+        struct ring_copy *copy = handle ? take_copy(channel, handle) : NULL;
+        if (copy)
+            return copy;
+    }
+    return NULL;
+}
+
+void channel_release_copy(struct ring_copy *copy)
+{
+    if (copy)
+        munmap(copy, copy->mapped_bytes);
+}
