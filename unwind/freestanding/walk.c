@@ -16,12 +16,20 @@ static struct unwind_rule recognise_stub(const struct unwind_walker *walker,
                                          const struct unwind_mapping *mapping)
 {
     const struct unwind_section *text = &mapping->module->code;
-    uint64_t first = walker->registers.pc - mapping->bias - text->address - UNWIND_CODE_REACH;
+    const struct unwind_registers *registers = &walker->registers;
+    uint64_t first = registers->pc - mapping->bias - text->address - UNWIND_CODE_REACH;
     struct unwind_code code;
     for (size_t i = 0; i < sizeof(code.bytes); i++)
         code.bytes[i] = first + i < text->size ? text->bytes[first + i] : 0;
-    return walker->x86_64 ? unwind_x86_64_stub(&code, walker->registers.interrupted)
-                          : unwind_aarch64_stub(&code, walker->registers.interrupted);
+    if (walker->x86_64)
+        return unwind_x86_64_stub(&code, registers->interrupted);
+
+    struct unwind_rule rule = unwind_aarch64_stub(&code, registers->interrupted);
+    if (rule.kind == UNWIND_RULE_NO_CFI && unwind_register_known(registers, UNWIND_AARCH64_LR) &&
+        unwind_aarch64_called_from_outside(registers->value[UNWIND_AARCH64_LR], mapping->start,
+                                           mapping->end))
+        rule.kind = UNWIND_RULE_MAYBE_LEAF;
+    return rule;
 }
 
 static struct unwind_rule find_rule(const struct unwind_walker *walker,

@@ -170,6 +170,19 @@ static enum unwind_status follow_frame_pointer(struct unwind_walker *walker)
     return UNWIND_FRAME;
 }
 
+static enum unwind_status leave_possible_leaf(struct unwind_walker *walker)
+{
+    const struct unwind_registers *registers = &walker->registers;
+    uint64_t link = registers->value[UNWIND_AARCH64_LR], recorded;
+    if (read_word(walker, registers->value[UNWIND_AARCH64_FP] + WORD_SIZE, &recorded) &&
+        ((recorded ^ link) & UNWIND_AARCH64_ADDRESS_MASK) == 0)
+        return follow_frame_pointer(walker);
+    enter_caller(walker, link, registers->value[UNWIND_AARCH64_SP]);
+    walker->sp_is_lower_bound = true;
+    walker->result.used_frame_pointer = true;
+    return UNWIND_FRAME;
+}
+
 static enum unwind_status follow_cfi(struct unwind_walker *walker,
                                      const struct unwind_mapping *mapping, bool is_complex)
 {
@@ -205,6 +218,8 @@ enum unwind_status unwind_apply(struct unwind_walker *walker, const struct unwin
         return leave_signal_frame(walker, rule);
     case UNWIND_RULE_NO_CFI:
         return follow_frame_pointer(walker);
+    case UNWIND_RULE_MAYBE_LEAF:
+        return leave_possible_leaf(walker);
     case UNWIND_RULE_COMPLEX:
         return follow_cfi(walker, mapping, true);
     case UNWIND_RULE_CLONE:

@@ -144,4 +144,11 @@ UNWIND_INLINE struct unwind_rule unwind_aarch64_stub(const struct unwind_code *c
     return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
 }
 
+/* Whether a frame without CFI was called from another mapping, and still has the return address in
+ * its link register. That is how arm64's vDSO is left, which has no CFI and, mostly, no frame. */
+UNWIND_INLINE bool unwind_aarch64_called_from_outside(uint64_t link, uint64_t start, uint64_t end)
+{
+    return (link & UNWIND_AARCH64_ADDRESS_MASK) - start >= end - start;
+}
+
 #endif

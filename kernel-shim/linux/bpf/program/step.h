@@ -169,6 +169,19 @@ UNWIND_INLINE int follow_frame_pointer(struct frame *frame)
     return UNWIND_FRAME;
 }
 
+UNWIND_INLINE int leave_possible_leaf(struct frame *frame)
+{
+    uint64_t recorded;
+    if (read_word(frame->value[FP] + WORD_SIZE, &recorded) &&
+        ((recorded ^ frame->value[EXTRA]) & UNWIND_AARCH64_ADDRESS_MASK) == 0)
+        return follow_frame_pointer(frame);
+    frame->pc = frame->value[EXTRA];
+    enter_caller(frame, frame->value[SP]);
+    frame->sp_is_lower_bound = true;
+    frame->used_frame_pointer = true;
+    return UNWIND_FRAME;
+}
+
 /* Improves on a rule of UNWIND_RULE_NO_CFI, if the code allows. */
 __noinline int recognise_stub(struct frame *frame)
 {
@@ -203,6 +216,8 @@ __noinline int apply_rule(struct frame *frame)
         return leave_signal_frame(frame);
     case UNWIND_RULE_NO_CFI:
         return follow_frame_pointer(frame);
+    case UNWIND_RULE_MAYBE_LEAF:
+        return WALK_X86_64 ? UNWIND_BAD_CFI : leave_possible_leaf(frame);
     case UNWIND_RULE_FAIL:
         return frame->rule.offset;
     default:

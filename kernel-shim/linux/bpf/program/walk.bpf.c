@@ -110,6 +110,10 @@ __noinline int take_frame(struct walk *walk)
         find_rule(walk);
         if (frame->rule.kind == UNWIND_RULE_NO_CFI)
             recognise_stub(frame);
+        if (!WALK_X86_64 && frame->rule.kind == UNWIND_RULE_NO_CFI && frame->interrupted &&
+            unwind_aarch64_called_from_outside(frame->value[EXTRA], walk->mapping.start,
+                                               walk->mapping.end))
+            frame->rule.kind = UNWIND_RULE_MAYBE_LEAF;
     }
 
     uint64_t index = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
