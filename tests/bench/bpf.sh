@@ -62,7 +62,7 @@ compare() {
 }
 
 report_costs() {
-    local lost=0 perf=(perf record --no-buildid --no-buildid-cache --no-bpf-event)
+    local lost=0 perf=(perf record --no-buildid-cache --no-bpf-event)
     for ((round = 0; round < ROUNDS; round++)); do
         cost bpf ./loop microshot record --via bpf
         lost=$((lost + $(fact bpf.data .lost)))

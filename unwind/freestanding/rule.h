@@ -20,10 +20,10 @@ enum unwind_rule_kind {
     UNWIND_RULE_SIGNAL,      /* the kernel saved all registers at SP + offset */
     UNWIND_RULE_CLONE,       /* just after the system call: the root if it returned 0 */
     UNWIND_RULE_ROOT,
-    UNWIND_RULE_NO_CFI,  /* try the frame pointer */
+    UNWIND_RULE_NO_CFI,     /* try the frame pointer */
     UNWIND_RULE_MAYBE_LEAF, /* the same on arm64, unless the link register is not in its record */
-    UNWIND_RULE_COMPLEX, /* only the CFI itself will do */
-    UNWIND_RULE_FAIL,    /* `offset` is the enum unwind_status */
+    UNWIND_RULE_COMPLEX,    /* only the CFI itself will do */
+    UNWIND_RULE_FAIL,       /* `offset` is the enum unwind_status */
 };
 
 /* A slot counts words from the CFA, or from `base` with UNWIND_RULE_SLOTS_FROM_BASE. */

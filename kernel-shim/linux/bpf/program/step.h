@@ -13,6 +13,9 @@
 
 #define BIT(number) ((uint32_t)1 << (number))
 
+/* It divides every page size, so a window is readable if any word of it is. */
+#define WINDOW_BYTES 2048
+
 struct frame {
     uint64_t pc;
     uint64_t value[UNWIND_REGISTER_COUNT];
@@ -21,11 +24,31 @@ struct frame {
     bool interrupted, sp_is_lower_bound, used_frame_pointer;
     struct unwind_rule rule;
     uint64_t saved[SAVED_WORDS];
+
+    /* A piece of the stack. One call that reads many frames costs far less than a call for each. */
+    uint64_t window_start, window_size;
+    uint64_t window[WINDOW_BYTES / WORD_SIZE];
 };
 
 UNWIND_INLINE bool read_word(uint64_t address, uint64_t *value)
 {
     return bpf_probe_read_user(value, sizeof(*value), (const void *)address) == 0;
+}
+
+UNWIND_INLINE bool read_stack(struct frame *frame, uint64_t address, uint64_t *value)
+{
+    uint64_t offset = address - frame->window_start;
+    if (offset >= frame->window_size) {
+        uint64_t size = WINDOW_BYTES - address % WINDOW_BYTES;
+        frame->window_size = 0;
+        if (bpf_probe_read_user(frame->window, size, (const void *)address))
+            return false;
+        frame->window_start = address;
+        frame->window_size = size;
+        offset = 0;
+    }
+    *value = frame->window[offset % WINDOW_BYTES / WORD_SIZE];
+    return (address | frame->window_start) % WORD_SIZE == 0;
 }
 
 /* Makes `value[number]` the register's own. */
@@ -37,7 +60,10 @@ UNWIND_INLINE bool fetch(struct frame *frame, unsigned number)
     if (!(frame->in_memory & BIT(number)))
         return true;
     frame->in_memory &= ~BIT(number);
-    return read_word(frame->value[number], &frame->value[number]);
+    if (read_word(frame->value[number], &frame->value[number]))
+        return true;
+    frame->known &= ~BIT(number);
+    return false;
 }
 
 UNWIND_INLINE void enter_caller(struct frame *frame, uint64_t sp)
@@ -50,17 +76,23 @@ UNWIND_INLINE void enter_caller(struct frame *frame, uint64_t sp)
     frame->value[SP] = sp;
 }
 
-UNWIND_INLINE void restore(struct frame *frame, unsigned number, uint64_t origin, int8_t slot)
+UNWIND_INLINE void note_slot(struct frame *frame, unsigned number, uint64_t origin, int8_t slot)
 {
-    uint64_t address = origin + (int64_t)slot * WORD_SIZE;
     if (slot == UNWIND_SLOT_LOST) {
         frame->known &= ~BIT(number);
-    } else if (slot != UNWIND_SLOT_UNCHANGED &&
-               !(frame->interrupted && address < frame->value[SP])) { /* popped already */
-        frame->value[number] = address;
+    } else if (slot != UNWIND_SLOT_UNCHANGED) {
+        frame->value[number] = origin + (int64_t)slot * WORD_SIZE;
         frame->known |= BIT(number);
         frame->in_memory |= BIT(number);
     }
+}
+
+UNWIND_INLINE void restore(struct frame *frame, unsigned number, uint64_t origin, int8_t slot)
+{
+    bool popped = frame->interrupted && slot != UNWIND_SLOT_LOST &&
+                  origin + (int64_t)slot * WORD_SIZE < frame->value[SP];
+    if (!popped)
+        note_slot(frame, number, origin, slot);
 }
 
 /* The functions that are not static are verified once each, and not once for every path that leads
@@ -86,7 +118,7 @@ __noinline int return_from(struct frame *frame, uint64_t base, uint64_t cfa)
     restore_registers(frame, frame->rule.base & UNWIND_RULE_SLOTS_FROM_BASE ? base : cfa);
 
     if (WALK_X86_64 && !in_register) {
-        if (!read_word(cfa - WORD_SIZE, &frame->pc))
+        if (!read_stack(frame, cfa - WORD_SIZE, &frame->pc))
             return UNWIND_STACK_ENDED;
     } else {
         unsigned number = in_register ? frame->rule.base & UNWIND_RULE_BASE_MASK : EXTRA;

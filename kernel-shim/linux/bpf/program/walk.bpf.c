@@ -17,14 +17,24 @@ enum verdict {
 /* A status beyond those of enum unwind_status. */
 #define NEEDS_RULES 100
 
+#define CACHED_RULES      512
+#define FRAMES_IN_A_HURRY 8
+
+struct cached_rule {
+    uint64_t key;
+    struct unwind_rule rule;
+};
+
 /* In a map and not on the stack, where the verifier would try to follow every value. */
 struct walk {
     struct frame frame;
     union walk_process process;
     struct walk_mapping mapping;
     struct unwind_table_place table;
-    uint64_t site, woke_at_ns;
+    uint64_t site, epoch, woke_at_ns;
+    uint64_t key; /* of the mapping, in `cache` */
     int status;
+    struct cached_rule cache[CACHED_RULES];
     struct walk_record record;
     uint64_t frames[MAX_FRAMES];
 };
@@ -74,6 +84,8 @@ __noinline int find_mapping(struct walk *walk)
     walk->mapping = rules->mappings[index % WALK_MAX_MAPPINGS];
     if (walk->site < walk->mapping.start || walk->site >= walk->mapping.end)
         return NEEDS_RULES;
+    /* A rule that was read while the tables were being replaced must never be found again. */
+    walk->key = (walk->mapping.tag + walk->epoch) * 0x9e3779b97f4a7c15;
     uint64_t table = walk->mapping.table;
     if (table == WALK_NO_MODULE)
         return UNWIND_FRAME;
@@ -83,13 +95,24 @@ __noinline int find_mapping(struct walk *walk)
     return walk->table.bucket_count ? UNWIND_FRAME : NEEDS_RULES;
 }
 
+UNWIND_INLINE struct cached_rule *cache_entry(struct walk *walk, uint64_t key)
+{
+    return &walk->cache[(key ^ key >> 9) % CACHED_RULES];
+}
+
 __noinline int find_rule(struct walk *walk)
 {
     const struct walk_rules *rules = only_value(&mshot_rules);
     if (!walk || !rules)
         return 0;
-    walk->frame.rule = unwind_table_find(rules->words, WALK_MAX_WORDS - 1, &walk->table,
+    uint64_t key = walk->key + walk->site;
+    struct cached_rule *cached = cache_entry(walk, key);
+    if (cached->key != key) {
+        cached->key = key;
+        cached->rule = unwind_table_find(rules->words, WALK_MAX_WORDS - 1, &walk->table,
                                          walk->site - walk->mapping.bias);
+    }
+    walk->frame.rule = cached->rule;
     return 0;
 }
 
@@ -125,10 +148,58 @@ __noinline int take_frame(struct walk *walk)
     return apply_rule(frame);
 }
 
+/* A frame in the mapping of the one before, with a cached rule that adds a constant to SP or FP. It
+ * changes nothing that take_frame() reads unless it returns true. */
+UNWIND_INLINE bool take_ordinary_frame(struct walk *walk)
+{
+    struct frame *frame = &walk->frame;
+    uint64_t site = frame->pc - 1, key = walk->key + site;
+    const struct cached_rule *cached = cache_entry(walk, key);
+    const struct unwind_rule *rule = &cached->rule;
+    if (site < walk->mapping.start || site >= walk->mapping.end || cached->key != key ||
+        rule->kind != UNWIND_RULE_OFFSET)
+        return false;
+    uint64_t cfa = rule->offset, pc;
+    if (rule->base == SP)
+        cfa += frame->value[SP];
+    else if (rule->base == FP && fetch(frame, FP))
+        cfa += frame->value[FP];
+    else
+        return false;
+
+    uint64_t index = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
+    int64_t return_slot = WALK_X86_64 ? -1 : rule->extra_slot;
+    if (cfa <= frame->value[SP] || index >= MAX_FRAMES || return_slot == UNWIND_SLOT_UNCHANGED ||
+        !read_stack(frame, cfa + return_slot * WORD_SIZE, &pc))
+        return false;
+    walk->frames[index] = site;
+    walk->record.user_depth++;
+    walk->record.tag_sum += walk->mapping.tag;
+    note_slot(frame, FP, cfa, rule->fp_slot);
+    if (WALK_X86_64)
+        note_slot(frame, EXTRA, cfa, rule->extra_slot);
+    frame->pc = WALK_X86_64 ? pc : pc & UNWIND_AARCH64_ADDRESS_MASK;
+    frame->value[SP] = cfa;
+    return true;
+}
+
+/* Calls are dear in a kernel that defends against speculation, so this makes none for most frames.
+ * Returns whether it stopped only because it had taken its share. */
+__noinline int hurry(struct walk *walk)
+{
+    if (!walk || walk->frame.interrupted || walk->frame.sp_is_lower_bound)
+        return false;
+    for (int i = 0; i < FRAMES_IN_A_HURRY; i++) {
+        if (!take_ordinary_frame(walk))
+            return false;
+    }
+    return true;
+}
+
 static long each_frame(uint32_t index, struct walk **walk)
 {
     (void)index;
-    int status = take_frame(*walk);
+    int status = hurry(*walk) ? UNWIND_FRAME : take_frame(*walk);
     if (status == UNWIND_FRAME)
         return 0;
     (*walk)->status = status;
@@ -167,10 +238,11 @@ UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *ru
         frame->value[number] = frame->saved[saved_index(number)];
     enter_interrupted(frame, frame->saved[SAVED_PC]);
     frame->used_frame_pointer = false;
+    frame->window_size = 0;
     if (frame->pc == 0 && frame->value[SP] == 0) /* one of the kernel's own threads */
         return UNWIND_ROOT;
 
-    uint64_t epoch = *(const volatile uint64_t *)&rules->epoch;
+    walk->epoch = *(const volatile uint64_t *)&rules->epoch;
     walk->site = frame->pc;
     walk->process.bits = rules->processes[walk->record.pid % WALK_PROCESS_SLOTS].bits;
     if (walk->process.pid != walk->record.pid)
@@ -178,10 +250,10 @@ UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *ru
     walk->mapping.end = 0;
     walk->status = UNWIND_TOO_DEEP;
     struct walk *argument = walk;
-    bpf_loop(WALK_MAX_USER_FRAMES, each_frame, &argument, 0);
+    bpf_loop(MAX_FRAMES + 1, each_frame, &argument, 0);
     if (frame->used_frame_pointer)
         walk->record.flags |= WALK_RECORD_FRAME_POINTER;
-    return epoch == *(const volatile uint64_t *)&rules->epoch ? walk->status : NEEDS_RULES;
+    return walk->epoch == *(const volatile uint64_t *)&rules->epoch ? walk->status : NEEDS_RULES;
 }
 
 UNWIND_INLINE void report_miss(struct walk *walk)
