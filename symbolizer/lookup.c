@@ -38,19 +38,18 @@ struct error *lookup_open(const char *path, const struct symbolizer_options *opt
     return NULL;
 }
 
-void lookup_close(struct lookup **lookup)
+void lookup_close(struct lookup *lookup)
 {
-    struct lookup *closing = TAKE(*lookup);
-    if (!closing)
+    if (!lookup)
         return;
-    binary_deinit(&closing->binary);
-    search_free(closing->binary.search);
-    map_deinit(&closing->functions);
-    map_deinit(&closing->files);
-    string_set_deinit(&closing->texts);
-    VEC_FREE(&closing->frames);
-    free(closing->real_path);
-    free(closing);
+    binary_deinit(&lookup->binary);
+    search_free(lookup->binary.search);
+    map_deinit(&lookup->functions);
+    map_deinit(&lookup->files);
+    string_set_deinit(&lookup->texts);
+    VEC_FREE(&lookup->frames);
+    free(lookup->real_path);
+    free(lookup);
 }
 
 void lookup_prepare(struct lookup *lookup, const uint64_t *addresses, size_t count)

@@ -10,9 +10,7 @@ struct lookup;
 /* `options` must outlive the lookup. */
 struct error *lookup_open(const char *path, const struct symbolizer_options *options,
                           struct lookup **lookup) MUST_USE;
-void lookup_close(struct lookup **lookup); /* NULL is allowed */
-
-#define AUTO_LOOKUP CLEANUP(lookup_close)
+void lookup_close(struct lookup *lookup); /* NULL is allowed */
 
 /* Many addresses at once cost far less than one at a time. */
 void lookup_prepare(struct lookup *lookup, const uint64_t *addresses, size_t count);

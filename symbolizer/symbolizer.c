@@ -1,7 +1,9 @@
 /* Gives the addresses of a profile their functions, files and lines. */
 #include "symbolizer/symbolizer.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -36,6 +38,24 @@ struct naming {
 };
 
 typedef VEC(uint32_t) location_list;
+
+static struct error *check_folder(const char *option, const char *path)
+{
+    struct stat status;
+    int errnum = stat(path, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+    return errnum ? error_from_errno(errnum, "cannot use %s %s", option, path) : NULL;
+}
+
+struct error *symbolizer_check_options(const struct symbolizer_options *options)
+{
+    for (size_t i = 0; i < options->debug_dir_count; i++)
+        TRY(check_folder("--debug-dir", options->debug_dirs[i]));
+    for (size_t i = 0; i < options->elf_file_count; i++) {
+        AUTO_ELF struct elf_file *file = NULL;
+        TRY(elf_file_open(options->elf_files[i], ELF_MAP, &file));
+    }
+    return options->sysroot ? check_folder("--sysroot", options->sysroot) : NULL;
+}
 
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 {

@@ -17,6 +17,9 @@ struct symbolizer_options {
     struct notifier *notifier;
 };
 
+/* Fails if a folder or a file that the user named is not one. The rest would pass over it. */
+struct error *symbolizer_check_options(const struct symbolizer_options *options) MUST_USE;
+
 /* Keeps the files that it opened and what it read of them, so a later profile costs less. */
 struct symbolizer;
 

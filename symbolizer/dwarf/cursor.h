@@ -21,6 +21,11 @@ static inline bool cursor_skip(struct cursor *cursor, uint64_t size)
     return !cursor->failed;
 }
 
+static inline void cursor_fail(struct cursor *cursor)
+{
+    cursor_skip(cursor, UINT64_MAX);
+}
+
 static inline struct cursor cursor_at(struct elf_bytes bytes, uint64_t offset, bool big_endian)
 {
     const uint8_t *data = bytes.data ? bytes.data : (const uint8_t *)"";
@@ -46,7 +51,7 @@ static inline uint64_t cursor_leb128(struct cursor *cursor, bool is_signed)
         if (!(byte & 0x80))
             return is_signed && (byte & 0x40) && shift < 64 ? value | UINT64_MAX << shift : value;
     }
-    cursor_skip(cursor, UINT64_MAX);
+    cursor_fail(cursor);
     return 0;
 }
 

@@ -43,9 +43,8 @@ struct libdwarf_unit {
 };
 
 /* The sections after the null one. Given the range lists, libdwarf would index all of them. */
-static const enum dwarf_section shown[] = {SECTION_INFO,        SECTION_ABBREV, SECTION_STR,
-                                           SECTION_STR_OFFSETS, SECTION_LINE,   SECTION_LINE_STR,
-                                           SECTION_ADDR};
+static const enum dwarf_section shown[] = {SECTION_INFO,        SECTION_ABBREV,   SECTION_STR,
+                                           SECTION_STR_OFFSETS, SECTION_LINE_STR, SECTION_ADDR};
 
 static int describe_section(void *object, section_number number, object_section *section,
                             int *error)
@@ -377,46 +376,4 @@ void libdwarf_attributes(const struct die *die, struct die_attributes *attribute
         dwarf_dealloc_attribute(list[i]);
     }
     dwarf_dealloc(unit->debug, list, DW_DLA_LIST);
-}
-
-void libdwarf_lines(const struct die *root, struct line_sink *sink)
-{
-    struct libdwarf_unit *unit = root->unit;
-    Dwarf_Unsigned version;
-    Dwarf_Small tables;
-    Dwarf_Line_Context context;
-    Dwarf_Signed first, count, end;
-    Dwarf_Line *rows;
-    const char *name;
-    if (!CALL(unit, dwarf_srclines_b, root->handle, &version, &tables, &context))
-        return;
-    if (version < 5) {
-        sink->directory(sink, "");
-        sink->file(sink, NULL, 0);
-    }
-    if (CALL(unit, dwarf_srclines_include_dir_count, context, &count))
-        for (Dwarf_Signed i = 0; i < count; i++)
-            sink->directory(
-                sink, CALL(unit, dwarf_srclines_include_dir_data, context, i + (version < 5), &name)
-                          ? name
-                          : "");
-    if (CALL(unit, dwarf_srclines_files_indexes, context, &first, &count, &end))
-        for (Dwarf_Signed i = first; i < end; i++) {
-            Dwarf_Unsigned directory = 0;
-            bool read = CALL(unit, dwarf_srclines_files_data_b, context, i, &name, &directory, NULL,
-                             NULL, NULL);
-            sink->file(sink, read ? name : NULL, directory);
-        }
-    if (CALL(unit, dwarf_srclines_from_linecontext, context, &rows, &count))
-        for (Dwarf_Signed i = 0; i < count; i++) {
-            Dwarf_Addr address;
-            Dwarf_Unsigned file, line;
-            Dwarf_Bool ends;
-            if (CALL(unit, dwarf_lineaddr, rows[i], &address) &&
-                CALL(unit, dwarf_line_srcfileno, rows[i], &file) &&
-                CALL(unit, dwarf_lineno, rows[i], &line) &&
-                CALL(unit, dwarf_lineendsequence, rows[i], &ends))
-                sink->row(sink, address, file, line, ends);
-        }
-    dwarf_srclines_dealloc_b(context);
 }

@@ -70,13 +70,4 @@ bool libdwarf_has_children(const struct die *die);
 
 void libdwarf_attributes(const struct die *die, struct die_attributes *attributes);
 
-/* Receives a unit's line table: first its directories and files, from number 0, then its rows. */
-struct line_sink {
-    void (*directory)(struct line_sink *self, const char *name);
-    void (*file)(struct line_sink *self, const char *name, uint64_t directory);
-    void (*row)(struct line_sink *self, uint64_t address, uint64_t file, uint64_t line, bool ends);
-};
-
-void libdwarf_lines(const struct die *root, struct line_sink *sink);
-
 #endif

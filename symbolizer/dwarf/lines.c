@@ -1,10 +1,9 @@
 /* A unit's line table. */
 #include "symbolizer/dwarf/lines.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "symbolizer/dwarf/line_program.h"
 
 struct line_row {
     uint32_t offset; /* from the start of its sequence */
@@ -16,33 +15,15 @@ struct line_sequence {
     size_t first_row, row_count;
 };
 
-struct line_file {
-    const char *name;
-    uint64_t directory;
-    const char *path; /* joined on first use */
-};
-
 struct line_table {
-    struct line_sink sink;
     struct unit *unit;
-    VEC(const char *) directories;
-    VEC(struct line_file) files;
+    struct line_program program;
+    const char **paths; /* of its files, each joined on first use */
     VEC(struct line_row) rows;
     VEC(struct line_sequence) sequences;
     struct line_sequence open;
     struct range_index index; /* of sequences */
 };
-
-static void add_directory(struct line_sink *sink, const char *name)
-{
-    VEC_PUSH(&CONTAINER_OF(sink, struct line_table, sink)->directories, name);
-}
-
-static void add_file(struct line_sink *sink, const char *name, uint64_t directory)
-{
-    VEC_PUSH(&CONTAINER_OF(sink, struct line_table, sink)->files,
-             (struct line_file){name, directory, NULL});
-}
 
 static void end_sequence(struct line_table *table, uint64_t end)
 {
@@ -56,17 +37,12 @@ static void end_sequence(struct line_table *table, uint64_t end)
 }
 
 /* Of the rows at one address only the last describes an instruction. */
-static void add_row(struct line_sink *sink, uint64_t address, uint64_t file, uint64_t line,
-                    bool ends)
+static void add_row(struct line_table *table, const struct line_state *state)
 {
-    struct line_table *table = CONTAINER_OF(sink, struct line_table, sink);
-    if (ends) {
-        end_sequence(table, address);
-        return;
-    }
     if (!table->open.row_count)
-        table->open.start = address;
-    struct line_row row = {(uint32_t)(address - table->open.start), (uint32_t)file, (uint32_t)line};
+        table->open.start = state->address;
+    struct line_row row = {(uint32_t)(state->address - table->open.start), state->file,
+                           state->line};
     if (table->open.row_count && VEC_LAST(&table->rows).offset == row.offset) {
         VEC_LAST(&table->rows) = row;
     } else {
@@ -81,13 +57,20 @@ static struct line_table *table_of(struct unit *unit)
     if (state->lines)
         return state->lines;
     struct line_table *table = state->lines = ALLOC(struct line_table);
-    table->sink = (struct line_sink){add_directory, add_file, add_row};
+    struct line_program *program = &table->program;
     table->unit = unit;
-    struct die root;
-    if (libdwarf_at(state->entries, state->header.root, &root)) {
-        libdwarf_lines(&root, &table->sink);
-        libdwarf_release(&root);
+    if (!state->root.lines.kind)
+        return table;
+    line_program_init(program, &unit->file->sections, &unit->reader->supplement.sections,
+                      state->root.lines.number);
+    while (line_program_next(program)) {
+        if (program->row.ends_sequence)
+            end_sequence(table, program->row.address);
+        else
+            add_row(table, &program->row);
     }
+    unit->reader->damaged |= program->code.failed;
+    table->paths = arena_alloc(&unit->reader->arena, program->files.count * sizeof *table->paths);
     range_index_sort(&table->index);
     return table;
 }
@@ -103,25 +86,29 @@ static void append_component(struct buffer *path, const char *component)
     buffer_append_text(path, component);
 }
 
+static const char *join_path(struct unit *unit, const line_paths *directories,
+                             struct line_path file)
+{
+    AUTO_BUFFER struct buffer path = {0};
+    const char *directory =
+        file.directory < directories->count ? directories->items[file.directory].name : NULL;
+    /* Since DWARF 5, directory 0 is the compiler's own, which may be relative too. */
+    if (file.directory || !directory)
+        append_component(&path, unit_text(unit, unit->state->root.directory));
+    append_component(&path, directory);
+    append_component(&path, file.name);
+    return arena_string(&unit->reader->arena, buffer_text(&path));
+}
+
 const char *lines_file(struct unit *unit, uint64_t number)
 {
     struct line_table *table = table_of(unit);
-    if (number >= table->files.count)
+    const line_paths *files = &table->program.files;
+    if (number >= files->count || !files->items[number].name)
         return NULL;
-    struct line_file *file = &table->files.items[number];
-    if (file->name && !file->path) {
-        AUTO_BUFFER struct buffer path = {0};
-        const char *directory = file->directory < table->directories.count
-                                    ? table->directories.items[file->directory]
-                                    : "";
-        /* Since DWARF 5, directory 0 is the compiler's own, which may be relative too. */
-        if (file->directory || !*directory)
-            append_component(&path, unit_text(unit, unit->state->root.directory));
-        append_component(&path, directory);
-        append_component(&path, file->name);
-        file->path = arena_string(&unit->reader->arena, buffer_text(&path));
-    }
-    return file->path;
+    if (!table->paths[number])
+        table->paths[number] = join_path(unit, &table->program.directories, files->items[number]);
+    return table->paths[number];
 }
 
 bool lines_find(struct unit *unit, uint64_t address, struct source_frame *frame)

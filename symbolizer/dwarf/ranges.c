@@ -92,7 +92,7 @@ static void walk_list(struct range_walk *walk)
             add(walk, start, start + cursor_unsigned(&walk->cursor));
             break;
         default:
-            walk->cursor.failed = true;
+            cursor_fail(&walk->cursor);
             return;
         }
     }
