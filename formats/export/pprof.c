@@ -170,7 +170,8 @@ static void put_value_type(struct encoder *encoder, unsigned field, const char *
 
 static void put_types(struct encoder *encoder, const struct trust *trust)
 {
-    put_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
+    put_value_type(encoder, PROFILE_SAMPLE_TYPE,
+                   encoder->profile->weights_are_thousandths ? "thousandths" : "samples", "count");
     if (encoder->profile->counts_are_weights || !encoder->profile->events.count)
         return;
     const struct event_description *event =

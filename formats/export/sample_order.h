@@ -23,4 +23,9 @@ void sample_order_deinit(struct sample_order *order);
 /* Orders two of the profile's threads as their tracks are; 0 if they share one. */
 int sample_order_compare_threads(const struct profile_thread *a, const struct profile_thread *b);
 
+static inline const char *sample_order_thread_name(const struct profile_thread *thread)
+{
+    return thread->name ? thread->name : thread->process_name ? thread->process_name : "all";
+}
+
 #endif
