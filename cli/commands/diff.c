@@ -8,6 +8,7 @@
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
+#include "formats/profile/trust.h"
 #include "viewer/diff/change_json.h"
 #include "viewer/diff/change_text.h"
 
@@ -37,6 +38,23 @@ static void choose_same_event(const struct input *before, struct input *after)
     for (uint32_t i = 0; i < after->profile.events.count; i++)
         if (strcmp(after->profile.events.items[i].name, name) == 0)
             after->view.event = i;
+}
+
+/* If only one of two folded files has decimal counts, the other must take its unit. */
+static struct error *match_fractions(struct profile *profile, const struct profile *other)
+{
+    if (!profile->counts_are_weights || profile->weights_are_thousandths ||
+        !other->weights_are_thousandths)
+        return NULL;
+    unsigned unit = profile_count_unit(other);
+    if (trust_measure(profile, TRUST_ALL_EVENTS).weight > UINT64_MAX / unit)
+        return error_new("the counts in %s are too large to compare with decimal ones",
+                         profile->sources.items[0].name);
+    VEC_FOREACH(sample, &profile->samples)
+        sample->weight *= unit;
+    profile->weights_are_thousandths = true;
+    profile->events.items[0].name = profile_text(profile, other->events.items[0].name);
+    return NULL;
 }
 
 static void warn_of_unlike_modes(const struct graph *graph)
@@ -109,6 +127,8 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     TRY(input_load(&before, &options->input, &paths->items[0], 1, INPUT_QUIET));
     TRY(input_load(&after, &options->input, &paths->items[1], 1, INPUT_QUIET | INPUT_ALL_EVENTS));
     choose_same_event(&before, &after);
+    TRY(match_fractions(&before.profile, &after.profile));
+    TRY(match_fractions(&after.profile, &before.profile));
 
     AUTO_GRAPH struct graph graph = {0};
     graph_add_layer(&graph, &before.profile, &before.view);
@@ -141,7 +161,7 @@ static const struct option_spec comparison_specs[] = {
      "compare shares, for runs of unequal length"},
     {0, "fail-above", OPTION_TEXT, AT(fail_above), "PERCENT",
      "exit with 1 on growth beyond noise and above this part of the total"},
-    {'n', "limit", OPTION_COUNT, AT(limit), "N", "functions to list (default 30; 0 lists all)"},
+    {'n', "limit", OPTION_COUNT, AT(limit), "N", "functions to list (default: 30; 0 lists all)"},
     {0, "json", OPTION_FLAG, AT(json), NULL, "print one JSON object"},
     {0},
 };

@@ -136,7 +136,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
 
 static const struct option_spec output_specs[] = {
     {'o', "output", OPTION_TEXT, AT(output), "FILE",
-     "a .html viewer or a .svg image (default flame.html); - is standard output"},
+     "a .html viewer or a .svg image (default: flame.html)"},
     {0, "keep", OPTION_TEXT, AT(keep), "FILE", "when recording, keep the recording here"},
     {0},
 };

@@ -20,9 +20,9 @@ const struct option_spec picture_option_specs[] = {
     {0, "format", OPTION_TEXT, AT(format), "svg|html", "whatever the output's extension says"},
     {0, "title", OPTION_TEXT, AT(title), "TEXT", "the heading (default: what was recorded)"},
     {0, "icicle", OPTION_FLAG, AT(icicle), NULL, "put the root at the top"},
-    {0, "width", OPTION_COUNT, AT(width), "PIXELS", "of an SVG (default 1200)"},
+    {0, "width", OPTION_COUNT, AT(width), "PIXELS", "of an SVG (default: 1200)"},
     {0, "min-width", OPTION_TEXT, AT(min_width), "PIXELS",
-     "leave narrower frames out of an SVG (default 0.1)"},
+     "leave narrower frames out of an SVG (default: 0.1)"},
     {0},
 };
 

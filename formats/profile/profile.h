@@ -206,6 +206,12 @@ static inline const struct profile_line *profile_lines(const struct profile *pro
     return &profile->lines.items[profile->locations.items[location].first_line];
 }
 
+/* The weight that a count of 1 in folded text has. */
+static inline unsigned profile_count_unit(const struct profile *profile)
+{
+    return profile->weights_are_thousandths ? 1000 : 1;
+}
+
 /* How many samples an entry stands for. */
 static inline uint64_t profile_sample_count(const struct profile *profile,
                                             const struct profile_sample *sample)

@@ -17,7 +17,7 @@
 static struct units_text events_text(const struct comparison *comparison, double events)
 {
     uint64_t count = events < 0x1p64 ? (uint64_t)events : UINT64_MAX;
-    return caption_amount(graph_event(comparison->graph, LAYER_BEFORE), count);
+    return caption_amount(comparison->graph, LAYER_BEFORE, count);
 }
 
 static struct units_text with_sign(double value, struct units_text size)

@@ -2,6 +2,7 @@
 #include "viewer/graph/caption.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -9,21 +10,33 @@
 
 #define MAX_NAMED_FILES 3
 
-struct units_text caption_amount(const struct event_description *event, uint64_t weight)
+struct units_text caption_amount(const struct graph *graph, size_t layer, uint64_t weight)
 {
-    return event->flags & MSHOT_EVENT_IS_TIME && weight ? units_duration(weight)
-                                                        : units_count(weight);
+    if (graph_event(graph, layer)->flags & MSHOT_EVENT_IS_TIME && weight)
+        return units_duration(weight);
+    unsigned unit = profile_count_unit(graph_profile(graph, layer));
+    struct units_text amount = units_count(weight / unit);
+    if (weight % unit) {
+        size_t length = strlen(amount.text);
+        length += (size_t)snprintf(amount.text + length, sizeof amount.text - length, ".%03u",
+                                   (unsigned)(weight % unit));
+        while (amount.text[--length] == '0')
+            amount.text[length] = '\0';
+    }
+    return amount;
 }
 
 void caption_cost(const struct graph *graph, size_t layer, const struct tally *cost,
                   struct buffer *out)
 {
     const struct event_description *event = graph_event(graph, layer);
-    if (!graph_profile(graph, layer)->counts_are_weights)
-        buffer_format(out, "%s %s%s in ", caption_amount(event, cost->weight).text,
+    struct units_text amount = caption_amount(graph, layer, cost->weight), samples = amount;
+    if (!graph_profile(graph, layer)->counts_are_weights) {
+        buffer_format(out, "%s %s%s in ", amount.text,
                       event->flags & MSHOT_EVENT_IS_TIME ? "of " : "", event->name);
-    buffer_format(out, "%s sample%s", units_count(cost->samples).text,
-                  cost->samples == 1 ? "" : "s");
+        samples = units_count(cost->samples);
+    }
+    buffer_format(out, "%s sample%s", samples.text, strcmp(samples.text, "1") == 0 ? "" : "s");
 }
 
 void caption_files(const struct graph *graph, size_t layer, struct buffer *out)

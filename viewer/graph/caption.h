@@ -7,7 +7,7 @@
 #include "viewer/graph/graph.h"
 
 /* A number of events: "1.25 s" of a clock, else "1,234". */
-struct units_text caption_amount(const struct event_description *event, uint64_t weight);
+struct units_text caption_amount(const struct graph *graph, size_t layer, uint64_t weight);
 
 /* "1.25 s of cpu-clock in 1,248 samples", or for folded text "1,248 samples". */
 void caption_cost(const struct graph *graph, size_t layer, const struct tally *cost,

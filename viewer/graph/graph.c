@@ -48,24 +48,38 @@ void graph_deinit(struct graph *graph)
     arena_deinit(&graph->names);
 }
 
-/* The name of the tree's only process, or NULL. */
-static const char *lone_process(const struct calltree *tree)
+/* The only frame at which the tree's stacks begin, or NULL. */
+static const struct calltree_node *lone_root(const struct calltree *tree)
 {
     const struct calltree_node *first = &tree->nodes.items[tree->nodes.items[0].first_child];
-    if (first->depth != 1 || first->next_sibling)
-        return NULL;
-    return tree->profile->functions.items[first->function].kind == FUNCTION_MARKER ? first->name
-                                                                                   : NULL;
+    return first->depth == 1 && !first->next_sibling ? first : NULL;
+}
+
+static bool roots_share_a_callee(const struct calltree *a, const struct calltree *b)
+{
+    uint32_t in_a = lone_root(a)->first_child, in_b = lone_root(b)->first_child;
+    while (in_a && in_b) {
+        int order = strcmp(a->nodes.items[in_a].name, b->nodes.items[in_b].name);
+        if (order == 0)
+            return true;
+        if (order < 0)
+            in_a = a->nodes.items[in_a].next_sibling;
+        else
+            in_b = b->nodes.items[in_b].next_sibling;
+    }
+    return false;
 }
 
 /* People compare ./old with ./new. By name, all of one would vanish and all of the other appear. */
 static const char *renamed_process(struct graph *graph)
 {
-    const char *before = lone_process(&graph->layers.items[0].tree);
-    const char *after = lone_process(&VEC_LAST(&graph->layers).tree);
-    if (!before || !after || strcmp(before, after) == 0)
+    const struct calltree *before = &graph->layers.items[0].tree;
+    const struct calltree *after = &VEC_LAST(&graph->layers).tree;
+    if (!lone_root(before) || !lone_root(after) ||
+        strcmp(lone_root(before)->name, lone_root(after)->name) == 0 ||
+        !roots_share_a_callee(before, after))
         return NULL;
-    AUTO_FREE char *both = alloc_format("%s → %s", before, after);
+    AUTO_FREE char *both = alloc_format("%s → %s", lone_root(before)->name, lone_root(after)->name);
     return arena_string(&graph->names, both);
 }
 

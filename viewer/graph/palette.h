@@ -3,7 +3,7 @@
 #ifndef VIEWER_GRAPH_PALETTE_H
 #define VIEWER_GRAPH_PALETTE_H
 
-#include <stdint.h>
+#include "formats/profile/profile.h"
 
 /* The first are enum function_kind. viewer/html/app/views/colors.js has the same order. */
 enum paint {
@@ -25,7 +25,8 @@ enum paint {
 /* Colours are 0xRRGGBB. */
 struct swatch {
     const char *label;
-    uint32_t fill, ink;
+    uint32_t fill, light; /* frames lie between these, so that neighbours stand apart */
+    uint32_t ink;
 };
 
 extern const struct swatch palette[PAINT_COUNT];
@@ -33,7 +34,9 @@ extern const struct swatch palette[PAINT_COUNT];
 /* The colour that lies `amount` (0 to 1) of the way from one to the other. */
 uint32_t palette_mix(uint32_t from, uint32_t to, double amount);
 
-/* The paint's fill, a little lighter for some names so that neighbours stand apart. */
+const char *palette_label(enum paint paint, const struct profile *profile);
+
+/* The paint's fill for one name, which is the same in every picture. */
 uint32_t palette_shade(enum paint paint, const char *name);
 
 #endif

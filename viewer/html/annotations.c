@@ -20,14 +20,15 @@ bool annotations_show_moment(const struct profile_moment *moment)
 
 static json_t *describe_layer(const struct graph *graph, size_t layer)
 {
+    const struct profile *profile = graph_profile(graph, layer);
     const struct event_description *event = graph_event(graph, layer);
     AUTO_BUFFER struct buffer caveats = {0};
     caption_caveats(graph, layer, &caveats);
     json_t *description = json_object();
     json_put(description, "event", json_text(event->name));
     json_put(description, "isTime", json_boolean(event->flags & MSHOT_EVENT_IS_TIME));
-    json_put(description, "isFolded",
-             json_boolean(graph_profile(graph, layer)->counts_are_weights));
+    json_put(description, "isFolded", json_boolean(profile->counts_are_weights));
+    json_put(description, "unit", json_integer(profile_count_unit(profile)));
     json_put(description, "caveats", json_text(buffer_text(&caveats)));
     return description;
 }
@@ -95,9 +96,11 @@ json_t *annotations_describe(const struct picture *picture)
     json_t *layers = json_array(), *swatches = json_array(), *header = json_object();
     for (size_t i = 0; i < picture->graph->layers.count; i++)
         json_push(layers, describe_layer(picture->graph, i));
-    for (size_t i = 0; i < PAINT_COUNT; i++)
-        json_push(swatches, json_pack("{ss si si}", "label", palette[i].label, "fill",
-                                      (int)palette[i].fill, "ink", (int)palette[i].ink));
+    for (enum paint i = 0; i < PAINT_COUNT; i++)
+        json_push(swatches, json_pack("{ss si si si}", "label",
+                                      palette_label(i, graph_profile(picture->graph, 0)), "fill",
+                                      (int)palette[i].fill, "light", (int)palette[i].light, "ink",
+                                      (int)palette[i].ink));
     json_put(header, "layers", layers);
     json_put(header, "firstLayer", json_count(picture->layer));
     json_put(header, "icicle", json_boolean(picture->icicle));

@@ -25,8 +25,8 @@ static inline struct tally tally_of_sample(const struct profile *profile,
                                            const struct profile_sample *sample)
 {
     double weight = (double)sample->weight;
-    return (struct tally){profile_sample_count(profile, sample), sample->weight,
-                          profile->counts_are_weights ? weight : weight * weight};
+    double each = profile->counts_are_weights ? profile_count_unit(profile) : weight;
+    return (struct tally){profile_sample_count(profile, sample), sample->weight, weight * each};
 }
 
 /* The part's share of the whole's weight, from 0 to 1. */

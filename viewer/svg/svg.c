@@ -122,10 +122,11 @@ static unsigned write_legend(const struct drawing *drawing, unsigned top, FILE *
         used[frame->paint] = true;
     double x = 0;
     unsigned y = top;
-    for (size_t i = 0; i < PAINT_COUNT; i++) {
+    for (enum paint i = 0; i < PAINT_COUNT; i++) {
         if (!used[i])
             continue;
-        double width = SWATCH + (double)(strlen(palette[i].label) + 3) * COLUMN;
+        const char *label = palette_label(i, graph_profile(drawing->picture->graph, 0));
+        double width = SWATCH + (double)(strlen(label) + 3) * COLUMN;
         if (x > 0 && x + width > drawing->inner_width) {
             x = 0;
             y += LINE;
@@ -135,7 +136,7 @@ static unsigned write_legend(const struct drawing *drawing, unsigned top, FILE *
                     "<rect x=\"%.1f\" y=\"%u\" width=\"%d\" height=\"%d\" fill=\"#%06" PRIx32
                     "\"/><text class=\"quiet\" x=\"%.1f\" y=\"%u\">%s</text>\n",
                     MARGIN + x, y + BASELINE + 1 - SWATCH, SWATCH, SWATCH, palette[i].fill,
-                    MARGIN + x + SWATCH + COLUMN, y + BASELINE, palette[i].label);
+                    MARGIN + x + SWATCH + COLUMN, y + BASELINE, label);
         x += width;
     }
     return y + LINE - top;

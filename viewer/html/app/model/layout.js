@@ -9,10 +9,12 @@ import { lineageOf } from "./trees.js";
  * @property {{box: Box, x: number, width: number}[]} frames with the callers of the zoomed box
  * @property {{box: Box, leaf: number, x: number, width: number}[]} slivers
  * @property {number} rows
+ * @property {number} trunkRows those in which one frame has nearly all of the width
  */
 
 /** Narrower boxes are drawn as slivers: for each strip this wide, the stack in its middle. */
 const MIN_FRAME_PX = 2;
+const TRUNK_WIDTH = 0.9;
 
 /**
  * @param {Tree} tree
@@ -42,7 +44,8 @@ export function layOut(tree, zoomed, fullWidth) {
             x += width;
         }
     }
-    return { frames, slivers, rows: deepest + 1 };
+    const trunkRows = frames.filter(({ width }) => width >= TRUNK_WIDTH * fullWidth).length;
+    return { frames, slivers, rows: deepest + 1, trunkRows };
 }
 
 /**

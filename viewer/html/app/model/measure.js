@@ -71,8 +71,10 @@ function sumLeaves(profile, layer, { process, thread, span }) {
     }
     for (const sums of [samples, weight, squares])
         for (let i = 1; i <= leafCount; i++) sums[i] += sums[i - 1];
-    const { isFolded } = profile.header.layers[layer];
-    return isFolded ? { samples: weight, weight, squares: weight } : { samples, weight, squares };
+    const { isFolded, unit } = profile.header.layers[layer];
+    if (!isFolded) return { samples, weight, squares };
+    const counts = weight.map((sum) => sum / unit);
+    return { samples: counts, weight: counts, squares: counts };
 }
 
 export class Measure {

@@ -13,6 +13,7 @@
  * @property {string} event
  * @property {boolean} isTime its weights are nanoseconds
  * @property {boolean} isFolded a weight is a number of samples
+ * @property {number} unit the weight of one such sample
  * @property {string} caveats
  */
 
@@ -37,7 +38,7 @@
  * @property {Layer[]} layers
  * @property {number} firstLayer
  * @property {boolean} icicle
- * @property {{label: string, fill: number, ink: number}[]} palette
+ * @property {{label: string, fill: number, light: number, ink: number}[]} palette
  * @property {Moment[]} moments
  * @property {Comparison | null} comparison
  * @property {{start: number, end: number, tick: number}} [time] in nanoseconds

@@ -59,7 +59,7 @@ function summaryText(measure, layer) {
     if (comparison) {
         const totals = whole.map(({ weight }) => amountText(measure, weight)).join(" → ");
         const note = comparison.normalize ? "; comparing shares" : "";
-        return `${totals} ${measure.layer.event}: ${comparison.whole}${note}`;
+        return `${totals} ${measure.layer.isFolded ? "samples" : measure.layer.event}: ${comparison.whole}${note}`;
     }
     const tracks = profile.tracks.filter((track) => track.layer === layer);
     const all = tracks.reduce((sum, { first, end }) => sum + end - first, 0);

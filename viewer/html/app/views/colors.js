@@ -22,14 +22,12 @@ export const Paint = {
     gone: 10,
 };
 
-const WHITE = 0xffffff;
 const SHADES = 5;
-const SHADE_STEP = 0.045;
 const NOISE_TINT = 0.22;
 const REAL_TINT = 0.45;
 
 /** On a dark page the greys would glare, so they turn dark too. */
-const DARK_GREY = { fill: 0x3a4250, ink: 0xe6e9ee };
+const DARK_GREY = { fill: 0x3a4250, light: 0x3a4250, ink: 0xe6e9ee };
 
 /**
  * @param {number} from
@@ -69,9 +67,9 @@ export class Colors {
                 : swatch,
         );
         /** @type {Look[][]} */
-        this.looks = this.palette.map(({ fill, ink }) =>
+        this.looks = this.palette.map(({ fill, light, ink }) =>
             Array.from({ length: SHADES }, (_, shade) => ({
-                fill: mix(fill, WHITE, shade * SHADE_STEP),
+                fill: mix(fill, light, shade / (SHADES - 1)),
                 ink: mix(ink, ink, 0),
             })),
         );
@@ -87,9 +85,7 @@ export class Colors {
 
     /** @param {number} node */
     lookOfNode(node) {
-        const paint = this.paintOf(node);
-        const shade = paint === Paint.marker ? 0 : (this.profile.nodeFunction[node] * 2) % SHADES;
-        return this.looks[paint][shade];
+        return this.looks[this.paintOf(node)][(this.profile.nodeFunction[node] * 2) % SHADES];
     }
 
     /**

@@ -23,7 +23,8 @@ const COUNT_UNITS = [
 
 /** @param {number} value */
 export function countText(value) {
-    return value.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
+    const [whole, fraction] = value.toFixed(3).split(".");
+    return whole.replace(/\B(?=(\d{3})+$)/g, ",") + `.${fraction}`.replace(/\.?0+$/, "");
 }
 
 /**

@@ -17,7 +17,8 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 /** Rows grow to fill the view, within these. */
 const MIN_ROW_PX = 18;
 const MAX_ROW_PX = 30;
-const CALLERS_IN_SIGHT = 3;
+/** If the graph is too tall, the trunk that nearly all samples share may take this much of it. */
+const TRUNK_PART_OF_VIEW = 0.3;
 
 export class GraphView {
     /**
@@ -77,11 +78,11 @@ export class GraphView {
         painter.paint(this.layout, this.cursor);
     }
 
-    /** After a zoom or a change of size: fits the rows, and scrolls to the zoomed frame. */
+    /** After a zoom or a change of size: fits the rows, and scrolls to where the graph forks. */
     place() {
         const { holder, growsUp } = this;
         const { zoomed } = this.session;
-        const { rows } = this.layout;
+        const { rows, trunkRows } = this.layout;
         const shape = [holder.clientHeight, rows, growsUp].join();
         if (zoomed === this.placedZoom && shape === this.placedShape) return;
         if (zoomed !== this.placedZoom) this.cursor = null;
@@ -91,7 +92,8 @@ export class GraphView {
         const height = holder.clientHeight;
         this.rowHeight = Math.min(Math.max(Math.floor(height / rows), MIN_ROW_PX), MAX_ROW_PX);
         this.surface.setContentHeight(Math.max(rows * this.rowHeight, height));
-        const hidden = Math.max(zoomed.depth - CALLERS_IN_SIGHT, 0) * this.rowHeight;
+        const rowsOfTrunk = Math.floor((height * TRUNK_PART_OF_VIEW) / this.rowHeight);
+        const hidden = Math.max(trunkRows - rowsOfTrunk, 0) * this.rowHeight;
         holder.scrollTop = growsUp ? this.surface.contentHeight - height - hidden : hidden;
     }
 
