@@ -1,0 +1,40 @@
+/* microshot doctor: what works on this machine, what does not, and what would fix it. */
+#include "cli/doctor/machine.h"
+#include "cli/support/command.h"
+#include "cli/support/messages.h"
+
+struct doctor_options {
+    bool json;
+};
+
+static const struct option_spec specs[] = {
+    {0, "json", OPTION_FLAG, offsetof(struct doctor_options, json), NULL,
+     "write a list of {topic, status, detail, remedy}"},
+    {0},
+};
+
+static struct error *run(void *values, const struct arguments *arguments, int *status)
+{
+    const struct doctor_options *options = values;
+    if (arguments->operands.count)
+        return error_usage("unexpected '%s'", arguments->operands.items[0]);
+    AUTO_FINDINGS struct findings findings = {0};
+    if (!doctor_check_machine(&findings))
+        *status = EXIT_FAILURE;
+    if (options->json)
+        findings_print_json(&findings, stdout);
+    else
+        findings_print(&findings, message_use_color(stdout), stdout);
+    return NULL;
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .summary = "Show what works on this machine, and how to fix what does not",
+    .usage = "[OPTIONS]",
+    .details = "Changes nothing. Exits with 1 only if nothing can be recorded.",
+    .topic = TOPIC_MACHINE,
+    .options = (const struct option_group[]){{"Options", specs, 0}, {0}},
+    .values_size = sizeof(struct doctor_options),
+    .run = run,
+};
