@@ -14,7 +14,7 @@ struct record_result {
     uint64_t lost, wall_ns, cpu_ns;
 
     /* For the closing words. */
-    bool mostly_waited;
+    bool mostly_waited, ended_in_delay;
     const char *truncation_hint; /* or NULL */
 };
 

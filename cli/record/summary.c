@@ -23,14 +23,22 @@ static void print_caveats(const struct record_result *result)
         message("some stacks are truncated\n  %s", result->truncation_hint);
 }
 
+static const char *explain_no_samples(const struct record_result *result)
+{
+    if (result->ended_in_delay)
+        return "the run ended during the delay\n  give a shorter -D (a bare number is seconds)";
+    if (result->mostly_waited)
+        return "the program mostly waited, and a CPU profile does not show waiting\n"
+               "  record it while it works";
+    return "the run ended before the event had occurred often enough\n"
+           "  record for longer, or sample more often (-F, -c)";
+}
+
 void record_print_summary(const struct record_result *result, const char *output, const char *next)
 {
     const struct ring_statistics *statistics = &result->statistics;
     if (!statistics->samples && !result->lost) {
-        message("no samples in %s: %s\n  record for longer, or sample more often (-F, -c)", output,
-                result->mostly_waited
-                    ? "the program mostly waited, and a CPU profile does not show waiting"
-                    : "the run ended before the event had occurred often enough");
+        message("no samples in %s: %s", output, explain_no_samples(result));
         return;
     }
     print_caveats(result);

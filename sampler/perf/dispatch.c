@@ -50,16 +50,25 @@ static void take_name(struct perf_recorder *recorder, const struct perf_comm_rec
         process_table_rename(&recorder->processes, record->pid, record->tid, record->name);
 }
 
-static void take_task(struct perf_recorder *recorder, const struct perf_task_record *record,
+static void take_fork(struct perf_recorder *recorder, const struct perf_task_record *record)
+{
+    process_table_fork(&recorder->processes, record->pid, record->tid, record->parent_pid,
+                       record->parent_tid);
+    if (record->pid != record->parent_pid && !recorder->request->whole_machine)
+        offspring_watch(&recorder->offspring, record->pid);
+}
+
+static void take_exit(struct perf_recorder *recorder, const struct perf_task_record *record,
                       uint64_t time_ns)
 {
-    if (record->header.type == PERF_RECORD_FORK) {
-        process_table_fork(&recorder->processes, record->pid, record->tid, record->parent_pid,
-                           record->parent_tid);
-    } else {
-        process_table_exit(&recorder->processes, record->pid, record->tid, time_ns);
-        perf_forget_duplicates(recorder, record->tid);
-    }
+    const struct process *process =
+        map_pointer(&recorder->processes.processes, (uint64_t)record->pid);
+    if (process && record->tid == record->pid)
+        offspring_leave(&recorder->offspring, record->pid, process->name,
+                        perf_ring_time(recorder, time_ns));
+    process_table_exit(&recorder->processes, record->pid, record->tid, time_ns);
+    perf_forget_duplicates(recorder, record->tid);
+    recorder->losses.exits++;
 }
 
 static void take_loss(struct perf_recorder *recorder, const struct perf_buffer *buffer,
@@ -105,8 +114,10 @@ struct error *perf_take_record(struct perf_record_sink *sink, const struct perf_
         take_name(recorder, body);
         break;
     case PERF_RECORD_FORK:
+        take_fork(recorder, body);
+        break;
     case PERF_RECORD_EXIT:
-        take_task(recorder, body, time_ns);
+        take_exit(recorder, body, time_ns);
         break;
     case PERF_RECORD_LOST:
         take_loss(recorder, buffer, body);

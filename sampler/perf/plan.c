@@ -1,4 +1,7 @@
 /* Chooses the events, the buffers and the size of a stack's copy, before anything is recorded. */
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/alloc.h"
 #include "base/units.h"
 #include "kernel-shim/linux/events/open.h"
@@ -18,6 +21,7 @@
 enum {
     BUFFERED_MS = 100,      /* how long we would like to be able to stay away */
     SAMPLES_IN_BUFFER = 16, /* deep stacks give way until this many fit */
+    SAMPLES_IN_BURST = 256,
     SAMPLES_IN_TINY_BUFFER = 4,
 };
 
@@ -152,16 +156,33 @@ static size_t choose_buffer_bytes(const struct perf_recorder *recorder, size_t c
     return size;
 }
 
-static uint32_t choose_stack_bytes(const struct perf_recorder *recorder)
+/* Faults, breakpoints and tracepoints can come every microsecond, and their exact number is what
+ * a fixed period is chosen for. */
+static bool expects_bursts(const struct perf_recorder *recorder)
+{
+    for (size_t i = 0; i < recorder->route.event_count; i++) {
+        const struct event *event = &recorder->events.events.items[i];
+        if (recorder->sampling[i].period && !event->counts_time && event->kind != EVENT_HARDWARE)
+            return true;
+    }
+    return false;
+}
+
+static size_t default_stack_bytes(const struct perf_recorder *recorder)
 {
     size_t buffer = recorder->buffers.sample_bytes;
-    size_t size = recorder->request->stack_bytes;
-    if (!size)
-        size = buffer / SAMPLES_IN_BUFFER;
-    size = MIN_OF(size, buffer / SAMPLES_IN_TINY_BUFFER);
+    size_t size = buffer / SAMPLES_IN_BUFFER;
+    if (expects_bursts(recorder))
+        size = MIN_OF(size, MAX_OF(buffer / SAMPLES_IN_BURST, 16 * KIB));
     /* Samples that filled a buffer to the last byte would leave no room for news. */
-    if (!recorder->request->stack_bytes && size < 128 * KIB)
-        size = MAX_OF(size - size / 16, 2 * KIB);
+    return MAX_OF(size - size / 16, 2 * KIB);
+}
+
+static uint32_t choose_stack_bytes(const struct perf_recorder *recorder)
+{
+    size_t given = recorder->request->stack_bytes;
+    size_t size = MIN_OF(given ? given : default_stack_bytes(recorder),
+                         recorder->buffers.sample_bytes / SAMPLES_IN_TINY_BUFFER);
     return (uint32_t)MIN_OF(size & ~(sizeof(uint64_t) - 1), PERF_MAX_STACK_BYTES);
 }
 
@@ -182,6 +203,15 @@ struct error *perf_plan(struct perf_recorder *recorder)
     return NULL;
 }
 
+/* The kernel takes the events off a process that gains privileges. */
+static bool gains_privileges(const char *program)
+{
+    struct stat status;
+    return stat(program, &status) == 0 &&
+           ((status.st_mode & S_ISUID && status.st_uid != geteuid()) ||
+            (status.st_mode & S_ISGID && status.st_gid != getegid()));
+}
+
 void perf_plan_announce(const struct perf_recorder *recorder)
 {
     const struct route_request *request = recorder->request;
@@ -193,6 +223,11 @@ void perf_plan_announce(const struct perf_recorder *recorder)
             break;
         }
     }
+    if (route_request_follows_command(request) && gains_privileges(request->program))
+        notify(request->notifier,
+               "%s is setuid or setgid, so the kernel will not let us follow it\n"
+               "  run microshot as the program's owner, or record the whole machine (-a)",
+               request->program);
     size_t size = recorder->buffers.sample_bytes;
     if (size < recorder->wanted_buffer_bytes &&
         (request->buffer_bytes || size <= USUAL_BUFFER_BYTES))

@@ -8,6 +8,7 @@
 #include "kernel-shim/linux/perf/streams.h"
 #include "sampler/perf/kernel_names.h"
 #include "sampler/perf/unwinder.h"
+#include "sampler/process/offspring.h"
 #include "sampler/process/process.h"
 #include "sampler/route/route.h"
 
@@ -19,6 +20,7 @@ struct perf_losses {
     uint64_t throttles, throttled_ns;
     struct map throttled_since; /* by stream */
     uint64_t stacks_past_copy;
+    uint64_t exits;
 };
 
 struct perf_recorder;
@@ -50,6 +52,7 @@ struct perf_recorder {
 
     struct module_table modules;
     struct process_table processes;
+    struct offspring offspring;
     struct unwinder unwinder;
     struct kernel_names *kernel_names; /* NULL if no event counts the kernel */
     uint64_t max_kernel_depth;
@@ -59,7 +62,8 @@ struct perf_recorder {
     struct map chosen_streams;
 
     struct perf_losses losses;
-    uint64_t totals_ns; /* when they were last worked out */
+    uint64_t drained_ns; /* all records from before this have been applied */
+    uint64_t totals_ns;  /* when they were last worked out */
     bool totals_stale;
 };
 
@@ -100,5 +104,8 @@ struct error *perf_store_sample(struct perf_recorder *recorder, const struct per
 
 /* totals.c: gives the writer the counts and the losses. */
 void perf_update_totals(struct perf_recorder *recorder);
+
+/* caveats.c: says what the samples do not show. */
+struct error *perf_tell_caveats(struct perf_recorder *recorder) MUST_USE;
 
 #endif

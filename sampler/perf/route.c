@@ -30,6 +30,7 @@ static void destroy(struct route *route)
     perf_buffer_set_deinit(&recorder->buffers);
     recorder->processes.writer = NULL;
     error_free(process_table_finish(&recorder->processes));
+    offspring_deinit(&recorder->offspring);
     module_table_deinit(&recorder->modules);
     unwinder_deinit(&recorder->unwinder);
     kernel_names_free(recorder->kernel_names);
@@ -131,10 +132,13 @@ static struct error *enable(struct route *route)
 
 static struct error *drain_buffers(struct perf_recorder *recorder)
 {
+    recorder->drained_ns = read_clocks(recorder);
     if (recorder->extension)
-        return recorder->extension->drain(recorder);
-    return perf_buffers_drain(recorder->buffers.buffers.items, recorder->buffers.buffers.count,
-                              &recorder->sink);
+        TRY(recorder->extension->drain(recorder));
+    else
+        TRY(perf_buffers_drain(recorder->buffers.buffers.items, recorder->buffers.buffers.count,
+                               &recorder->sink));
+    return offspring_check(&recorder->offspring, recorder->writer);
 }
 
 static bool totals_are_due(const struct perf_recorder *recorder, uint64_t now_ns)
@@ -149,8 +153,8 @@ static bool totals_are_due(const struct perf_recorder *recorder, uint64_t now_ns
 static struct error *drain(struct route *route)
 {
     struct perf_recorder *recorder = recorder_of(route);
-    uint64_t now_ns = read_clocks(recorder);
     TRY(drain_buffers(recorder));
+    uint64_t now_ns = recorder->drained_ns;
     process_table_forget_exited(&recorder->processes, now_ns);
     if (totals_are_due(recorder, now_ns)) {
         perf_update_totals(recorder);
@@ -162,44 +166,16 @@ static struct error *drain(struct route *route)
     return TAKE(recorder->processes.error);
 }
 
-static void explain_shortcomings(struct perf_recorder *recorder)
-{
-    struct notifier *notifier = recorder->request->notifier;
-    const struct perf_losses *losses = &recorder->losses;
-    if (losses->news)
-        notify(notifier,
-               "%s reports of mappings and new processes were lost, so some frames may be "
-               "unknown or misnamed\n  raise ulimit -l, for larger buffers",
-               units_count(losses->news).text);
-    if (losses->throttles)
-        notify(notifier,
-               "the kernel held sampling back %s times, for %s in all\n"
-               "  sample less often, with a lower -F or a higher -c",
-               units_count(losses->throttles).text, units_duration(losses->throttled_ns).text);
-    if (recorder->kernel_names && kernel_names_are_hidden(recorder->kernel_names))
-        notify(notifier, "kernel functions have no names: " KERNEL_SYMBOLS_PATH " hides their "
-                         "addresses\n  record as root, or: sudo sysctl kernel.kptr_restrict=0");
-
-    if (losses->stacks_past_copy * 2 <= ring_writer_statistics(recorder->writer).truncated)
-        return;
-    recorder->route.truncation_hint =
-        recorder->sampling[0].stack_bytes < PERF_MAX_STACK_BYTES
-            ? "they are deeper than the part that was copied: try --stack-size 64K"
-            : "they are deeper than the 64 KiB that the kernel copies: try --via bpf or --via "
-              "signal";
-}
-
 static struct error *stop(struct route *route)
 {
     struct perf_recorder *recorder = recorder_of(route);
     perf_streams_disable(&recorder->streams);
-    read_clocks(recorder);
     TRY(drain_buffers(recorder));
     perf_update_totals(recorder);
     perf_streams_deinit(&recorder->streams);
     if (recorder->kernel_names)
         TRY(kernel_names_catch_up(recorder->kernel_names, recorder->writer, true));
-    explain_shortcomings(recorder);
+    TRY(perf_tell_caveats(recorder));
     return process_table_finish(&recorder->processes);
 }
 

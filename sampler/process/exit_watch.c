@@ -41,16 +41,24 @@ bool exit_watch_has_ended(const struct exit_watch *watch)
     return poll(&(struct pollfd){watch->pidfd, POLLIN, 0}, 1, 0) > 0;
 }
 
+static bool read_collected_status(const struct exit_watch *watch, int *wait_status)
+{
+    struct process_facts facts = {.mask = FACT_EXIT};
+    if (ioctl(watch->pidfd, GET_PROCESS_FACTS, &facts) != 0 || !(facts.mask & FACT_EXIT))
+        return false;
+    *wait_status = facts.wait_status;
+    return true;
+}
+
 bool exit_watch_status(const struct exit_watch *watch, int *wait_status)
 {
-    /* The zombie is read first: if it is collected meanwhile, the descriptor knows by then, and
-     * what was read may be of another process. */
+    if (read_collected_status(watch, wait_status))
+        return true;
     uint64_t code = 0;
     bool zombie = procfs_stat_field(watch->pid, STAT_EXIT_CODE, &code);
-    struct process_facts facts = {.mask = FACT_EXIT};
-    bool collected = ioctl(watch->pidfd, GET_PROCESS_FACTS, &facts) == 0 && facts.mask & FACT_EXIT;
-    *wait_status = collected ? facts.wait_status : (int)code;
-    return collected || zombie;
+    *wait_status = (int)code;
+    /* It may have been collected in the meantime. */
+    return read_collected_status(watch, wait_status) || zombie;
 }
 
 struct error *exit_store(struct ring_writer *writer, struct ring_thread *thread, int wait_status,

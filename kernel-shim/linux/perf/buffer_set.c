@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#define MAX_WAKE_BYTES       ((size_t)2 << 20)
 #define MAX_NEWS_BYTES       ((size_t)1 << 20)
 #define MAX_TOTAL_NEWS_BYTES ((size_t)8 << 20)
 #define MIN_NEWS_BYTES       ((size_t)32 << 10)
@@ -23,10 +24,10 @@ static void close_from(struct perf_buffer_set *set, size_t first)
 /* One for every CPU, or none. */
 static int add_buffers(struct perf_buffer_set *set, const cpu_list *cpus, size_t size, bool news)
 {
-    size_t first = set->buffers.count;
+    size_t first = set->buffers.count, wake_bytes = MIN_OF(size / WAKE_FRACTION, MAX_WAKE_BYTES);
     VEC_FOREACH(cpu, cpus) {
         struct perf_buffer buffer;
-        int errnum = perf_buffer_open(&buffer, *cpu, size, news ? 1 : size / WAKE_FRACTION);
+        int errnum = perf_buffer_open(&buffer, *cpu, size, news ? 1 : wake_bytes);
         if (errnum) {
             close_from(set, first);
             return errnum;

@@ -109,6 +109,7 @@ Test(record_command, says_when_there_are_no_samples)
     struct ran ran = shell(RECORD "-e page-faults -c 1000000 -- true");
     cr_assert_eq(ran.status, 0);
     assert_contains(ran.err, "no samples");
+    assert_contains(shell(RECORD "-D 100 -- true").err, "during the delay");
 }
 
 Test(record_command, says_when_the_program_mostly_waited)

@@ -123,6 +123,21 @@ Test(record_following, each_of_5000_processes_is_sampled_or_counted_as_lost)
     cr_assert_eq(folded_count(folded(""), ";main;scene_hits;hit"), fact(".samples"));
 }
 
+Test(record_following, says_when_lives_are_too_short_for_the_period)
+{
+    assert_contains(shell(RECORD_CPU "-F 20 -- ./scenes processes 60").err, "under-counted");
+    assert_contains(shell_ok("microshot info"), "under-counted");
+}
+
+Test(record_following, notes_the_signal_that_ends_a_descendant)
+{
+    /* Its parent never collects it, so that any kernel can tell how it ended. */
+    shell_ok("ulimit -c 0; touch go; " RECORD
+             "-- sh -c './scenes await 1 11 & exec timeout --foreground 60 "
+             "sh -c \"until microshot info 2>&1 | grep -q was.ended; do sleep 0.05; done\"'");
+    assert_contains(shell_ok("microshot info"), "was ended by SIGSEGV");
+}
+
 Test(record_following, a_small_limit_on_locked_memory_gives_smaller_buffers_and_a_notice)
 {
     struct ran ran = shell_unprivileged("ulimit -l 64; " RECORD_CPU "-- ./scenes work 40");
