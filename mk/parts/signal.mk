@@ -60,3 +60,35 @@ $(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out %/exec.c,$(LIBRARY_
 	$(Q)$(OBJCOPY) $$(sed -n 's/^    \(.*\);$$/-G \1/; T; s/;/ -G/g; /\*/!p' $(filter %.map,$^)) \
 		$(BUILD)/obj/pic/microshot.o
 	$(Q)rm -f $@ && $(AR) qcs $@ $(BUILD)/obj/pic/microshot.o
+
+# The workloads of tests and benchmarks. They are never sanitized, and have no frame pointers.
+SIGNAL_PROGRAMS := tests/sampler/signal/programs
+SIGNAL_WORKLOADS := $(addprefix $(BUILD)/workloads/signal_,\
+                      habits lives crashes torture api without_perf plugin_one.so plugin_two.so)
+TEST_INPUTS  += $(SIGNAL_WORKLOADS)
+BENCH_INPUTS += $(SIGNAL_WORKLOADS) $(BUILD)/workloads/signal_stopwatch
+SIGNAL_WORKLOAD_FLAGS := -O2 -g -fomit-frame-pointer -D_GNU_SOURCE -I. -Iinclude -pthread -Wl,-z,now
+
+$(BUILD)/workloads/signal_%: $(SIGNAL_PROGRAMS)/signal_%.c $(SIGNAL_PROGRAMS)/work.h
+	$(call say,CC)
+	$(Q)$(CC) $(SIGNAL_WORKLOAD_FLAGS) $< $(WORKLOAD_LIBS) -o $@
+
+$(BUILD)/workloads/signal_api: $(BUILD)/libmicroshot.so
+$(BUILD)/workloads/signal_api: WORKLOAD_LIBS := -L$(BUILD) -lmicroshot -Wl,-rpath,'$$ORIGIN/..'
+
+$(BUILD)/workloads/signal_without_perf: tests/cli/programs/without_perf.c
+	$(call say,CC)
+	$(Q)$(CC) $< -o $@
+
+$(BUILD)/workloads/signal_%: $(SIGNAL_PROGRAMS)/signal_%.cc $(SIGNAL_PROGRAMS)/work.h
+	$(call say,CXX)
+	$(Q)$(CXX) -std=c++17 $(SIGNAL_WORKLOAD_FLAGS) -O1 $< -o $@
+
+$(BUILD)/workloads/signal_plugin_%.so: $(SIGNAL_PROGRAMS)/signal_plugin.c $(SIGNAL_PROGRAMS)/work.h
+	$(call say,CC)
+	$(Q)$(CC) $(SIGNAL_WORKLOAD_FLAGS) -shared -fPIC -DPLUGIN_WORK=work_of_$* $< -o $@
+
+guest-programs: $(addprefix $(BUILD)/guest/bin/signal_,habits lives crashes)
+$(BUILD)/guest/bin/signal_%: $(SIGNAL_PROGRAMS)/signal_%.c $(SIGNAL_PROGRAMS)/work.h
+	$(call say,CC)
+	$(Q)$(CC) $(SIGNAL_WORKLOAD_FLAGS) $< $(LDFLAGS) -o $@

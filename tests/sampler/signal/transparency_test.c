@@ -1,0 +1,107 @@
+/* A program must behave under the signal route as it does alone, which is the oracle here. */
+#include "tests/sampler/signal/workloads.h"
+
+/* Returns the folded stacks. */
+static const char *assert_same_with(const char *recorder, const char *program)
+{
+    struct ran alone = shell("%s", program), recorded = shell("%s %s", recorder, program);
+    cr_assert_eq(alone.status, 0, "%s", alone.err);
+    cr_assert_eq(recorded.status, 0, "%s", recorded.err);
+    cr_assert_str_eq(recorded.out, alone.out);
+    return shell_ok("microshot fold --threads");
+}
+
+static const char *assert_same(const char *program)
+{
+    return assert_same_with(RECORD "-F 5000 --", program);
+}
+
+#define TRANSPARENT(name, program, sampled)                                                        \
+    Test(signal_transparency, name)                                                                \
+    {                                                                                              \
+        assert_contains(assert_same(program), sampled);                                            \
+        cr_assert_str_eq(FACT("[.crash, .unsampled_threads] | tojson"), "[null,0]");               \
+    }
+
+TRANSPARENT(own_sigprof_keeps_its_rate, HABITS "own_sigprof", ";work;")
+TRANSPARENT(own_sigurg_arrives_exactly_as_sent, HABITS "own_sigurg", ";work;")
+TRANSPARENT(resetting_every_action_does_not_stop_samples, HABITS "reset_all_actions", ";work;")
+TRANSPARENT(thread_that_blocks_all_is_sampled, HABITS "blocked_signals", ";blocked_worker;work;")
+TRANSPARENT(blocked_sigurg_waits, HABITS "blocked_sigurg_stays_pending", ";work;")
+TRANSPARENT(random_masks_read_back_as_set, HABITS "random_masks", ";work;")
+TRANSPARENT(mask_passes_through_exec, HABITS "mask_across_exec", ";work;")
+TRANSPARENT(small_alternate_stack_does_not_overflow, HABITS "small_alternate_stack", ";work;")
+TRANSPARENT(tiny_alternate_stack_does_not_kill, HABITS "tiny_alternate_stack", ";work;")
+TRANSPARENT(handled_faults_run_on_their_own_stack, HABITS "survived_faults", ";work;")
+TRANSPARENT(faults_left_by_a_jump_are_no_crash, HABITS "jumps_out_of_faults", ";work;")
+TRANSPARENT(no_wait_is_interrupted, HABITS "waits_are_not_interrupted", ";work;")
+TRANSPARENT(vfork_child_leaves_actions_alone, HABITS "vfork_resets_actions", ";work;")
+TRANSPARENT(forks_from_any_thread_are_followed, LIVES "forks", ";fork_and_wait;work_in_child;")
+TRANSPARENT(no_descriptor_is_held, LIVES "closes_descriptors", ";work;")
+TRANSPARENT(full_smallest_stack_is_sampled, LIVES "smallest_stack", ";fill_stack;work;")
+TRANSPARENT(coroutine_is_walked, LIVES "coroutine", ";coroutine_body;work;")
+TRANSPARENT(bad_stack_never_faults, LIVES "bad_stacks", "[truncated];")
+TRANSPARENT(cancellation_works, LIVES "cancelled_threads", ";cancellable")
+TRANSPARENT(main_thread_may_exit_first, LIVES "main_thread_exits", "last_words;work;")
+
+Test(signal_transparency, own_handlers_are_sampled_through_their_signal_frame)
+{
+    const char *const programs[] = {HABITS "large_alternate_stack",
+                                    HABITS "handler_that_blocks_all"};
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        assert_same(programs[i]);
+        shell_ok("microshot fold | grep ';_start;.*;main;.*raise.*;work_in_handler;work;'");
+    }
+}
+
+Test(signal_transparency, threads_have_their_names_and_no_frame_of_ours)
+{
+    const char *folded = assert_same(LIVES "threads");
+    assert_contains(folded, "signal_lives;[io 0];");
+    assert_contains(folded, ";named_worker;work_in_thread;");
+    assert_contains(folded, ";iso_worker;work;");
+    shell_ok("! microshot fold | grep 'begin_thread.*work'");
+}
+
+Test(signal_transparency, torture_gives_the_same_sum)
+{
+    const char *torture = WORKLOAD("torture") WORKLOAD("plugin_one.so") "60";
+    assert_contains(assert_same(torture), "throw_from");
+    assert_same_with(WITHOUT_PERF RECORD "-F 5000 --", torture);
+    assert_same_with("MICROSHOT_OUT=profile.mshot MICROSHOT_FREQUENCY=5000 " PRELOAD, torture);
+}
+
+Test(signal_transparency, library_alone_holds_no_descriptor_and_no_process_open)
+{
+    const char *preload = "MICROSHOT_OUT=profile.mshot " PRELOAD;
+    assert_contains(assert_same_with(preload, LIVES "closes_descriptors"), ";work;");
+    assert_contains(assert_same_with(preload, LIVES "main_thread_exits"), ";work;");
+    cr_assert_str_eq(FACT(".closed_cleanly"), "true");
+}
+
+Test(signal_transparency, thousand_execs_with_kernel_time_survive)
+{
+    const char *event = shell(RECORD "-e cpu-clock:uk -- true").status ? "" : ":uk";
+    const char *said = shell_ok("microshot record --via signal -e cpu-clock%s -F 5000 -- " LIVES
+                                "executes_itself 1000",
+                                event);
+    cr_assert_str_eq(said, "left: 0\n");
+}
+
+Test(signal_transparency, fork_longer_than_the_period_ends)
+{
+    if (shell(RECORD "-e cpu-clock:uk -- true").status)
+        cr_skip_test("kernel time may not be counted here");
+    assert_same_with("microshot record --via signal -e cpu-clock:uk -F 10000 --",
+                     LIVES "large_fork");
+}
+
+Test(signal_transparency, own_preload_and_sanitizer_still_work)
+{
+    assert_contains(shell_ok("LD_PRELOAD=libm.so.6 ASAN_OPTIONS=verify_asan_link_order=0 " RECORD
+                             "-- cat /proc/self/maps"),
+                    "libm.so.6");
+    if (shell("gcc -g -fsanitize=address \"$SOURCE/tests/programs/shares.c\" -o checked").status)
+        cr_skip_test("gcc has no AddressSanitizer here");
+    assert_contains(assert_same("./checked 50"), "main;path_60;spin");
+}
