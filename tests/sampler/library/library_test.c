@@ -139,7 +139,8 @@ Test(library, handlers_call_only_what_is_safe_in_a_handler)
     const char *unsafe =
         shell("nm -Du h | awk '{ print $2 }' | grep -Evx '__errno_location|__libc_stack_end|"
               "__sigaction|__stack_chk_(fail|guard)|_dl_find_object|clock_gettime|getauxval|"
-              "getcontext|getpid|getrlimit|gettid|kill|(__)?mem(cmp|cpy|set|move)(_chk)?|bcmp|mmap|"
+              "getcontext|getpagesize|getpid|getrlimit|gettid|kill|(__)?mem(cmp|cpy|set|move)(_chk)"
+              "?|bcmp|mmap|"
               "mprotect|munmap|pthread_self|sched_getcpu|shmat|strn?len|syscall'")
             .out;
     cr_assert_str_eq(unsafe, "");
