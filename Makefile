@@ -30,7 +30,7 @@ LINT_TARGETS   := # checks that `make lint` runs besides its own
 
 include mk/flags.mk
 include $(sort $(wildcard mk/parts/*.mk))
-include mk/command.mk mk/test.mk mk/lint.mk mk/bench.mk
+include mk/command.mk mk/test.mk mk/lint.mk mk/bench.mk mk/package.mk mk/stress.mk
 
 .PHONY: all clean help
 all: $(BUILD)/microshot $(PRODUCTS) ## Build the command and the library; installs nothing

@@ -1,6 +1,6 @@
 # Formatting, static analysis and the rules of the house.
 
-LINTED       := $(wildcard $(FOLDERS) include tests examples)
+LINTED       := $(wildcard $(FOLDERS) include tests examples packaging)
 FORMATTED    := $(shell find $(LINTED) -name node_modules -prune -o \
                   \( -name '*.[ch]' -o -name '*.cc' \) -print)
 TIDIED       := $(filter-out $(NOT_TIDIED),$(filter %.c,$(FORMATTED)))
