@@ -25,8 +25,10 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # $(call install-packages,PACKAGES): installs those that are missing, and says so.
 install-packages = scripts/install-packages.sh $(1)
 
-# Runs make again, on every core. What the build detects may have changed with an install.
-REMAKE = $(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+# Runs make again, on every core: what the build detects may have changed with an install. REMAKE
+# begins a line of a recipe, and SUBMAKE goes within one.
+SUBMAKE = $(MAKE) $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+REMAKE  = +$(SUBMAKE)
 
 # V=1 shows whole commands.
 ifdef V

@@ -43,7 +43,7 @@ $(BUILD)/portable/microshot: $(call objects,cli/main.c packaging/no_dlopen.c) $(
 
 $(BUILD)/portable/microshot-glibc: $(BUILD)/obj/cli/main.o $(PARTS)
 	$(call say,LINK)
-	$(Q)$(LINK) -s $^ -Wl,-Bstatic $(ARCHIVE_LIBS) -Wl,-Bdynamic $(SYSTEM_LIBS) -o $@
+	$(Q)$(LINK) -s -no-pie $^ -Wl,-Bstatic $(ARCHIVE_LIBS) -Wl,-Bdynamic $(SYSTEM_LIBS) -o $@
 
 HEAVY_SUITES += test-install
 test-install: ## Install each way, remove the source, then record and draw on every route

@@ -29,7 +29,7 @@ put_tree() {
     rm -rf "$folder"
     [ "$action" = install ] || return 0
     mkdir -p "$folder"
-    tar -cf - "$@" | tar -xf - -C "$folder" --no-same-owner --no-same-permissions
+    cp -R --parents --no-preserve=ownership "$@" "$folder"
 }
 
 package_config() {
