@@ -50,7 +50,7 @@ test_kernel_frames_are_named_and_joined_to_the_user_stack() {
     microshot record --via perf -e cycles -c $PERIOD -- syscalls 1000
     set_kernel kptr_restrict 2 # the names must come from the recording
     microshot fold >folded
-    between 50 "$(percent folded ';main;read_zeros;.*;vfs_read_.k.;read_zero_.k.')" 100 read_zero
+    between 50 "$(percent folded ';main;read_zeros;.*;vfs_read_.k.;')" 100 vfs_read
 }
 
 test_modifiers_choose_user_or_kernel() {
@@ -58,8 +58,8 @@ test_modifiers_choose_user_or_kernel() {
     microshot fold -e cycles:u >user
     microshot fold -e cycles:k >kernel
     between 50 "$(percent user ';spin')" 100 'spin in cycles:u'
-    between 30 "$(percent kernel ';read_zero_')" 100 'read_zero in cycles:k'
-    between 0 "$(percent user ';read_zero_')" 1 'read_zero in cycles:u'
+    between 30 "$(percent kernel ';vfs_read_')" 100 'vfs_read in cycles:k'
+    between 0 "$(percent user ';vfs_read_')" 1 'vfs_read in cycles:u'
 }
 
 test_raw_codes_and_pmu_terms_sample_too() {

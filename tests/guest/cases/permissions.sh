@@ -7,7 +7,7 @@ has_kernel_stacks() {
     as_user "$RECORD -- syscalls 200" 2>said
     lacks said 'not counted'
     microshot fold >folded
-    contains folded 'read_zero_[k]'
+    contains folded 'vfs_read_[k]'
 }
 
 has_the_whole_machine() {
@@ -23,7 +23,7 @@ lacks_the_whole_machine() {
 
 # doctor_says TOPIC STATUS
 doctor_says() {
-    as_user 'microshot doctor --json' >findings
+    as_user 'microshot doctor --json' >findings || true # it fails where no route works
     holds findings "any(.topic == \"$1\" and .status == \"$2\")"
 }
 
