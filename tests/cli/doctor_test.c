@@ -15,7 +15,7 @@ Test(doctor, a_seccomp_filter_is_not_taken_for_paranoia)
     shell_ok("cc $SOURCE/tests/cli/programs/without_perf.c -o without_perf");
     const char *text = shell("./without_perf microshot doctor").out;
     assert_contains(text, "a filter blocks perf_event_open");
-    assert_lacks(text, "forbids");
+    assert_lacks(text, "perf_event_paranoid is");
     assert_contains(shell("./without_perf microshot stat true").err, "seccomp filter");
 }
 

@@ -1,0 +1,141 @@
+/* microshot report: where the cost is, as a list or a tree. */
+#include <string.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "cli/support/command.h"
+#include "cli/support/input.h"
+#include "cli/support/messages.h"
+#include "viewer/terminal/report/write.h"
+
+/* The limits of the text. JSON has none unless they are asked for. */
+#define DEFAULT_FLAT_ROWS    40
+#define DEFAULT_CALLER_DEPTH 8
+#define DEFAULT_TREE_PERCENT 1.0
+
+struct values {
+    const char *by, *sort, *root, *min_percent, *output;
+    struct option_number limit, depth;
+    bool tree, callers, json;
+    struct input_options input;
+};
+
+#define AT(member) offsetof(struct values, member)
+
+static const struct option_spec specs[] = {
+    {0, "by", OPTION_TEXT, AT(by), "WHAT",
+     "function (default), line, module, thread, process or data"},
+    {0, "tree", OPTION_FLAG, AT(tree), NULL, "each caller, and below it what it calls"},
+    {0, "callers", OPTION_FLAG, AT(callers), NULL, "each hot spot, and below it what calls it"},
+    {0, "root", OPTION_TEXT, AT(root), "NAME",
+     "begin either tree at this function, with all its cost"},
+    {0, "sort", OPTION_TEXT, AT(sort), "self|total", "the order of a flat list (default: self)"},
+    {'n', "limit", OPTION_COUNT, AT(limit), "ROWS", "0 shows all (default: 40 of a flat list)"},
+    {0, "depth", OPTION_COUNT, AT(depth), "LEVELS",
+     "of a tree; 0 shows all (default: 8 of callers)"},
+    {0, "min-percent", OPTION_TEXT, AT(min_percent), "PERCENT",
+     "leave out smaller rows (default: 1 in a tree)"},
+    {0, "json", OPTION_FLAG, AT(json), NULL, "write JSON, with none of these default limits"},
+    {'o', "output", OPTION_TEXT, AT(output), "FILE", "write here, not to standard output"},
+    {0},
+};
+
+static struct error *read_limits(const struct values *values, struct report_options *options)
+{
+    if (!values->json) {
+        options->max_rows = options->shape == SHAPE_FLAT ? DEFAULT_FLAT_ROWS : 0;
+        options->max_depth = options->shape == SHAPE_CALLERS ? DEFAULT_CALLER_DEPTH : 0;
+        options->min_share = options->shape == SHAPE_FLAT ? 0 : DEFAULT_TREE_PERCENT / 100;
+    }
+    if (values->limit.given)
+        options->max_rows = values->limit.value;
+    if (values->depth.given)
+        options->max_depth = values->depth.value;
+    if (!values->min_percent)
+        return NULL;
+    char *end;
+    options->min_share = strtod(values->min_percent, &end) / 100;
+    if (end == values->min_percent || end[*end == '%'] ||
+        !(options->min_share >= 0 && options->min_share <= 1))
+        return error_usage("--min-percent is from 0 to 100, not '%s'", values->min_percent);
+    return NULL;
+}
+
+static struct error *read_options(const struct values *values, struct report_options *options)
+{
+    if (values->tree && values->callers)
+        return error_usage("--tree cannot go with --callers");
+    *options = (struct report_options){
+        .shape = values->callers                ? SHAPE_CALLERS
+                 : values->tree || values->root ? SHAPE_TREE
+                                                : SHAPE_FLAT,
+        .no_inline = values->input.no_inline,
+        .threads = values->input.threads,
+        .by_total = values->sort && strcmp(values->sort, "total") == 0,
+        .root = values->root,
+    };
+    if (values->sort && !options->by_total && strcmp(values->sort, "self") != 0)
+        return error_hint(error_usage("--sort is self or total, not '%s'", values->sort),
+                          "to choose what the rows are, use --by");
+    TRY(report_parse_grouping(values->by, &options->grouping));
+    return read_limits(values, options);
+}
+
+static void write_text(const struct rows *rows, const struct trust *trust, FILE *out)
+{
+    const struct report_options *options = &rows->report->options;
+    AUTO_BUFFER struct buffer text = {0};
+    report_write_totals(rows, trust, &text);
+    buffer_append_byte(&text, '\n');
+    report_write_table(rows, message_use_color(out), &text);
+    buffer_append_text(&text, "\n± is the sampling error, at 95% confidence.");
+    if (rows->hidden)
+        buffer_format(&text, " Left out: %s more; see%s%s%s.", units_count(rows->hidden).text,
+                      options->max_rows ? " --limit 0" : "",
+                      options->min_share > 0 ? " --min-percent 0" : "",
+                      options->max_depth ? " --depth 0" : "");
+    fprintf(out, "%s\n", buffer_text(&text));
+}
+
+static struct error *run(void *untyped, const struct arguments *arguments, int *status)
+{
+    (void)status;
+    const struct values *values = untyped;
+    struct report_options options;
+    TRY(read_options(values, &options));
+    AUTO_INPUT struct input input = {0};
+    TRY(input_load(&input, &values->input, arguments->operands.items, arguments->operands.count,
+                   INPUT_ALL_EVENTS | (values->json ? 0 : INPUT_QUIET)));
+    TRY(report_check_grouping(&input.profile, options.grouping));
+
+    /* Folded text names no event, so it can stand beside only one. */
+    options.event = input.profile.counts_are_weights ? input.view.event : TRUST_ALL_EVENTS;
+    AUTO_REPORT struct report report;
+    report_init(&report, &options);
+    report_add(&report, &input.profile);
+    AUTO_ROWS struct rows rows;
+    rows_init(&rows, &report);
+    if (options.root && !rows.list.count && !rows.hidden)
+        return error_hint(error_new("nothing named '%s' has samples", options.root),
+                          "give the whole name, as microshot report shows it");
+
+    struct trust trust = trust_measure(&input.profile, options.event);
+    AUTO_OUTPUT_FILE struct output_file out = {0};
+    TRY(output_file_open(&out, values->output ? values->output : "-", 0666));
+    (values->json ? report_write_json : write_text)(&rows, &trust, out.stream);
+    return output_file_commit(&out);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "List the hottest functions, lines, modules, threads or variables",
+    .usage = "[OPTIONS] [FILE…]",
+    .details =
+        "Self is the cost of a row's own code, and Total includes what it calls. Several\n"
+        "events stand side by side, with their ratios. The default file is " DEFAULT_RECORDING ".",
+    .topic = TOPIC_READING,
+    .options =
+        (const struct option_group[]){{"Options", specs, 0}, INPUT_OPTION_GROUPS(AT(input)), {0}},
+    .values_size = sizeof(struct values),
+    .run = run,
+};

@@ -1,0 +1,177 @@
+/* What `top` shows, on a thread of its own so that naming samples never delays taking them. */
+#include "cli/top/display.h"
+
+#include <errno.h>
+#include <poll.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/units.h"
+#include "cli/support/messages.h"
+#include "viewer/terminal/report/write.h"
+
+#define WAIT_MS 20
+
+static void render(const struct display *display, struct followed_span *span, size_t max_rows,
+                   struct buffer *out)
+{
+    span->report.options.max_rows = max_rows;
+    span->report.options.by_total = display->by_total;
+    AUTO_ROWS struct rows rows;
+    rows_init(&rows, &span->report);
+    buffer_format(out, "%s %s: %s", span == &display->follower.all ? "All" : "Last",
+                  units_duration(span->duration_ns).text, rows.list.count ? "" : "no samples\n");
+    report_write_totals(&rows, &span->trust, out);
+    if (rows.list.count)
+        report_write_table(&rows, message_use_color(stdout), out);
+}
+
+static struct followed_span *shown_span(struct display *display)
+{
+    return display->cumulative ? &display->follower.all : &display->follower.latest;
+}
+
+static struct error *print_span(struct display *display, struct followed_span *span)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    render(display, span, display->batch_rows, &text);
+    if (printf("%s\n", buffer_text(&text)) < 0 || fflush(stdout) != 0)
+        return error_from_errno(errno, "cannot write standard output");
+    return NULL;
+}
+
+static void draw(struct display *display)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    AUTO_BUFFER struct buffer footer = {0};
+    if (display->follower.all.duration_ns)
+        render(display, shown_span(display), screen_rows(&display->screen), &text);
+    else
+        buffer_append_text(&text, "Sampling…");
+    buffer_format(&footer, "q quit   space %s   s sort by %s   c show %s   ",
+                  display->paused ? "resume" : "pause", display->by_total ? "self" : "total",
+                  display->cumulative ? "the latest" : "all so far");
+    held_output_last_notice(&display->held, &footer);
+    screen_draw(&display->screen, buffer_text(&text), buffer_text(&footer));
+}
+
+/* Returns whether to go on. */
+static bool answer_key(struct display *display, int key)
+{
+    const cc_t *special = display->screen.original.c_cc;
+    if (key == 'q' || key == SCREEN_HUNG_UP ||
+        (key > 0 && (key == special[VINTR] || key == special[VQUIT])))
+        return false;
+    display->paused ^= key == ' ';
+    display->by_total ^= key == 's';
+    display->cumulative ^= key == 'c';
+    if (key != SCREEN_NOTHING)
+        draw(display);
+    return true;
+}
+
+static struct error *show_until_the_end(struct display *display)
+{
+    while (!display->ended) {
+        if (!display->full_screen)
+            poll(NULL, 0, WAIT_MS);
+        else if (!answer_key(display, screen_wait(&display->screen, WAIT_MS)))
+            break;
+        if (!atomic_exchange(&display->update_due, false))
+            continue;
+        TRY(follower_update(&display->follower));
+        if (!display->full_screen)
+            TRY(print_span(display, shown_span(display)));
+        else if (!display->paused)
+            draw(display);
+        if (display->updates_left && !--display->updates_left)
+            break;
+    }
+    return NULL;
+}
+
+static void *show(void *argument)
+{
+    struct display *display = argument;
+    if (display->full_screen) {
+        screen_enter(&display->screen);
+        draw(display);
+    }
+    display->error = show_until_the_end(display);
+    screen_leave(&display->screen);
+    if (!display->ended)
+        record_session_stop();
+    return NULL;
+}
+
+static void remove_ring(const struct display *display)
+{
+    unlink(display->ring);
+    rmdir(display->folder);
+}
+
+static struct error *begin(struct record_observer *observer)
+{
+    struct display *display = CONTAINER_OF(observer, struct display, observer);
+    TRY(follower_open(&display->follower, display->ring));
+    /* Both ends have it open, and without a name it cannot be left behind. */
+    remove_ring(display);
+    int failure = pthread_create(&display->thread, NULL, show, display);
+    return failure ? error_from_errno(failure, "cannot start a thread") : NULL;
+}
+
+static bool tick(struct record_observer *observer, const struct record_result *so_far)
+{
+    (void)so_far;
+    CONTAINER_OF(observer, struct display, observer)->update_due = true;
+    return true;
+}
+
+static void end(struct record_observer *observer)
+{
+    struct display *display = CONTAINER_OF(observer, struct display, observer);
+    display->ended = true;
+    pthread_join(display->thread, NULL);
+}
+
+struct error *display_init(struct display *display, const struct input_options *options,
+                           enum grouping grouping)
+{
+    display->observer.begin = begin;
+    display->observer.tick = tick;
+    display->observer.end = end;
+    follower_init(&display->follower, options, grouping,
+                  display->full_screen ? &display->held.notifier : &message_notifier);
+    if (display->full_screen) {
+        TRY(screen_init(&display->screen));
+        TRY(held_output_init(&display->held));
+    }
+    const char *temporary = getenv("TMPDIR");
+    temporary = temporary && *temporary ? temporary : "/tmp";
+    display->folder = alloc_format("%s/microshot-XXXXXX", temporary);
+    if (!mkdtemp(display->folder))
+        return error_hint(error_from_errno(errno, "cannot make a folder in %s", temporary),
+                          "set TMPDIR to one that you may write");
+    display->ring = alloc_format("%s/top.mshot", display->folder);
+    return NULL;
+}
+
+struct error *display_finish(struct display *display)
+{
+    TRY(TAKE(display->error));
+    TRY(follower_update(&display->follower));
+    held_output_release(&display->held);
+    return print_span(display, &display->follower.all);
+}
+
+void display_deinit(struct display *display)
+{
+    screen_deinit(&display->screen);
+    held_output_release(&display->held);
+    if (display->ring && display->follower.fd < 0)
+        remove_ring(display);
+    free(display->ring);
+    free(display->folder);
+    error_free(display->error);
+    follower_deinit(&display->follower);
+}

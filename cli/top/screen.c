@@ -1,0 +1,166 @@
+/* The whole terminal, borrowed and given back however we end. */
+#include "cli/top/screen.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/buffer.h"
+#include "base/cleanup.h"
+
+/* The other screen, no cursor, and no wrapping, so that the terminal cuts long lines itself. */
+#define ENTER "\033[?1049h\033[?25l\033[?7l"
+#define LEAVE "\033[m\033[?7h\033[?25h\033[?1049l"
+
+#define USUAL_ROWS 24
+
+static atomic_bool suspend_wanted, redraw_wanted;
+
+static void on_signal(int signal)
+{
+    *(signal == SIGTSTP ? &suspend_wanted : &redraw_wanted) = true;
+}
+
+static void put(int terminal, const char *text)
+{
+    for (size_t left = strlen(text); left;) {
+        ssize_t written = write(terminal, text, left);
+        if (written < 0 && errno != EINTR)
+            return;
+        text += MAX_OF(written, 0);
+        left -= (size_t)MAX_OF(written, 0);
+    }
+}
+
+static void restore(const struct screen *screen)
+{
+    /* After our death the shell may already have set modes of its own. */
+    struct termios now;
+    if (tcgetattr(screen->terminal, &now) == 0 && now.c_lflag == screen->ours.c_lflag &&
+        now.c_cc[VINTR] == screen->ours.c_cc[VINTR])
+        tcsetattr(screen->terminal, TCSANOW, &screen->original);
+    put(screen->terminal, LEAVE);
+}
+
+/* Each byte on the socket says whether the screen is ours. */
+static _Noreturn void guard(const struct screen *screen, int socket)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    setpgid(0, 0); /* out of reach of a SIGKILL for the whole job */
+    char entered = 0;
+    while (read(socket, &entered, 1) > 0)
+        continue;
+    if (entered)
+        restore(screen);
+    _exit(0);
+}
+
+static void tell_guardian(struct screen *screen, bool entered)
+{
+    screen->entered = entered;
+    send(screen->guardian_socket, &(char){(char)entered}, 1, MSG_NOSIGNAL);
+}
+
+bool screen_is_available(void)
+{
+    const char *kind = getenv("TERM");
+    return !(kind && strcmp(kind, "dumb") == 0) && tcgetpgrp(STDOUT_FILENO) == getpgrp();
+}
+
+struct error *screen_init(struct screen *screen)
+{
+    *screen = (struct screen){.terminal = open("/dev/tty", O_RDWR | O_CLOEXEC)};
+    int sockets[2];
+    if (screen->terminal < 0 || tcgetattr(screen->terminal, &screen->original) != 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return error_hint(error_from_errno(errno, "cannot take the terminal"), "try --batch");
+    screen->ours = screen->original;
+    screen->ours.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+    screen->ours.c_cc[VINTR] = screen->ours.c_cc[VQUIT] = _POSIX_VDISABLE;
+    screen->ours.c_cc[VMIN] = 1;
+    screen->ours.c_cc[VTIME] = 0;
+
+    screen->guardian_socket = sockets[0];
+    screen->guardian = fork();
+    if (screen->guardian == 0) {
+        close(sockets[0]);
+        guard(screen, sockets[1]);
+    }
+    close(sockets[1]);
+    return screen->guardian > 0 ? NULL : error_from_errno(errno, "cannot start a process");
+}
+
+void screen_deinit(struct screen *screen)
+{
+    if (screen->guardian <= 0)
+        return;
+    screen_leave(screen);
+    shutdown(screen->guardian_socket, SHUT_WR);
+    waitpid(screen->guardian, NULL, 0);
+    close(screen->guardian_socket);
+    close(screen->terminal);
+}
+
+void screen_enter(struct screen *screen)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGTSTP, &action, NULL);
+    sigaction(SIGWINCH, &action, NULL);
+    /* In the background this stops us, before anything is drawn over the shell. */
+    tcdrain(screen->terminal);
+    tell_guardian(screen, true);
+    tcsetattr(screen->terminal, TCSANOW, &screen->ours);
+    put(screen->terminal, ENTER);
+}
+
+void screen_leave(struct screen *screen)
+{
+    if (!screen->entered)
+        return;
+    restore(screen);
+    tell_guardian(screen, false);
+    signal(SIGTSTP, SIG_DFL);
+}
+
+size_t screen_rows(const struct screen *screen)
+{
+    struct winsize size = {0};
+    ioctl(screen->terminal, TIOCGWINSZ, &size);
+    return size.ws_row ? size.ws_row : USUAL_ROWS;
+}
+
+void screen_draw(const struct screen *screen, const char *text, const char *footer)
+{
+    AUTO_BUFFER struct buffer frame = {0};
+    size_t rows = screen_rows(screen);
+    for (size_t row = 1; row < rows; row++) {
+        size_t length = strcspn(text, "\n");
+        buffer_format(&frame, "\033[%zuH\033[K%.*s", row, (int)length, text);
+        text += length + (text[length] == '\n');
+    }
+    buffer_format(&frame, "\033[%zuH\033[K%s", rows, footer);
+    put(screen->terminal, buffer_text(&frame));
+}
+
+int screen_wait(struct screen *screen, int timeout_ms)
+{
+    struct pollfd keys = {screen->terminal, POLLIN, 0};
+    unsigned char key;
+    if (poll(&keys, 1, timeout_ms) > 0)
+        return read(screen->terminal, &key, 1) == 1 ? key : SCREEN_HUNG_UP;
+    if (atomic_exchange(&suspend_wanted, false)) {
+        screen_leave(screen);
+        raise(SIGTSTP);
+        screen_enter(screen);
+        return SCREEN_REDRAW;
+    }
+    return atomic_exchange(&redraw_wanted, false) ? SCREEN_REDRAW : SCREEN_NOTHING;
+}

@@ -1,0 +1,126 @@
+/* microshot report and annotate, on page faults, whose numbers are exact. */
+#include "tests/support/shell.h"
+
+static void record_tables(const char *events)
+{
+    shell_ok("mkdir built && cp $SOURCE/tests/cli/programs/tables.c built && "
+             "cc -O2 -g $PWD/built/tables.c -o tables");
+    if (shell("microshot stat -e page-faults:u true").status != 0)
+        cr_skip_test("perf events are not permitted here");
+    shell_ok("microshot record --via perf -d -c 1 -e %s ./tables", events);
+}
+
+/* The self samples of the rows that the jq condition picks. */
+static double self_samples(const char *options, const char *condition)
+{
+    return shell_number("microshot report --json %s | jq '[.rows[] | select(%s) | "
+                        ".costs[].self.samples] | add // 0'",
+                        options, condition);
+}
+
+Test(report, each_grouping_finds_the_known_faults)
+{
+    record_tables("page-faults:u");
+    cr_assert_eq(self_samples("", ".name == \"fill\""), 300);
+    cr_assert_eq(self_samples("", ".name == \"touch_small\""), 100);
+    cr_assert_eq(self_samples("--no-inline", ".name == \"fill\""), 400);
+    cr_assert_eq(self_samples("--by data", ".name == \"big_table\""), 300);
+    cr_assert_eq(self_samples("--by data", ".name == \"small_table\""), 100);
+    cr_assert_eq(shell_number("microshot report --by line --json | jq '.rows[0].line'"),
+                 shell_number("grep -n 'the big one' built/tables.c | cut -d: -f1"));
+
+    double all = folded_count(shell_ok("microshot fold"), "");
+    static const char *const groupings[] = {"--by function", "--by line",    "--by module",
+                                            "--by thread",   "--by process", "--by data",
+                                            "--tree"};
+    for (size_t i = 0; i < COUNT_OF(groupings); i++)
+        cr_assert_eq(self_samples(groupings[i], "true"), all, "%s", groupings[i]);
+    assert_contains(shell_ok("microshot report --by data --callers --root small_table"),
+                    "touch_small");
+}
+
+Test(report, several_events_stand_side_by_side_unless_one_is_chosen)
+{
+    record_tables("page-faults:u,minor-faults:u");
+    assert_contains(shell_ok("microshot report"), "minor-faults:u per page-faults:u");
+    shell_ok("microshot report --json | jq -e '.rows[0] | .name == \"fill\" and "
+             "[.costs[].self.samples] == [300, 300] and [.ratios[].value] == [1]'");
+    assert_lacks(shell_ok("microshot report -e minor-faults:u"), "page-faults");
+}
+
+Test(report, reads_merges_and_filters_folded_text)
+{
+    write_text("a.folded", "main;work 600\nmain;idle 300\n");
+    write_text("b.folded", "\357\273\277main;work 100\r\n");
+    /* Wilson's interval for 700 of 1,000 is from 67.09% to 72.76%. */
+    assert_contains(shell_ok("microshot report a.folded - <b.folded"), "70.00% ±2.91");
+    assert_lacks(shell_ok("microshot report --ignore idle a.folded"), "idle");
+    assert_contains(shell_ok("microshot report --tree a.folded"), "└─ idle");
+    assert_contains(shell_ok("microshot report -n 1 a.folded"), "Left out: 2 more");
+    assert_contains(shell("microshot report --by line a.folded").err, "knows only functions");
+    assert_contains(shell("microshot report --root wrk a.folded").err, "nothing named 'wrk'");
+    assert_contains(shell("microshot annotate a.folded work").err, "no addresses in work");
+    cr_assert_eq(shell("microshot report --by color a.folded").status, 2);
+    cr_assert_eq(shell("microshot report --min-percent nan a.folded").status, 2);
+}
+
+Test(report, a_very_deep_stack_and_a_closed_pipe_are_no_trouble)
+{
+    shell_ok("{ seq -s ';' 50000 | tr -d '\\n'; echo ' 1'; } >deep.folded");
+    cr_assert_eq(
+        shell_number(
+            "microshot report --tree --json deep.folded | tail -n 2 | head -n 1 | jq .depth"),
+        49999);
+    struct ran ran = shell("trap '' PIPE; microshot report --tree deep.folded | head -n 1");
+    cr_assert_eq(ran.status, 0);
+    cr_assert_str_empty(ran.err);
+}
+
+Test(report, color_is_for_terminals_and_names_cannot_bring_their_own)
+{
+    require_program("script");
+    write_text("a.folded", "main;\033[2Jtitle\a\302\233x 600\n");
+    const char *run = "TERM=xterm script -qec 'microshot report a.folded' /dev/null";
+    assert_contains(shell_ok("NO_COLOR= %s", run), "\033[1m");
+    const char *plain = shell_ok("NO_COLOR=1 %s", run);
+    assert_lacks(plain, "\033");
+    assert_contains(plain, "\\x1b[2Jtitle\\x07\\xc2\\x9bx");
+}
+
+/* The count that stands before the line's number or the address. */
+static double samples_beside(const char *options, const char *text)
+{
+    return shell_number("microshot annotate %s | grep -F '%s' | grep -m1 %% | "
+                        "sed -E 's/.*±[0-9.]+ +([0-9]+) .*/\\1/'",
+                        options, text);
+}
+
+Test(annotate, lines_and_instructions_get_their_samples)
+{
+    record_tables("page-faults:u");
+    cr_assert_eq(samples_beside("fill", "the big one"), 300);
+    cr_assert_eq(samples_beside("fill", "by way of an inlined call"), 100);
+    cr_assert_eq(samples_beside("profile.mshot touch_sm", "the small one"), 100);
+    cr_assert_geq(samples_beside("--no-source main", "<fill>"), 400);
+    assert_lacks(shell_ok("microshot annotate touch_small"), "the big one");
+
+    /* objdump agrees that the hottest instruction stores a byte. */
+    shell_ok("at=$(microshot annotate --no-source fill | awk '$3 == 300 && /^ *75/ { print $4 }')\n"
+             "objdump -d tables | grep -E \"^ *$at:.*(movb|strb)\"");
+}
+
+Test(annotate, moved_sources_are_found_with_a_map_and_cannot_send_escapes)
+{
+    record_tables("page-faults:u");
+    shell_ok("mv built moved && sed -i 's/the big one/\\x1b[2J/' moved/tables.c");
+    struct ran ran = shell("microshot annotate fill");
+    cr_assert_eq(ran.status, 0);
+    assert_contains(ran.err, "--source-map OLD=NEW");
+    assert_contains(ran.out, "75.00%");
+
+    ran = shell("touch -d tomorrow moved/*; microshot annotate --source-map $PWD/built=moved fill");
+    assert_contains(ran.out, "big_table[i * page] = 1; /* \\x1b[2J */");
+    assert_contains(ran.err, "written after the recording");
+    cr_assert_eq(shell("microshot annotate --source-map moved fill").status, 2);
+    assert_contains(shell("microshot annotate fil1").err, "did you mean:\n    fill");
+}

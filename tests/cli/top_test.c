@@ -1,0 +1,87 @@
+/* microshot top, in a pipe and in a real terminal. */
+#include "tests/support/shell.h"
+
+static void build_workload(void)
+{
+    shell_ok("cc -O2 -g $SOURCE/tests/programs/shares.c -o shares");
+}
+
+TestSuite(top, .init = build_workload);
+
+Test(top, into_a_pipe_the_updates_add_up_to_the_whole_run)
+{
+    shell_ok("mkdir tmp; TMPDIR=tmp microshot top -I 50ms -- ./shares 300 >tables && rmdir tmp");
+    double updates = shell_number("awk '/^Last/ { sum += $4 } END { print sum }' tables");
+    double all = shell_number("awk '/^All/ { print $4 }' tables");
+    cr_assert(updates > 0 && updates <= all);
+    cr_assert_leq(all, 400, "samples were counted twice");
+    shell_ok("grep -A4 ^All tables | grep ' spin$'");
+}
+
+Test(top, stops_after_its_updates_and_when_the_pipe_closes)
+{
+    cr_assert_eq(shell_number("microshot top -I 50ms --updates 2 ./shares 60000 | grep -c ^Last"),
+                 2);
+    struct ran ran = shell("microshot top -I 50ms ./shares 600000 | head -n 1");
+    assert_lacks(ran.err, "pipe");
+}
+
+Test(top, a_bad_filter_is_refused_before_the_command_runs)
+{
+    cr_assert_neq(shell("microshot top --focus '(' -- touch ran").status, 0);
+    cr_assert_eq(shell("microshot top").status, 2);
+    cr_assert_eq(shell("microshot top no-such-program").status, 127);
+    shell_ok("[ ! -e ran ]");
+}
+
+/* Runs top under a plain shell, which repairs nothing, in a tmux server of the test's own. */
+static void run_in_terminal(const char *ending)
+{
+    require_program("tmux");
+    write_text("session.sh",
+               "ulimit -c 0; stty -g >before\n"
+               "microshot top -I 50ms -- sh -c 'echo $PPID >top.pid; echo $$ >work.pid;\n"
+               "    echo its own words; exec ./shares 60000'\n"
+               "echo >ended; read -r line\n");
+    shell_ok("t() { tmux -f /dev/null -S socket \"$@\"; }\n"
+             "await() { for _ in $(seq 1000); do eval \"$1\" && return; sleep 0.03; done\n"
+             "    echo \"never: $1\" >&2; t capture-pane -p >&2; exit 1; }\n"
+             "shows() { await \"t capture-pane -p >screen; grep -q '$1' screen\"; }\n"
+             "modes() { t display -p '#{alternate_on}#{cursor_flag}#{wrap_flag}'; }\n"
+             "trap 't kill-server; [ ! -e orphan ] || kill $(cat work.pid)' EXIT\n"
+             "t new-session -d -x 100 -y 20 'sh session.sh' || exit\n"
+             "shows ' spin$'; [ $(modes) = 100 ] && ! grep 'own words' screen || exit\n"
+             "%s\n"
+             "await '[ -e ended ] && [ $(modes) = 011 ]'\n"
+             "await '[ $(stty -g -F $(t display -p \"#{pane_tty}\")) = $(cat before) ]'\n"
+             "[ -e orphan ] || { shows '^All'; t capture-pane -pS - | grep 'own words'; }",
+             ending);
+}
+
+Test(top, keys_change_the_view_and_q_restores_the_terminal)
+{
+    run_in_terminal("t send-keys c; shows ^All; t send-keys s; shows 'sort by self'\n"
+                    "t send-keys Space; shows resume; t resize-window -x 30 -y 6\n"
+                    "await 't capture-pane -p | sed -n 6p | grep -q ^q.quit'\n"
+                    "t resize-window -x 100 -y 30; t send-keys q");
+}
+
+Test(top, ctrl_c_restores_the_terminal)
+{
+    run_in_terminal("t send-keys C-c");
+}
+
+Test(top, the_end_of_the_command_restores_the_terminal)
+{
+    run_in_terminal("kill $(cat work.pid)");
+}
+
+Test(top, sigterm_restores_the_terminal)
+{
+    run_in_terminal("kill $(cat top.pid)");
+}
+
+Test(top, even_sigkill_restores_the_terminal)
+{
+    run_in_terminal("touch orphan; kill -KILL $(cat top.pid)");
+}

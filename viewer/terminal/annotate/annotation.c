@@ -1,0 +1,194 @@
+/* The samples of one function, address by address. */
+#include "viewer/terminal/annotate/annotation.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+
+#define SUGGESTIONS       5
+#define MAX_SLIP_DISTANCE 3
+
+/* Which functions are on some sample's stack, for the caller to free. */
+static bool *find_sampled(const struct profile *profile)
+{
+    bool *sampled = alloc_zeroed(profile->functions.count, sizeof *sampled);
+    AUTO_FREE bool *seen = alloc_zeroed(profile->stacks.count, sizeof *seen);
+    VEC_FOREACH(sample, &profile->samples) {
+        for (uint32_t stack = sample->stack; stack && !seen[stack];
+             stack = profile->stacks.items[stack].parent) {
+            uint32_t location = profile->stacks.items[stack].location;
+            seen[stack] = true;
+            for (size_t i = 0; i < profile->locations.items[location].line_count; i++)
+                sampled[profile_lines(profile, location)[i].function] = true;
+        }
+    }
+    return sampled;
+}
+
+static struct error *suggest(struct error *error, const struct profile *profile,
+                             const function_list *candidates)
+{
+    if (!candidates->count)
+        return error_hint(error, "microshot report lists those that have");
+    AUTO_BUFFER struct buffer names = {0};
+    for (size_t i = 0; i < MIN_OF(candidates->count, SUGGESTIONS); i++)
+        buffer_format(&names, "\n    %s", profile->functions.items[candidates->items[i]].name);
+    if (candidates->count > SUGGESTIONS)
+        buffer_format(&names, "\n    and %zu more", candidates->count - SUGGESTIONS);
+    return error_hint(error, "did you mean:%s", buffer_text(&names));
+}
+
+struct error *annotation_find_functions(const struct profile *profile, const char *name,
+                                        function_list *functions)
+{
+    const struct profile_function *all = profile->functions.items;
+    AUTO_FREE bool *sampled = find_sampled(profile);
+    AUTO_VEC function_list partial = {0};
+    AUTO_VEC function_list near = {0};
+    for (uint32_t i = 1; i < profile->functions.count; i++) {
+        if (!sampled[i])
+            continue;
+        if (strcmp(all[i].name, name) == 0)
+            VEC_PUSH(functions, i);
+        else if (strstr(all[i].name, name))
+            VEC_PUSH(&partial, i);
+        else if (strlen(all[i].name) <= strlen(name) + MAX_SLIP_DISTANCE &&
+                 text_distance(name, all[i].name) <= MAX_SLIP_DISTANCE)
+            VEC_PUSH(&near, i);
+    }
+    if (functions->count)
+        return NULL;
+    if (!partial.count)
+        return suggest(error_new("no function named '%s' has samples", name), profile, &near);
+    VEC_FOREACH(function, &partial) {
+        if (all[*function].name != all[partial.items[0]].name)
+            return suggest(error_new("'%s' is part of several names", name), profile, &partial);
+        VEC_PUSH(functions, *function);
+    }
+    return NULL;
+}
+
+const struct profile_line *annotation_line(const struct annotation *annotation, uint32_t location)
+{
+    const struct profile *profile = annotation->profile;
+    for (size_t i = 0; i < profile->locations.items[location].line_count; i++)
+        if (profile_lines(profile, location)[i].function == annotation->function)
+            return &profile_lines(profile, location)[i];
+    return NULL;
+}
+
+static struct site_cost *new_costs(const struct annotation *annotation, struct arena *arena)
+{
+    return arena_alloc(arena, annotation->events.count * sizeof(struct site_cost));
+}
+
+void annotation_add_costs(const struct annotation *annotation, struct arena *arena,
+                          struct site_cost **sum, const struct site_cost *more)
+{
+    if (!*sum)
+        *sum = new_costs(annotation, arena);
+    for (size_t i = 0; i < annotation->events.count; i++) {
+        tally_add(&(*sum)[i].self, &more[i].self);
+        tally_add(&(*sum)[i].calls, &more[i].calls);
+    }
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+    return COMPARE(((const struct site *)a)->address, ((const struct site *)b)->address);
+}
+
+static void add_samples(struct annotation *annotation, const uint32_t *frames,
+                        const uint32_t *columns)
+{
+    const struct profile *profile = annotation->profile;
+    AUTO_FREE struct site_cost **costs = alloc_zeroed(profile->locations.count, sizeof *costs);
+    VEC_FOREACH(sample, &profile->samples) {
+        uint32_t index = columns[sample->event], frame = frames[sample->stack];
+        struct annotated_event *event = &annotation->events.items[index];
+        struct tally tally = tally_of_sample(profile, sample);
+        tally_add(&event->whole, &tally);
+        if (!frame)
+            continue;
+        uint32_t location = profile->stacks.items[frame].location;
+        if (!costs[location]) {
+            costs[location] = new_costs(annotation, &annotation->arena);
+            VEC_PUSH(&annotation->sites, (struct site){profile->locations.items[location].address,
+                                                       location, costs[location]});
+        }
+        bool self = frame == sample->stack;
+        tally_add(self ? &costs[location][index].self : &costs[location][index].calls, &tally);
+        tally_add(self ? &event->sum.self : &event->sum.calls, &tally);
+    }
+    VEC_SORT(&annotation->sites, compare_sites);
+}
+
+void annotation_init(struct annotation *annotation, struct profile *profile, uint32_t function)
+{
+    *annotation = (struct annotation){.profile = profile, .function = function};
+    AUTO_FREE bool *sampled = alloc_zeroed(profile->events.count, sizeof *sampled);
+    AUTO_FREE uint32_t *columns = alloc_zeroed(profile->events.count, sizeof *columns);
+    VEC_FOREACH(sample, &profile->samples)
+        sampled[sample->event] = true;
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        columns[i] = (uint32_t)annotation->events.count;
+        if (sampled[i])
+            VEC_PUSH(&annotation->events, (struct annotated_event){.number = i});
+    }
+
+    /* For each stack, its innermost frame in the function. */
+    AUTO_FREE uint32_t *frames = alloc_zeroed(profile->stacks.count, sizeof *frames);
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        const struct profile_stack *stack = &profile->stacks.items[i];
+        frames[i] = annotation_line(annotation, stack->location) ? i : frames[stack->parent];
+    }
+    add_samples(annotation, frames, columns);
+}
+
+void annotation_deinit(struct annotation *annotation)
+{
+    VEC_FREE(&annotation->events);
+    VEC_FREE(&annotation->sites);
+    VEC_FREE(&annotation->code);
+    arena_deinit(&annotation->arena);
+}
+
+void annotation_add_code(struct annotation *annotation, struct elf_file *file,
+                         struct elf_bytes bytes, uint64_t start, bool intel_syntax)
+{
+    struct profile *profile = annotation->profile;
+    uint32_t module = profile->functions.items[annotation->function].module;
+    AUTO_VEC instruction_list instructions = {0};
+    annotation->undecoded |=
+        !disassemble(file, bytes, intel_syntax, &annotation->arena, &instructions);
+
+    size_t next = 0;
+    uint64_t shift = start - bytes.address;
+    VEC_FOREACH(instruction, &instructions) {
+        uint64_t address = instruction->address + shift;
+        struct code_line line = {.address = instruction->address,
+                                 .text = instruction->text,
+                                 .location = profile_location(profile, module, address, 0),
+                                 .begins_run = instruction == instructions.items};
+        if (instruction->has_target && instruction->target - bytes.address >= bytes.size)
+            line.target_location =
+                profile_location(profile, module, instruction->target + shift, 0);
+        /* A caller's address is the last byte of its call, not the first. */
+        for (; next < annotation->sites.count &&
+               annotation->sites.items[next].address < address + instruction->size;
+             next++)
+            if (annotation->sites.items[next].address >= address)
+                annotation_add_costs(annotation, &annotation->arena, &line.costs,
+                                     annotation->sites.items[next].costs);
+        VEC_PUSH(&annotation->code, line);
+    }
+}
+
+void annotation_add_bare_site(struct annotation *annotation, const struct site *site)
+{
+    VEC_PUSH(&annotation->code, (struct code_line){.address = site->address,
+                                                   .location = site->location,
+                                                   .costs = site->costs});
+}

@@ -1,0 +1,38 @@
+/* What the rows of a report can be. */
+#include "viewer/terminal/report/grouping.h"
+
+#include <string.h>
+
+const char *const grouping_names[GROUPINGS] = {"function", "line",    "module",
+                                               "thread",   "process", "data"};
+
+struct error *report_parse_grouping(const char *name, enum grouping *grouping)
+{
+    for (*grouping = BY_FUNCTION; *grouping < GROUPINGS; ++*grouping)
+        if (!name || strcmp(name, grouping_names[*grouping]) == 0)
+            return NULL;
+    return error_usage("--by is function, line, module, thread, process or data, not '%s'", name);
+}
+
+static bool has_data_addresses(const struct profile *profile)
+{
+    VEC_FOREACH(extra, &profile->extras)
+        if (extra->data_location)
+            return true;
+    return false;
+}
+
+struct error *report_check_grouping(const struct profile *profile, enum grouping grouping)
+{
+    bool only_folded = true;
+    VEC_FOREACH(thread, &profile->threads)
+        only_folded &= !thread->process_name;
+    if (only_folded && grouping != BY_FUNCTION)
+        return error_hint(error_new("folded text knows only functions, so it cannot go by %s",
+                                    grouping_names[grouping]),
+                          "read the recording itself, or see its first frames with --tree");
+    if (grouping == BY_DATA && !has_data_addresses(profile))
+        return error_hint(error_new("no sample has a data address"),
+                          "record with -d, on page-faults or a precise event of loads or stores");
+    return NULL;
+}

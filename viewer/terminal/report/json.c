@@ -1,0 +1,102 @@
+/* A report as JSON. The rows are written one by one, so that a large one needs little memory. */
+#include <jansson.h>
+
+#include "viewer/terminal/report/write.h"
+
+#define JSON_FLAGS JSON_REAL_PRECISION(6)
+
+static json_t *count_json(uint64_t count)
+{
+    return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
+}
+
+static json_t *tally_json(const struct tally *part, const struct tally *whole)
+{
+    return json_pack("{s:o, s:o, s:f, s:f}", "samples", count_json(part->samples), "events",
+                     count_json(part->weight), "percent", 100 * sampling_share(part, whole),
+                     "margin", 100 * sampling_share_margin(part, whole));
+}
+
+/* Of the whole if `row` is NULL. */
+static json_t *ratios_json(const struct rows *rows, const struct row *row)
+{
+    json_t *ratios = json_object();
+    VEC_FOREACH(ratio, &rows->ratios) {
+        double value, margin;
+        json_object_set_new(ratios, ratio->meaning,
+                            rows_ratio(rows, row, ratio, &value, &margin)
+                                ? json_pack("{s:f, s:f}", "value", value, "margin", margin)
+                                : json_null());
+    }
+    return ratios;
+}
+
+static void set_if_known(json_t *object, const char *key, uint32_t number)
+{
+    if (number)
+        json_object_set_new(object, key, json_integer(number));
+}
+
+static json_t *row_json(const struct rows *rows, const struct row *row)
+{
+    const struct report *report = rows->report;
+    const struct place *place = row->place;
+    json_t *object = json_pack("{s:s, s:s*, s:s*}", "name", place->name, "module", place->module,
+                               "file", place->file);
+    set_if_known(object, "line", place->line);
+    set_if_known(object, "pid", place->pid);
+    set_if_known(object, "tid", place->tid);
+    if (rows->tree)
+        json_object_set_new(object, "depth", json_integer(row->depth));
+
+    json_t *costs = json_object();
+    for (size_t i = 0; i < report->events.count; i++) {
+        const struct report_event *event = &report->events.items[i];
+        const struct cost *cost = rows_cost(rows, row, i);
+        json_t *self =
+            report->options.shape == SHAPE_CALLERS ? NULL : tally_json(&cost->self, &event->whole);
+        json_object_set_new(costs, event->name,
+                            json_pack("{s:o*, s:o}", "self", self, "total",
+                                      tally_json(&cost->total, &event->whole)));
+    }
+    json_object_set_new(object, "costs", costs);
+    if (rows->ratios.count)
+        json_object_set_new(object, "ratios", ratios_json(rows, row));
+    return object;
+}
+
+static json_t *summary_json(const struct rows *rows, const struct trust *trust)
+{
+    static const char *const shapes[] = {"flat", "tree", "callers"};
+    const struct report *report = rows->report;
+    json_t *events = json_array();
+    VEC_FOREACH(event, &report->events)
+        json_array_append_new(events, json_pack("{s:s, s:o, s:o}", "name", event->name, "samples",
+                                                count_json(event->whole.samples), "events",
+                                                count_json(event->whole.weight)));
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "by",
+                     grouping_names[report->options.grouping], "shape",
+                     shapes[report->options.shape], "events", events, "ratios",
+                     ratios_json(rows, NULL), "lost", count_json(trust->lost), "truncated",
+                     count_json(trust->truncated), "unnamed", count_json(trust->unnamed),
+                     "overwritten", count_json(trust->overwritten), "damaged_blocks",
+                     count_json(trust->damaged_blocks), "hidden_rows", count_json(rows->hidden));
+}
+
+static void write_and_free(json_t *value, size_t flags, FILE *out)
+{
+    json_dumpf(value, out, JSON_FLAGS | flags);
+    json_decref(value);
+}
+
+void report_write_json(const struct rows *rows, const struct trust *trust, FILE *out)
+{
+    fputc('{', out);
+    write_and_free(summary_json(rows, trust), JSON_EMBED, out);
+    fputs(", \"rows\": [", out);
+    VEC_FOREACH(row, &rows->list) {
+        fputs(row == rows->list.items ? "\n" : ",\n", out);
+        write_and_free(row_json(rows, row), 0, out);
+    }
+    fputs("\n]}\n", out);
+}

@@ -1,0 +1,59 @@
+/* The cost of each function, line, module, thread or variable, for every event side by side.
+ * A report keeps its own text, so it can outlive the profiles that were added to it. */
+#ifndef VIEWER_TERMINAL_REPORT_REPORT_H
+#define VIEWER_TERMINAL_REPORT_REPORT_H
+
+#include "formats/profile/trust.h"
+#include "viewer/terminal/report/grouping.h"
+#include "viewer/terminal/report/tree.h"
+
+enum report_shape {
+    SHAPE_FLAT,
+    SHAPE_TREE,
+    SHAPE_CALLERS,
+};
+
+struct report_options {
+    enum grouping grouping;
+    enum report_shape shape;
+    uint32_t event; /* in the profile, or TRUST_ALL_EVENTS */
+    bool no_inline, threads;
+    bool by_total;              /* a flat report is sorted by total cost, not by self */
+    const char *root;           /* the name at which a tree begins, or NULL */
+    size_t max_rows, max_depth; /* 0: no limit */
+    double min_share;           /* from 0 to 1 */
+};
+
+/* What a row is about. Whatever does not apply to the grouping is NULL or 0. */
+struct place {
+    const char *name, *module, *file;
+    uint32_t line, pid, tid;
+    uint32_t is_context; /* a step on the way, such as the process, that is no row of a flat list */
+};
+
+struct report_event {
+    const char *name;
+    bool is_time, lacks_kernel;
+    double covered; /* the share of the time for which it had a counter */
+    struct tally whole;
+    cost_list by_place;
+};
+
+struct report {
+    struct report_options options;
+    VEC(struct report_event) events;
+    VEC(struct place) places;
+    struct report_tree tree; /* kept only if the shape needs it */
+    struct intern_index place_index;
+    struct string_set strings;
+};
+
+void report_init(struct report *report, const struct report_options *options);
+void report_deinit(struct report *report);
+
+#define AUTO_REPORT CLEANUP(report_deinit)
+
+/* The profile must be named. */
+void report_add(struct report *report, const struct profile *profile);
+
+#endif
