@@ -47,8 +47,9 @@ struct error *error_from_errno(int errnum, const char *format, ...)
 struct error *error_hint(struct error *error, const char *format, ...)
 {
     if (error) {
-        AUTO_FREE char *old = error->hint;
-        error->hint = FORMATTED(format);
+        char *hint = FORMATTED(format); /* which may quote the old one */
+        free(error->hint);
+        error->hint = hint;
     }
     return error;
 }

@@ -75,7 +75,7 @@ bash_completes() {
 
 zsh_completes() {
     # shellcheck disable=SC2016 # for zsh
-    zsh -fc '_describe() { print -l ${(P)2} }; words=("$1" record --dur) CURRENT=3 PREFIX=--dur
+    zsh -fc '_describe() { print -l -- ${(P)2} }; words=("$1" record --dur) CURRENT=3 PREFIX=--dur
              complete() { . "$1" }; complete "$2"' zsh "$prefix/bin/microshot" \
         "$prefix/share/zsh/site-functions/_microshot" | grep '^--duration:'
 }
