@@ -37,6 +37,8 @@ void profile_deinit(struct profile *profile)
         VEC_FREE(&source->runs);
     VEC_FOREACH(moment, &profile->moments)
         profile_moment_deinit(moment);
+    VEC_FOREACH(module, &profile->modules)
+        buffer_deinit(&module->image);
     VEC_FREE(&profile->sources);
     VEC_FREE(&profile->events);
     VEC_FREE(&profile->modules);

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "base/intern.h"
 #include "formats/ring/description.h"
 #include "formats/ring/freestanding/layout.h"
@@ -20,6 +21,7 @@ struct profile_module {
     /* Set by the symbolizer, for `info`. Each may be NULL. */
     const char *names_from; /* such as "DWARF in /usr/lib/debug/…" or "the recording" */
     const char *advice;     /* how to get names, or better ones */
+    struct buffer image;    /* the ELF file that pack stored, if any */
 };
 
 enum function_kind {

@@ -19,6 +19,7 @@
 #define MSHOT_MAX_BLOCK_SAMPLES (1u << 18)
 #define MSHOT_MAX_EVENTS        256u
 #define MSHOT_MAX_DEPTH         8192u
+#define MSHOT_MAX_IMAGE_BYTES   (256u << 20)
 #define MSHOT_MAX_NAME_BYTES    4096u
 
 enum mshot_ring_state {

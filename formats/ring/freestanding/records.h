@@ -21,7 +21,8 @@ enum mshot_record_type {
     MSHOT_RECORD_COLUMNS = 12,
     MSHOT_RECORD_LOCATION = 13,
     MSHOT_RECORD_RECOVERY = 14, /* a moment: its thread survived its last crash, which is void */
-    MSHOT_RECORD_ROW = 0x80,    /* a sample; the low bits are enum mshot_row_part */
+    MSHOT_RECORD_IMAGE = 15,
+    MSHOT_RECORD_ROW = 0x80, /* a sample; the low bits are enum mshot_row_part */
 };
 
 /* First in every block. */
@@ -152,6 +153,14 @@ enum mshot_location_field {
     MSHOT_LOCATION_FILE = 4,
     MSHOT_LOCATION_LINE = 5,
     MSHOT_LOCATION_UNNAMED = 6,
+};
+
+/* A piece of the firmware's ELF file, which pack stores so that stacks can be repaired anywhere.
+ * The pieces come in order. */
+enum mshot_image_field {
+    MSHOT_IMAGE_FRAME = 1, /* any frame of its module */
+    MSHOT_IMAGE_OFFSET = 2,
+    MSHOT_IMAGE_BYTES = 3,
 };
 
 /* A row holds those of these parts that changed, in this order; then how many frames of the

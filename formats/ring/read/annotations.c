@@ -149,3 +149,16 @@ void loader_add_lines(struct loader *loader, const struct content_record *record
     }
     profile_set_lines(profile, location, lines.items, lines.count);
 }
+
+void loader_add_image(struct loader *loader, const struct content_record *record)
+{
+    struct profile *profile = loader->profile;
+    struct record_fields fields;
+    record_read_fields(record, &fields);
+    struct cursor piece = fields.bytes[MSHOT_IMAGE_BYTES];
+    uint32_t location = loader_location(loader, fields.numbers[MSHOT_IMAGE_FRAME]);
+    struct buffer *image = &profile->modules.items[profile->locations.items[location].module].image;
+    if (cursor_has_more(&piece) && fields.numbers[MSHOT_IMAGE_OFFSET] == image->size &&
+        image->size < MSHOT_MAX_IMAGE_BYTES)
+        buffer_append(image, piece.at, (size_t)(piece.end - piece.at));
+}

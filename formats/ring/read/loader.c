@@ -290,6 +290,8 @@ void loader_add_block(struct loader *loader, const struct content *content, size
             define_thread(loader, record);
         else if (record->type == MSHOT_RECORD_LOCATION)
             loader_add_lines(loader, record);
+        else if (record->type == MSHOT_RECORD_IMAGE)
+            loader_add_image(loader, record);
         else if ((record->type >= MSHOT_RECORD_MARK && record->type <= MSHOT_RECORD_NOTE) ||
                  record->type == MSHOT_RECORD_RECOVERY)
             loader_add_moment(loader, record);

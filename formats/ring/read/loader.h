@@ -53,6 +53,7 @@ uint32_t loader_location(struct loader *loader, uint64_t frame);
 uint32_t loader_thread(struct loader *loader, uint64_t key);
 uint64_t loader_time_ns(const struct loader *loader, uint64_t ticks);
 void loader_add_moment(struct loader *loader, const struct content_record *record);
+void loader_add_image(struct loader *loader, const struct content_record *record);
 void loader_add_lines(struct loader *loader, const struct content_record *record);
 
 #endif
