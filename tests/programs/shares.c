@@ -38,7 +38,7 @@ KEEP void path_10(unsigned long unit)
 
 int main(int argc, char **argv)
 {
-    clock_t end = (argc > 1 ? atol(argv[1]) : 1000) * (CLOCKS_PER_SEC / 1000);
+    clock_t end = clock() + (argc > 1 ? atol(argv[1]) : 1000) * (CLOCKS_PER_SEC / 1000);
     /* A round spans many samples and its length varies, so it cannot fall in step with them. */
     for (unsigned long round = 0; clock() < end; round++) {
         unsigned long unit = 1000000 + round * 377777 % 1000000;
