@@ -13,9 +13,10 @@
 #include "kernel-shim/linux/events/pmu.h"
 #include "kernel-shim/linux/events/syntax/tracepoint.h"
 #include "sampler/route/route.h"
+#include "sampler/signal/record/route.h"
 
-/* Holds 64 whole stack copies, so the recorder may be late by as many samples. */
-#define AMPLE_BUFFER_BYTES (4 << 20)
+/* With less, the recorder copies less of each stack. */
+#define AMPLE_BUFFER_BYTES (2 << 20)
 
 #define SET(setting) "try: sudo sysctl kernel." setting
 
@@ -149,7 +150,7 @@ static void check_locked_memory(struct findings *findings)
         alloc_format(SET("perf_event_mlock_kb=%zu"), (AMPLE_BUFFER_BYTES + page) / 1024);
     findings_add(findings, topic, bytes ? VERDICT_LIMITED : VERDICT_FAILS, remedy,
                  "ulimit -l (%s) and perf_event_mlock_kb (%ld) leave %s for each CPU's buffer, "
-                 "so samples may be lost",
+                 "so deep stacks may be cut and samples lost",
                  units_size(limit.rlim_cur).text, machine_setting(NULL, "perf_event_mlock_kb"),
                  units_size(bytes).text);
 }
@@ -218,6 +219,16 @@ static bool check_routes(struct findings *findings)
     return any;
 }
 
+static void check_signal_timers(struct findings *findings)
+{
+    bool uses_timers = false;
+    error_free(signal_route_probe(&uses_timers));
+    if (uses_timers)
+        findings_add(
+            findings, "signal timer", VERDICT_LIMITED, NULL,
+            "without perf events, the signal route has only cpu-clock, at the kernel's tick");
+}
+
 bool doctor_check_machine(struct findings *findings)
 {
     bool may_open = check_gate(findings) && check_paranoid(findings);
@@ -229,5 +240,7 @@ bool doctor_check_machine(struct findings *findings)
                              "microshot list tracepoint shows them");
     }
     check_kernel_names(findings);
-    return check_routes(findings);
+    bool can_record = check_routes(findings);
+    check_signal_timers(findings);
+    return can_record;
 }

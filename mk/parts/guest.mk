@@ -10,9 +10,9 @@ ARM64_LIBRARIES = $(foreach r,$(filter %.h,$(REQUIRED)),$(firstword $(subst :, ,
 ARM64_PACKAGES  = $(ARM64_LIBRARIES) busybox-static jq sqlite3 linux-image-cloud-arm64/first
 
 # $(call arm64-make,TARGETS), in a recipe that has set the shell's $sysroot.
-arm64-make = $(SUBMAKE) $(1) BUILD=$(ARM64_BUILD) CC=$(ARM64_CC) AR=aarch64-linux-gnu-ar SANITIZE= \
-             CPPFLAGS="--sysroot=$$sysroot" \
-             LDFLAGS="--sysroot=$$sysroot -Wl,-rpath-link=$$sysroot/usr/lib/aarch64-linux-gnu"
+arm64-make = $(SUBMAKE) $(1) BUILD=$(ARM64_BUILD) CC="$(ARM64_CC) --sysroot=$$sysroot" \
+             AR=aarch64-linux-gnu-ar SANITIZE= CPPFLAGS= \
+             LDFLAGS="-Wl,-rpath-link=$$sysroot/usr/lib/aarch64-linux-gnu"
 
 HEAVY_SUITES += test-guest
 

@@ -4,14 +4,14 @@
 RECORD='microshot record --via perf -c 2000000'
 
 has_kernel_stacks() {
-    as_user "$RECORD -- syscalls 200" 2>said
+    as_user "$RECORD -- syscalls 400" 2>said
     lacks said 'not counted'
     microshot fold >folded
     contains folded 'vfs_read_[k]'
 }
 
 has_the_whole_machine() {
-    as_user "$RECORD -a -- shares 200"
+    as_user "$RECORD -a -- shares 400"
     microshot fold >folded
     contains folded ';main;path_60;spin'
 }
@@ -23,7 +23,7 @@ lacks_the_whole_machine() {
 
 # doctor_says TOPIC STATUS
 doctor_says() {
-    as_user 'microshot doctor --json' >findings || true # it fails where no route works
+    as_user 'microshot doctor --json' >findings
     holds findings "any(.topic == \"$1\" and .status == \"$2\")"
 }
 
@@ -34,11 +34,16 @@ test_paranoid_3_forbids_perf_events_and_names_the_way_out() {
     contains said 'sysctl kernel.perf_event_paranoid=2'
     doctor_says perf_event_paranoid no
     holds findings 'any(.topic == "seccomp" and .status == "ok")'
+    refused said as_user 'microshot record -e cycles -- true'
+    contains said 'perf_event_paranoid is 3'
+    as_user 'microshot record -- shares 400'
+    microshot info --json >facts
+    holds facts '.route == "signal" and .samples > 0'
 }
 
 test_paranoid_2_gives_user_stacks_and_says_that_kernel_time_is_not_counted() {
     set_kernel perf_event_paranoid 2
-    as_user "$RECORD -- shares 300" 2>said
+    as_user "$RECORD -- shares 400" 2>said
     contains said 'kernel time is not counted'
     microshot fold >folded
     contains folded ';main;path_60;spin'
@@ -75,7 +80,7 @@ test_kptr_restrict_is_told_apart_and_no_name_is_guessed() {
     set_kernel perf_event_paranoid 1
     set_kernel kptr_restrict 2
     doctor_says kptr_restrict no
-    as_user "$RECORD -- syscalls 200" 2>said
+    as_user "$RECORD -- syscalls 400" 2>said
     contains said kptr_restrict
     microshot fold >folded
     contains folded ';main;read_zeros;'

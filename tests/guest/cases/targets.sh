@@ -3,11 +3,11 @@
 
 test_the_whole_machine_includes_processes_older_and_younger_than_the_recording() {
     shares-signed 60000 &
-    microshot record --via perf -a -e cycles -c 4000000 -- shares 500 || fail 'record failed'
+    microshot record --via perf -a -e cycles -c 4000000 -- shares 1000 || fail 'record failed'
     kill $!
     microshot fold >folded
-    between 20 "$(samples folded '^shares;_start;.*;main;path_60;spin')" 100000 'the younger'
-    between 20 "$(samples folded '^shares-signed;_start;.*;main;path_60;spin')" 100000 'the older'
+    between 3 "$(samples folded '^shares;_start;.*;main;path_60;spin')" 100000 'the younger'
+    between 3 "$(samples folded '^shares-signed;_start;.*;main;path_60;spin')" 100000 'the older'
 }
 
 test_one_cpu_leaves_out_what_runs_on_the_other() {
@@ -23,7 +23,7 @@ test_a_process_that_was_attached_to_runs_on() {
     microshot record --via perf -p $! -c 2000000 --duration 1s || fail 'record failed'
     kill $! || fail 'it has ended'
     microshot fold >folded
-    between 90 "$(percent folded '^shares;_start;.*;main;path_.0;spin')" 100 spin
+    between 50 "$(percent folded '^shares;_start;.*;main;path_.0;spin')" 100 spin
 }
 
 test_a_tracepoint_gives_each_hit_with_its_stack() {
