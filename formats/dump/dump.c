@@ -187,20 +187,6 @@ struct error *dump_read(struct dump *dump, int fd)
     return collect_text(dump, &file);
 }
 
-bool dump_fill_from_earlier(struct dump *dump, struct dump_ring *ring)
-{
-    size_t size = ring->bytes.size;
-    bool has_gaps = dump->form == DUMP_SERIAL_LOG && ring->missing_bytes;
-    for (struct dump_ring *earlier = ring; has_gaps && earlier > dump->rings.items;) {
-        earlier--;
-        if (earlier->ring_id != ring->ring_id)
-            break;
-        buffer_append(&ring->bytes, earlier->bytes.data, earlier->bytes.size);
-        has_gaps = earlier->missing_bytes;
-    }
-    return ring->bytes.size > size;
-}
-
 void dump_deinit(struct dump *dump)
 {
     dump_search_deinit(&(struct dump_search){.rings = dump->rings});

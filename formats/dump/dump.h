@@ -34,10 +34,6 @@ struct dump {
 struct error *dump_read(struct dump *dump, int fd) MUST_USE;
 void dump_deinit(struct dump *dump);
 
-/* Completes a ring of a serial log that has gaps with the blocks of the dumps before it.
- * Returns whether there were any. */
-bool dump_fill_from_earlier(struct dump *dump, struct dump_ring *ring);
-
 /* Such as "a serial log". */
 const char *dump_form_name(enum dump_form form);
 

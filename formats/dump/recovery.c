@@ -14,6 +14,8 @@
 enum {
     ANNEX_WRITER = RING_FIRST_ANNEX_WRITER + 0x80,
     ANNEX_BYTES = 8 * MSHOT_MAX_NAME_BYTES, /* room for a path and a few notes */
+    NEARLY_WHOLE = 16,                      /* lacks at most one part in this many */
+    MAX_LISTED = 8,
 };
 
 /* What a ring turned out to hold. */
@@ -48,49 +50,72 @@ static struct error *inspect(const struct ring_scan *scan, const char *name,
     return NULL;
 }
 
-static bool ran_this_elf(const struct dump_ring *ring, const struct elf_file *elf)
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static struct contents peek(const struct dump_ring *ring)
 {
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
     struct contents contents = {0};
     struct error *error = ring_scan_init(&scan, ring->bytes.data, ring->bytes.size);
     error_free(error ? error : inspect(&scan, NULL, &contents));
-    return contents.build_id.size && build_id_equal(&contents.build_id, &elf->build_id);
+    return contents;
 }
 
-/* The ELF's own comes first. Then, in a log, the newest; in memory, where earlier firmware may have
- * left blocks, one that has its header, and then the fullest. */
-static size_t choose_ring(const struct dump *dump, const struct elf_file *elf)
+/* The ELF's own comes first. Then, in a log, the newest that is nearly whole, since a capture often
+ * stops in the middle of a dump; in memory, where earlier firmware may have left blocks, one that
+ * has its header. Then the fullest. Dumps are never mixed: the board may have lost power between.
+ */
+static uint64_t rank_ring(const struct dump *dump, const struct dump_ring *ring, bool ran_this_elf)
 {
-    size_t best = 0;
+    uint64_t rank = (uint64_t)ran_this_elf << 63, preferred = UINT64_C(1) << 62;
+    if (dump->form == DUMP_SERIAL_LOG && ring->missing_bytes <= ring->place.size / NEARLY_WHOLE)
+        return rank | preferred;
+    return rank | (dump->form != DUMP_SERIAL_LOG && ring->place.size ? preferred : 0) |
+           ring->bytes.size;
+}
+
+static size_t choose_ring(const struct dump *dump, const struct recovery_options *options,
+                          const char *kind)
+{
+    AUTO_BUFFER struct buffer list = {0};
+    size_t best = 0, count = dump->rings.count;
     uint64_t best_rank = 0;
-    for (size_t i = 0; dump->rings.count > 1 && i < dump->rings.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct dump_ring *ring = &dump->rings.items[i];
-        uint64_t rank = (uint64_t)(elf && ran_this_elf(ring, elf)) << 63;
-        if (dump->form != DUMP_SERIAL_LOG)
-            rank |= (uint64_t)(ring->place.size != 0) << 62 | ring->bytes.size;
+        struct contents contents = peek(ring);
+        bool ours = options->elf && build_id_equal(&contents.build_id, &options->elf->build_id);
+        uint64_t rank = rank_ring(dump, ring, ours);
         if (rank >= best_rank) {
             best_rank = rank;
             best = i;
         }
+        if (count - i > MAX_LISTED)
+            continue;
+        buffer_format(&list, "\n  %zu: %s sample%s%s%s", i + 1, units_count(contents.samples).text,
+                      plural(contents.samples), contents.crashed ? " and a crash" : "",
+                      options->elf && !ours ? ", of another build" : "");
+        if (ring->missing_bytes && contents.is_firmware)
+            buffer_format(&list, ", %s missing", units_size(ring->missing_bytes).text);
     }
+    notify(options->notifier, "%s holds %zu %ss; taking number %zu (--pick N takes another)%s",
+           options->name, count, kind, best + 1, buffer_text(&list));
     return best;
 }
 
-static struct error *take_ring(struct dump *dump, const struct recovery_options *options,
-                               struct dump_ring **ring)
+static struct error *take_ring(const struct dump *dump, const struct recovery_options *options,
+                               const struct dump_ring **ring)
 {
     size_t count = dump->rings.count;
     const char *kind = dump->form == DUMP_SERIAL_LOG ? "dump" : "ring";
     if (options->pick > count)
         return error_usage("--pick %zu: %s holds only %zu %s%s", options->pick, options->name,
-                           count, kind, count == 1 ? "" : "s");
-    size_t index = options->pick ? options->pick - 1 : choose_ring(dump, options->elf);
-    *ring = &dump->rings.items[index];
-    if (count > 1 && !options->pick)
-        notify(options->notifier, "%s holds %zu %ss; taking number %zu (--pick N takes another)",
-               options->name, count, kind, index + 1);
-    if (!options->pick && dump_fill_from_earlier(dump, *ring))
-        notify(options->notifier, "that dump has gaps, so blocks of the one before it were added");
+                           count, kind, plural(count));
+    *ring = dump->rings.items;
+    if (count > 1)
+        *ring += options->pick ? options->pick - 1 : choose_ring(dump, options, kind);
     return NULL;
 }
 
@@ -107,11 +132,6 @@ static void PRINTF_LIKE(3, 4)
     mshot_lane_put_text(annex, MSHOT_MOMENT_TEXT, text);
     mshot_lane_end_record(annex);
     mshot_lane_commit(annex);
-}
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
 }
 
 static void tell_losses(const struct dump *dump, uint64_t missing_bytes,
@@ -220,13 +240,13 @@ static uint32_t next_annex_number(const struct ring_scan *scan)
     return next;
 }
 
-struct error *recovery_make(struct recovery *recovery, struct dump *dump,
+struct error *recovery_make(struct recovery *recovery, const struct dump *dump,
                             const struct recovery_options *options)
 {
     *recovery = (struct recovery){0};
     if (!dump->rings.count)
         return dump_explain_failure(dump, options->name, options->elf);
-    struct dump_ring *ring = NULL;
+    const struct dump_ring *ring = NULL;
     TRY(take_ring(dump, options, &ring));
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
     TRY(ring_scan_init(&scan, ring->bytes.data, ring->bytes.size));

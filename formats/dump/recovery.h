@@ -23,7 +23,7 @@ struct recovery {
 
 /* Puts the ELF in the build-ID cache and its path in the recording, so that every reader finds it.
  * Release `recovery->recording` even after an error. */
-struct error *recovery_make(struct recovery *recovery, struct dump *dump,
+struct error *recovery_make(struct recovery *recovery, const struct dump *dump,
                             const struct recovery_options *options) MUST_USE;
 
 #endif

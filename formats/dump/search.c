@@ -14,6 +14,9 @@ enum {
     /* Bytes that only look like blocks may cost this much checking before the search ends. */
     MAX_WASTED_BYTES = 1 << 30,
     LEAST_WASTE_BYTES = 4096,
+    /* Mending is for the small rings of boards, whose memory may have faded. */
+    MAX_MENDED_BYTES = 16 << 10,
+    MAX_MENDED_RING_BYTES = 1 << 20,
 };
 
 union any_header {
@@ -23,9 +26,8 @@ union any_header {
     struct mshot_lane_header lane;
 };
 
-/* A block or a lane, as its header describes it. */
+/* A block or a lane, as its header, which ends in its ID, describes it. */
 struct claim {
-    const struct mshot_block_id *id;
     size_t header_bytes, payload_bytes, summed_from;
     uint32_t checksum;
 };
@@ -83,18 +85,43 @@ static bool read_claim(const union any_header *header, struct claim *claim)
 {
     if (mshot_le32(header->magic) == MSHOT_MAGIC_BLOCK) {
         const struct mshot_block_header *block = &header->block;
-        *claim = (struct claim){&block->id, sizeof *block, mshot_le32(block->payload_bytes),
+        *claim = (struct claim){sizeof *block, mshot_le32(block->payload_bytes),
                                 offsetof(struct mshot_block_header, payload_bytes),
                                 mshot_le32(block->checksum)};
     } else if (mshot_le32(header->magic) == MSHOT_MAGIC_LANE) {
         const struct mshot_lane_header *lane = &header->lane;
-        *claim = (struct claim){&lane->id, sizeof *lane, mshot_lane_committed_bytes(lane),
+        *claim = (struct claim){sizeof *lane, mshot_lane_committed_bytes(lane),
                                 offsetof(struct mshot_lane_header, id),
                                 mshot_le32(lane->checksums[mshot_le32(lane->commit) & 1])};
     } else {
         return false;
     }
-    return claim->payload_bytes && claim->id->version == MSHOT_FORMAT_VERSION;
+    return claim->payload_bytes != 0;
+}
+
+static bool sum_matches(struct searcher *searcher, const struct claim *claim)
+{
+    size_t size = claim->header_bytes + claim->payload_bytes - claim->summed_from;
+    bool matches = mshot_checksum(MSHOT_CHECKSUM_START, searcher->block.data + claim->summed_from,
+                                  size) == claim->checksum;
+    if (!matches)
+        waste(searcher, size);
+    return matches;
+}
+
+/* A flipped bit in a block's ID would make it pass for another ring's, or for a spare copy of
+ * another block, and its loss would go unnoticed. The checksum tells which bit it was. */
+static bool mend_id(struct searcher *searcher, const struct claim *claim, char *id)
+{
+    if (claim->payload_bytes > MAX_MENDED_BYTES || searcher->wasted_bytes > MAX_WASTED_BYTES / 16)
+        return false;
+    for (size_t bit = 0; bit < 8 * sizeof(struct mshot_block_id); bit++) {
+        id[bit / 8] ^= (char)(1 << bit % 8);
+        if (sum_matches(searcher, claim))
+            return true;
+        id[bit / 8] ^= (char)(1 << bit % 8);
+    }
+    return false;
 }
 
 /* Returns the size of the block at `address` if it is intact, else 0. */
@@ -107,18 +134,41 @@ static size_t take_block(struct searcher *searcher, uint64_t address,
     bool possible = claim.payload_bytes <= MSHOT_RAW_FRAME_BYTES(MSHOT_MAX_BLOCK_BYTES);
     size_t size = claim.header_bytes + (possible ? claim.payload_bytes : 0);
     char *bytes = buffer_reserve(&searcher->block, size);
-    dump_memory_read(searcher->memory, address, bytes, size);
-    bool intact = possible && mshot_checksum(MSHOT_CHECKSUM_START, bytes + claim.summed_from,
-                                             size - claim.summed_from) == claim.checksum;
-    if (!intact)
+    memcpy(bytes, header, claim.header_bytes);
+    dump_memory_read(searcher->memory, address + claim.header_bytes, bytes + claim.header_bytes,
+                     size - claim.header_bytes);
+    struct mshot_block_id *id = (void *)(bytes + claim.header_bytes - sizeof *id);
+    if (!possible)
         waste(searcher, size);
+    bool intact =
+        possible && (sum_matches(searcher, &claim) || mend_id(searcher, &claim, (char *)id));
 
-    struct dump_ring *ring = ring_of(searcher->search, mshot_le32(claim.id->ring_id), intact);
+    struct dump_ring *ring = ring_of(searcher->search, mshot_le32(id->ring_id), intact);
     if (ring) {
         buffer_append(&ring->bytes, bytes, intact ? size : claim.header_bytes);
         ring->intact_blocks += intact;
     }
     return intact ? size : 0;
+}
+
+/* A flipped bit in its magic number hides a block from the search, though its checksum holds. */
+static void mend_magic_numbers(struct searcher *searcher, struct dump_range place)
+{
+    static const uint32_t magics[] = {MSHOT_MAGIC_BLOCK, MSHOT_MAGIC_LANE};
+    if (place.size > MAX_MENDED_RING_BYTES)
+        return;
+    AUTO_FREE uint8_t *bytes = alloc_bytes(place.size + sizeof(union any_header));
+    dump_memory_read(searcher->memory, place.address, bytes, place.size + sizeof(union any_header));
+    for (size_t at = sizeof(struct mshot_ring_header); at < place.size; at += sizeof *magics) {
+        for (size_t i = 0; i < COUNT_OF(magics) && !searcher->search->gave_up; i++) {
+            union any_header header;
+            memcpy(&header, bytes + at, sizeof header);
+            if (__builtin_popcount(mshot_le32(header.magic) ^ magics[i]) != 1)
+                continue;
+            header.magic = mshot_le32(magics[i]);
+            take_block(searcher, place.address + at, &header);
+        }
+    }
 }
 
 /* Looks at headers that begin in the first `size` bytes, and returns where to go on. */
@@ -163,6 +213,8 @@ void dump_search_memory(struct dump_search *search, struct dump_memory *memory,
             done += search_window(&searcher, range->address + done, window, size);
         }
     }
+    for (size_t i = 0; i < search->rings.count; i++)
+        mend_magic_numbers(&searcher, search->rings.items[i].place);
     buffer_deinit(&searcher.block);
 }
 

@@ -137,13 +137,13 @@ static bool take_bare_digits(struct hex_listing *listing, const char *line,
                              struct dump_memory *memory)
 {
     struct number number = number_at(line);
-    if (!is_value(number) || number.has_prefix || *skip_spaces(line + number.count))
+    if (!number.count || number.has_prefix || *skip_spaces(line + number.count))
         return false;
     if (listing->row_repeats && number.count <= MAX_ADDRESS_DIGITS) { /* hexdump's last address */
         repeat_row(listing, strtoull(line, NULL, 16), memory);
         return true;
     }
-    if (number.count < LEAST_BARE_DIGITS && !listing->bare_bytes)
+    if (!is_value(number) || (number.count < LEAST_BARE_DIGITS && !listing->bare_bytes))
         return false;
     listing->row.size = 0;
     append_value(listing, number, false);
