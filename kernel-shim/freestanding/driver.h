@@ -20,7 +20,8 @@
 struct mshot_pmu_driver {
     uint32_t generic[MSHOT_PMU_GENERIC_CODES]; /* in the order of their codes, or PMU_NO_EVENT */
     uint32_t modifiers;                        /* that some event of the family can take */
-    bool raises_nmi;     /* an interrupt cannot be withdrawn, and may come after it was served */
+    /* An NMI cannot be withdrawn, and may come after its overflow was served: this many can. */
+    uint8_t most_pending_nmis;
     const void *variant; /* the driver's own */
 
     /* Planning. None of these writes a register. */
@@ -41,9 +42,10 @@ struct mshot_pmu_driver {
 
     /* Counting. */
 
-    /* Optional: runs on every CPU before any is programmed. */
-    void (*reset)(const struct mshot_pmu_cpu *cpu);
-    /* Selects the event on a stopped counter, whatever its registers held. */
+    /* Optional: stops what an earlier system left running. It runs on every CPU before any is
+     * programmed, and on one that first comes up later, when `others_count` is true. */
+    void (*reset)(const struct mshot_pmu_cpu *cpu, bool others_count);
+    /* Optional: selects the event on a stopped counter, whatever its registers held. */
     enum mshot_pmu_status (*program)(const struct mshot_pmu_cpu *cpu,
                                      const struct mshot_pmu_counter *counter);
     /* Lets these of the `used` counters count and stops the others, at once. */
@@ -64,6 +66,9 @@ struct mshot_pmu_driver {
     /* Clears every overflow of the `used` counters, which are stopped and freshly preloaded. */
     void (*acknowledge)(const struct mshot_pmu_cpu *cpu);
 };
+
+/* NULL on a CPU that the configuration lacks, or before mshot_pmu_init() has succeeded. */
+struct mshot_pmu_cpu *mshot_pmu_this_cpu(const struct mshot_pmu *pmu);
 
 /* Visits the events that have a counter on this CPU. */
 #define PMU_FOREACH(counter, cpu)                                                                  \

@@ -29,7 +29,7 @@ static uint64_t read_register(void *context, uint32_t number)
     uint32_t value = 0;
     switch (number) {
         REGISTERS(READ)
-        READ(ARM_PMCEID0, "c9, c12, 6")
+        READ(ARM_MIDR, "c0, c0, 0")
         READ(ARM_ID_DFR0, "c0, c1, 2")
     }
     return value;

@@ -24,7 +24,8 @@ static void halt(struct mshot_pmu_cpu *cpu, bool keep_shared)
         mshot_pmu_accumulate(cpu, counter);
         if (!pmu_interrupts(counter))
             continue;
-        if (driver->raises_nmi && pmu_is_past_overflow(&counter->shape, counter->raw))
+        if (cpu->late_interrupts < driver->most_pending_nmis &&
+            pmu_is_past_overflow(&counter->shape, counter->raw))
             cpu->late_interrupts++;
         mshot_pmu_preload(cpu, counter); /* on some chips nothing else withdraws an overflow */
     }
@@ -43,7 +44,8 @@ static void halt(struct mshot_pmu_cpu *cpu, bool keep_shared)
 
 static enum mshot_pmu_status revive(struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *counter)
 {
-    enum mshot_pmu_status status = cpu->driver->program(cpu, counter);
+    enum mshot_pmu_status status =
+        cpu->driver->program ? cpu->driver->program(cpu, counter) : MSHOT_PMU_OK;
     if (status)
         return status;
     /* The old value is not written back: P6 could not take it, and the period says as much. */
@@ -118,7 +120,7 @@ static void obey(void *argument)
         cpu->status = mshot_pmu_plan(cpu, order->pmu->config);
         break;
     case STEP_RESET:
-        cpu->driver->reset(cpu);
+        cpu->driver->reset(cpu, false);
         break;
     case STEP_LAUNCH:
         cpu->status = launch(cpu, order->pmu->config);
@@ -251,11 +253,13 @@ enum mshot_pmu_status mshot_pmu_resume(struct mshot_pmu *pmu)
         return pmu->config ? MSHOT_PMU_BAD_CPU : MSHOT_PMU_BAD_CONFIG;
     cpu->suspended = false;
     enum mshot_pmu_status status = MSHOT_PMU_OK;
-    if (pmu->started) {
+    if (pmu->started && !cpu->planned) {
         status = mshot_pmu_plan(cpu, pmu->config);
-        if (!status)
-            status = launch(cpu, pmu->config);
+        if (!status && cpu->driver->reset)
+            cpu->driver->reset(cpu, true);
     }
+    if (pmu->started && !status)
+        status = launch(cpu, pmu->config);
     mshot_pmu_leave(pmu, cpu, nested);
     return status;
 }

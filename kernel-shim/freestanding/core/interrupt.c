@@ -33,8 +33,8 @@ static void serve(const struct mshot_pmu_config *config, struct mshot_pmu_cpu *c
         if (weight)
             deliver(config, cpu, counter, where, weight);
     }
-    if (cpu->driver->raises_nmi)
-        cpu->late_interrupts = overflows ? overflows - 1 : 0;
+    unsigned raised = MIN_OF(overflows, cpu->driver->most_pending_nmis);
+    cpu->late_interrupts = (uint8_t)(raised ? raised - 1 : 0);
     if (config->clock)
         mshot_pmu_throttle_account(&cpu->throttle, entered, config->clock());
 
@@ -53,15 +53,20 @@ static void set_busy(struct mshot_pmu_cpu *cpu, bool busy)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-struct mshot_pmu_cpu *mshot_pmu_enter(const struct mshot_pmu *pmu, bool *nested)
+struct mshot_pmu_cpu *mshot_pmu_this_cpu(const struct mshot_pmu *pmu)
 {
     const struct mshot_pmu_config *config = pmu->config;
     if (!config)
         return NULL;
     unsigned index = config->current_cpu ? config->current_cpu() : 0;
-    if (index >= config->cpu_count)
+    return index < config->cpu_count ? &config->cpus[index] : NULL;
+}
+
+struct mshot_pmu_cpu *mshot_pmu_enter(const struct mshot_pmu *pmu, bool *nested)
+{
+    struct mshot_pmu_cpu *cpu = mshot_pmu_this_cpu(pmu);
+    if (!cpu)
         return NULL;
-    struct mshot_pmu_cpu *cpu = &config->cpus[index];
     *nested = cpu->busy;
     set_busy(cpu, true);
     return cpu;

@@ -15,10 +15,11 @@ enum arm_register {
     ARM_PMXEVCNTR,
     ARM_PMINTENSET,
     ARM_PMINTENCLR,
-    ARM_PMCEID0, /* from PMUv2 on */
+    ARM_ID_DFR0, /* ID_AA64DFR0_EL1 on AArch64 */
+    ARM_MIDR,    /* only the ARMv7 driver reads it */
+    ARM_PMCEID0, /* and only the PMUv3 driver these */
     ARM_PMCEID1,
-    ARM_ID_DFR0,    /* ID_AA64DFR0_EL1 on AArch64 */
-    ARM_CURRENT_EL, /* AArch64 only */
+    ARM_CURRENT_EL,
 };
 
 enum {
@@ -95,6 +96,8 @@ static inline void arm_enable(const struct mshot_pmu_cpu *cpu,
         control |= found & ARM_PMCR_DIVIDE;
     else if (pmu_has_flag(counter, MSHOT_PMU_DIVIDE_64))
         control |= ARM_PMCR_DIVIDE;
+    /* After a reset any counter may be set to interrupt, and we would decline it for ever. */
+    pmu_set(cpu, ARM_PMINTENCLR, cpu->present & ~cpu->used);
     pmu_set(cpu, ARM_PMCR, control);
     pmu_set(cpu, ARM_PMOVSCLR, 1u << counter->number);
     pmu_set(cpu, ARM_PMINTENSET, 1u << counter->number);

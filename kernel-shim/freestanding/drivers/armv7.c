@@ -2,13 +2,19 @@
 #include "kernel-shim/freestanding/drivers/arm.h"
 
 enum {
-    HAS_PMUV2 = 1, /* filters by mode, and tells which common events it has */
+    HAS_PMUV2 = 1, /* filters by mode, and has more common events */
 
     LAST_PMUV1_EVENT = 0x12,
-    LAST_COMMON_EVENT = 0x1f,
+    LAST_PMUV2_EVENT = 0x1d,
     FIRST_VENDOR_EVENT = 0x40,
     LAST_EVENT = 0xff,
+
+    MARVELL = 0x56,
+    CORTEX_A9 = 0x4100c090,
+    CORTEX_A15 = 0x4100c0f0,
 };
+
+#define MAKER_AND_PART 0xff00fff0u
 
 static const struct pmu_code_range pj4b_codes[] = {
     {0x00, 0x12}, {0x40, 0x51}, {0x60, 0x6a}, {0x70, 0x72}, {0x74, 0x7b},
@@ -26,15 +32,21 @@ static enum mshot_pmu_status probe(struct mshot_pmu_cpu *cpu)
     return MSHOT_PMU_OK;
 }
 
+/* The common events that a core leaves out, a bit for each. PMUv2's PMCEID0 would tell, but PMUv1
+ * lacks it, and reading it traps in QEMU. */
+static uint32_t omitted_events(const struct mshot_pmu_cpu *cpu)
+{
+    uint32_t core = (uint32_t)pmu_get(cpu, ARM_MIDR) & MAKER_AND_PART;
+    return core == CORTEX_A9 ? 0x4100 : core == CORTEX_A15 ? 0xf0c0 : 0;
+}
+
 static bool has_event(const struct mshot_pmu_cpu *cpu, uint32_t code)
 {
     if (cpu->driver->variant)
         return pmu_code_is_in(cpu->driver->variant, code);
-    if (code > LAST_COMMON_EVENT)
+    if (code > (cpu->features & HAS_PMUV2 ? LAST_PMUV2_EVENT : LAST_PMUV1_EVENT))
         return code >= FIRST_VENDOR_EVENT && code <= LAST_EVENT;
-    if (!(cpu->features & HAS_PMUV2))
-        return code <= LAST_PMUV1_EVENT;
-    return code == ARM_CYCLES || (uint32_t)pmu_get(cpu, ARM_PMCEID0) >> code & 1;
+    return !(omitted_events(cpu) >> code & 1);
 }
 
 static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
@@ -42,6 +54,10 @@ static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
 {
     if (!has_event(cpu, counter->code))
         return MSHOT_PMU_BAD_EVENT;
+    /* On another maker's core, PJ4B's own codes would count something else. */
+    if (cpu->driver->variant && counter->code >= FIRST_VENDOR_EVENT &&
+        pmu_get(cpu, ARM_MIDR) >> 24 != MARVELL)
+        return MSHOT_PMU_WRONG_CHIP;
     if (pmu_has_flag(counter, PMU_MODE_FLAGS) && !(cpu->features & HAS_PMUV2))
         return MSHOT_PMU_BAD_MODIFIER;
     return arm_candidates(cpu, counter, candidates);

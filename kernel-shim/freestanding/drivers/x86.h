@@ -146,6 +146,25 @@ static inline void x86_describe(const struct mshot_pmu_cpu *cpu, struct mshot_pm
     counter->shape.longest_lap = interrupts ? longest_lap : 0;
 }
 
+/* `counts` is the MSR of counter 0. */
+static inline bool x86_read(const struct mshot_pmu_cpu *cpu,
+                            const struct mshot_pmu_counter *counter, uint32_t counts,
+                            uint64_t *value)
+{
+    *value = pmu_get(cpu, x86_is_tsc(counter) ? X86_MSR_TSC : counts + counter->number);
+    return true;
+}
+
+static inline bool x86_has_wrapped(const struct mshot_pmu_cpu *cpu, uint32_t counts)
+{
+    PMU_FOREACH(counter, cpu) {
+        if (counter->shape.longest_lap &&
+            pmu_is_past_overflow(&counter->shape, pmu_get(cpu, counts + counter->number)))
+            return true;
+    }
+    return false;
+}
+
 /* Delivery masks the entry on the Pentium 4 and on some P6, so this follows every interrupt. */
 static inline void x86_unmask_interrupt(const struct mshot_pmu_cpu *cpu)
 {
