@@ -32,7 +32,7 @@ struct error *preload_find_library(char **path)
     AUTO_FREE char *home = realpath("/proc/self/exe", NULL);
     if (home)
         *strrchr(home, '/') = '\0';
-    static const char *const folders[] = {".", "../lib", "../lib/" LIBRARY_MULTIARCH, "../lib64",
+    static const char *const folders[] = {".", "../lib", ("../lib/" LIBRARY_MULTIARCH), "../lib64",
                                           "lib"};
     for (size_t i = 0; home && i < COUNT_OF(folders); i++) {
         AUTO_FREE char *candidate = alloc_format("%s/%s/%s", home, folders[i], LIBRARY_SONAME);
