@@ -3,9 +3,22 @@
 REQUIRED += libunwind-dev:libunwind.h zlib1g-dev:zlib.h
 LIBS     += -lunwind-generic -lunwind -lz
 
-TEST_PACKAGES  += clang lld mold perl sqlite3
+TEST_PACKAGES  += clang lld mold perl sqlite3 libc6-arm64-cross
 BENCH_PACKAGES += g++ python3
 BENCH_INPUTS   += $(BUILD)/bench/unwind
 
 $(BUILD)/bench/unwind: TEST_LIBS += $(PARTS) $(LIBS)
 $(BUILD)/bench/unwind: $(call objects,$(call sources,tests/unwind/support))
+
+# What a signal handler calls may need nothing but what the compiler itself may emit.
+LINT_TARGETS += lint-unwind-symbols
+.PHONY: lint-unwind-symbols
+lint-unwind-symbols: $(call objects,$(call sources,unwind/freestanding))
+	@$(CC) -r -nostdlib $^ -o $(BUILD)/unwind-freestanding.o
+	@! nm -u $(BUILD)/unwind-freestanding.o | grep -vwE 'mem(cpy|set)|_GLOBAL_OFFSET_TABLE_'
+
+HEAVY_SUITES += test-unwind-go
+.PHONY: test-unwind-go
+test-unwind-go: ## Test the unwinding of Go programs, which `make test` skips where Go is missing
+	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) golang-go)
+	@$(REMAKE) check SUITE=unwind FILTER='go/*'

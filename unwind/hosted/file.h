@@ -1,5 +1,5 @@
 /* An ELF file made ready for unwinding, with what takes memory: an index where .eh_frame_hdr is
- * missing or not enough, a decompressed .debug_frame, and the roots of Go's stacks. */
+ * missing or not enough, a decompressed .debug_frame, and what Go's own tables add. */
 #ifndef UNWIND_HOSTED_FILE_H
 #define UNWIND_HOSTED_FILE_H
 

@@ -1,41 +1,6 @@
 /* Runs a function's call frame instructions, one row at a time. */
 #include "unwind/freestanding/cfi/encoding.h"
-
-enum opcode {
-    /* These three carry an operand in their low six bits. */
-    ADVANCE_LOC = 0x40,
-    OFFSET = 0x80,
-    RESTORE = 0xc0,
-    OPERAND_MASK = 0x3f,
-
-    NOP = 0x00,
-    SET_LOC = 0x01,
-    ADVANCE_LOC1 = 0x02,
-    ADVANCE_LOC2 = 0x03,
-    ADVANCE_LOC4 = 0x04,
-    OFFSET_EXTENDED = 0x05,
-    RESTORE_EXTENDED = 0x06,
-    UNDEFINED = 0x07,
-    SAME_VALUE = 0x08,
-    REGISTER = 0x09,
-    REMEMBER_STATE = 0x0a,
-    RESTORE_STATE = 0x0b,
-    DEF_CFA = 0x0c,
-    DEF_CFA_REGISTER = 0x0d,
-    DEF_CFA_OFFSET = 0x0e,
-    DEF_CFA_EXPRESSION = 0x0f,
-    EXPRESSION = 0x10,
-    OFFSET_EXTENDED_SF = 0x11,
-    DEF_CFA_SF = 0x12,
-    DEF_CFA_OFFSET_SF = 0x13,
-    VAL_OFFSET = 0x14,
-    VAL_OFFSET_SF = 0x15,
-    VAL_EXPRESSION = 0x16,
-    NEGATE_RA_STATE_WITH_PC = 0x2c,
-    WINDOW_SAVE = 0x2d, /* on arm64, NEGATE_RA_STATE */
-    ARGS_SIZE = 0x2e,
-    NEGATIVE_OFFSET_EXTENDED = 0x2f,
-};
+#include "unwind/freestanding/cfi/opcodes.h"
 
 /* Columns past the general registers describe vector state, which no step needs. */
 static void set_column(struct cfi_row *row, uint64_t column, enum cfi_location_kind kind,
@@ -86,35 +51,35 @@ static bool define_column(struct cfi_rows *rows, uint8_t opcode, struct cursor *
     struct cfi_row *row = &rows->row;
     uint64_t column = cursor_uleb(code);
     switch (opcode) {
-    case OFFSET_EXTENDED:
-    case OFFSET_EXTENDED_SF:
+    case CFA_OFFSET_EXTENDED:
+    case CFA_OFFSET_EXTENDED_SF:
         set_column(row, column, CFI_AT_OFFSET,
-                   scaled(rows, cursor_leb128(code, opcode == OFFSET_EXTENDED_SF)));
+                   scaled(rows, cursor_leb128(code, opcode == CFA_OFFSET_EXTENDED_SF)));
         return true;
-    case NEGATIVE_OFFSET_EXTENDED:
+    case CFA_NEGATIVE_OFFSET_EXTENDED:
         set_column(row, column, CFI_AT_OFFSET, scaled(rows, -cursor_uleb(code)));
         return true;
-    case VAL_OFFSET:
-    case VAL_OFFSET_SF:
+    case CFA_VAL_OFFSET:
+    case CFA_VAL_OFFSET_SF:
         set_column(row, column, CFI_IS_OFFSET,
-                   scaled(rows, cursor_leb128(code, opcode == VAL_OFFSET_SF)));
+                   scaled(rows, cursor_leb128(code, opcode == CFA_VAL_OFFSET_SF)));
         return true;
-    case RESTORE_EXTENDED:
+    case CFA_RESTORE_EXTENDED:
         restore_column(rows, column);
         return true;
-    case UNDEFINED:
+    case CFA_UNDEFINED:
         set_column(row, column, CFI_UNDEFINED, 0);
         return true;
-    case SAME_VALUE:
+    case CFA_SAME_VALUE:
         set_column(row, column, CFI_UNCHANGED, 0);
         return true;
-    case REGISTER:
+    case CFA_REGISTER:
         set_column(row, column, CFI_IN_REGISTER, (int64_t)cursor_uleb(code));
         return true;
-    case EXPRESSION:
+    case CFA_EXPRESSION:
         set_column(row, column, CFI_AT_EXPRESSION, skip_expression(code));
         return true;
-    case VAL_EXPRESSION:
+    case CFA_VAL_EXPRESSION:
         set_column(row, column, CFI_IS_EXPRESSION, skip_expression(code));
         return true;
     default:
@@ -125,15 +90,15 @@ static bool define_column(struct cfi_rows *rows, uint8_t opcode, struct cursor *
 static void define_cfa(struct cfi_rows *rows, uint8_t opcode, struct cursor *code)
 {
     struct cfi_row *row = &rows->row;
-    if (opcode == DEF_CFA || opcode == DEF_CFA_SF || opcode == DEF_CFA_REGISTER) {
+    if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_SF || opcode == CFA_DEF_CFA_REGISTER) {
         row->cfa_register = cursor_uleb(code);
         row->cfa_expression = 0;
     }
-    if (opcode == DEF_CFA || opcode == DEF_CFA_OFFSET)
+    if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_OFFSET)
         row->cfa_offset = (int64_t)cursor_uleb(code);
-    else if (opcode == DEF_CFA_SF || opcode == DEF_CFA_OFFSET_SF)
+    else if (opcode == CFA_DEF_CFA_SF || opcode == CFA_DEF_CFA_OFFSET_SF)
         row->cfa_offset = scaled(rows, cursor_sleb(code));
-    else if (opcode == DEF_CFA_EXPRESSION)
+    else if (opcode == CFA_DEF_CFA_EXPRESSION)
         row->cfa_expression = skip_expression(code);
 }
 
@@ -141,41 +106,41 @@ static void define_cfa(struct cfi_rows *rows, uint8_t opcode, struct cursor *cod
 static bool change_row(struct cfi_rows *rows, uint8_t opcode, struct cursor *code)
 {
     struct cfi_row *row = &rows->row;
-    switch (opcode & ~OPERAND_MASK ? opcode & ~OPERAND_MASK : opcode) {
-    case OFFSET:
-        set_column(row, opcode & OPERAND_MASK, CFI_AT_OFFSET, scaled(rows, cursor_uleb(code)));
+    switch (opcode & ~CFA_OPERAND_MASK ? opcode & ~CFA_OPERAND_MASK : opcode) {
+    case CFA_OFFSET:
+        set_column(row, opcode & CFA_OPERAND_MASK, CFI_AT_OFFSET, scaled(rows, cursor_uleb(code)));
         return true;
-    case RESTORE:
-        restore_column(rows, opcode & OPERAND_MASK);
+    case CFA_RESTORE:
+        restore_column(rows, opcode & CFA_OPERAND_MASK);
         return true;
-    case DEF_CFA:
-    case DEF_CFA_SF:
-    case DEF_CFA_REGISTER:
-    case DEF_CFA_OFFSET:
-    case DEF_CFA_OFFSET_SF:
-    case DEF_CFA_EXPRESSION:
+    case CFA_DEF_CFA:
+    case CFA_DEF_CFA_SF:
+    case CFA_DEF_CFA_REGISTER:
+    case CFA_DEF_CFA_OFFSET:
+    case CFA_DEF_CFA_OFFSET_SF:
+    case CFA_DEF_CFA_EXPRESSION:
         define_cfa(rows, opcode, code);
         return true;
-    case REMEMBER_STATE:
+    case CFA_REMEMBER_STATE:
         if (rows->remembered_count == CFI_MAX_REMEMBERED)
             return false;
         rows->remembered[rows->remembered_count++] = *row;
         return true;
-    case RESTORE_STATE:
+    case CFA_RESTORE_STATE:
         if (rows->remembered_count == 0)
             return false;
         *row = rows->remembered[--rows->remembered_count];
         return true;
-    case WINDOW_SAVE:
+    case CFA_WINDOW_SAVE:
         /* On arm64 it says that the return address is signed. We strip every one regardless. */
         if (rows->module->machine != UNWIND_AARCH64)
             save_window(row, rows->module->word_size);
         return true;
-    case ARGS_SIZE:
+    case CFA_ARGS_SIZE:
         cursor_uleb(code);
         return true;
-    case NOP:
-    case NEGATE_RA_STATE_WITH_PC:
+    case CFA_NOP:
+    case CFA_NEGATE_RA_STATE_WITH_PC:
         return true;
     default:
         return define_column(rows, opcode, code);
@@ -190,11 +155,12 @@ static uint64_t run(struct cfi_rows *rows, struct cursor *code, uint64_t address
     while (code->position < code->end && !code->failed) {
         uint8_t opcode = cursor_byte(code);
         uint64_t next = address;
-        if ((opcode & ~OPERAND_MASK) == ADVANCE_LOC) {
-            next += (uint64_t)(opcode & OPERAND_MASK) * function->code_alignment;
-        } else if (opcode >= ADVANCE_LOC1 && opcode <= ADVANCE_LOC4) {
-            next += cursor_unsigned(code, 1u << (opcode - ADVANCE_LOC1)) * function->code_alignment;
-        } else if (opcode == SET_LOC) {
+        if ((opcode & ~CFA_OPERAND_MASK) == CFA_ADVANCE_LOC) {
+            next += (uint64_t)(opcode & CFA_OPERAND_MASK) * function->code_alignment;
+        } else if (opcode >= CFA_ADVANCE_LOC1 && opcode <= CFA_ADVANCE_LOC4) {
+            next +=
+                cursor_unsigned(code, 1u << (opcode - CFA_ADVANCE_LOC1)) * function->code_alignment;
+        } else if (opcode == CFA_SET_LOC) {
             next =
                 cfi_read_pointer(rows->module, cfi_section(rows->module, function->in_debug_frame),
                                  code, function->pointer_encoding);

@@ -1,0 +1,68 @@
+/* Go programs, which have no .eh_frame, and no CFI at all once they are stripped. */
+#include <inttypes.h>
+
+#include "tests/unwind/support/modules.h"
+#include "tests/unwind/support/tracee.h"
+#include "unwind/freestanding/rules/compile.h"
+
+static void build(const char *environment)
+{
+    require_program("go");
+    shell_ok("export GOCACHE=$BUILD/go-cache GOPATH=$PWD/go CGO_ENABLED=0 %s\n"
+             "go build -o full $SOURCE/tests/unwind/programs/busy.go && "
+             "go build -ldflags='-s -w' -o stripped $SOURCE/tests/unwind/programs/busy.go",
+             environment);
+}
+
+static void compare_rules(void)
+{
+    const struct unwind_module *full = &read_module("full")->file.module;
+    const struct unwind_module *stripped = &read_module("stripped")->file.module;
+    size_t count = 0;
+    struct cfi_function function;
+    for (uint64_t cursor = 0; cfi_next_function(full, &cursor, &function);) {
+        struct cfi_rows rows;
+        for (cfi_rows_init(&rows, full, &function); cfi_rows_next(&rows); count++) {
+            struct unwind_rule theirs = unwind_compile(full, rows.row.start);
+            struct unwind_rule ours = unwind_compile(stripped, rows.row.start);
+            if (memcmp(&ours, &theirs, sizeof(ours)) != 0)
+                cr_assert_fail("the rules at %#" PRIx64 " differ", rows.row.start);
+        }
+    }
+    cr_assert_gt(count, 3000);
+}
+
+Test(go, a_stripped_x86_64_program_has_the_rules_of_its_own_cfi)
+{
+    build("GOARCH=amd64");
+    compare_rules();
+}
+
+Test(go, a_stripped_arm64_program_has_the_rules_of_its_own_cfi)
+{
+    build("GOARCH=arm64");
+    compare_rules();
+}
+
+Test(go, a_goroutines_stack_is_whole_without_the_frame_pointer)
+{
+    enum {
+        DEPTH_IN_LEAF = 5
+    }; /* leaf, middle, main.main, runtime.main and runtime.goexit */
+    build("");
+    struct tracee tracee;
+    if (!tracee_start(&tracee, (const char *[]){"./stripped", NULL}))
+        cr_skip_test("ptrace is not permitted");
+    int in_leaf = 0;
+    for (int tries = 0; in_leaf < 20; tries++) {
+        cr_assert(tries < 5000 && tracee_run_for(&tracee, 1000));
+        struct unwind_frame frames[64];
+        struct stack_copy copy = tracee_copy_stack(&tracee, 65536);
+        struct unwind_result result =
+            unwind_walk(&tracee.space, &copy.registers, &copy.stack, frames, COUNT_OF(frames));
+        bool whole = result.end == UNWIND_ROOT && !result.used_frame_pointer;
+        in_leaf = whole && result.depth == DEPTH_IN_LEAF ? in_leaf + 1 : 0;
+        free((void *)copy.stack.bytes);
+    }
+    tracee_deinit(&tracee);
+}
