@@ -19,6 +19,6 @@ lint-unwind-symbols: $(call objects,$(call sources,unwind/freestanding))
 
 HEAVY_SUITES += test-unwind-go
 .PHONY: test-unwind-go
-test-unwind-go: ## Test the unwinding of Go programs, which `make test` skips where Go is missing
+test-unwind-go: ## Test the unwinding of Go programs, stripped and not, for x86-64 and arm64
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) golang-go)
-	@$(REMAKE) check SUITE=unwind FILTER='go/*'
+	@TEST_GO=1 $(REMAKE) check SUITE=unwind FILTER='go/*'

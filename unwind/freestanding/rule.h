@@ -45,6 +45,11 @@ struct unwind_rule {
     };
 };
 
+/* The registers that a call may clobber. A walk keeps them all the same: CFI names one across a
+ * call only in assembly that knows its callee, as OpenSSL's does. */
+#define UNWIND_X86_64_SCRATCH  0x0f37u
+#define UNWIND_AARCH64_SCRATCH 0x3ffffu
+
 /* A return address on arm64 may carry a signature above the 48 bits of a user's address. */
 #define UNWIND_AARCH64_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 

@@ -111,7 +111,8 @@ static bool may_hurry(const struct unwind_walker *walker, const struct unwind_ma
 {
     const struct unwind_names names = unwind_names(walker->x86_64);
     uint32_t followed = 1u << names.sp | 1u << names.fp | (uint32_t)walker->x86_64 << names.extra;
-    return mapping && mapping->module && walker->registers.known == followed &&
+    uint32_t scratch = walker->x86_64 ? UNWIND_X86_64_SCRATCH : UNWIND_AARCH64_SCRATCH;
+    return mapping && mapping->module && (walker->registers.known & ~scratch) == followed &&
            !walker->registers.interrupted && !walker->careful && !walker->sp_is_lower_bound &&
            walker->stack.end > walker->stack.start &&
            walker->stack.end - walker->stack.start >= WORD_SIZE;

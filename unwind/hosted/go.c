@@ -133,13 +133,13 @@ static void append_cie(struct buffer *out, bool x86_64)
 }
 
 /* On arm64, Go saves the link register at the bottom of every frame that is not empty. */
-static void append_row(struct buffer *out, bool x86_64, uint32_t frame_size, uint64_t length)
+static void append_row(struct buffer *out, bool x86_64, int64_t frame_size, uint64_t length)
 {
     buffer_append_byte(out, CFA_DEF_CFA_OFFSET);
-    buffer_append_varint(out, frame_size + (x86_64 ? UINT64_C(8) : 0));
+    buffer_append_varint(out, frame_size + (x86_64 ? 8 : 0));
     if (!x86_64) {
-        buffer_append_byte(out, (frame_size ? CFA_OFFSET : CFA_RESTORE) | UNWIND_AARCH64_LR);
-        if (frame_size)
+        buffer_append_byte(out, (frame_size > 0 ? CFA_OFFSET : CFA_RESTORE) | UNWIND_AARCH64_LR);
+        if (frame_size > 0)
             buffer_append_varint(out, frame_size);
     }
     buffer_append_byte(out, CFA_ADVANCE_LOC4);
@@ -157,7 +157,8 @@ static void append_fde(struct buffer *out, const struct table *table,
     uint32_t frame_size = UINT32_MAX;
     for (uint32_t change; (change = cursor_uleb(&sizes));) {
         frame_size += change >> 1 ^ -(change & 1);
-        append_row(&body, x86_64, frame_size, cursor_uleb(&sizes) * table->instruction_size);
+        append_row(&body, x86_64, (int32_t)frame_size,
+                   cursor_uleb(&sizes) * table->instruction_size);
     }
     if (!sizes.failed)
         append_entry(out, 0, &body);

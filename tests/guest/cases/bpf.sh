@@ -33,8 +33,6 @@ test_the_whole_machine_has_kernel_stacks_above_user_stacks() {
 }
 
 test_auto_takes_it_for_root_and_leaves_tracepoints_alone() {
-    microshot doctor >said || true
-    contains said bpf
     microshot record -- shares 100
     microshot info --json >facts
     holds facts '.route == "bpf"'

@@ -7,7 +7,8 @@
 
 static void build(const char *environment)
 {
-    require_program("go");
+    if (!getenv("TEST_GO"))
+        cr_skip_test("it needs the Go toolchain: make test-unwind-go");
     shell_ok("export GOCACHE=$BUILD/go-cache GOPATH=$PWD/go CGO_ENABLED=0 %s\n"
              "go build -o full $SOURCE/tests/unwind/programs/busy.go && "
              "go build -ldflags='-s -w' -o stripped $SOURCE/tests/unwind/programs/busy.go",
@@ -60,8 +61,8 @@ Test(go, a_goroutines_stack_is_whole_without_the_frame_pointer)
         struct stack_copy copy = tracee_copy_stack(&tracee, 65536);
         struct unwind_result result =
             unwind_walk(&tracee.space, &copy.registers, &copy.stack, frames, COUNT_OF(frames));
-        bool whole = result.end == UNWIND_ROOT && !result.used_frame_pointer;
-        in_leaf = whole && result.depth == DEPTH_IN_LEAF ? in_leaf + 1 : 0;
+        cr_assert_not(result.used_frame_pointer);
+        in_leaf += result.end == UNWIND_ROOT && result.depth == DEPTH_IN_LEAF;
         free((void *)copy.stack.bytes);
     }
     tracee_deinit(&tracee);

@@ -46,7 +46,8 @@ static void enter_caller(struct unwind_walker *walker, uint64_t return_address, 
     struct unwind_names names = unwind_names(walker->x86_64);
     registers->pc = walker->x86_64 ? return_address : return_address & UNWIND_AARCH64_ADDRESS_MASK;
     registers->interrupted = false;
-    registers->known &= BIT(names.fp) | (walker->x86_64 ? BIT(names.extra) : 0);
+    registers->known &= BIT(names.fp) | (walker->x86_64 ? BIT(names.extra) | UNWIND_X86_64_SCRATCH
+                                                        : UNWIND_AARCH64_SCRATCH);
     unwind_register_set(registers, names.sp, sp);
     walker->sp_is_lower_bound = false;
 }

@@ -72,7 +72,8 @@ UNWIND_INLINE void enter_caller(struct frame *frame, uint64_t sp)
         frame->pc &= UNWIND_AARCH64_ADDRESS_MASK;
     frame->interrupted = false;
     frame->sp_is_lower_bound = false;
-    frame->known &= BIT(SP) | BIT(FP) | (WALK_X86_64 ? BIT(EXTRA) : 0);
+    frame->known &= BIT(SP) | BIT(FP) |
+                    (WALK_X86_64 ? BIT(EXTRA) | UNWIND_X86_64_SCRATCH : UNWIND_AARCH64_SCRATCH);
     frame->value[SP] = sp;
 }
 
