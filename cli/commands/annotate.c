@@ -52,7 +52,7 @@ static void add_code(struct annotation *annotation, struct symbolizer *symbolize
     if (any_bare)
         message("the code of %s is not at hand, so only its sampled addresses are shown%s",
                 module->description.path,
-                module->description.kind <= MSHOT_MODULE_LIBRARY
+                symbolizer && module->description.kind <= MSHOT_MODULE_LIBRARY
                     ? "\n  give the binary with --elf FILE or --debug-dir DIR"
                     : "");
     if (annotation->undecoded)

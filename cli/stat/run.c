@@ -23,6 +23,7 @@ struct run {
     VEC(struct exit_watch) watches; /* of the processes of -p */
     pid_t child;                    /* until it was waited for */
     int wait_status;
+    bool left_out;
     struct rusage usage;
     uint64_t start_ns, last_read_ns;
 };
@@ -34,6 +35,9 @@ static sigset_t awaited_signals(void)
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaddset(&set, signals[i]);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+        sigdelset(&set, SIGHUP); /* under nohup */
     return set;
 }
 
@@ -54,6 +58,12 @@ static struct error *list_threads(const pid_list *pids, pid_list *tids)
     VEC_FOREACH(pid, pids)
         TRY(procfs_list_threads(*pid, tids));
     VEC_SORT(tids, compare_pids);
+    /* Two of the numbers may be threads of one process. */
+    size_t kept = 0;
+    VEC_FOREACH(tid, tids)
+        if (!kept || tids->items[kept - 1] != *tid)
+            tids->items[kept++] = *tid;
+    tids->count = kept;
     return NULL;
 }
 
@@ -206,7 +216,10 @@ static void count_to_the_end(struct run *run, struct stat_results *results)
     }
     if (!job->interval_ns) {
         wait_until(run, end);
-        read_counters(run, results);
+        /* A run that was cut short would drag down the mean of whole ones. */
+        run->left_out = job->interrupted && results->elapsed_ns.count;
+        if (!run->left_out)
+            read_counters(run, results);
     }
 }
 
@@ -244,7 +257,7 @@ struct error *stat_run(struct stat_job *job, struct stat_results *results, int *
         return NULL;
     }
     *status = launcher_exit_status(run.wait_status);
-    if (!job->cpus.count && !job->pids.count) {
+    if (!job->cpus.count && !job->pids.count && !run.left_out) {
         series_add(&results->user_ns, timeval_ns(run.usage.ru_utime));
         series_add(&results->system_ns, timeval_ns(run.usage.ru_stime));
     }

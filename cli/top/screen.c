@@ -14,11 +14,12 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
 
-/* The other screen, no cursor, and no wrapping, so that the terminal cuts long lines itself. */
+/* The other screen, no cursor, and no wrapping, in case characters are wider than we count. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[m\033[?7h\033[?25h\033[?1049l"
 
-#define USUAL_ROWS 24
+#define USUAL_ROWS    24
+#define USUAL_COLUMNS 80
 
 static atomic_bool suspend_wanted, redraw_wanted;
 
@@ -130,23 +131,44 @@ void screen_leave(struct screen *screen)
     signal(SIGTSTP, SIG_DFL);
 }
 
-size_t screen_rows(const struct screen *screen)
+static struct winsize screen_size(const struct screen *screen)
 {
     struct winsize size = {0};
     ioctl(screen->terminal, TIOCGWINSZ, &size);
-    return size.ws_row ? size.ws_row : USUAL_ROWS;
+    return size.ws_row && size.ws_col
+               ? size
+               : (struct winsize){.ws_row = USUAL_ROWS, .ws_col = USUAL_COLUMNS};
+}
+
+size_t screen_rows(const struct screen *screen)
+{
+    return screen_size(screen).ws_row;
+}
+
+/* Draws the first line of `text`, whose only escapes are colours, and returns the next. */
+static const char *draw_line(struct buffer *frame, unsigned row, unsigned columns, const char *text)
+{
+    const char *end = strchrnul(text, '\n'), *cut = end;
+    unsigned seen = 0;
+    for (const char *at = text; at < end; at++) {
+        if (*at == '\033')
+            at = strchrnul(at, 'm');
+        else if ((*at & 0xc0) != 0x80 && ++seen == columns)
+            cut = at;
+    }
+    bool fits = seen <= columns;
+    buffer_format(frame, "\033[%uH\033[K%.*s%s", row, (int)((fits ? end : cut) - text), text,
+                  fits ? "" : "…\033[m");
+    return end + (*end == '\n');
 }
 
 void screen_draw(const struct screen *screen, const char *text, const char *footer)
 {
     AUTO_BUFFER struct buffer frame = {0};
-    size_t rows = screen_rows(screen);
-    for (size_t row = 1; row < rows; row++) {
-        size_t length = strcspn(text, "\n");
-        buffer_format(&frame, "\033[%zuH\033[K%.*s", row, (int)length, text);
-        text += length + (text[length] == '\n');
-    }
-    buffer_format(&frame, "\033[%zuH\033[K%s", rows, footer);
+    struct winsize size = screen_size(screen);
+    for (unsigned row = 1; row < size.ws_row; row++)
+        text = draw_line(&frame, row, size.ws_col, text);
+    draw_line(&frame, size.ws_row, size.ws_col, footer);
     put(screen->terminal, buffer_text(&frame));
 }
 

@@ -62,7 +62,7 @@ Test(top, keys_change_the_view_and_q_restores_the_terminal)
 {
     run_in_terminal("t send-keys c; shows ^All; t send-keys s; shows 'sort by self'\n"
                     "t send-keys Space; shows resume; t resize-window -x 30 -y 6\n"
-                    "await 't capture-pane -p | sed -n 6p | grep -q ^q.quit'\n"
+                    "await 't capture-pane -p | sed -n 6p | grep -q \"^q quit.*…\"'\n"
                     "t resize-window -x 100 -y 30; t send-keys q");
 }
 

@@ -5,13 +5,18 @@
 # period makes such a gap one sample, where -F would weigh it in full.
 PERIOD=1000000
 
+# Of the samples in main: emulating the program's start takes a time that varies with the host.
+share_of() {
+    percent folded ";main;$1;spin" ';main;'
+}
+
 assert_60_30_10() {
     microshot fold >folded
-    note "$1: $(percent folded path_60)/$(percent folded path_30)/$(percent folded path_10)%" \
-        "of $(samples folded .) samples, $(percent folded '^[^;]*;_start;') % whole"
-    between 55 "$(percent folded ';main;path_60;spin')" 65 path_60
-    between 25 "$(percent folded ';main;path_30;spin')" 35 path_30
-    between 5 "$(percent folded ';main;path_10;spin')" 15 path_10
+    note "$1: $(share_of path_60)/$(share_of path_30)/$(share_of path_10)% of" \
+        "$(samples folded ';main;') samples, $(samples folded truncated) truncated"
+    between 55 "$(share_of path_60)" 65 path_60
+    between 25 "$(share_of path_30)" 35 path_30
+    between 5 "$(share_of path_10)" 15 path_10
     between 99.5 "$(percent folded '^[^;]*;_start;.*;main;path_.0;spin' ';spin')" 100 'whole stacks'
 }
 

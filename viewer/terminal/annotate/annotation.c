@@ -188,7 +188,10 @@ void annotation_add_code(struct annotation *annotation, struct elf_file *file,
 
 void annotation_add_bare_site(struct annotation *annotation, const struct site *site)
 {
-    VEC_PUSH(&annotation->code, (struct code_line){.address = site->address,
-                                                   .location = site->location,
-                                                   .costs = site->costs});
+    /* A kernel's address is two locations if the recording learnt its name late. */
+    if (!annotation->code.count || VEC_LAST(&annotation->code).address != site->address)
+        VEC_PUSH(&annotation->code,
+                 (struct code_line){.address = site->address, .location = site->location});
+    annotation_add_costs(annotation, &annotation->arena, &VEC_LAST(&annotation->code).costs,
+                         site->costs);
 }

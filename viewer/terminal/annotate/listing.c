@@ -180,6 +180,16 @@ static void add_source_file(struct listing *listing, const struct source_line *f
         add_source_row(listing, file, (uint32_t)shown + 1, NULL);
 }
 
+static void notice_no_lines(const struct listing *listing)
+{
+    const struct profile *profile = listing->annotation->profile;
+    const struct profile_function *function =
+        &profile->functions.items[listing->annotation->function];
+    const char *advice = profile->modules.items[function->module].advice;
+    notify(listing->options->notifier, "no source lines are known for %s%s%s", function->name,
+           advice ? "\n  " : "", advice ? advice : "");
+}
+
 static void add_source(struct listing *listing)
 {
     AUTO_VEC source_line_list lines = {0};
@@ -188,8 +198,7 @@ static void add_source(struct listing *listing)
         lines.count && !lines.items->number ? lines.items->costs : NULL;
     size_t first = lineless ? 1 : 0;
     if (first == lines.count) {
-        notify(listing->options->notifier, "no source lines are known for this function\n"
-                                           "  build it with -g; microshot info has more advice");
+        notice_no_lines(listing);
         return;
     }
     bool has_samples = false;
