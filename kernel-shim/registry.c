@@ -27,6 +27,6 @@ struct error *driver_registry_find(const char *name, const struct mshot_pmu_name
         buffer_format(&known, "%s%s", i ? ", " : "", drivers[i]->driver);
     }
     *names = NULL;
-    return error_hint(error_usage("there is no driver named '%s'", name), "one of: %s",
+    return error_hint(error_usage("there is no driver named '%s'", name), "the drivers are: %s",
                       buffer_text(&known));
 }

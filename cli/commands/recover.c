@@ -54,7 +54,8 @@ static struct error *check_output(const char *output, int dump_fd, const char *e
         return NULL;
     if ((fstat(dump_fd, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino) ||
         (elf && stat(elf, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino))
-        return error_hint(error_usage("-o %s would overwrite an input", output), "another name");
+        return error_hint(error_usage("-o %s would overwrite an input", output),
+                          "give -o another name");
     return NULL;
 }
 

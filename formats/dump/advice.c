@@ -24,7 +24,7 @@ static struct error *tell_what_to_dump(struct error *error, struct elf_file *elf
     struct dump_range ring = ring_of_firmware(elf);
     if (!ring.size)
         return error_hint(error,
-                          "another ELF: %s has no " MSHOT_RING_SYMBOL ", so it does not link "
+                          "check --elf: %s has no " MSHOT_RING_SYMBOL ", so it does not link "
                           "microshot's firmware library",
                           elf->path);
     uint64_t end = ring.address + ring.size;
@@ -57,7 +57,7 @@ struct error *dump_explain_failure(const struct dump *dump, const char *name, st
             error_new("the ring in %s is damaged, or in format version %u, which this "
                       "microshot cannot read",
                       name, dump->newer_version),
-            "a newer microshot");
+            "read it with a newer microshot");
     if (dump->gave_up)
         return tell_what_to_dump(
             error_new("%s is so full of damaged blocks that the search was given up", name), elf);

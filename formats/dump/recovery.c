@@ -186,7 +186,7 @@ static struct error *check_elf(const struct contents *contents,
                       "  build ID of the ELF:  %s",
                       elf->path, id_or_none(&contents->build_id).text,
                       id_or_none(&elf->build_id).text),
-            "the ELF of that build, or --force to go on with names that may be wrong");
+            "give the ELF of that build, or add --force to go on with names that may be wrong");
     remark(annex, options->notifier, "names may be wrong: build %s ran, and %s is build %s",
            id_or_none(&contents->build_id).text, elf->path, id_or_none(&elf->build_id).text);
     return NULL;

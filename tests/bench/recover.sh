@@ -1,8 +1,8 @@
 #!/bin/bash
 # How fast recover searches a large dump, and in how much memory, beside reading it with cat.
 set -euo pipefail
-# shellcheck source=tests/bench/support/common.sh
-. "$(dirname "$0")/support/common.sh"
+# shellcheck source=tests/bench/support/workloads.sh
+. "$(dirname "$0")/support/workloads.sh"
 
 # measure LABEL FILE TARGET
 measure() {

@@ -8,7 +8,9 @@
 
 static inline bool hex_is_digit(char letter)
 {
-    return ((uint8_t)(letter - '0') < 10) | ((uint8_t)((letter | 0x20) - 'a') < 6);
+    static const bool digits[UINT8_MAX + 1] = {
+        ['0' ... '9'] = true, ['a' ... 'f'] = true, ['A' ... 'F'] = true};
+    return digits[(uint8_t)letter];
 }
 
 static inline unsigned hex_value(char digit)

@@ -1,6 +1,8 @@
 /* Splits a log into plain lines. */
 #include "formats/dump/text/lines.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 
 enum {
@@ -84,14 +86,25 @@ static void skip_escape_sequence(struct dump_lines *lines)
         lines->at--;
 }
 
+/* Adding 1 to a byte above '~', or taking ' ' from one below it, sets its top bit. */
+static bool are_eight_printable(const uint8_t *bytes)
+{
+    const uint64_t each = UINT64_MAX / UINT8_MAX;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return !((word | (word + each) | (word - ' ' * each)) & 0x80 * each);
+}
+
 /* Most bytes are plain, and copying them in runs is several times as fast. */
 static size_t copy_plain_run(struct dump_lines *lines, size_t length)
 {
     const uint8_t *from = lines->chunk + lines->at;
-    char *to = lines->line + length;
     size_t count = 0, most = MIN_OF(lines->chunk_bytes - lines->at, DUMP_MAX_LINE_BYTES - length);
-    for (; count < most && is_printable(from[count]); count++)
-        to[count] = (char)from[count];
+    while (count + sizeof(uint64_t) <= most && are_eight_printable(from + count))
+        count += sizeof(uint64_t);
+    while (count < most && is_printable(from[count]))
+        count++;
+    memcpy(lines->line + length, from, count);
     lines->at += count;
     return length + count;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "formats/dump/text/hex.h"
+#include "formats/dump/text/lines.h"
 
 enum {
     MAX_ADDRESS_DIGITS = 16,
@@ -39,7 +40,7 @@ static const char *skip_spaces(const char *text)
     return text;
 }
 
-static struct number number_at(const char *text)
+static inline struct number number_at(const char *text)
 {
     bool has_prefix = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
     const char *digits = text + (has_prefix ? 2 : 0);
@@ -80,17 +81,19 @@ static bool find_address(const char *line, struct row_start *start)
     return false;
 }
 
-static void append_value(struct hex_listing *listing, struct number value, bool reversed)
+/* Returns the end of the bytes that it wrote. */
+static inline uint8_t *decode_value(struct number value, bool reversed, uint8_t *bytes)
 {
     size_t size = value.count / 2;
-    uint8_t *bytes = (uint8_t *)buffer_reserve(&listing->row, size);
-    hex_decode(value.digits, size, bytes);
-    listing->row.size += size;
-    for (size_t i = 0; reversed && i < size / 2; i++) {
-        uint8_t byte = bytes[i];
-        bytes[i] = bytes[size - 1 - i];
-        bytes[size - 1 - i] = byte;
-    }
+    for (size_t i = 0; i < size; i++)
+        hex_decode(value.digits + 2 * i, 1, bytes + (reversed ? size - 1 - i : i));
+    return bytes + size;
+}
+
+static uint8_t *begin_row(struct hex_listing *listing)
+{
+    listing->row.size = 0;
+    return (uint8_t *)buffer_reserve(&listing->row, DUMP_MAX_LINE_BYTES / 2);
 }
 
 static void read_row(struct hex_listing *listing, const struct row_start *start)
@@ -100,22 +103,23 @@ static void read_row(struct hex_listing *listing, const struct row_start *start)
     bool reversed = is_word && (start->like_xxd && width == 4) == listing->other_order;
     listing->has_words |= is_word;
 
-    listing->row.size = 0;
+    uint8_t *first = begin_row(listing), *next = first;
     for (const char *text = start->values;;) {
         struct number value = number_at(text);
         if (!is_value(value) || value.count > width)
-            return;
-        append_value(listing, value, reversed);
+            break;
+        next = decode_value(value, reversed, next);
         const char *end = value.digits + value.count;
         text = skip_spaces(end);
-        size_t gap = (size_t)(text - end);
+        size_t gap = (size_t)(text - end), size = (size_t)(next - first);
         first_gap = first_gap ? first_gap : gap;
         /* The column of characters may look like digits, but has only one for each byte. */
-        bool at_characters = gap > first_gap && !value.has_prefix &&
-                             strnlen(text, listing->row.size + 1) <= listing->row.size;
+        bool at_characters =
+            gap > first_gap && !value.has_prefix && strnlen(text, size + 1) <= size;
         if (value.count < width || at_characters)
-            return;
+            break;
     }
+    listing->row.size = (size_t)(next - first);
 }
 
 static void write_row(struct hex_listing *listing, uint64_t address, struct dump_memory *memory)
@@ -145,8 +149,8 @@ static bool take_bare_digits(struct hex_listing *listing, const char *line,
     }
     if (!is_value(number) || (number.count < LEAST_BARE_DIGITS && !listing->bare_bytes))
         return false;
-    listing->row.size = 0;
-    append_value(listing, number, false);
+    decode_value(number, false, begin_row(listing));
+    listing->row.size = number.count / 2;
     write_row(listing, BARE_ADDRESS + listing->bare_bytes, memory);
     listing->bare_bytes += listing->row.size;
     listing->lines++;

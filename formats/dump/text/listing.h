@@ -26,7 +26,7 @@ struct hex_listing {
     uint64_t bare_bytes; /* read from lines that have no address */
 };
 
-/* False if the line is no part of a listing. */
+/* `line` is from dump_lines_next(). False if it is no part of a listing. */
 bool hex_listing_take(struct hex_listing *listing, const char *line, struct dump_memory *memory);
 void hex_listing_deinit(struct hex_listing *listing);
 
