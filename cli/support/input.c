@@ -35,9 +35,10 @@ const struct option_spec frame_option_specs[] = {
     {0},
 };
 
-struct symbolizer *input_symbolizer(const struct naming_options *naming, struct notifier *notifier)
+static struct symbolizer_options symbolizer_options_of(const struct naming_options *naming,
+                                                       struct notifier *notifier)
 {
-    return symbolizer_new(&(struct symbolizer_options){
+    return (struct symbolizer_options){
         .debug_dirs = naming->debug_dirs.items,
         .debug_dir_count = naming->debug_dirs.count,
         .elf_files = naming->elf_files.items,
@@ -45,7 +46,19 @@ struct symbolizer *input_symbolizer(const struct naming_options *naming, struct 
         .sysroot = naming->sysroot,
         .full_names = naming->full_names,
         .notifier = notifier,
-    });
+    };
+}
+
+struct symbolizer *input_symbolizer(const struct naming_options *naming, struct notifier *notifier)
+{
+    struct symbolizer_options options = symbolizer_options_of(naming, notifier);
+    return symbolizer_new(&options);
+}
+
+struct error *input_check_naming(const struct naming_options *naming)
+{
+    struct symbolizer_options options = symbolizer_options_of(naming, NULL);
+    return symbolizer_check_options(&options);
 }
 
 static const char *name_of(const char *path)
@@ -189,6 +202,7 @@ struct error *input_load(struct input *input, const struct input_options *option
     *input = (struct input){.view = {.no_inline = options->no_inline, .threads = options->threads}};
     profile_init(profile);
     profile->full_names = options->naming.full_names;
+    TRY(input_check_naming(&options->naming));
     for (size_t i = 0; i < MAX_OF(count, 1); i++)
         TRY(read_file(profile, count ? paths[i] : DEFAULT_RECORDING, &options->selection));
 

@@ -53,8 +53,9 @@ void input_deinit(struct input *input);
 
 #define AUTO_INPUT CLEANUP(input_deinit)
 
-/* Two steps of that way, for a command that takes another. "-" is standard input. */
+/* Steps of that way, for a command that takes another. "-" is standard input. */
 struct error *input_read_bytes(const char *path, struct buffer *bytes) MUST_USE;
+struct error *input_check_naming(const struct naming_options *naming) MUST_USE;
 struct symbolizer *input_symbolizer(const struct naming_options *naming, struct notifier *notifier);
 
 #endif
