@@ -35,10 +35,9 @@ static inline uint64_t cursor_unsigned(struct cursor *cursor, unsigned size)
 {
     if (!cursor_skip(cursor, size))
         return 0;
-    const uint8_t *bytes = cursor->bytes + cursor->position - size;
-    uint64_t value = 0;
+    uint64_t start = cursor->position - size, value = 0;
     for (unsigned i = 0; i < size; i++)
-        value = value << 8 | bytes[cursor->big_endian ? i : size - 1 - i];
+        value = value << 8 | cursor->bytes[start + (cursor->big_endian ? i : size - 1 - i)];
     return value;
 }
 
