@@ -42,3 +42,21 @@ lint-viewer: $(NODE_STAMP)
 
 format-viewer: $(NODE_STAMP) ## Rewrite the viewer's JavaScript and CSS in the project's format
 	@$(PRETTIER) --write
+
+# The recording that the viewers' tests read names this program by the build ID that it is given.
+SCENE        := $(BUILD)/tests/scene
+TEST_INPUTS  += $(SCENE)
+BENCH_INPUTS += $(BUILD)/bench/many_stacks $(NODE_STAMP)
+
+$(BUILD)/obj/tests/viewer/programs/scene.o: OBJECT_FLAGS += -g -O0 -fPIE
+$(SCENE): $(BUILD)/obj/tests/viewer/programs/scene.o $(BUILD)/libparts.a
+	$(call say,LINK)
+	$(Q)$(LINK) -pie -Wl,--build-id=0x5ce9e5ce9e5ce9e5 $^ $(LIBS) -o $@
+
+HEAVY_SUITES += test-browser
+
+.PHONY: test-browser
+test-browser: $(NODE_STAMP) ## Test the viewers in Chromium, and exports in speedscope and pprof
+	@$(call install-packages,$(ALL_BUILD_PACKAGES) chromium fonts-dejavu-core golang-go)
+	@$(REMAKE) $(BUILD)/microshot $(SCENE)
+	@BUILD=$(abspath $(BUILD)) node $(BROWSER_TESTS)/run.js $(filter-out *,$(FILTER))

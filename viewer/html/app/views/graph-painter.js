@@ -18,8 +18,8 @@ import { fitText } from "./surface.js";
  * @property {number} viewBottom
  */
 
-const LABEL_INSET_PX = 5;
-const MIN_LABEL_PX = 30;
+const LABEL_INSET_PX = 4;
+const MIN_LABEL_PX = 24;
 const MIN_FIGURE_PX = 110;
 const MIN_ROUNDED_PX = 10;
 const CORNER_PX = 3;

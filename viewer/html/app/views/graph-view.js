@@ -83,6 +83,7 @@ export class GraphView {
         const { holder, growsUp } = this;
         const { zoomed } = this.session;
         const { rows, trunkRows } = this.layout;
+        holder.style.setProperty("--rows", String(rows)); // a narrow page gives it no more room
         const shape = [holder.clientHeight, rows, growsUp].join();
         if (zoomed === this.placedZoom && shape === this.placedShape) return;
         if (zoomed !== this.placedZoom) this.cursor = null;

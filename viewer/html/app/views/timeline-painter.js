@@ -18,7 +18,7 @@ import { fitText } from "./surface.js";
 
 export const AXIS_PX = 22;
 export const FLAG_PX = 18;
-const TICK_SPACING_PX = 90;
+const TICK_SPACING_PX = 64;
 const GAP_PX = 3;
 const FADED_OPACITY = 0.3;
 const VEIL_OPACITY = 0.65;
@@ -76,11 +76,9 @@ export class TimelinePainter {
         const step = scale.tickStep();
         context.font = this.font;
         context.fillStyle = colors.quiet;
-        context.fillText(
-            fitText(context, "Drag to select time", scale.left - 8),
-            0,
-            AXIS_PX / 2 + 1,
-        );
+        const hint = "Drag to select time";
+        if (context.measureText(hint).width < scale.left)
+            context.fillText(hint, 0, AXIS_PX / 2 + 1);
         for (let tick = Math.ceil(scale.span[0] / step); tick * step <= scale.span[1]; tick++) {
             const x = Math.round(scale.xOf(tick * step));
             const label = instantText(tick * step, step, scale.span[1]);

@@ -1,0 +1,66 @@
+// For tests/bench/viewer.sh: prints a page's median first paint, and its median and slowest zoom
+// in or out, in milliseconds. Each lasts until the browser has produced the frame.
+
+import { launch, Visit } from "./support.js";
+
+const LOADS = 3;
+const ZOOM_POINTS = [0.1, 0.3, 0.5, 0.7, 0.9];
+
+/** @param {number[]} values */
+function median(values) {
+    return values.sort((a, b) => a - b)[values.length >> 1];
+}
+
+/** Runs in the page, before its own script. */
+function installClock() {
+    window.nextFrame = () =>
+        new Promise((done) =>
+            requestAnimationFrame(() => {
+                // A message is delivered once the frame is out, and before any timer.
+                const { port1, port2 } = new MessageChannel();
+                port1.onmessage = () => done(performance.now());
+                port2.postMessage(null);
+            }),
+        );
+    const mark = performance.mark.bind(performance);
+    performance.mark = (name) => {
+        window.firstPaint = window.nextFrame();
+        return mark(name);
+    };
+}
+
+/**
+ * @param {Visit} visit
+ * @param {string} selector
+ * @param {{x: number, y: number}} point
+ */
+async function timeClick(visit, selector, point) {
+    await visit.settle();
+    return visit.page.$eval(
+        selector,
+        async (target, { x, y }) => {
+            const start = performance.now();
+            target.dispatchEvent(new MouseEvent("click", { clientX: x, clientY: y }));
+            return (await window.nextFrame()) - start;
+        },
+        point,
+    );
+}
+
+const browser = await launch();
+const paints = [];
+const zooms = [];
+for (let load = 0; load < LOADS; load++) {
+    const visit = new Visit(await browser.newPage({ viewport: { width: 1440, height: 900 } }));
+    await visit.page.addInitScript(installClock);
+    await visit.view(process.argv[2], `#view=${process.argv[3] ?? "flame"}`);
+    paints.push(await visit.page.evaluate(() => window.firstPaint));
+    for (const across of load ? [] : ZOOM_POINTS) {
+        const frames = await visit.column(across);
+        zooms.push(await timeClick(visit, "#graph canvas", frames[frames.length >> 1]));
+        zooms.push(await timeClick(visit, "#crumbs button", { x: 0, y: 0 }));
+    }
+    await visit.page.close();
+}
+await browser.close();
+console.log([median(paints), median(zooms), Math.max(...zooms)].map(Math.round).join(" "));
