@@ -52,9 +52,10 @@ Test(diff, noise_never_fails)
 {
     cr_assert_eq(diff("a;x 10\na;y 5\n", "a;x 16\na;y 8\na;z 2\n", "--fail-above 1").status, 0);
     /* Among 2,000 functions, some always stray by three standard errors. */
-    shell_ok("for run in 1 2; do awk -v run=$run 'BEGIN { srand(run); "
-             "for (i = 0; i < 100000; i++) n[int(rand() * 2000)]++; "
-             "for (f in n) print \"a;f\" f, n[f] }' >$run; done; microshot diff 1 2 --fail-above 0");
+    shell_ok(
+        "for run in 1 2; do awk -v run=$run 'BEGIN { srand(run); "
+        "for (i = 0; i < 100000; i++) n[int(rand() * 2000)]++; "
+        "for (f in n) print \"a;f\" f, n[f] }' >$run; done; microshot diff 1 2 --fail-above 0");
 }
 
 Test(diff, one_function_that_grew_fails_though_the_total_stayed)
@@ -80,9 +81,10 @@ Test(diff, decimal_and_whole_counts_compare)
 
 Test(diff, a_few_heavy_samples_are_noise_where_many_light_ones_are_not)
 {
-    shell_ok("run() { for ((i = 0; i < $1; i++)); do "
-             "printf 'app 1 1.%%06d: %%d cycles:\\n\\t10 main+0x1 (/app)\\n\\n' $i $2; done; }; "
-             "run 1000 1000 >before; run 1500 1000 >light; { run 1000 1000; run 2 250000; } >heavy");
+    shell_ok(
+        "run() { for ((i = 0; i < $1; i++)); do "
+        "printf 'app 1 1.%%06d: %%d cycles:\\n\\t10 main+0x1 (/app)\\n\\n' $i $2; done; }; "
+        "run 1000 1000 >before; run 1500 1000 >light; { run 1000 1000; run 2 250000; } >heavy");
     assert_contains(shell_ok("microshot diff before light"), "(+50.0%), beyond sampling noise");
     assert_contains(shell_ok("microshot diff before heavy"), "(+50.0%), within sampling noise");
 }
@@ -96,7 +98,8 @@ Test(diff, tells_what_either_side_lost)
 Test(diff, unlike_events_are_refused)
 {
     write_text("cycles.txt", "app 1 1.000000: 1000 cycles:\n\t10 main+0x1 (/app)\n\n");
-    struct ran ran = shell("$BUILD/tests/scene scene.mshot && microshot diff scene.mshot cycles.txt");
+    struct ran ran =
+        shell("$BUILD/tests/scene scene.mshot && microshot diff scene.mshot cycles.txt");
     cr_assert_eq(ran.status, 1);
     assert_contains(ran.err, "cannot compare unlike events: cpu-clock before, cycles after");
     assert_contains(shell("echo 'a 1' | microshot diff - scene.mshot").err, "unlike events");

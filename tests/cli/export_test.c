@@ -15,7 +15,8 @@ static void assert_folds_alike(const char *input, const char *options, const cha
 {
     static const char *const formats[][2] = {{"speedscope", SPEEDSCOPE_STACKS},
                                              {"firefox", FIREFOX_STACKS}};
-    const char *folded = shell_ok("microshot fold %s %s --weight %s | LC_ALL=C sort", input, options, weight);
+    const char *folded =
+        shell_ok("microshot fold %s %s --weight %s | LC_ALL=C sort", input, options, weight);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         const char *refolded = shell_ok(
             "microshot export %s %s --weight %s --format %s -o - | jq -r '[%s] | group_by(.[0])[] "
@@ -44,10 +45,11 @@ Test(export, json_formats_hold_the_stacks_of_fold)
 
 Test(export, speedscope_gets_time_and_on_request_a_profile_for_each_thread)
 {
-    cr_assert_str_eq(shell_ok("microshot export scene.mshot --threads -o x.speedscope.json && jq -r "
-                              "'.profiles[] | \"\\(.name) \\(.endValue) \\(.unit)\"' x.speedscope.json"),
-                     "main 100 2000000000 nanoseconds\n[io 0] 101 1000000000 nanoseconds\n"
-                     "<b> 200 1000000000 nanoseconds\n");
+    cr_assert_str_eq(
+        shell_ok("microshot export scene.mshot --threads -o x.speedscope.json && jq -r "
+                 "'.profiles[] | \"\\(.name) \\(.endValue) \\(.unit)\"' x.speedscope.json"),
+        "main 100 2000000000 nanoseconds\n[io 0] 101 1000000000 nanoseconds\n"
+        "<b> 200 1000000000 nanoseconds\n");
 }
 
 Test(export, firefox_tables_are_rectangular_and_keep_inlining_marks_and_the_crash)
@@ -58,18 +60,20 @@ Test(export, firefox_tables_are_rectangular_and_keep_inlining_marks_and_the_cras
         "([.threads[].stackTable.prefix | to_entries[] | .value < .key] | all), "
         "(.threads[0] | (.frameTable.inlineDepth | max), (.samples.weight | add), "
         ".samples.weightType, .markers.startTime, [.markers.data[].name])' profile.firefox.json");
-    cr_assert_str_eq(facts,
-                     "true\ntrue\n1\n2000\n\"tracing-ms\"\n[1000,2000]\n[\"warmed up\",\"SIGSEGV\"]\n");
+    cr_assert_str_eq(
+        facts, "true\ntrue\n1\n2000\n\"tracing-ms\"\n[1000,2000]\n[\"warmed up\",\"SIGSEGV\"]\n");
 }
 
 Test(export, every_format_says_what_was_lost)
 {
-    assert_contains(shell_ok("microshot export scene.mshot --format pprof -o - | zcat | tr -d '\\0'"),
-                    "12 samples (0.3%) lost");
+    assert_contains(
+        shell_ok("microshot export scene.mshot --format pprof -o - | zcat | tr -d '\\0'"),
+        "12 samples (0.3%) lost");
     assert_contains(shell_ok("microshot export scene.mshot --format speedscope -o - | jq .name"),
                     "12 samples (0.3%) lost");
-    assert_contains(shell_ok("microshot export scene.mshot --format firefox -o - | jq .meta.product"),
-                    "12 samples (0.3%) lost");
+    assert_contains(
+        shell_ok("microshot export scene.mshot --format firefox -o - | jq .meta.product"),
+        "12 samples (0.3%) lost");
 }
 
 Test(export, needs_a_format_and_spares_its_input)

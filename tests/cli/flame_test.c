@@ -57,7 +57,8 @@ Test(flame, svg_is_strict_xml_for_any_name_and_title_at_any_width)
 
 Test(flame, page_holds_no_name_as_markup_and_nothing_from_the_network)
 {
-    const char *page = shell_ok(SCENE "microshot flame scene.mshot --title '<i>' && cat flame.html");
+    const char *page =
+        shell_ok(SCENE "microshot flame scene.mshot --title '<i>' && cat flame.html");
     assert_lacks(page, "<img");
     assert_lacks(page, "<i>");
     assert_lacks(page, "https:");
@@ -82,8 +83,9 @@ Test(flame, decimal_counts_keep_their_value)
 
 Test(flame, records_and_draws_in_one_step_and_passes_the_status_on)
 {
-    struct ran ran = shell("mkdir tmp && TMPDIR=$PWD/tmp microshot flame -F 4000 -o out.svg -- "
-                           "bash -c 'for ((i = 0; i < 50000; i++)); do :; done; echo done; exit 3'");
+    struct ran ran =
+        shell("mkdir tmp && TMPDIR=$PWD/tmp microshot flame -F 4000 -o out.svg -- "
+              "bash -c 'for ((i = 0; i < 50000; i++)); do :; done; echo done; exit 3'");
     cr_assert_eq(ran.status, 3, "%s", ran.err);
     cr_assert_str_eq(ran.out, "done\n");
     cr_assert_gt(frame_number("out.svg", "bash", "width"), 0);

@@ -18,7 +18,8 @@ static struct tally equal_samples(uint64_t count, uint64_t weight)
 static struct tally simulate(uint64_t *seed, double events, uint64_t period)
 {
     uint64_t count = 0;
-    for (double at = 0; (at -= log((double)(random_next(seed) | 1) / 0x1p64)) < events / (double)period;)
+    for (double at = 0;
+         (at -= log((double)(random_next(seed) | 1) / 0x1p64)) < events / (double)period;)
         count++;
     return equal_samples(count, period);
 }
@@ -50,7 +51,8 @@ Test(sampling_error, margin_covers_the_truth_when_a_part_has_few_heavy_samples)
     for (int run = 0; run < RUNS; run++) {
         struct tally part = simulate(&seed, 3000, 150);
         struct tally whole = sum(part, simulate(&seed, 7000, 20));
-        covered += fabs(sampling_share(&part, &whole) - 0.3) <= sampling_share_margin(&part, &whole);
+        covered +=
+            fabs(sampling_share(&part, &whole) - 0.3) <= sampling_share_margin(&part, &whole);
     }
     cr_assert(covered > 0.94 * RUNS && covered < 0.99 * RUNS, "%d of %d", covered, RUNS);
 }
