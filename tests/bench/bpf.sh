@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=tests/bench/support/workloads.sh
 source "$(dirname "$0")/support/workloads.sh"
 
-ROUNDS=${ROUNDS:-7}
+ROUNDS=${ROUNDS:-5}
 RATE=10000
 
 if ! microshot record --via bpf -e cpu-clock -o probe.mshot -- true 2>refusal; then
@@ -67,6 +67,7 @@ report_costs() {
         cost bpf ./loop microshot record --via bpf
         lost=$((lost + $(fact bpf.data .lost)))
         cost fp ./loop-fp "${perf[@]}" -g
+        cost bare ./loop "${perf[@]}"
         cost dwarf ./loop "${perf[@]}" --call-graph dwarf
         cost whole ./loop "${perf[@]}" --call-graph dwarf,16384
     done
@@ -75,6 +76,8 @@ report_costs() {
     compare 'program and recorder' bpf.together dwarf.together 'dwarf, which cuts this stack' \
         'at most 0.5'
     compare 'program and recorder' bpf.together whole.together 'dwarf,16384' ''
+    row 'the interrupt alone' '' "$(calculate '%.1f µs' "$(median <bare.taken) / 1000") (no stack)" \
+        '' ''
     row 'samples lost' $lost '' '' none
 }
 

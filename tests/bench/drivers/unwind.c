@@ -6,6 +6,7 @@
 #include "tests/unwind/support/tracee.h"
 
 #define MAX_COPIES 400
+#define BATCH      50
 #define ROUNDS     15
 
 static struct tracee tracee;
@@ -32,17 +33,22 @@ static double cpu_ns(void)
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-/* The first pass warms the processor's caches for the second. */
+/* A batch is walked once before it is timed, and is small enough to stay in the processor's caches.
+ * All the copies together are not, and we would be timing the memory. */
 static double ns_per_frame(size_t (*walk)(const struct stack_copy *), size_t *frames)
 {
-    double start = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        start = cpu_ns();
-        *frames = 0;
-        for (size_t i = 0; i < copy_count; i++)
+    double total = 0;
+    *frames = 0;
+    for (size_t first = 0; first < copy_count; first += BATCH) {
+        size_t end = MIN_OF(first + BATCH, copy_count);
+        for (size_t i = first; i < end; i++)
+            walk(&copies[i]);
+        double start = cpu_ns();
+        for (size_t i = first; i < end; i++)
             *frames += walk(&copies[i]);
+        total += cpu_ns() - start;
     }
-    return (cpu_ns() - start) / (double)*frames;
+    return total / (double)*frames;
 }
 
 int main(int count, const char **arguments)

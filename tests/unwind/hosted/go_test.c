@@ -26,7 +26,8 @@ static void compare_rules(void)
         for (cfi_rows_init(&rows, full, &function); cfi_rows_next(&rows); count++) {
             struct unwind_rule theirs = unwind_compile(full, rows.row.start);
             struct unwind_rule ours = unwind_compile(stripped, rows.row.start);
-            if (memcmp(&ours, &theirs, sizeof(ours)) != 0)
+            /* Go's CFI calls the signal handler a root, and ours goes on to what it interrupted. */
+            if (theirs.kind != UNWIND_RULE_ROOT && memcmp(&ours, &theirs, sizeof(ours)) != 0)
                 cr_assert_fail("the rules at %#" PRIx64 " differ", rows.row.start);
         }
     }

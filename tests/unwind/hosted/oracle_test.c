@@ -28,7 +28,7 @@ static void compare_with_libunwind(const char *const *arguments)
         equal += depth == ours.depth;
         free((void *)copy.stack.bytes);
     }
-    cr_assert_geq(whole, SAMPLES - 1); /* _init and _fini have no CFI */
+    cr_assert_geq(whole, SAMPLES - 1); /* a few stubs of the C runtime have no CFI */
     cr_assert_geq(equal, SAMPLES * 3 / 4);
     tracee_deinit(&tracee);
 }

@@ -10,6 +10,10 @@
 #define APART       __attribute__((noinline))
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 
+/* The C runtime's, which have no CFI, and do nothing. */
+void _init(void);
+void _fini(void);
+
 static volatile size_t unknown_size = 100;
 
 APART static void leaf(void *pointer)
@@ -101,6 +105,8 @@ int main(void)
     realigns_its_frame(1, 2, 3, 4, 5, 6, (int)unknown_size);
     has_a_large_frame();
     calls_libraries();
+    _init();
+    _fini();
     raise(SIGUSR1);
     forks_without_a_stack();
 #ifdef __x86_64__

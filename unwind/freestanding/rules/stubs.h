@@ -60,6 +60,27 @@ UNWIND_INLINE bool x86_in_clone(const struct unwind_code *code, int since_syscal
            unwind_code_at(code, 7 - since_syscall, 3) == X86_CLONE_RETURN;
 }
 
+#define X86_MAKE_A_WORD  UINT64_C(0x08ec8348)   /* sub $8,%rsp */
+#define X86_DROP_AND_RET UINT64_C(0xc308c48348) /* add $8,%rsp; ret */
+#define X86_LOAD_RAX     UINT64_C(0x058b48)     /* mov N(%rip),%rax */
+#define X86_COMPARE_FLAG UINT64_C(0x3d80)       /* cmpb $0,N(%rip) */
+
+/* The C runtime's _init, _fini and destructor stub. They run for a moment only, but they are the
+ * first to touch their pages, so page faults land there. */
+UNWIND_INLINE int x86_runtime_frame_size(const struct unwind_code *code)
+{
+    const uint64_t init = X86_MAKE_A_WORD | X86_LOAD_RAX << 32;
+    if (unwind_code_at(code, -4, 7) == init || unwind_code_at(code, -11, 7) == init ||
+        unwind_code_at(code, -14, 7) == init || unwind_code_at(code, 0, 5) == X86_DROP_AND_RET)
+        return 16;
+    if (unwind_code_at(code, 0, 7) == init ||
+        (unwind_code_at(code, 0, 4) == X86_MAKE_A_WORD &&
+         unwind_code_at(code, 4, 5) == X86_DROP_AND_RET) ||
+        unwind_code_at(code, -4, 6) == (X86_ENDBR64 | X86_COMPARE_FLAG << 32))
+        return 8;
+    return 0;
+}
+
 /* How many bytes are on the stack, with the return address; 0 if the code does not tell. */
 UNWIND_INLINE int x86_bare_frame_size(const struct unwind_code *code)
 {
@@ -77,7 +98,7 @@ UNWIND_INLINE int x86_bare_frame_size(const struct unwind_code *code)
         (two == X86_LOAD_R11D && unwind_code_at(code, 6, 2) == X86_JUMP_THROUGH_GOT) ||
         (two == X86_PUSH_R11 && unwind_code_at(code, 2, 2) == X86_PUSH_FROM_GOT))
         return 8;
-    return 0;
+    return x86_runtime_frame_size(code);
 }
 
 UNWIND_INLINE struct unwind_rule unwind_x86_64_stub(const struct unwind_code *code,
@@ -104,7 +125,8 @@ UNWIND_INLINE struct unwind_rule unwind_x86_64_stub(const struct unwind_code *co
 }
 
 #define ARM64_SIGRETURN  UINT64_C(0xd4000001d2801168) /* mov x8,#139; svc #0 */
-#define ARM64_PLT_HEADER 0xa9bf7bf0                   /* stp x16,x30,[sp,#-16]! */
+#define ARM64_NOP        0xd503201f
+#define ARM64_PLT_HEADER 0xa9bf7bf0 /* stp x16,x30,[sp,#-16]! */
 
 UNWIND_INLINE bool arm64_in_plt(uint32_t instruction)
 {
@@ -139,6 +161,8 @@ UNWIND_INLINE struct unwind_rule unwind_aarch64_stub(const struct unwind_code *c
                          unwind_code_at(code, -16, 4) == ARM64_PLT_HEADER;
         return unwind_bare_rule(UNWIND_AARCH64_SP, in_header ? 16 : 0);
     }
+    if (instruction == ARM64_NOP) /* as _init and _fini begin */
+        instruction = unwind_code_at(code, 4, 4);
     if (interrupted && arm64_at_function_edge(instruction))
         return unwind_bare_rule(UNWIND_AARCH64_SP, 0);
     return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
