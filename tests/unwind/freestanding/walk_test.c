@@ -52,6 +52,8 @@ static void start(uint16_t machine, uint64_t pc)
     registers.value[sp] = STACK;
 }
 
+#define PUT_STUB(bytes) memcpy(code + STUB - CODE, bytes, sizeof(bytes))
+
 #define WALK(...)                                                                                  \
     ({                                                                                             \
         const uint64_t words[] = {__VA_ARGS__};                                                    \
@@ -101,7 +103,7 @@ Test(walk, following_the_frame_pointer_is_flagged_and_never_loops)
 Test(walk, after_clone_the_child_is_a_root_and_the_parent_returns)
 {
     start(UNWIND_X86_64, STUB + 2);
-    memcpy(code + STUB - CODE, "\x0f\x05\x48\x85\xc0\x7c\x13\x74\x01\xc3", 10);
+    PUT_STUB("\x0f\x05\x48\x85\xc0\x7c\x13\x74\x01\xc3");
     assert_ends(WALK(ROOT + 1), UNWIND_ROOT, 1);
     registers.value[UNWIND_X86_64_AX] = 1234;
     struct unwind_result result = WALK(ROOT + 1);
@@ -121,7 +123,7 @@ static bool find_other_stack(struct unwind_space *self, uint64_t address,
 Test(walk, a_signal_frame_leads_to_another_stack_only_if_the_caller_vouches_for_it)
 {
     start(UNWIND_X86_64, PLAIN);
-    memcpy(code + STUB - CODE, "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", 9);
+    PUT_STUB("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05");
     assert_ends(WALK(STUB, [21] = OTHER_STACK, PLAIN), UNWIND_STACK_ENDED, 3);
     space.find_stack = find_other_stack;
     assert_ends(WALK(STUB, [21] = OTHER_STACK, PLAIN), UNWIND_ROOT, 4);
@@ -143,7 +145,7 @@ Test(walk, arm64_finds_a_frame_again_by_its_record_and_strips_signatures)
 Test(walk, arm64_leaves_a_plt_stub_and_the_vdso_by_the_link_register)
 {
     start(UNWIND_AARCH64, STUB);
-    memcpy(code + STUB - CODE, "\x20\x02\x1f\xd6", 4); /* br x17 */
+    PUT_STUB("\x20\x02\x1f\xd6"); /* br x17 */
     registers.value[UNWIND_AARCH64_LR] = WITH_RECORD + 1;
     assert_ends(WALK(0, ROOT + 1, 0, 0), UNWIND_ROOT, 3);
 

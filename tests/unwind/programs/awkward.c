@@ -23,7 +23,7 @@ APART static void leaf(void *pointer)
 
 APART static void grows_its_frame(void)
 {
-    leaf(alloca(unknown_size));
+    leaf(alloca(unknown_size)); /* NOLINT(bugprone-signal-handler): it is not a call */
     KEEP(0);
 }
 

@@ -63,17 +63,24 @@ UNWIND_INLINE bool x86_in_clone(const struct unwind_code *code, int since_syscal
 #define X86_MAKE_A_WORD  UINT64_C(0x08ec8348)   /* sub $8,%rsp */
 #define X86_DROP_AND_RET UINT64_C(0xc308c48348) /* add $8,%rsp; ret */
 #define X86_LOAD_RAX     UINT64_C(0x058b48)     /* mov N(%rip),%rax */
+#define X86_SET_RAX      UINT64_C(0xc0c748)     /* mov $N,%rax */
 #define X86_COMPARE_FLAG UINT64_C(0x3d80)       /* cmpb $0,N(%rip) */
+
+UNWIND_INLINE bool x86_in_init(const struct unwind_code *code, int since_start)
+{
+    uint64_t second = unwind_code_at(code, 4 - since_start, 3);
+    return unwind_code_at(code, -since_start, 4) == X86_MAKE_A_WORD &&
+           (second == X86_LOAD_RAX || second == X86_SET_RAX);
+}
 
 /* The C runtime's _init, _fini and destructor stub. They run for a moment only, but they are the
  * first to touch their pages, so page faults land there. */
 UNWIND_INLINE int x86_runtime_frame_size(const struct unwind_code *code)
 {
-    const uint64_t init = X86_MAKE_A_WORD | X86_LOAD_RAX << 32;
-    if (unwind_code_at(code, -4, 7) == init || unwind_code_at(code, -11, 7) == init ||
-        unwind_code_at(code, -14, 7) == init || unwind_code_at(code, 0, 5) == X86_DROP_AND_RET)
+    if (x86_in_init(code, 4) || x86_in_init(code, 11) || x86_in_init(code, 14) ||
+        unwind_code_at(code, 0, 5) == X86_DROP_AND_RET)
         return 16;
-    if (unwind_code_at(code, 0, 7) == init ||
+    if (x86_in_init(code, 0) ||
         (unwind_code_at(code, 0, 4) == X86_MAKE_A_WORD &&
          unwind_code_at(code, 4, 5) == X86_DROP_AND_RET) ||
         unwind_code_at(code, -4, 6) == (X86_ENDBR64 | X86_COMPARE_FLAG << 32))
