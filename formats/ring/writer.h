@@ -84,7 +84,8 @@ struct ring_moment {
 
 struct ring_options {
     const char *path;
-    uint64_t capacity;          /* 0: the default */
+    uint64_t capacity;  /* 0: the default */
+    size_t block_bytes; /* at least 4 KiB: smaller blocks than usual, to save memory; or 0 */
     struct run_description run; /* copied; a zero machine, host, kernel or start is filled in */
     const struct event_description *events; /* copied */
     size_t event_count;

@@ -71,11 +71,12 @@ static int move_into_place(struct store *store, const char *temporary)
     return rename(temporary, store->path) == 0 ? 0 : errno;
 }
 
-struct error *store_create(struct store *store, const char *path, uint64_t capacity)
+struct error *store_create(struct store *store, const char *path, uint64_t capacity,
+                           size_t block_bytes)
 {
     *store = (struct store){.fd = -1, .capacity = capacity};
-    store->lane_bytes =
-        (MIN_OF(capacity / BLOCKS_PER_RING, MAX_LANE_BYTES) - SEAL_OVERHEAD) & ~(size_t)3;
+    size_t limit = block_bytes ? MIN_OF(block_bytes, MAX_LANE_BYTES) : MAX_LANE_BYTES;
+    store->lane_bytes = (MIN_OF(capacity / BLOCKS_PER_RING, limit) - SEAL_OVERHEAD) & ~(size_t)3;
     TRY(file_resolve_output(path, &store->path));
     struct stat status;
     if (strcmp(path, "-") == 0 || text_starts_with(store->path, "/proc/") ||

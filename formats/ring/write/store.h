@@ -30,7 +30,8 @@ struct store {
 };
 
 /* Creates the file under a name of its own, so that a failure costs no earlier recording. */
-struct error *store_create(struct store *store, const char *path, uint64_t capacity) MUST_USE;
+struct error *store_create(struct store *store, const char *path, uint64_t capacity,
+                           size_t block_bytes) MUST_USE;
 
 /* Seals the lane, which holds `samples`, over the oldest blocks if need be. The lane is then free
  * to be opened with the sequence number `total_blocks`. */

@@ -318,7 +318,8 @@ struct error *ring_writer_open(const struct ring_options *options, struct ring_w
         return error_usage("a recording holds at most %u events", MSHOT_MAX_EVENTS);
 
     struct ring_writer *writer = ALLOC(struct ring_writer);
-    struct error *error = store_create(&writer->store, options->path, capacity);
+    struct error *error =
+        store_create(&writer->store, options->path, capacity, options->block_bytes);
     if (error) {
         ring_writer_abandon(writer);
         return error;
