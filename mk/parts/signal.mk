@@ -22,7 +22,8 @@ LIBRARY_PARTS   := $(filter-out sampler/signal/record/% $(OTHER_MACHINES),\
                      $(call sources,base unwind/freestanding formats/elf/freestanding \
                        $(addprefix formats/ring/,freestanding codec write) \
                        kernel-shim/linux/signal sampler/signal)) \
-                   $(EVENT_PARSER_SOURCES) sampler/process/procfs.c sampler/process/jit_map.c
+                   $(EVENT_PARSER_SOURCES) unwind/hosted/file.c unwind/hosted/go.c \
+                   sampler/process/procfs.c sampler/process/jit_map.c
 library_objects  = $(patsubst %.c,$(BUILD)/obj/pic/%.o,$(1))
 
 # It goes into other people's programs, so it is never built with sanitizers; and always optimised,
@@ -37,15 +38,15 @@ $(BUILD)/obj/pic/parts.a: $(call library_objects,$(LIBRARY_PARTS))
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcsT $@ $^
 
-# zstd is linked in and hidden, so that it never takes the place of the program's own. Symbols are
+# zstd and zlib are linked in and hidden, so that they never replace the program's own. Symbols are
 # bound at once, since binding one in a signal handler would take the loader's lock.
-LIBRARY_ZSTD ?= -l:libzstd.a
+LIBRARY_INSIDE ?= -l:libzstd.a -l:libz.a
 $(BUILD)/$(LIBRARY_SONAME): $(call library_objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/pic/parts.a \
                             sampler/library/exports.map
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(LIBRARY_SONAME),--gc-sections,--build-id \
 		-Wl,-z,now,-z,nodelete,-z,defs,--version-script=$(filter %.map,$^) \
-		$(filter-out %.map,$^) $(LIBRARY_ZSTD) -pthread -o $@
+		$(filter-out %.map,$^) $(LIBRARY_INSIDE) -pthread -o $@
 
 $(BUILD)/libmicroshot.so: $(BUILD)/$(LIBRARY_SONAME)
 	$(Q)ln -sf $(<F) $@
@@ -55,7 +56,7 @@ OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 $(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out %/exec.c,$(LIBRARY_SOURCES))) \
                          $(BUILD)/obj/pic/parts.a sampler/library/exports.map
 	$(call say,AR)
-	$(Q)$(CC) -r -nostdlib -Wl,--force-group-allocation $(filter-out %.map,$^) $(LIBRARY_ZSTD) \
+	$(Q)$(CC) -r -nostdlib -Wl,--force-group-allocation $(filter-out %.map,$^) $(LIBRARY_INSIDE) \
 		-o $(BUILD)/obj/pic/microshot.o
 	$(Q)$(OBJCOPY) $$(sed -n 's/^    \(.*\);$$/-G \1/; T; s/;/ -G/g; /\*/!p' $(filter %.map,$^)) \
 		$(BUILD)/obj/pic/microshot.o

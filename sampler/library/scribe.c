@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 
@@ -15,8 +16,12 @@
 
 #define SCAN_INTERVAL_NS  (50 * NS_PER_MS)
 #define HASTY_CLOSING_NS  (10 * NS_PER_SECOND)
+#define FLUSHING_NS       (2 * NS_PER_SECOND)
 #define STACK_BYTES       (512 << 10)
 #define MAX_COMMAND_BYTES (1 << 20)
+
+/* Compressing a block takes many times its size in the program's memory. */
+#define BLOCK_BYTES (128 << 10)
 
 enum scribe_state {
     SCRIBE_STARTING,
@@ -28,12 +33,15 @@ static struct scribe {
     struct scribe_job job;
     pthread_t thread;
     uint32_t state;
-    bool is_stopping;
+    bool is_stopping, exec_is_near, gave_up;
+    jmp_buf way_out;
     struct error *error;
     struct collector collector;
     int lock; /* on the file, which tells other processes that it is in use */
     uint64_t zero_unix_ns, zero_cpu_ns;
 } scribe;
+
+static THREAD_LOCAL bool is_scribe;
 
 static uint64_t clock_ns(clockid_t clock)
 {
@@ -76,6 +84,7 @@ static struct error *open_ring(void)
     struct ring_options options = {
         .path = path,
         .capacity = job->ring_bytes,
+        .block_bytes = BLOCK_BYTES,
         .run = {.route = MSHOT_ROUTE_SIGNAL,
                 .command = buffer_text(&command),
                 .start_unix_ns = scribe.zero_unix_ns},
@@ -104,9 +113,20 @@ static bool has_work(const struct channel *channel)
     return found;
 }
 
+/* Every sample, mark and crash has a thread. */
+static void discard_empty_ring(void)
+{
+    if (!scribe.collector.writer || scribe.collector.threads.count)
+        return;
+    ring_writer_discard(TAKE(scribe.collector.writer));
+    close(TAKE_FD(scribe.lock));
+}
+
 static struct error *drain(uint32_t requests)
 {
     struct channel *channel = scribe.job.channel;
+    if (__atomic_exchange_n(&scribe.exec_is_near, false, __ATOMIC_SEQ_CST) && !has_work(channel))
+        discard_empty_ring();
     if (!scribe.collector.writer && !has_work(channel)) {
         __atomic_store_n(&channel->answers, requests, __ATOMIC_RELEASE);
         system_wake(&channel->answers);
@@ -157,7 +177,18 @@ static void announce(enum scribe_state state)
     system_wake(&scribe.state);
 }
 
-static void *run(void *unused)
+/* The program may have use for its last memory, or may handle the lack of it: we just give up. The
+ * file stays as SIGKILL would leave it. */
+static void give_up_without_memory(void)
+{
+    if (!is_scribe)
+        return;
+    scribe.gave_up = true;
+    channel_close(scribe.job.channel);
+    longjmp(scribe.way_out, 1);
+}
+
+static void write_ring(void)
 {
     prctl(PR_SET_NAME, "microshot");
     leave_programs_descriptors();
@@ -170,6 +201,14 @@ static void *run(void *unused)
         close_ring();
         channel_close(scribe.job.channel);
     }
+}
+
+static void *run(void *unused)
+{
+    is_scribe = true;
+    alloc_on_failure(give_up_without_memory);
+    if (setjmp(scribe.way_out) == 0)
+        write_ring();
     announce(SCRIBE_DONE);
     return unused;
 }
@@ -210,7 +249,7 @@ struct error *scribe_start(const struct scribe_job *job)
     uint32_t state;
     while ((state = __atomic_load_n(&scribe.state, __ATOMIC_ACQUIRE)) == SCRIBE_STARTING)
         system_wait(&scribe.state, SCRIBE_STARTING, NS_PER_SECOND);
-    return state == SCRIBE_DONE && scribe.error ? scribe_stop() : NULL;
+    return state == SCRIBE_DONE && (scribe.error || scribe.gave_up) ? scribe_stop() : NULL;
 }
 
 static void ask_to_stop(void)
@@ -224,10 +263,16 @@ struct error *scribe_stop(void)
 {
     ask_to_stop();
     /* The scribe itself runs the program's exit if it was the last thread. */
-    if (!pthread_equal(pthread_self(), scribe.thread))
+    if (!is_scribe)
         pthread_join(scribe.thread, NULL);
     free((char *)scribe.job.path);
-    return TAKE(scribe.error);
+    return scribe_take_error();
+}
+
+void scribe_flush_before_exec(void)
+{
+    __atomic_store_n(&scribe.exec_is_near, true, __ATOMIC_SEQ_CST);
+    channel_flush(scribe.job.channel, FLUSHING_NS);
 }
 
 void scribe_stop_in_haste(void)
@@ -242,5 +287,7 @@ void scribe_stop_in_haste(void)
 struct error *scribe_take_error(void)
 {
     bool is_done = __atomic_load_n(&scribe.state, __ATOMIC_ACQUIRE) == SCRIBE_DONE;
+    if (is_done && scribe.gave_up)
+        return error_from_errno(ENOMEM, "the recording ended early");
     return is_done ? TAKE(scribe.error) : NULL;
 }

@@ -23,6 +23,10 @@ struct error *scribe_start(const struct scribe_job *job) MUST_USE;
 /* Closes the file, and reports a write that failed at any time. */
 struct error *scribe_stop(void) MUST_USE;
 
+/* Stores all that there is. A file with nothing in it is removed, so that a mere wrapper such as
+ * env costs no earlier recording. May be called from a signal handler. */
+void scribe_flush_before_exec(void);
+
 /* Closes the file with a bounded wait. May be called from a signal handler. */
 void scribe_stop_in_haste(void);
 

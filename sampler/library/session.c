@@ -12,6 +12,7 @@
 #include "sampler/library/handler/crash.h"
 #include "sampler/library/handler/process.h"
 #include "sampler/library/handler/sample.h"
+#include "sampler/library/program.h"
 #include "sampler/library/scribe.h"
 #include "sampler/library/settings.h"
 #include "sampler/library/threads.h"
@@ -74,7 +75,7 @@ static struct error *install(const struct trigger_plan *plan, bool captures_cras
 {
     if (!walker_prepare())
         return error_from_errno(ENOMEM, "cannot keep unwind rules");
-    loaded_prepare();
+    program_examine();
     note_identity();
     this_process.plan = *plan;
     this_process.captures_crashes = captures_crashes;
@@ -252,23 +253,10 @@ static void stop_own(void)
         error_free(error);
 }
 
-__attribute__((constructor)) void session_load(void)
+void session_flush_before_exec(void)
 {
-    static bool loaded;
-    if (__atomic_exchange_n(&loaded, true, __ATOMIC_ACQ_REL))
-        return;
-    KEEP_ERRNO;
-    threads_prepare(stop_own);
-    /* An allocator registers at its first use, and must be ready in a child before we are. */
-    void *volatile first_use = alloc_bytes(1);
-    free(first_use);
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
-
-    const char *address = secure_getenv(CHANNEL_VARIABLE);
-    if (address)
-        join_recorder(address);
-    else if (settings_in_environment())
-        complain(start_from_environment());
+    if (session.is_own && process_is_ours())
+        scribe_flush_before_exec();
 }
 
 void session_end_in_haste(void)
@@ -282,8 +270,10 @@ void session_end_in_haste(void)
 }
 
 /* The program may call exit() from a handler that interrupted anything, so take no lock here. */
-__attribute__((destructor)) static void session_unload(void)
+static void at_exit(int status, void *unused)
 {
+    (void)status;
+    (void)unused;
     if (!process_is_ours())
         return;
     KEEP_ERRNO;
@@ -292,4 +282,25 @@ __attribute__((destructor)) static void session_unload(void)
     session_end_in_haste();
     if (session.is_own && session.from_environment)
         complain(scribe_take_error());
+}
+
+__attribute__((constructor)) void session_load(void)
+{
+    static bool loaded;
+    if (__atomic_exchange_n(&loaded, true, __ATOMIC_ACQ_REL) || program_has_own_copy())
+        return;
+    KEEP_ERRNO;
+    threads_prepare(stop_own);
+    /* An allocator registers at its first use, and must be ready in a child before we are. */
+    void *volatile first_use = alloc_bytes(1);
+    free(first_use);
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    /* Unlike a destructor or atexit(), this runs after the destructors of other libraries. */
+    on_exit(at_exit, NULL);
+
+    const char *address = secure_getenv(CHANNEL_VARIABLE);
+    if (address)
+        join_recorder(address);
+    else if (settings_in_environment())
+        complain(start_from_environment());
 }

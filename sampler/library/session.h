@@ -14,6 +14,9 @@ struct error *session_start(const struct mshot_options *options) MUST_USE;
 struct error *session_stop(void) MUST_USE;
 struct error *session_snapshot(const char *path) MUST_USE;
 
+/* May be called from a signal handler. */
+void session_flush_before_exec(void);
+
 /* The process is about to end without its destructors. May be called from a signal handler. */
 void session_end_in_haste(void);
 

@@ -20,17 +20,21 @@ stacks() {
     row "Whole stacks, a recursion 900 deep" "$(whole_percent profile.mshot)%" "100%"
 }
 
-# Both at 250 Hz, which is all that gperftools' timer can reach on Debian's kernel.
+# At 10,000 Hz the CPU's caches stay warm too. At 250 Hz, all that gperftools' own timer reaches on
+# Debian's kernel, a virtual machine lets them go cold.
 handler() {
-    local ours theirs
-    for _ in 1 2 3 4 5; do
-        "${record[@]}" -F 250 -- "${programs}_stopwatch" URG 2>/dev/null >>ours
-        CPUPROFILE=gperftools.prof CPUPROFILE_FREQUENCY=250 LD_PRELOAD=libprofiler.so.0 \
-            "${programs}_stopwatch" PROF 2>/dev/null >>theirs
+    local rate ours theirs
+    for rate in 10000 250; do
+        rm -f ours theirs
+        for _ in 1 2 3 4 5; do
+            "${record[@]}" -F $rate -- "${programs}_stopwatch" URG 2>/dev/null >>ours
+            CPUPROFILE=gperftools.prof CPUPROFILE_FREQUENCY=1 LD_PRELOAD=libprofiler.so.0 \
+                "${programs}_stopwatch" PROF $rate 2>/dev/null >>theirs
+        done
+        ours=$(cut -d ' ' -f 1 ours | median) theirs=$(cut -d ' ' -f 1 theirs | median)
+        row "Time in the handler, 30 frames, at $rate Hz" \
+            "$(calculate %.2f "$ours / $theirs") of gperftools' ($ours ns, $theirs ns)" "at most 0.5"
     done
-    ours=$(cut -d ' ' -f 1 ours | median) theirs=$(cut -d ' ' -f 1 theirs | median)
-    row "Time in the handler, 30 frames" \
-        "$(calculate %.2f "$ours / $theirs") of gperftools' ($ours ns, $theirs ns)" "at most 0.5"
     row "The handler's private stack" "$(cut -d ' ' -f 2 ours | sort -n | tail -n 1) bytes" "-"
 }
 

@@ -28,7 +28,9 @@ static unsigned place_count;
 static pid_t owner; /* the child of a vfork has our memory, but actions of its own */
 static size_t small_stack_bytes;
 static bool has_small_stack;
-static signal_bits flipped; /* actions whose mask has SAMPLE_SIGNAL other than the program asked */
+
+/* The handlers whose mask has SAMPLE_SIGNAL other than the program asked. */
+static signal_handler *flipped[NSIG];
 
 static bool is_function(const struct sigaction *action)
 {
@@ -91,11 +93,10 @@ static int change_unshared(int signal, const struct sigaction *action, struct si
     }
     if (__sigaction(signal, action ? &adjusted : NULL, old) < 0)
         return -1;
-    bool was_flipped = __atomic_load_n(&flipped, __ATOMIC_RELAXED) & SIGNAL_BIT(signal);
-    if (old && was_flipped && is_function(old))
+    if (old && is_function(old) && old->sa_sigaction == flipped[signal])
         signal_bits_put(&old->sa_mask, signal_bits_get(&old->sa_mask) ^ SIGNAL_BIT(SAMPLE_SIGNAL));
-    if (action && flips != was_flipped && getpid() == owner)
-        __atomic_fetch_xor(&flipped, SIGNAL_BIT(signal), __ATOMIC_RELAXED);
+    if (action && (flips || flipped[signal]) && getpid() == owner)
+        flipped[signal] = flips ? adjusted.sa_sigaction : NULL;
     return 0;
 }
 

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
@@ -12,19 +11,9 @@
 #include "formats/elf/freestanding/note.h"
 #include "kernel-shim/linux/signal/system.h"
 
-struct headers {
-    const Elf64_Phdr *items;
-    size_t count;
-};
+struct loaded_program loaded_program;
 
-static struct {
-    char path[PATH_MAX];
-    struct headers headers;
-    uintptr_t vdso;
-} program;
-
-/* Appends `name` to the working directory, unless it is absolute. Returns the length. */
-static size_t absolute_path(const char *name, char path[PATH_MAX])
+size_t loaded_absolute_path(const char *name, char path[PATH_MAX])
 {
     long used = name[0] == '/' ? 0 : syscall(SYS_getcwd, path, PATH_MAX - 1);
     if (used > 0)
@@ -35,50 +24,32 @@ static size_t absolute_path(const char *name, char path[PATH_MAX])
     return start + length;
 }
 
-void loaded_prepare(void)
-{
-    if (program.headers.items)
-        return;
-    program.headers = (struct headers){(void *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};
-    program.vdso = getauxval(AT_SYSINFO_EHDR);
-
-    /* When the loader is run as the command, it is the one that /proc names. */
-    bool has_loader = false;
-    for (size_t i = 0; i < program.headers.count; i++)
-        has_loader |= program.headers.items[i].p_type == PT_INTERP;
-    if ((has_loader && !getauxval(AT_BASE)) ||
-        readlink("/proc/self/exe", program.path, sizeof(program.path) - 1) < 0)
-        absolute_path((const char *)getauxval(AT_EXECFN), program.path);
-    size_t length = strlen(program.path), suffix = strlen(" (deleted)");
-    if (length > suffix && strcmp(program.path + length - suffix, " (deleted)") == 0)
-        program.path[length - suffix] = '\0';
-}
-
 static bool is_program(const struct dl_find_object *object)
 {
     return !object->dlfo_link_map->l_prev && !object->dlfo_link_map->l_name[0];
 }
 
-static struct headers headers_at(uintptr_t address)
+static struct loaded_headers headers_at(uintptr_t address)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)address;
     if (!system_can_read(address) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
         !system_can_read(address + header->e_phoff) ||
         !system_can_read(address + header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) - 1))
-        return (struct headers){0};
-    return (struct headers){(const Elf64_Phdr *)(address + header->e_phoff), header->e_phnum};
+        return (struct loaded_headers){0};
+    return (struct loaded_headers){(const Elf64_Phdr *)(address + header->e_phoff),
+                                   header->e_phnum};
 }
 
 /* Of an object with gaps in it, the loader may report only the one segment. */
-static struct headers find_headers(const struct dl_find_object *object)
+static struct loaded_headers find_headers(const struct dl_find_object *object)
 {
     if (is_program(object))
-        return program.headers;
-    struct headers headers = headers_at((uintptr_t)object->dlfo_map_start);
+        return loaded_program.headers;
+    struct loaded_headers headers = headers_at((uintptr_t)object->dlfo_map_start);
     return headers.count ? headers : headers_at(object->dlfo_link_map->l_addr);
 }
 
-static void read_build_id(struct headers headers, uintptr_t bias, struct build_id *id)
+static void read_build_id(struct loaded_headers headers, uintptr_t bias, struct build_id *id)
 {
     for (const Elf64_Phdr *at = headers.items; at < headers.items + headers.count; at++) {
         uintptr_t notes = bias + at->p_vaddr;
@@ -122,14 +93,14 @@ __attribute__((noinline)) static uint16_t number_in_queue(struct queue *queue,
                                                           struct queue_module *module)
 {
     char path[PATH_MAX];
-    const char *name = is_program(object) ? program.path : object->dlfo_link_map->l_name;
+    const char *name = is_program(object) ? loaded_program.path : object->dlfo_link_map->l_name;
     module->kind = is_program(object) ? MSHOT_MODULE_PROGRAM : MSHOT_MODULE_LIBRARY;
-    if ((uintptr_t)object->dlfo_map_start == program.vdso) {
+    if ((uintptr_t)object->dlfo_map_start == loaded_program.vdso) {
         module->kind = MSHOT_MODULE_VDSO;
         name = "[vdso]";
     } else if (name[0] != '/') {
         module->path_guessed = true;
-        absolute_path(name, path);
+        loaded_absolute_path(name, path);
         name = path;
     }
     struct stat status;
@@ -150,7 +121,7 @@ __attribute__((noinline)) static uint16_t number_in_queue(struct queue *queue,
 static bool load(struct loaded_module *module, struct queue *queue,
                  const struct dl_find_object *object, uint64_t address)
 {
-    struct headers headers = find_headers(object);
+    struct loaded_headers headers = find_headers(object);
     uintptr_t bias = object->dlfo_link_map->l_addr;
     const Elf64_Phdr *code = NULL;
     for (const Elf64_Phdr *at = headers.items; at < headers.items + headers.count; at++)
@@ -163,7 +134,10 @@ static bool load(struct loaded_module *module, struct queue *queue,
     uintptr_t start = bias + code->p_vaddr;
     module->mapping = (struct unwind_mapping){start, start + code->p_memsz, bias, &module->unwind};
     module->fingerprint = fingerprint(object);
-    unwind_module_from_loaded(&module->unwind, headers.items, headers.count, bias);
+    if (is_program(object) && loaded_program.from_file)
+        module->unwind = *loaded_program.from_file;
+    else
+        unwind_module_from_loaded(&module->unwind, headers.items, headers.count, bias);
     struct queue_module description = {.pid = getpid(), .code_address = address};
     read_build_id(headers, bias, &description.build_id);
     module->number = number_in_queue(queue, object, &description);

@@ -4,6 +4,9 @@
 #ifndef SAMPLER_LIBRARY_HANDLER_LOADED_H
 #define SAMPLER_LIBRARY_HANDLER_LOADED_H
 
+#include <elf.h>
+#include <limits.h>
+
 #include "sampler/signal/freestanding/queue.h"
 #include "unwind/freestanding/walk.h"
 
@@ -26,8 +29,21 @@ struct loaded_modules {
     struct loaded_module items[LOADED_MAX_MODULES];
 };
 
-/* Once for the process, outside a handler. */
-void loaded_prepare(void);
+struct loaded_headers {
+    const Elf64_Phdr *items;
+    size_t count;
+};
+
+/* What the loader does not tell. It is filled in before the first walk. */
+extern struct loaded_program {
+    char path[PATH_MAX];
+    struct loaded_headers headers;
+    const struct unwind_module *from_file; /* or NULL: all that is needed is loaded */
+    uintptr_t vdso;
+} loaded_program;
+
+/* Appends `name` to the working directory, unless it is absolute. Returns the length. */
+size_t loaded_absolute_path(const char *name, char path[PATH_MAX]);
 
 /* What was found before is no longer in use. */
 void loaded_modules_begin_walk(struct loaded_modules *modules);

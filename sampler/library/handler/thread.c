@@ -150,7 +150,7 @@ void thread_arm(struct sampled_thread *thread)
     if (change_state(thread, TRIGGER_IDLE, TRIGGER_IN_USE)) {
         thread->signals = 0;
         int failure = trigger_arm(&thread->trigger, &this_process.plan, thread->tid);
-        if (failure && system_thread_cpu_ns(thread->tid)) {
+        if (failure && failure != ESRCH && system_thread_cpu_ns(thread->tid)) {
             process_queue()->arming_failure = failure;
             queue_count(&process_queue()->unsampled_threads, 1);
         }

@@ -11,8 +11,7 @@
 #include "sampler/library/handler/crash.h"
 #include "sampler/library/handler/process.h"
 #include "sampler/library/interpose/interpose.h"
-
-#define FLUSHING_NS (2 * NS_PER_SECOND)
+#include "sampler/library/session.h"
 
 typedef int executor(const char *, char *const[], char *const[]);
 typedef int spawner(pid_t *, const char *, const posix_spawn_file_actions_t *,
@@ -49,8 +48,7 @@ static signal_bits before_exec(const char *name)
         crash_settle();
     if (has_recorder())
         process_tell(QUEUE_IMAGE_COMING, name);
-    else if (process_is_ours())
-        channel_flush(this_process.channel, FLUSHING_NS);
+    session_flush_before_exec();
     signal_bits hidden = masks_hidden();
     return hidden ? hidden & ~system_change_mask(SIG_BLOCK, hidden) : 0;
 }

@@ -43,7 +43,7 @@ Test(library, static_does_the_same_from_cxx)
 
 Test(library, works_in_a_fully_static_program)
 {
-    shell_ok("gcc -static -Wl,--eh-frame-hdr " COMPILE_API "\"$BUILD/libmicroshot.a\"");
+    shell_ok("gcc -static " COMPILE_API "\"$BUILD/libmicroshot.a\"");
     assert_whole_cycle("./api");
 }
 
@@ -51,6 +51,15 @@ Test(library, calls_go_to_the_recorder_if_there_is_one)
 {
     shell_ok(RECORD "-- " API "annotate");
     assert_annotated();
+}
+
+Test(library, linked_in_copy_takes_the_place_of_the_preloaded_one)
+{
+    shell_ok("gcc " COMPILE_API "\"$BUILD/libmicroshot.a\" && " RECORD "-- ./api annotate");
+    assert_annotated();
+    cr_assert_str_eq(
+        FACT("[.unsampled_threads, .events[0].weight / 1e9 < 1.5 * .cpu_seconds] | tojson"),
+        "[0,true]");
 }
 
 Test(library, starts_again_and_finds_older_threads)
@@ -108,6 +117,13 @@ Test(library, preloaded_child_never_takes_its_parents_file)
     assert_contains(shell_ok("microshot fold p.[0-9]*"), "work_in_thread");
 }
 
+Test(library, preloaded_wrapper_that_only_execs_costs_no_earlier_recording)
+{
+    shell_ok("echo earlier > p && MICROSHOT_OUT=p MICROSHOT_PERIOD=1000000000000 " PRELOAD LIVES
+             "executes_itself 3");
+    cr_assert_str_eq(shell_ok("ls -A; cat p.old"), "p\np.old\nearlier\n");
+}
+
 Test(library, preloaded_with_a_bad_setting_says_so_and_lets_the_program_run)
 {
     struct ran ran = shell("MICROSHOT_OUT=p MICROSHOT_RING=big " PRELOAD "/bin/echo ran");
@@ -138,7 +154,7 @@ Test(library, handlers_call_only_what_is_safe_in_a_handler)
         "-u,crash_install,-u,crash_settle sampler/library/handler/*.o parts.a -o \"$OLDPWD/h\"");
     const char *unsafe =
         shell("nm -Du h | awk '{ print $2 }' | grep -Evx '__errno_location|__libc_stack_end|"
-              "__sigaction|__stack_chk_(fail|guard)|_dl_find_object|clock_gettime|getauxval|"
+              "__sigaction|__stack_chk_(fail|guard)|_dl_find_object|clock_gettime|"
               "getcontext|getpagesize|getpid|getrlimit|gettid|kill|(__)?mem(cmp|cpy|set|move)(_chk)"
               "?|bcmp|mmap|"
               "mprotect|munmap|pthread_self|sched_getcpu|shmat|strn?len|syscall'")

@@ -1,6 +1,7 @@
 /* Times whatever handler a preloaded profiler has for a signal, on a stack of 30 frames. Prints
  * the median in nanoseconds, and the bytes that libmicroshot used of its private stack.
- * Usage: signal_stopwatch URG|PROF */
+ * Usage: signal_stopwatch URG|PROF [HZ]
+ * With HZ it sends the signal that often itself, for a profiler whose timer cannot. */
 #include <execinfo.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -90,7 +91,12 @@ int main(int argc, char **argv)
     struct kernel_action timed = profilers;
     timed.handler = time_handler;
     syscall(SYS_rt_sigaction, number, &timed, NULL, sizeof(timed.mask));
+    timer_t timer;
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = number}, &timer);
+    long period = argc > 2 ? 1000000000 / atol(argv[2]) : 0;
+    timer_settime(timer, 0, &(struct itimerspec){{0, period}, {0, period}}, NULL);
     first();
+    timer_delete(timer);
     qsort(times + WARM_UP, TIMED, sizeof(*times), compare);
     printf("%ld %ld\n", times[WARM_UP + TIMED / 2], private_stack_use());
     return 0;
