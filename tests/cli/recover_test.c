@@ -178,9 +178,8 @@ Test(recover, reads_a_serial_log_however_it_was_captured)
 {
     const char *const commands[] = {
         "cat uart.log",
-        "cat noise.bin; sed 's/^/\\x1b[32m[12:00:01.5] \\x1b[0m/; s/$/\\x1b[K\\r/; 3~7a sensor: 20 "
-        "C' "
-        "uart.log",
+        "cat noise.bin; sed '3~7a sensor: 20 C' uart.log",
+        "sed 's/^/\\x1b[32m[12:00:01.5] \\x1b[0m/; s/$/\\x1b[K\\r/' uart.log",
         "tr '\\n' '\\r' <uart.log",
         "head -n 500 uart.log | tr -d '\\n'; tail -n +501 uart.log",
         "sed 's/$/\\r/' uart.log | iconv -t UTF-16",

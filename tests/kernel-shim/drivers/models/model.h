@@ -47,7 +47,7 @@ extern struct model_world {
     void (*during_access)(void); /* called once, in the next access: for an NMI */
 } world;
 
-/* Every access of a model begins with this. */
+/* Every access of a model calls this. */
 void model_access(bool writes);
 uint64_t model_noise(void);
 

@@ -48,10 +48,11 @@ static uint32_t cpuid(unsigned leaf, unsigned output)
 static uint64_t read_register(void *context, uint32_t number)
 {
     (void)context;
-    model_access(false);
     if (number >> 28 == 4)
         return cpuid(FIELD(number, 27, 2), number % 4);
-    return number == 0x10 ? P.tsc : counters()->read(number);
+    uint64_t value = number == 0x10 ? P.tsc : counters()->read(number);
+    model_access(false); /* an NMI does most harm when the value is read but not yet used */
+    return value;
 }
 
 static void write_register(void *context, uint32_t number, uint64_t value)
