@@ -13,8 +13,6 @@
 #include "symbolizer/firmware/repair.h"
 #include "symbolizer/names/demangle.h"
 
-#define FROM_RECORDING "the recording"
-
 struct known_module {
     struct binary binary;
     bool warned;
@@ -80,12 +78,6 @@ void symbolizer_free(struct symbolizer *symbolizer)
     free(symbolizer);
 }
 
-static bool has_file(const struct module_description *module)
-{
-    return module->kind == MSHOT_MODULE_PROGRAM || module->kind == MSHOT_MODULE_LIBRARY ||
-           module->kind == MSHOT_MODULE_VDSO;
-}
-
 static struct known_module *open_module(struct symbolizer *symbolizer,
                                         const struct profile_module *module)
 {
@@ -100,7 +92,7 @@ static struct known_module *open_module(struct symbolizer *symbolizer,
         .notifier = symbolizer->options.notifier,
         .is_vdso = module->description.kind == MSHOT_MODULE_VDSO,
     };
-    if (number && has_file(&module->description))
+    if (number && module_has_file(&module->description))
         search_module(symbolizer->search, module, &known->binary.files);
     return known;
 }
@@ -150,7 +142,8 @@ static uint32_t named_function(struct naming *naming, const char *name)
     struct map_entry *entry = map_insert(&naming->functions, (uintptr_t)name);
     if (!entry->value) {
         AUTO_BUFFER struct buffer shown = {0};
-        name_demangle(&shown, name, naming->symbolizer->options.full_names);
+        name_demangle(&shown, name,
+                      naming->symbolizer->options.full_names || naming->profile->full_names);
         entry->value = profile_function(naming->profile, naming->number, buffer_text(&shown));
     }
     return (uint32_t)entry->value;
@@ -247,7 +240,7 @@ static void name_module(struct symbolizer *symbolizer, struct profile *profile, 
                         const location_list *wanted)
 {
     struct profile_module *module = &profile->modules.items[number];
-    if (number && has_file(&module->description)) {
+    if (number && module_has_file(&module->description)) {
         struct known_module *known = open_module(symbolizer, module);
         struct naming naming = {symbolizer, profile, number, .binary = &known->binary};
         name_from_files(&naming, wanted);
@@ -265,6 +258,16 @@ static void name_module(struct symbolizer *symbolizer, struct profile *profile, 
                      is_memory ? profile_function(profile, number, module->description.path)
                                : profile_unnamed_function(profile, number, unnamed->address));
     }
+}
+
+static void explain_stored(struct profile_module *module, const struct profile_function *function)
+{
+    if (!module->names_from && !function->unnamed)
+        module->names_from = NAMES_FROM_RECORDING;
+    if (function->unnamed && !module->advice && module_has_file(&module->description) &&
+        (!module->names_from || text_starts_with(module->names_from, NAMES_FROM_RECORDING)))
+        module->advice =
+            "for all names, pack the original recording again with its debug files at hand";
 }
 
 static void repair_firmware(struct symbolizer *symbolizer, struct profile *profile)
@@ -290,9 +293,8 @@ void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *prof
             set_function(profile, i, location->symbol);
         if (!location->line_count)
             VEC_PUSH(&wanted[location->module], i);
-        else if (location->module && !module->names_from &&
-                 !profile->functions.items[profile_lines(profile, i)->function].unnamed)
-            module->names_from = FROM_RECORDING;
+        else if (location->module)
+            explain_stored(module, &profile->functions.items[profile_lines(profile, i)->function]);
     }
     for (uint32_t i = 0; i < profile->modules.count; i++) {
         if (wanted[i].count)

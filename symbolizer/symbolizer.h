@@ -20,6 +20,16 @@ struct symbolizer_options {
 /* Fails if a folder or a file that the user named is not one. The rest would pass over it. */
 struct error *symbolizer_check_options(const struct symbolizer_options *options) MUST_USE;
 
+/* How a module's `names_from` begins if no file was needed. */
+#define NAMES_FROM_RECORDING "the recording"
+
+/* Whether a module of its kind is named from an ELF file. */
+static inline bool module_has_file(const struct module_description *module)
+{
+    return module->kind == MSHOT_MODULE_PROGRAM || module->kind == MSHOT_MODULE_LIBRARY ||
+           module->kind == MSHOT_MODULE_VDSO;
+}
+
 /* Keeps the files that it opened and what it read of them, so a later profile costs less. */
 struct symbolizer;
 

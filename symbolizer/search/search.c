@@ -356,6 +356,13 @@ void search_module(struct search *search, const struct profile_module *module,
     if (!is_complete(files))
         try_own_place(&quest);
     search_further(&quest);
+
+    struct elf_file *packed = NULL;
+    if (!files->code && module->image.size)
+        error_free(elf_file_open_memory(module->image.data, module->image.size,
+                                        NAMES_FROM_RECORDING, &packed));
+    if (packed)
+        adopt(files, packed);
 }
 
 void search_from_file(struct search *search, const char *path, struct elf_file *file,
