@@ -16,6 +16,9 @@ enum {
     LEAST_BARE_DIGITS = 16,
     /* Longer runs of one row lie between blocks, if they are in a ring at all. */
     MAX_REPEATED_BYTES = 1 << 20,
+    REPEAT_BUDGET_BYTES = 64 << 20,
+    REPEAT_BYTES_A_LINE = 256,
+    USUAL_ROW_BYTES = 16,
 };
 
 /* Lines without addresses go where no device has memory. */
@@ -128,12 +131,16 @@ static void write_row(struct hex_listing *listing, uint64_t address, struct dump
     listing->next = address + listing->row.size;
 }
 
+/* A few bytes of text can stand for any amount of memory, so the work has a budget. What it leaves
+ * out reads as zeros, which is what such rows mostly are. */
 static void repeat_row(struct hex_listing *listing, uint64_t until, struct dump_memory *memory)
 {
-    for (size_t done = 0;
-         listing->row_repeats && listing->next < until && done < MAX_REPEATED_BYTES;
-         done += listing->row.size)
+    uint64_t budget = MIN_OF(listing->repeat_cost + MAX_REPEATED_BYTES,
+                             REPEAT_BUDGET_BYTES + listing->lines * REPEAT_BYTES_A_LINE);
+    while (listing->row_repeats && listing->next < until && listing->repeat_cost < budget) {
         write_row(listing, listing->next, memory);
+        listing->repeat_cost += MAX_OF(listing->row.size, USUAL_ROW_BYTES);
+    }
     listing->row_repeats = false;
 }
 

@@ -20,9 +20,10 @@ struct hex_listing {
     bool has_words;
     uint64_t lines;
 
-    struct buffer row;   /* the bytes of the last line */
-    uint64_t next;       /* the address after them */
-    bool row_repeats;    /* a "*" stood for more of them */
+    struct buffer row; /* the bytes of the last line */
+    uint64_t next;     /* the address after them */
+    bool row_repeats;  /* a "*" stood for more of them */
+    uint64_t repeat_cost;
     uint64_t bare_bytes; /* read from lines that have no address */
 };
 

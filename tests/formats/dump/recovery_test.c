@@ -1,4 +1,5 @@
 /* Whatever happens to a dump's bytes, what comes back is true and the loss is told. */
+#include <inttypes.h>
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
@@ -100,6 +101,14 @@ Test(dump, scraps_of_every_text_form_are_survived)
             buffer_append_text(&text, scraps[random_below(&seed, COUNT_OF(scraps))]);
         cr_assert_eq(recovered_samples(text.data, text.size), 0);
     }
+}
+
+Test(dump, repeated_rows_cannot_make_a_small_listing_endless)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    for (uint64_t line = 0; line < 20000; line++)
+        buffer_format(&text, "%016" PRIx64 ": 00\n*\n", line << 30);
+    cr_assert_eq(recovered_samples(text.data, text.size), 0);
 }
 
 Test(dump, memory_gives_back_the_last_write_and_counts_its_gaps)
