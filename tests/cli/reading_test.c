@@ -32,9 +32,11 @@ static void write_scene(void)
     struct ring_thread child = {20, 20, "sh", "sh", {0}};
     struct scene scene = {.jit.description = {.path = "[jit]", .kind = MSHOT_MODULE_JIT}};
     scratch();
-    cr_assert_null(ring_writer_open(
-        &(struct ring_options){"profile.mshot", 0, {.route = MSHOT_ROUTE_PERF}, events, 2},
-        &scene.writer));
+    cr_assert_null(ring_writer_open(&(struct ring_options){.path = "profile.mshot",
+                                                           .run.route = MSHOT_ROUTE_PERF,
+                                                           .events = events,
+                                                           .event_count = 2},
+                                    &scene.writer));
     add(&scene, 0, &main, 0, "early");
     add(&scene, 1000, &worker, 0, "middle");
     add(&scene, 1500, &main, 1, "missed");
