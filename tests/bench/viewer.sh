@@ -8,18 +8,29 @@ set -euo pipefail
 FLAMEGRAPH=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 
 megabytes() {
-    calculate %.1f "$(stat -c %s "$1") / 1e6"
+    calculate '%.1f MB' "$(stat -c %s "$1") / 1e6"
 }
 
-table "The viewer: a million samples in 100,000 stacks, with times and threads" \
-    Stacks "Frames" "HTML, MB" "flamegraph.pl --minwidth 0, MB" "Size (at most 0.2)" \
-    "First paint, ms (at most 1,000)" "Zoom, median and worst, ms (at most 50)"
+# speed LABEL PAGE VIEW
+speed() {
+    local times paint zoom worst
+    times=$(node "$SOURCE/tests/viewer/browser/measure.js" "$PWD/$2" "$3")
+    read -r paint zoom worst <<<"$times"
+    row "First paint: $1" "$paint ms" "at most 1,000 ms"
+    row "Zoom: $1" "$zoom ms (slowest $worst)" "at most 50 ms"
+}
+
 for shape in bushy scattered; do
     "$BUILD/bench/many_stacks" $shape $shape.mshot
     quietly microshot flame $shape.mshot -o $shape.html
-    microshot fold $shape.mshot | perl $FLAMEGRAPH --minwidth 0 >peer.svg
-    read -r paint zoom worst < <(node "$SOURCE/tests/viewer/browser/measure.js" "$PWD/$shape.html")
-    row $shape "$(grep -c '<rect' peer.svg)" "$(megabytes $shape.html)" "$(megabytes peer.svg)" \
-        "$(calculate %.3f "$(stat -c %s $shape.html) / $(stat -c %s peer.svg)")" \
-        "$paint" "$zoom, $worst"
 done
+# On the scattered stacks flamegraph.pl takes minutes, and the bushy ones favour it.
+microshot fold bushy.mshot | perl $FLAMEGRAPH --minwidth 0 >peer.svg
+
+table "The viewer, on a million samples in 100,000 stacks" "" Measured Target
+ratio=$(calculate %.3f "$(stat -c %s bushy.html) / $(stat -c %s peer.svg)")
+row "Size beside flamegraph.pl --minwidth 0" \
+    "$ratio ($(megabytes bushy.html) of $(megabytes peer.svg))" "at most 0.2"
+speed "stacks that share their callers" bushy.html flame
+speed "the same, inverted" bushy.html inverted
+speed "stacks that share nothing" scattered.html flame

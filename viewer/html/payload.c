@@ -87,7 +87,8 @@ static void measure_time(struct encoder *encoder, const struct picture *picture)
 }
 
 static void add_track(struct encoder *encoder, size_t layer_number,
-                      const struct sample_order *order, const struct sample_track *track)
+                      const struct sample_order *order, const struct sample_track *track,
+                      uint64_t period)
 {
     const struct graph_layer *layer = &encoder->graph->layers.items[layer_number];
     const struct profile *profile = layer->tree.profile;
@@ -102,7 +103,7 @@ static void add_track(struct encoder *encoder, size_t layer_number,
         uint32_t leaf_number = INTERN(&encoder->leaf_index, &encoder->leaves, &leaf, sizeof leaf);
         VEC_PUSH(&encoder->sample_leaves, leaf_number);
         VEC_PUSH(&encoder->sample_steps, ticks - previous);
-        VEC_PUSH(&encoder->sample_weights, sample->weight);
+        VEC_PUSH(&encoder->sample_weights, period ? 0 : sample->weight);
         previous = ticks;
     }
     json_push(json_object_get(encoder->header, "tracks"),
@@ -142,6 +143,18 @@ static void put_leaves(struct encoder *encoder)
     put_column(encoder, "leafPlace", &places);
 }
 
+/* The weight that all the samples have, which then need not be stored; or 0. */
+static uint64_t common_weight(const struct profile *profile, const struct sample_order *order)
+{
+    if (profile->counts_are_weights || !order->samples.count)
+        return 0;
+    uint64_t weight = profile->samples.items[order->samples.items[0]].weight;
+    VEC_FOREACH(number, &order->samples)
+        if (profile->samples.items[*number].weight != weight)
+            return 0;
+    return weight;
+}
+
 static void put_samples(struct encoder *encoder)
 {
     json_put(encoder->header, "tracks", json_array());
@@ -149,8 +162,11 @@ static void put_samples(struct encoder *encoder)
         const struct calltree *tree = &encoder->graph->layers.items[layer].tree;
         AUTO_SAMPLE_ORDER struct sample_order order;
         sample_order_init(&order, tree->profile, tree->options.event);
+        uint64_t period = common_weight(tree->profile, &order);
+        json_put(json_array_get(json_object_get(encoder->header, "layers"), layer), "period",
+                 json_count(period));
         VEC_FOREACH(track, &order.tracks)
-            add_track(encoder, layer, &order, track);
+            add_track(encoder, layer, &order, track, period);
     }
     put_leaves(encoder);
     put_column(encoder, "sampleLeaf", &encoder->sample_leaves);

@@ -5,38 +5,76 @@ import { samplesInSpan } from "./measure.js";
 /** @import { Profile, Track } from "./profile.js" */
 
 /**
- * @typedef {object} Activity
+ * @typedef {object} Binning
+ * @property {number[]} span
+ * @property {number} bins
+ * @property {number} classes
+ * @property {Uint8Array} classOfLeaf
+ */
+
+/**
+ * @typedef {object} Activity only of the bins in which a thread lived, since there may be thousands
+ * @property {number} firstBin
  * @property {Float64Array} weights for each bin, then for each class
- * @property {number} peak the fullest bin
  */
 
 /**
  * @param {Profile} profile
- * @param {Track[]} tracks
- * @param {{span: number[], bins: number, classes: number, classOfLeaf: Uint8Array}} shape
+ * @param {Track} track
+ * @param {Binning} binning
  * @returns {Activity}
  */
-export function activityOf(profile, tracks, { span, bins, classes, classOfLeaf }) {
+export function activityOf(profile, track, { span, bins, classes, classOfLeaf }) {
     const { sampleTime, sampleWeight, sampleLeaf } = profile;
-    const weights = new Float64Array(bins * classes);
+    const { period } = profile.header.layers[track.layer];
+    const [first, end] = samplesInSpan(profile, track, span);
+    if (first === end) return { firstBin: 0, weights: new Float64Array() };
     const [start] = span;
     const binsPerNs = bins / (span[1] - start);
-    for (const track of tracks) {
-        const [first, end] = samplesInSpan(profile, track, span);
-        for (let i = first; i < end; i++) {
-            // Shared between the two nearest bins, or a steady rate would beat against them.
-            const at = Math.min(Math.max((sampleTime[i] - start) * binsPerNs - 0.5, 0), bins - 1);
-            const bin = Math.floor(at);
-            const slot = bin * classes + classOfLeaf[sampleLeaf[i]];
-            weights[slot] += sampleWeight[i] * (bin + 1 - at);
-            if (at > bin) weights[slot + classes] += sampleWeight[i] * (at - bin);
+    /** @param {number} time */
+    const binAt = (time) => Math.min(Math.max((time - start) * binsPerNs - 0.5, 0), bins - 1);
+
+    const firstBin = Math.floor(binAt(sampleTime[first]));
+    const weights = new Float64Array(
+        (Math.ceil(binAt(sampleTime[end - 1])) + 1 - firstBin) * classes,
+    );
+    for (let i = first; i < end; i++) {
+        // Shared between the two nearest bins, or a steady rate would beat against them.
+        const at = binAt(sampleTime[i]) - firstBin;
+        const bin = at | 0;
+        const slot = bin * classes + classOfLeaf[sampleLeaf[i]];
+        const weight = period || sampleWeight[i];
+        weights[slot] += weight * (bin + 1 - at);
+        if (at > bin) weights[slot + classes] += weight * (at - bin);
+    }
+    return { firstBin, weights };
+}
+
+/**
+ * @param {Activity[]} activities
+ * @param {Binning} binning
+ * @returns {Activity}
+ */
+export function sumOfActivities(activities, { bins, classes }) {
+    const sum = new Float64Array(bins * classes);
+    for (const { firstBin, weights } of activities)
+        for (let i = 0; i < weights.length; i++) sum[firstBin * classes + i] += weights[i];
+    return { firstBin: 0, weights: sum };
+}
+
+/**
+ * The fullest bin of any.
+ * @param {Activity[]} activities
+ * @param {Binning} binning
+ */
+export function peakOfActivities(activities, { classes }) {
+    let peak = 0;
+    for (const { weights } of activities) {
+        for (let slot = 0; slot < weights.length; slot += classes) {
+            let sum = 0;
+            for (let i = 0; i < classes; i++) sum += weights[slot + i];
+            peak = Math.max(peak, sum);
         }
     }
-    let peak = 0;
-    for (let slot = 0; slot < weights.length; slot += classes) {
-        let sum = 0;
-        for (let i = 0; i < classes; i++) sum += weights[slot + i];
-        peak = Math.max(peak, sum);
-    }
-    return { weights, peak };
+    return peak;
 }

@@ -1,6 +1,7 @@
 // Costs by function. A sample counts once for a function, however often that recurses in it.
 
 /** @import { Measure } from "./measure.js" */
+/** @import { Profile } from "./profile.js" */
 /** @import { Cost } from "./statistics.js" */
 
 /**
@@ -18,23 +19,43 @@ function hasSamples(cost) {
 }
 
 /**
- * Every function that has samples.
- * @param {Measure} measure
- * @returns {FunctionRow[]}
+ * One running sum, shared out by function: its self cost, then its total.
+ * @param {Profile} profile
+ * @param {Float64Array} sums
  */
-export function functionRows(measure) {
-    const { names, nodeFunction, nodeCount, end, leafNode, leafCount } = measure.profile;
-    const rows = names.map((_, fn) => ({ fn, self: measure.noCost(), total: measure.noCost() }));
-    for (let leaf = 0; leaf < leafCount; leaf++)
-        measure.addLeaves(rows[nodeFunction[leafNode[leaf]]].self, leaf, leaf + 1);
+function sumByFunction({ names, nodeFunction, nodeCount, end, firstLeaf, leafNode }, sums) {
+    const [self, total] = [0, 0].map(() => new Float64Array(names.length));
+    for (let leaf = 0; leaf < leafNode.length; leaf++)
+        self[nodeFunction[leafNode[leaf]]] += sums[leaf + 1] - sums[leaf];
     const countedUntil = new Uint32Array(names.length);
     for (let node = 1; node < nodeCount; node++) {
         const fn = nodeFunction[node];
         if (node < countedUntil[fn]) continue;
         countedUntil[fn] = end[node];
-        measure.costOfNode(node, rows[fn].total);
+        total[fn] += sums[firstLeaf[end[node]]] - sums[firstLeaf[node]];
     }
-    return rows.filter(({ total }) => hasSamples(total));
+    return [self, total];
+}
+
+/**
+ * Every function that has samples.
+ * @param {Measure} measure
+ * @returns {FunctionRow[]}
+ */
+export function functionRows({ profile, sides }) {
+    const byFunction = sides.map(({ samples, weight, squares }) =>
+        [samples, weight, squares].map((sums) => sumByFunction(profile, sums)),
+    );
+    /** @type {(fn: number, part: number) => Cost} */
+    const costOf = (fn, part) =>
+        byFunction.map(([samples, weight, squares]) => ({
+            samples: samples[part][fn],
+            weight: weight[part][fn],
+            squares: squares[part][fn],
+        }));
+    return profile.names
+        .map((_, fn) => ({ fn, self: costOf(fn, 0), total: costOf(fn, 1) }))
+        .filter(({ total }) => hasSamples(total));
 }
 
 /** Adds up ranges of leaves by some number. One inside a range that it has is not added again. */

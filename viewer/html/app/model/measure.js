@@ -48,33 +48,52 @@ export function samplesInSpan({ sampleTime }, { first, end }, span) {
     return [span[0] - 1, span[1]].map((time) => firstAbove(sampleTime, time, first, end));
 }
 
+/** @param {Float64Array} values */
+function accumulate(values) {
+    for (let i = 1; i < values.length; i++) values[i] += values[i - 1];
+    return values;
+}
+
 /**
- * Running sums over the leaves: entry N holds all leaves before N.
+ * Running sums over the leaves of each sample's weight to a power: entry N holds all before N.
+ * @param {Profile} profile
+ * @param {number[][]} ranges of samples
+ * @param {0 | 1 | 2} power
+ */
+function sumPowers({ sampleLeaf, sampleWeight, leafCount }, ranges, power) {
+    const sums = new Float64Array(leafCount + 1);
+    for (const [first, end] of ranges) {
+        for (let i = first; i < end; i++) {
+            const weight = power ? sampleWeight[i] : 1;
+            sums[sampleLeaf[i] + 1] += power === 2 ? weight * weight : weight;
+        }
+    }
+    return accumulate(sums);
+}
+
+/**
  * @param {Profile} profile
  * @param {number} layer
  * @param {Filter} filter
  */
 function sumLeaves(profile, layer, { process, thread, span }) {
-    const { sampleLeaf, sampleWeight, leafCount } = profile;
-    const [samples, weight, squares] = [0, 0, 0].map(() => new Float64Array(leafCount + 1));
-    for (const track of profile.tracks) {
-        if (track.layer !== layer) continue;
-        if ((process && track.processKey !== process) || (thread && track.threadKey !== thread))
-            continue;
-        const [first, end] = samplesInSpan(profile, track, span);
-        for (let i = first; i < end; i++) {
-            const after = sampleLeaf[i] + 1;
-            samples[after]++;
-            weight[after] += sampleWeight[i];
-            squares[after] += sampleWeight[i] * sampleWeight[i];
-        }
+    const ranges = profile.tracks
+        .filter((track) => track.layer === layer)
+        .filter((track) => !process || track.processKey === process)
+        .filter((track) => !thread || track.threadKey === thread)
+        .map((track) => samplesInSpan(profile, track, span));
+    const { isFolded, unit, period } = profile.header.layers[layer];
+    if (isFolded) {
+        const counts = sumPowers(profile, ranges, 1).map((sum) => sum / unit);
+        return { samples: counts, weight: counts, squares: counts };
     }
-    for (const sums of [samples, weight, squares])
-        for (let i = 1; i <= leafCount; i++) sums[i] += sums[i - 1];
-    const { isFolded, unit } = profile.header.layers[layer];
-    if (!isFolded) return { samples, weight, squares };
-    const counts = weight.map((sum) => sum / unit);
-    return { samples: counts, weight: counts, squares: counts };
+    const samples = sumPowers(profile, ranges, 0);
+    /** @param {1 | 2} power */
+    const sumOf = (power) => {
+        const each = period ** power;
+        return period ? samples.map((count) => count * each) : sumPowers(profile, ranges, power);
+    };
+    return { samples, weight: sumOf(1), squares: sumOf(2) };
 }
 
 export class Measure {

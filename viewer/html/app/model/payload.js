@@ -14,6 +14,7 @@
  * @property {boolean} isTime its weights are nanoseconds
  * @property {boolean} isFolded a weight is a number of samples
  * @property {number} unit the weight of one such sample
+ * @property {number} period the weight of every sample; if 0, each has its own in a column
  * @property {string} caveats
  */
 

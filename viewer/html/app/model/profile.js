@@ -41,7 +41,8 @@ export class Profile {
         this.nodeCount = this.nodeFunction.length;
         this.parent = new Uint32Array(this.nodeCount);
         this.end = new Uint32Array(this.nodeCount).fill(this.nodeCount);
-        this.linkNodes(payload.column("nodeClimb"));
+        const climbs = payload.column("nodeClimb");
+        this.linkNodes(climbs);
 
         this.leafNode = payload.column("leafNodeStep");
         this.leafPlace = payload.column("leafPlace");
@@ -49,7 +50,7 @@ export class Profile {
         /** For each node, and one past the last, how many leaves belong to earlier ones. */
         this.firstLeaf = new Uint32Array(this.nodeCount + 1);
         this.leafDepth = new Uint32Array(this.leafCount);
-        this.linkLeaves();
+        this.linkLeaves(climbs);
 
         this.sampleLeaf = payload.column("sampleLeaf");
         this.sampleWeight = payload.wideColumn("sampleWeight");
@@ -76,14 +77,14 @@ export class Profile {
         }
     }
 
-    linkLeaves() {
-        const { leafNode, firstLeaf, leafDepth, parent, nodeCount, leafCount } = this;
+    /** @param {Uint32Array} climbs */
+    linkLeaves(climbs) {
+        const { leafNode, firstLeaf, leafDepth, nodeCount, leafCount } = this;
         for (let leaf = 1; leaf < leafCount; leaf++) leafNode[leaf] += leafNode[leaf - 1];
-        const depth = new Uint32Array(nodeCount);
-        for (let node = 0, leaf = 0; node < nodeCount; node++) {
-            if (node) depth[node] = depth[parent[node]] + 1;
+        for (let node = 0, leaf = 0, depth = -1; node < nodeCount; node++) {
+            depth += 1 - climbs[node];
             firstLeaf[node] = leaf;
-            while (leaf < leafCount && leafNode[leaf] === node) leafDepth[leaf++] = depth[node];
+            while (leaf < leafCount && leafNode[leaf] === node) leafDepth[leaf++] = depth;
         }
         firstLeaf[nodeCount] = leafCount;
     }

@@ -66,6 +66,7 @@ export function instantText(ns, step, latest) {
 
 /** @param {number} share from 0 to 1 */
 export function percentText(share) {
+    if (share > 0 && share < 0.00005) return "<0.01%";
     return `${(100 * share).toFixed(share > 0 && share < 0.001 ? 2 : 1)}%`;
 }
 

@@ -29,7 +29,7 @@ export function costCell(measure, cost) {
     const share = percentText(shareOf(cost[0], measure.whole[0]));
     const amount = element("span", "quiet", amountText(measure, cost[0].weight));
     const cell = element("td", "cost", amount, element("span", "", share));
-    cell.style.setProperty("--share", share);
+    cell.style.setProperty("--share", share.replace("<", ""));
     return cell;
 }
 

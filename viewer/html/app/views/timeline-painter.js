@@ -13,6 +13,7 @@ import { fitText } from "./surface.js";
  * @property {string} label
  * @property {string} threadKey empty for the sum of all
  * @property {Activity} activity
+ * @property {number} bins across the whole timeline
  * @property {number} peak what fills its height
  */
 
@@ -123,7 +124,7 @@ export class TimelinePainter {
      * @param {Lane} lane
      * @param {{top: number, height: number, faded: boolean, fills: string[]}} look
      */
-    paintLane(context, { label, threadKey, activity, peak }, { top, height, faded, fills }) {
+    paintLane(context, { label, threadKey, activity, bins, peak }, { top, height, faded, fills }) {
         const { scale, colors } = this;
         const inner = height - GAP_PX;
         context.font = this.font;
@@ -133,13 +134,13 @@ export class TimelinePainter {
         context.fillRect(scale.left, top, scale.right - scale.left, inner);
 
         context.globalAlpha = faded ? FADED_OPACITY : 1;
-        const bins = activity.weights.length / fills.length;
+        const { firstBin, weights } = activity;
         const binWidth = (scale.right - scale.left) / bins;
-        for (let bin = 0; bin < bins; bin++) {
+        for (let slot = 0, bin = firstBin; slot < weights.length; slot += fills.length, bin++) {
             const x = Math.round(scale.left + bin * binWidth);
             const width = Math.round(scale.left + (bin + 1) * binWidth) - x;
             for (let i = 0, y = top + inner; i < fills.length; i++) {
-                const rise = (activity.weights[bin * fills.length + i] / peak) * inner;
+                const rise = (weights[slot + i] / peak) * inner;
                 if (!rise) continue;
                 context.fillStyle = fills[i];
                 context.fillRect(x, (y -= rise), width, rise);

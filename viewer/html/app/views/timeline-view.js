@@ -1,6 +1,6 @@
 // The timeline: which lanes it has, and selecting on it by pointer and by key.
 
-import { activityOf } from "../model/activity.js";
+import { activityOf, peakOfActivities, sumOfActivities } from "../model/activity.js";
 import { remembering } from "../model/session.js";
 import { parseSpan, spanText } from "../model/state.js";
 import { Paint } from "./colors.js";
@@ -91,16 +91,17 @@ export class TimelineView {
                 : profile.functionKind[profile.nodeFunction[profile.leafNode[leaf]]],
         );
         const bins = Math.ceil(Math.min(wanted, Math.max((right - left) / MIN_BIN_PX, 1)));
-        const shape = { span, bins, classes: matches ? 2 : Paint.marker + 1, classOfLeaf };
+        const binning = { span, bins, classes: matches ? 2 : Paint.marker + 1, classOfLeaf };
 
-        const activities = tracks.map((track) => activityOf(profile, [track], shape));
-        const peak = activities.reduce((most, activity) => Math.max(most, activity.peak), 0);
+        const activities = tracks.map((track) => activityOf(profile, track, binning));
+        const peak = peakOfActivities(activities, binning);
         const lanes = tracks.map(({ thread, threadKey }, i) => {
-            return { label: threadText(thread), threadKey, activity: activities[i], peak };
+            return { label: threadText(thread), threadKey, activity: activities[i], bins, peak };
         });
         if (lanes.length < 2) return lanes;
-        const activity = activityOf(profile, tracks, shape);
-        return [{ label: "All threads", threadKey: "", activity, peak: activity.peak }, ...lanes];
+        const activity = sumOfActivities(activities, binning);
+        const all = { activity, bins, peak: peakOfActivities([activity], binning) };
+        return [{ label: "All threads", threadKey: "", ...all }, ...lanes];
     }
 
     render() {
