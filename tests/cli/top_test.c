@@ -1,28 +1,37 @@
 /* microshot top, in a pipe and in a real terminal. */
 #include "tests/support/shell.h"
 
+/* The workload has no DWARF, not even libc's. Reading that forks, and ASan's allocator, unlike
+ * glibc's, can deadlock in the child of a process with threads. */
 static void build_workload(void)
 {
-    shell_ok("cc -O2 -g $SOURCE/tests/programs/shares.c -o shares");
+    if (shell("microshot stat -e cpu-clock:u true").status != 0)
+        cr_skip_test("perf events are not permitted here");
+    shell_ok("cc -O2 -static $SOURCE/tests/cli/programs/talker.c -o talker");
 }
 
 TestSuite(top, .init = build_workload);
 
-Test(top, into_a_pipe_the_updates_add_up_to_the_whole_run)
+Test(top, into_a_pipe_each_sample_is_counted_once)
 {
-    shell_ok("mkdir tmp; TMPDIR=tmp microshot top -I 50ms -- ./shares 300 >tables && rmdir tmp");
+    shell_ok("mkdir tmp; TMPDIR=tmp microshot top -I 50ms -e page-faults:u -c 1 ./talker 200 "
+             ">faults && rmdir tmp");
+    shell_ok("microshot stat --json -o count -e page-faults:u ./talker 1");
+    cr_assert_float_eq(shell_number("awk '/^All/ { print $4 }' faults"),
+                       shell_number("jq .[] count"), 5);
+
+    shell_ok("microshot top -I 50ms ./talker 300 >tables");
     double updates = shell_number("awk '/^Last/ { sum += $4 } END { print sum }' tables");
     double all = shell_number("awk '/^All/ { print $4 }' tables");
     cr_assert(updates > 0 && updates <= all);
-    cr_assert_leq(all, 400, "samples were counted twice");
     shell_ok("grep -A4 ^All tables | grep ' spin$'");
 }
 
 Test(top, stops_after_its_updates_and_when_the_pipe_closes)
 {
-    cr_assert_eq(shell_number("microshot top -I 50ms --updates 2 ./shares 60000 | grep -c ^Last"),
+    cr_assert_eq(shell_number("microshot top -I 50ms --updates 2 ./talker 60000 | grep -c ^Last"),
                  2);
-    struct ran ran = shell("microshot top -I 50ms ./shares 600000 | head -n 1");
+    struct ran ran = shell("microshot top -I 50ms ./talker 600000 | head -n 1");
     assert_lacks(ran.err, "pipe");
 }
 
@@ -38,11 +47,9 @@ Test(top, a_bad_filter_is_refused_before_the_command_runs)
 static void run_in_terminal(const char *ending)
 {
     require_program("tmux");
-    write_text("session.sh",
-               "ulimit -c 0; stty -g >before\n"
-               "microshot top -I 50ms -- sh -c 'echo $PPID >top.pid; echo $$ >work.pid;\n"
-               "    echo its own words; exec ./shares 60000'\n"
-               "echo >ended; read -r line\n");
+    write_text("session.sh", "ulimit -c 0; stty -g >before\n"
+                             "microshot top -I 50ms -- ./talker 60000\n"
+                             "echo >ended; read -r line\n");
     shell_ok("t() { tmux -f /dev/null -S socket \"$@\"; }\n"
              "await() { for _ in $(seq 1000); do eval \"$1\" && return; sleep 0.03; done\n"
              "    echo \"never: $1\" >&2; t capture-pane -p >&2; exit 1; }\n"

@@ -2,6 +2,7 @@
 # The signal route on arm64, with the PMU's overflow delivered as a signal.
 
 test_cycles_overflow_as_signals_and_give_whole_stacks() {
+    set_kernel perf_event_paranoid 2
     as_user 'microshot record --via signal -e cycles -c 4000000 -- shares-signed 1500'
     microshot fold >folded
     between 50 "$(percent folded ';_start;.*;main;path_60;spin')" 70 path_60
@@ -21,9 +22,9 @@ test_programs_see_no_difference() {
     for scenario in 'habits survived_faults' 'habits jumps_out_of_faults' 'habits own_sigurg' \
         'habits small_alternate_stack' 'habits tiny_alternate_stack' 'lives bad_stacks' \
         'lives smallest_stack' 'lives forks'; do
-        sh -c "signal_$scenario" >alone
-        microshot record --via signal --no-cache -e cpu-clock -F 300 -- \
-            sh -c "signal_$scenario" >recorded
+        set -- "signal_${scenario% *}" "${scenario#* }"
+        "$@" >alone
+        microshot record --via signal --no-cache -e cpu-clock -F 300 -- "$@" >recorded
         cmp alone recorded || fail "$scenario differs"
         microshot info --json >facts
         holds facts '.crash == null and .samples > 0'
