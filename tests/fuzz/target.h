@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "formats/profile/precise.h"
 #include "formats/text/folded.h"
-#include "symbolizer/symbolizer.h"
 #include "viewer/info/overview.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -37,12 +36,16 @@ static inline void show_profile(struct profile *profile)
         nowhere = fopen("/dev/null", "w");
     if (!profile->events.count)
         return;
-    if (profile->sources.items[0].format_version) {
-        struct symbolizer *symbolizer = symbolizer_new(&(struct symbolizer_options){0});
-        symbolizer_name_profile(symbolizer, profile);
-        symbolizer_free(symbolizer);
-        profile_apply_precise_pcs(profile);
+    /* The symbolizer has a target of its own, and here would read this machine's files. */
+    for (uint32_t i = 1; i < profile->locations.count; i++) {
+        struct profile_location location = profile->locations.items[i];
+        uint32_t function =
+            location.symbol ? location.symbol
+                            : profile_unnamed_function(profile, location.module, location.address);
+        if (!location.line_count)
+            profile_set_lines(profile, i, &(struct profile_line){.function = function}, 1);
     }
+    profile_apply_precise_pcs(profile);
     AUTO_CALLTREE struct calltree tree;
     calltree_init(&tree, profile, &(struct calltree_options){.threads = true});
     folded_write(&tree, true, nowhere);

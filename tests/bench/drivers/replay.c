@@ -75,9 +75,10 @@ static struct error *run(const char *input, const char *output, uint64_t count)
     static struct replay replay;
     TRY(load(&replay, input));
     struct ring_writer *writer;
-    TRY(ring_writer_open(&(struct ring_options){output, 0, replay.profile.sources.items[0].run,
-                                                replay.profile.events.items,
-                                                replay.profile.events.count},
+    TRY(ring_writer_open(&(struct ring_options){.path = output,
+                                                .run = replay.profile.sources.items[0].run,
+                                                .events = replay.profile.events.items,
+                                                .event_count = replay.profile.events.count},
                          &writer));
     for (uint64_t number = 0; number < count; number++)
         TRY(store(&replay, writer, number));

@@ -69,8 +69,11 @@ struct ring_writer *open_ring(const char *path, uint64_t capacity)
 {
     scratch();
     struct ring_writer *writer;
-    struct ring_options options = {
-        path, capacity, {.route = MSHOT_ROUTE_PERF}, events, COUNT_OF(events)};
+    struct ring_options options = {.path = path,
+                                   .capacity = capacity,
+                                   .run.route = MSHOT_ROUTE_PERF,
+                                   .events = events,
+                                   .event_count = COUNT_OF(events)};
     assert_ok(ring_writer_open(&options, &writer));
     return writer;
 }

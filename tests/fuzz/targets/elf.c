@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "symbolizer/symbolizer.h"
 #include "tests/fuzz/target.h"
 
 /* The seeds are linked to have their code here. */
