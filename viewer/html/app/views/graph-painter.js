@@ -1,6 +1,7 @@
 // Draws a layout's frames.
 
 import { shareOf } from "../model/statistics.js";
+import { InvertedTree } from "../model/trees.js";
 import { Paint } from "./colors.js";
 import { percentText, ratioText } from "./format.js";
 import { fitText } from "./surface.js";
@@ -12,6 +13,7 @@ import { fitText } from "./surface.js";
 
 /**
  * @typedef {object} Rows
+ * @property {number} width
  * @property {number} height of one
  * @property {(depth: number) => number} topOf
  * @property {number} viewTop what is scrolled into sight
@@ -24,7 +26,7 @@ const MIN_FIGURE_PX = 110;
 const MIN_ROUNDED_PX = 10;
 const CORNER_PX = 3;
 const CALLER_OPACITY = 0.55;
-const SLIVER_OPACITY = 0.45;
+const SLIVER_OPACITY = 0.7;
 
 export class GraphPainter {
     /**
@@ -53,6 +55,7 @@ export class GraphPainter {
         const { context, rows } = this;
         context.globalAlpha = SLIVER_OPACITY;
         for (const sliver of slivers) this.paintSliver(sliver);
+        this.cutRows();
         const visible = frames.filter(({ box }) => {
             const top = rows.topOf(box.depth);
             return top + rows.height > rows.viewTop && top < rows.viewBottom;
@@ -74,18 +77,51 @@ export class GraphPainter {
             : this.colors.lookOfNode(box.node);
     }
 
-    /** @param {Layout["slivers"][0]} sliver */
-    paintSliver({ box, leaf, x, width }) {
-        const { context, rows, matches } = this;
-        const ends = [box.depth, this.profile.leafDepth[leaf]].map(rows.topOf);
-        const look = matches && !matches.leaves[leaf] ? this.colors.unmatched : this.lookOf(box);
-        context.fillStyle = look.fill;
-        context.fillRect(
-            x,
-            Math.min(...ends),
-            width,
-            Math.abs(ends[0] - ends[1]) + rows.height - 1,
-        );
+    /**
+     * @param {Layout["slivers"][0]} sliver
+     * @param {number[]} depths the first and the last, in either order
+     * @param {string} fill
+     */
+    fillRows({ x, width }, depths, fill) {
+        const { context, rows } = this;
+        const [a, b] = depths.map(rows.topOf);
+        context.fillStyle = fill;
+        context.fillRect(x, Math.min(a, b), width, Math.abs(a - b) + rows.height);
+    }
+
+    /**
+     * One stack, with a rectangle for each run of frames of one kind.
+     * @param {Layout["slivers"][0]} sliver
+     */
+    paintSliver(sliver) {
+        const { profile, colors, matches, tree } = this;
+        const { box, leaf } = sliver;
+        const depth = profile.leafDepth[leaf];
+        const unmatched = matches && !matches.leaves[leaf];
+        if (unmatched || tree.measure.comparison) {
+            const { fill } = unmatched ? colors.unmatched : this.lookOf(box);
+            this.fillRows(sliver, [box.depth, depth], fill);
+            return;
+        }
+        const inverted = tree instanceof InvertedTree;
+        const [step, last] = inverted ? [1, depth] : [-1, box.depth];
+        let node = inverted ? box.node : profile.leafNode[leaf];
+        for (let at = inverted ? box.depth : depth, from = at; at !== last + step; at += step) {
+            const paint = colors.paintOf(node);
+            node = profile.parent[node];
+            if (at !== last && colors.paintOf(node) === paint) continue;
+            this.fillRows(sliver, [from, at], colors.looks[paint][0].fill);
+            from = at + step;
+        }
+    }
+
+    /** Cuts the gaps between rows into the slivers. */
+    cutRows() {
+        const { context, rows } = this;
+        const gap = rows.topOf(0) - 1;
+        const first = gap + Math.floor((rows.viewTop - gap) / rows.height) * rows.height;
+        for (let y = first; y < rows.viewBottom; y += rows.height)
+            context.clearRect(0, y, rows.width, 1);
     }
 
     /** @param {Layout["frames"][0]} frame */

@@ -70,6 +70,7 @@ export class GraphView {
             return;
         }
         const painter = new GraphPainter(context, session, colors, {
+            width: holder.clientWidth,
             height: this.rowHeight,
             topOf: (depth) => this.topOf(depth),
             viewTop: holder.scrollTop,
