@@ -31,7 +31,11 @@ static uint32_t child(struct builder *builder, uint32_t parent, uint32_t functio
         .depth = tree->nodes.items[parent].depth + 1,
         .inlined = inlined,
     };
-    return INTERN(&builder->index, &tree->nodes, &node, offsetof(struct calltree_node, function));
+    uint32_t number =
+        INTERN(&builder->index, &tree->nodes, &node, offsetof(struct calltree_node, function));
+    if (tree->profile->functions.items[function].kind == FUNCTION_PROGRAM)
+        tree->nodes.items[number].function = function;
+    return number;
 }
 
 static uint32_t marker(struct builder *builder, uint32_t parent, const char *name)

@@ -16,7 +16,8 @@ struct calltree_cost {
 
 /* Node 0 is the root, and has no function. Below it come the process, the thread if wanted,
  * [truncated] if so, then the stack. A parent has a lower number than its children. Siblings
- * differ in name: functions of one name from two modules share the node of the first. */
+ * differ in name: functions of one name from two modules share a node, which has the program's, or
+ * else the first. */
 struct calltree_node {
     const char *name;
     uint32_t parent;

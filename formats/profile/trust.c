@@ -24,6 +24,10 @@ struct trust trust_measure(const struct profile *profile, uint32_t event)
         trust.walked_in_kernel += sample->flags & MSHOT_SAMPLE_WALKED_IN_KERNEL ? count : 0;
         trust.unnamed += is_unnamed(profile, sample->stack) ? count : 0;
     }
+    uint64_t unit = profile_count_unit(profile);
+    trust.samples = (trust.samples + unit - 1) / unit;
+    trust.truncated = (trust.truncated + unit - 1) / unit;
+    trust.unnamed = (trust.unnamed + unit - 1) / unit;
     VEC_FOREACH(source, &profile->sources) {
         trust.lost += source->totals[MSHOT_TOTALS_LOST];
         trust.overwritten += source->overwritten;

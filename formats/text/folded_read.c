@@ -191,7 +191,7 @@ uint32_t folded_unify(struct profile *profile, uint32_t event)
         if (sample->event != folded && sample->event != event)
             continue;
         if (sample->event != folded)
-            sample->weight = profile->weights_are_thousandths ? 1000 : 1;
+            sample->weight = profile_count_unit(profile);
         sample->event = 0;
         profile->samples.items[kept++] = *sample;
     }

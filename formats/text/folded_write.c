@@ -40,7 +40,7 @@ static void format_count(const struct folded_writer *writer, struct calltree_cos
                          struct entry *entry)
 {
     uint64_t count = writer->by_weight ? cost.weight : cost.samples;
-    uint64_t scale = writer->tree->profile->weights_are_thousandths ? 1000 : 1;
+    uint64_t scale = profile_count_unit(writer->tree->profile);
     int length = snprintf(entry->ending, sizeof entry->ending, " %" PRIu64, count / scale);
     if (count % scale == 0)
         return;

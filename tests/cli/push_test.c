@@ -52,9 +52,10 @@ Test(push, text_that_would_break_out_of_the_name_or_a_header_is_refused)
     cr_assert_str_eq(requests("length"), "0\n");
 }
 
+/* With no DWARF, so that naming it forks no worker: under ASan, a fork beside threads can hang. */
 static void build_workload(void)
 {
-    shell_ok("cc -O2 \"$SOURCE/tests/programs/shares.c\" -o shares");
+    shell_ok("cc -O2 -static \"$SOURCE/tests/programs/shares.c\" -o shares");
 }
 
 Test(push, record_sends_every_sample_once_with_names_across_an_outage, .init = build_workload)

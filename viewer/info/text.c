@@ -100,7 +100,7 @@ static void write_event(const struct profile *profile, uint32_t number, FILE *ou
     bool is_time = event->flags & MSHOT_EVENT_IS_TIME;
     struct units_text (*amount)(uint64_t) = is_time ? units_duration : units_count;
     if (profile->counts_are_weights) {
-        info_line(out, "  %s %s", units_count(trust.samples).text, event->name);
+        info_line(out, "  %s samples", units_count(trust.samples).text);
         return;
     }
     fputc('\n', out);

@@ -31,7 +31,7 @@ static inline bool build_id_equal(const struct build_id *a, const struct build_i
     return equal;
 }
 
-/* Returned by value, so that it can be an argument: printf("%s", build_id_hex(&id).text). */
+/* Returned by value, so that build_id_hex(&id).text can be an argument. */
 struct build_id_text {
     char text[2 * BUILD_ID_MAX_BYTES + 1];
 };
