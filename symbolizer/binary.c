@@ -5,12 +5,15 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "symbolizer/dwarf/session.h"
 #include "symbolizer/names/demangle.h"
 #include "symbolizer/symbols/go.h"
 #include "symbolizer/symbols/minidebug.h"
 #include "symbolizer/symbols/stubs.h"
 #include "unwind/freestanding/cfi/cfi.h"
+
+#define GO_ASSEMBLY_SUFFIX ".abi0"
 
 void binary_deinit(struct binary *binary)
 {
@@ -105,6 +108,7 @@ static void read_functions(struct binary *binary)
     if (binary->functions_read)
         return;
     binary->functions_read = true;
+    binary->is_go = binary_elf(binary) && elf_file_section(binary_elf(binary), ".go.buildinfo");
     check_files(binary);
     read_all_symbols(binary);
 
@@ -231,6 +235,18 @@ void binary_look_up(struct binary *binary, const uint64_t *addresses, size_t cou
         ask_dwarf(binary, questions.items, questions.count);
     VEC_FOREACH(question, &questions)
         keep_chain(binary, question->address, question->answer);
+}
+
+/* Go's names are not mangled, and "main.cold" is a function there, not a part of one. */
+void binary_show_name(const struct binary *binary, const char *name, bool full, struct buffer *out)
+{
+    if (!binary->is_go || name_is_mangled(name))
+        name_demangle(out, name, full);
+    else
+        buffer_append(out, name,
+                      strlen(name) - (text_ends_with(name, GO_ASSEMBLY_SUFFIX)
+                                          ? strlen(GO_ASSEMBLY_SUFFIX)
+                                          : 0));
 }
 
 void binary_rest(struct binary *binary)

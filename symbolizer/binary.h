@@ -16,7 +16,7 @@ struct binary {
     struct notifier *notifier;
     struct module_files files;
 
-    bool is_vdso;
+    bool is_vdso, is_go;
     const char *symbols_kind; /* for the user: the best kind of table that was read */
     const struct elf_file *symbols_from;
     bool has_all_symbols; /* not only the exported ones */
@@ -46,6 +46,9 @@ void binary_rest(struct binary *binary);
 
 /* For an address that was looked up. It has at least one frame. */
 const struct frame_chain *binary_frames(const struct binary *binary, uint64_t address);
+
+/* Appends a name from its frames or its variables, as people know it. */
+void binary_show_name(const struct binary *binary, const char *name, bool full, struct buffer *out);
 
 /* The run of code that holds `address`. Leaves the results alone if it is unknown. */
 bool binary_function_range(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end);

@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "symbolizer/binary.h"
-#include "symbolizer/names/demangle.h"
 
 struct lookup {
     struct binary binary;
@@ -77,7 +76,7 @@ static const char *shown_function(struct lookup *lookup, const char *name)
     struct map_entry *entry = map_insert(&lookup->functions, (uintptr_t)name);
     if (!entry->pointer) {
         AUTO_BUFFER struct buffer demangled = {0};
-        name_demangle(&demangled, name, lookup->full_names);
+        binary_show_name(&lookup->binary, name, lookup->full_names, &demangled);
         entry->pointer = (void *)printable(lookup, buffer_text(&demangled));
     }
     return entry->pointer;

@@ -11,7 +11,6 @@
 #include "symbolizer/advice.h"
 #include "symbolizer/binary.h"
 #include "symbolizer/firmware/repair.h"
-#include "symbolizer/names/demangle.h"
 
 struct known_module {
     struct binary binary;
@@ -142,8 +141,9 @@ static uint32_t named_function(struct naming *naming, const char *name)
     struct map_entry *entry = map_insert(&naming->functions, (uintptr_t)name);
     if (!entry->value) {
         AUTO_BUFFER struct buffer shown = {0};
-        name_demangle(&shown, name,
-                      naming->symbolizer->options.full_names || naming->profile->full_names);
+        binary_show_name(naming->binary, name,
+                         naming->symbolizer->options.full_names || naming->profile->full_names,
+                         &shown);
         entry->value = profile_function(naming->profile, naming->number, buffer_text(&shown));
     }
     return (uint32_t)entry->value;

@@ -9,3 +9,5 @@ override CPPFLAGS += $(patsubst -I%,-isystem %,$(LIBDWARF_CFLAGS))
 REQUIRED += libdeflate-dev:libdeflate.h libdwarf-dev:libdwarf.h liblzma-dev:lzma.h \
             libiberty-dev:libiberty/demangle.h
 LIBS     += $(LIBDWARF_LIBS) -ldeflate -llzma -liberty
+
+TEST_PACKAGES += g++ clang lld mold llvm dwz debuginfod curl xz-utils python3

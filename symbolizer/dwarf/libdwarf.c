@@ -166,6 +166,31 @@ static bool read_header(struct libdwarf_unit *unit, struct unit_header *header)
     return true;
 }
 
+/* 20210528 refuses the form that `dwz -5` writes for a reference. That for a string is the same
+ * four bytes, and is an offset in the supplement too. */
+void libdwarf_adapt_abbreviations(struct dwarf_sections *sections, struct arena *arena)
+{
+    struct elf_bytes *table = &sections->bytes[SECTION_ABBREV];
+    if (!table->size)
+        return;
+    table->data = arena_copy(arena, table->data, table->size);
+    for (struct cursor cursor = dwarf_cursor(sections, SECTION_ABBREV, 0); cursor_left(&cursor);) {
+        if (!cursor_unsigned(&cursor))
+            continue;             /* the end of one unit's table */
+        cursor_unsigned(&cursor); /* the tag */
+        cursor_skip(&cursor, 1);  /* whether it has children */
+        for (uint64_t name = 1; name;) {
+            name = cursor_unsigned(&cursor);
+            uint8_t *place = (uint8_t *)cursor.at;
+            uint64_t form = cursor_unsigned(&cursor);
+            if (form == DW_FORM_ref_sup4)
+                *place = DW_FORM_strp_sup;
+            else if (form == DW_FORM_implicit_const)
+                cursor_leb128(&cursor, true);
+        }
+    }
+}
+
 struct libdwarf_unit *libdwarf_open(const struct dwarf_sections *sections, bool *damaged,
                                     struct unit_header *header)
 {

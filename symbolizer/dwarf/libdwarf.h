@@ -8,6 +8,7 @@
 /* The names of DWARF's tags, attributes and forms. */
 #include <dwarf.h>
 
+#include "base/arena.h"
 #include "symbolizer/dwarf/sections.h"
 
 enum die_value_kind {
@@ -52,6 +53,10 @@ struct unit_header {
     uint64_t dwo_id; /* from DWARF 5 on */
     uint64_t root;   /* the offset of the first entry */
 };
+
+/* Call it for a file that has a supplement. It points `sections` at a copy of the abbreviations
+ * that every version can read. */
+void libdwarf_adapt_abbreviations(struct dwarf_sections *sections, struct arena *arena);
 
 /* SECTION_INFO is just the unit. The bytes must outlive it. Every failure here and below that is
  * not mere absence sets `*damaged`. */

@@ -15,7 +15,7 @@ struct range_walk {
 
 static void add(struct range_walk *walk, uint64_t start, uint64_t end)
 {
-    if (reader_has_code(walk->unit->reader, start, end))
+    if (start < end)
         VEC_PUSH(walk->ranges, (struct address_range){start, end});
 }
 

@@ -54,6 +54,8 @@ void reader_index(struct dwarf_reader *reader)
         if (section->flags & SHF_EXECINSTR)
             range_index_add(&reader->code, section->address, section->address + section->size, 0);
     range_index_sort(&reader->code);
+    if (elf_file_section(reader->source->files->dwarf, ".debug_sup"))
+        libdwarf_adapt_abbreviations(&reader->main.sections, &reader->arena);
     unit_file_scan(&reader->main, reader);
     unit_file_scan(&reader->supplement, reader);
 

@@ -72,7 +72,8 @@ static void add_function(struct unit *unit, const struct die *die)
     libdwarf_attributes(die, &attributes);
     unit_ranges(unit, &attributes, &ranges);
     VEC_FOREACH(range, &ranges)
-        range_index_add(&unit->state->scopes->functions, range->start, range->end, die->offset);
+        if (reader_has_code(unit->reader, range->start, range->end))
+            range_index_add(&unit->state->scopes->functions, range->start, range->end, die->offset);
 }
 
 static struct scope expand(struct unit *unit, size_t number)

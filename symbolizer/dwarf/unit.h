@@ -78,7 +78,7 @@ const char *unit_text(const struct unit *unit, struct die_value value); /* or NU
 struct die_reference unit_follow(struct unit *unit, struct die_value value);
 uint64_t unit_address(const struct unit *unit, struct die_value value);
 
-/* Appends the ranges of an entry's code, without those that the linker discarded. */
+/* Appends the ranges of an entry's code. The linker may have discarded some. */
 void unit_ranges(const struct unit *unit, const struct die_attributes *attributes,
                  address_ranges *ranges);
 

@@ -49,7 +49,6 @@ static bool run(demangler *demangle, const char *name, int options, struct buffe
     return demangle(name, options, emit, &sink);
 }
 
-/* Go's names hold dots too, as in "main.part", but never a number after such a word. */
 static bool is_clone_suffix(const char *suffix)
 {
     static const char *const numbered[] = {
@@ -83,7 +82,7 @@ static void append_demangled(struct buffer *out, const char *name, bool full)
     else if (mangled && run(cplus_demangle_v3_callback, name, options, &text))
         (full ? buffer_append_text : shorten_cpp)(out, buffer_text(&text));
     else if (!full && !mangled && strpbrk(name, "<(") && !strchr(name, '.'))
-        shorten_cpp(out, name); /* from DWARF, for a function without a symbol; Go's have dots */
+        shorten_cpp(out, name); /* from DWARF, for a function without a symbol */
     else
         buffer_append_text(out, name);
 }

@@ -3,7 +3,7 @@
 
     compare.py pick ELF COUNT     prints seeded addresses within the file's functions
     compare.py check ELF ADDRESSES [REFERENCE_ELF]
-                                  prints the share that agree; those that differ go to stderr
+                                  prints the share that agree; the first that differ go to stderr
 
 An address agrees when the chains are equally long and each frame has the same function, file and
 line. The tools print names differently by design, so these count as the same function:
@@ -13,6 +13,7 @@ scopes, where DWARF has no mangled one; and glibc's internal and source names of
 
 import bisect
 import collections
+import itertools
 import json
 import os
 import random
@@ -20,6 +21,7 @@ import re
 import subprocess
 import sys
 
+MAX_SHOWN = 10
 CLONE = re.compile(r"(\.(cold|localalias)(\.\d+)?|\.(part|isra|constprop|lto_priv|llvm)\.\d+)+$")
 RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 
@@ -98,12 +100,12 @@ def check(elf, address_file, reference):
     ours = run("microshot", "symbolize", "--json", "--full-names", "-e", elf, text=addresses)
     linkage, source = (ask_llvm(reference, addresses, kind) for kind in ("linkage", "short"))
     judge = Judge(reference, linkage)
-    agreed = 0
+    agreed, shown = 0, itertools.count()
     for line, *theirs in zip(ours.splitlines(), linkage, source):
         answer = json.loads(line)
         difference = judge.difference(int(answer["address"], 16), answer["frames"], *theirs)
         agreed += not difference
-        if difference:
+        if difference and next(shown) < MAX_SHOWN:
             brief = [(f["FunctionName"], f["FileName"], f["Line"]) for f in theirs[0]]
             print(f"{difference}: {line}\n    LLVM: {brief}", file=sys.stderr)
     print(f"{100 * agreed / len(linkage):.2f}")
