@@ -92,6 +92,11 @@ static bool read_cie(const struct unwind_module *module, uint64_t offset,
             return false;
     }
     uint8_t first_letter = cursor_byte(&letters);
+    /* In .debug_frame, the GNU assembler marks a signal frame with this letter alone. */
+    if (first_letter == 'S') {
+        function->is_signal_frame = true;
+        first_letter = cursor_byte(&letters);
+    }
     if (first_letter && first_letter != 'z')
         return false;
     if (version == 4) {

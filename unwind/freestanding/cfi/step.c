@@ -127,8 +127,8 @@ static enum unwind_status apply_row(const struct cfi_frame *frame, const struct 
     if (status != UNWIND_FRAME)
         return status;
 
-    caller->pc = resume_address(frame->module, value);
     caller->interrupted = frame->function->is_signal_frame;
+    caller->pc = caller->interrupted ? value : resume_address(frame->module, value);
     for (unsigned column = 0; column < CFI_COLUMN_COUNT; column++) {
         if (column != return_column && recover(frame, row, *cfa, column, &value) == UNWIND_FRAME)
             unwind_register_set(caller, column, value);
