@@ -39,8 +39,8 @@ struct mshot_context {
     uintptr_t pc, sp, fp, link;
 };
 
-/* For an interrupt from a counter: the sample stands for `weight` events, and this CPU has been
- * throttled that many times so far. Both are in struct mshot_pmu_sample. */
+/* For an interrupt from the counter of MSHOT_EVENT: the sample stands for `weight` events, and this
+ * CPU has been throttled that many times so far. Both are in struct mshot_pmu_sample. */
 void mshot_sample_counter(const struct mshot_context *interrupted, uint32_t weight,
                           uint32_t throttled);
 

@@ -1,15 +1,19 @@
 /* microshot doctor: what works on this machine, what does not, and what would fix it. */
+#include "cli/doctor/firmware.h"
 #include "cli/doctor/machine.h"
 #include "cli/support/command.h"
 #include "cli/support/messages.h"
 
 struct doctor_options {
     bool json;
+    const char *elf;
 };
 
 static const struct option_spec specs[] = {
     {0, "json", OPTION_FLAG, offsetof(struct doctor_options, json), NULL,
      "write a list of {topic, status, detail, remedy}"},
+    {0, "elf", OPTION_TEXT, offsetof(struct doctor_options, elf), "FIRMWARE",
+     "check this firmware instead, and name its functions that lack unwind rules"},
     {0},
 };
 
@@ -19,7 +23,12 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     if (arguments->operands.count)
         return error_usage("unexpected '%s'", arguments->operands.items[0]);
     AUTO_FINDINGS struct findings findings = {0};
-    if (!doctor_check_machine(&findings))
+    bool usable;
+    if (options->elf)
+        TRY(doctor_check_firmware(&findings, options->elf, &usable));
+    else
+        usable = doctor_check_machine(&findings);
+    if (!usable)
         *status = EXIT_FAILURE;
     if (options->json)
         findings_print_json(&findings, stdout);
@@ -32,7 +41,8 @@ const struct command doctor_command = {
     .name = "doctor",
     .summary = "Show what works on this machine, and how to fix what does not",
     .usage = "[OPTIONS]",
-    .details = "Changes nothing. Exits with 1 only if nothing can be recorded.",
+    .details = "Changes nothing. Exits with 1 only if nothing can be recorded, or if the\n"
+               "firmware cannot give whole stacks.",
     .topic = TOPIC_MACHINE,
     .options = (const struct option_group[]){{"Options", specs, 0}, {0}},
     .values_size = sizeof(struct doctor_options),

@@ -56,7 +56,7 @@ static bool leave_exception(struct unwinder *unwinder)
     return true;
 }
 
-/* For where the CFI is wrong. A rule follows only SP and FP. */
+/* For where the CFI is wrong. A rule follows only SP and FP, so a frame may hide the others. */
 static enum unwind_status step_by_rule(struct unwinder *unwinder, const struct mshot_rule *rule)
 {
     const struct firmware_image *image = unwinder->image;
@@ -72,7 +72,10 @@ static enum unwind_status step_by_rule(struct unwinder *unwinder, const struct m
          !read_word(unwinder, cfa - rule->return_slot * MSHOT_RULE_UNIT_BYTES, &link)) ||
         (rule->fp_slot && !read_word(unwinder, cfa - rule->fp_slot * MSHOT_RULE_UNIT_BYTES, &fp)))
         return UNWIND_STACK_ENDED;
-    *registers = (struct unwind_registers){.pc = link & ~UINT64_C(1)};
+    registers->pc = link & ~UINT64_C(1);
+    registers->interrupted = false;
+    if (rule->offset)
+        registers->known = 0;
     if (image->elf->machine == EM_SPARC)
         registers->pc += SPARC_RETURN_OFFSET;
     unwind_register_set(registers, image->stack_pointer, cfa);

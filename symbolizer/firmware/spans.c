@@ -3,6 +3,12 @@
 
 #include <string.h>
 
+#include "base/map.h"
+
+enum {
+    LONGEST_PROLOGUE = 32 /* instructions */
+};
+
 /* A rule, in bytes. A zeroed one says nothing. */
 struct frame {
     int64_t kind; /* enum mshot_rule_kind */
@@ -13,6 +19,7 @@ struct frame {
 struct tracker {
     struct frame described, actual;
     unsigned conditions_left;
+    bool in_delay_slot;
     bool in_conditional_exit; /* SP depends on a condition, until the branch that shares it */
     bool pushed_unseen;       /* the CFI missed a push, so it is wrong after a branch too */
     bool link_lost;           /* a call has overwritten a return address that was never saved */
@@ -119,7 +126,9 @@ static void follow(struct tracker *tracker, const struct instruction *in)
     if (in->restores_link)
         tracker->link_lost = false;
 
-    if (in->branches) {
+    bool ends_block = tracker->in_delay_slot || (in->branches && !in->has_delay_slot);
+    tracker->in_delay_slot = in->has_delay_slot;
+    if (ends_block) {
         if (!conditional || tracker->in_conditional_exit)
             *actual = tracker->pushed_unseen ? (struct frame){0} : tracker->described;
         tracker->in_conditional_exit = false;
@@ -135,6 +144,39 @@ static void follow(struct tracker *tracker, const struct instruction *in)
     *actual = next;
 }
 
+/* For some Cortex-A, gcc says that all registers are saved as soon as it has saved the first. Takes
+ * from the frame the slots that the next instructions have yet to fill. */
+static void forget_slots_to_be_filled(const struct firmware_image *image, uint64_t at,
+                                      const struct frame *before, struct frame *frame)
+{
+    struct instruction in;
+    for (unsigned i = 0; i < LONGEST_PROLOGUE && firmware_decode(image, at, &in); i++) {
+        if (in.calls || in.branches || in.sp_change || in.sp_unknown)
+            return;
+        if (in.link.transfer == TRANSFER_STORE && !before->return_slot &&
+            frame->return_slot == frame->offset - in.link.offset)
+            frame->return_slot = 0;
+        if (in.fp.transfer == TRANSFER_STORE && !before->fp_slot &&
+            frame->fp_slot == frame->offset - in.fp.offset)
+            frame->fp_slot = 0;
+        at += in.length;
+    }
+}
+
+static void begin_row(struct tracker *tracker, const struct firmware_image *image, uint64_t at,
+                      struct frame described)
+{
+    struct frame actual = described;
+    if (actual.kind == MSHOT_RULE_SP && image->elf->machine == EM_ARM)
+        forget_slots_to_be_filled(image, at, &tracker->actual, &actual);
+    *tracker = (struct tracker){
+        .described = described,
+        .actual = actual,
+        .conditions_left = tracker->conditions_left,
+        .in_delay_slot = tracker->in_delay_slot,
+    };
+}
+
 static bool fits(int64_t bytes, int64_t most_units)
 {
     return bytes >= 0 && bytes % MSHOT_RULE_UNIT_BYTES == 0 &&
@@ -143,6 +185,9 @@ static bool fits(int64_t bytes, int64_t most_units)
 
 static struct mshot_rule rule_of_frame(const struct frame *frame)
 {
+    int64_t lowest_slot = MAX_OF(MAX_OF(frame->return_slot, frame->fp_slot), frame->link_slot);
+    if (frame->kind == MSHOT_RULE_SP && lowest_slot > frame->offset)
+        return (struct mshot_rule){0};
     if (!fits(frame->offset, UINT16_MAX) || !fits(frame->return_slot, UINT16_MAX) ||
         !fits(frame->fp_slot, UINT16_MAX) || !fits(frame->link_slot, UINT8_MAX))
         return (struct mshot_rule){0};
@@ -164,40 +209,74 @@ static void add_span(rule_spans *spans, size_t first, uint64_t start, const stru
         VEC_PUSH(spans, span);
 }
 
-void firmware_function_spans(const struct firmware_image *image,
-                             const struct firmware_function *function, rule_spans *spans)
-{
-    const struct frame none = {0}, root = {.kind = MSHOT_RULE_ROOT};
-    size_t first = spans->count;
-    if (function->is_root || !function->has_cfi) {
-        add_span(spans, first, function->start, function->is_root ? &root : &none, true);
-        return;
-    }
+/* The frames with which branches arrive. They outrank the row in force, which clang leaves as it
+ * was for an exit that comes before the prologue but is placed after the epilogue. */
+struct arrivals {
+    struct map numbers; /* by address */
+    VEC(struct frame) frames;
+};
 
+static void note_arrival(struct arrivals *arrivals, uint64_t address, const struct frame *frame)
+{
+    if (frame->kind && !map_find(&arrivals->numbers, address)) {
+        map_insert(&arrivals->numbers, address)->value = arrivals->frames.count;
+        VEC_PUSH(&arrivals->frames, *frame);
+    }
+}
+
+static void track_function(const struct firmware_image *image,
+                           const struct firmware_function *function, struct arrivals *arrivals,
+                           rule_spans *spans)
+{
+    const struct frame none = {0};
+    size_t first = spans->count;
     struct cfi_rows rows;
     cfi_rows_init(&rows, &image->unwind.module, &function->cfi);
     struct tracker tracker = {0};
     uint64_t row_end = 0, thumb_bit = function->cfi.start - function->start;
     struct instruction in;
     for (uint64_t at = function->start; at < function->end; at += in.length) {
+        const struct map_entry *arrival = map_find(&arrivals->numbers, at);
         if (at + thumb_bit >= row_end) {
             if (!cfi_rows_seek(&rows, at + thumb_bit)) {
                 add_span(spans, first, at, &none, true);
                 return;
             }
             row_end = rows.row.end;
-            struct frame described = frame_of_row(image, &function->cfi, &rows.row);
-            tracker = (struct tracker){described, described, tracker.conditions_left, 0, 0, 0};
+            begin_row(&tracker, image, at, frame_of_row(image, &function->cfi, &rows.row));
+        } else if (arrival) {
+            tracker.actual = arrivals->frames.items[arrival->value];
         }
         if (!firmware_decode(image, at, &in) && spans->count > first)
             continue;
 
         struct frame frame = tracker.link_lost ? none : tracker.actual;
+        if (in.branches && in.target)
+            note_arrival(arrivals, in.target, &frame);
         if (in.pops_pc && !tracker.in_conditional_exit && !same_frame(&frame, &tracker.described))
             frame = frame_of_return(&in);
         add_span(spans, first, at, &frame, !same_frame(&frame, &tracker.described));
         follow(&tracker, &in);
     }
+}
+
+void firmware_function_spans(const struct firmware_image *image,
+                             const struct firmware_function *function, rule_spans *spans)
+{
+    size_t first = spans->count;
+    if (function->is_root || !function->has_cfi) {
+        struct frame frame = {.kind = function->is_root ? MSHOT_RULE_ROOT : MSHOT_RULE_NONE};
+        add_span(spans, first, function->start, &frame, true);
+        return;
+    }
+    /* The first pass finds the branches that go backwards. */
+    struct arrivals arrivals = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        spans->count = first;
+        track_function(image, function, &arrivals, spans);
+    }
+    map_deinit(&arrivals.numbers);
+    VEC_FREE(&arrivals.frames);
 }
 
 struct rule_span firmware_span_at(const struct firmware_image *image, uint64_t address)

@@ -12,6 +12,9 @@
 enum {
     WIDEST_GAP_BYTES = 4096, /* within a region; its pages cost four bytes each */
     MOST_PAGE_ENTRIES = MSHOT_RULES_PAGE_BYTES / 2,
+    MOST_REGIONS = 255,
+    /* An entry counts its rule from the table's start, past the header and the regions. */
+    MOST_RULES = MSHOT_RULES_MAX - 1 - 2 * (MOST_REGIONS + 1),
     RESERVE_STEP_BYTES = 1024,
 };
 
@@ -20,8 +23,11 @@ struct counted_rule {
     size_t uses;
 };
 
+typedef VEC(uint16_t) words;
+
 struct region {
-    uint64_t start, size, index_offset;
+    uint64_t start;
+    words index, entries; /* counting from the first entry, and from the first rule */
 };
 
 struct builder {
@@ -30,7 +36,6 @@ struct builder {
     VEC(struct counted_rule) rules;
     struct map numbers; /* of the rules */
     VEC(struct region) regions;
-    struct buffer pages;
 };
 
 static uint64_t rule_key(const struct mshot_rule *rule)
@@ -83,13 +88,11 @@ static size_t number_rules(struct builder *builder)
     size_t count = builder->rules.count;
     for (size_t i = 0; i < count; i++) {
         map_insert(&builder->numbers, rule_key(&builder->rules.items[i].rule))->value =
-            i < MSHOT_RULES_MAX ? i : 0;
+            i < MOST_RULES ? i : 0;
     }
-    builder->rules.count = MIN_OF(count, MSHOT_RULES_MAX);
+    builder->rules.count = MIN_OF(count, MOST_RULES);
     return count - builder->rules.count;
 }
-
-typedef VEC(uint16_t) words;
 
 /* Appends a page's entries. `*current` is the span at its start, and moves to the next page's. */
 static void add_page(const struct builder *builder, uint64_t start, size_t *current, words *entries)
@@ -119,27 +122,23 @@ static bool is_wide_gap(const struct builder *builder, size_t current, uint64_t 
 /* Takes pages until a wide gap, or until the index could not count further. Returns the end. */
 static uint64_t add_region(struct builder *builder, uint64_t start, size_t *current)
 {
-    AUTO_VEC words index = {0}, entries = {0};
+    struct region region = {.start = start};
     uint64_t end = start;
     do {
-        VEC_PUSH(&index, (uint16_t)entries.count);
-        add_page(builder, end, current, &entries);
+        VEC_PUSH(&region.index, (uint16_t)region.entries.count);
+        add_page(builder, end, current, &region.entries);
         end += MSHOT_RULES_PAGE_BYTES;
     } while (end > start && !is_wide_gap(builder, *current, end) &&
-             index.count + entries.count < UINT16_MAX);
-
-    VEC_PUSH(&builder->regions, (struct region){start, end - start, builder->pages.size});
-    VEC_FOREACH(first, &index)
-        put_number(&builder->pages, *first + index.count, 2, builder->big_endian);
-    VEC_FOREACH(entry, &entries)
-        put_number(&builder->pages, *entry, 2, builder->big_endian);
+             region.index.count + region.entries.count < UINT16_MAX);
+    VEC_PUSH(&builder->regions, region);
     return end;
 }
 
 static void add_regions(struct builder *builder)
 {
     uint64_t end = 0;
-    for (size_t current = 0; current + 1 < builder->spans.count;) {
+    for (size_t current = 0;
+         current + 1 < builder->spans.count && builder->regions.count < MOST_REGIONS;) {
         const struct rule_span *span = &builder->spans.items[current];
         if (!span->rule.kind) {
             current++;
@@ -156,18 +155,18 @@ static void put_table(const struct builder *builder, unsigned frame_pointer, str
 {
     bool big_endian = builder->big_endian;
     size_t rules_offset = sizeof(struct mshot_rules_header) +
-                          builder->regions.count * sizeof(struct mshot_rules_region);
-    size_t pages_offset = rules_offset + builder->rules.count * sizeof(struct mshot_rule);
+                          (builder->regions.count + 1) * sizeof(struct mshot_rules_region);
+    size_t index_offset = rules_offset + builder->rules.count * sizeof(struct mshot_rule);
     put_number(out, MSHOT_RULES_MAGIC, 4, big_endian);
     put_number(out, frame_pointer, 4, big_endian);
-    put_number(out, builder->regions.count, 4, big_endian);
-    put_number(out, rules_offset, 4, big_endian);
     VEC_FOREACH(region, &builder->regions) {
         put_number(out, region->start, 4, big_endian);
         put_number(out, region->start >> 32, 4, big_endian);
-        put_number(out, region->size, 4, big_endian);
-        put_number(out, pages_offset + region->index_offset, 4, big_endian);
+        put_number(out, region->index.count * MSHOT_RULES_PAGE_BYTES, 4, big_endian);
+        put_number(out, index_offset, 4, big_endian);
+        index_offset += (region->index.count + region->entries.count) * sizeof(uint16_t);
     }
+    buffer_append(out, &(struct mshot_rules_region){0}, sizeof(struct mshot_rules_region));
     VEC_FOREACH(counted, &builder->rules) {
         put_number(out, counted->rule.offset, 2, big_endian);
         put_number(out, counted->rule.return_slot, 2, big_endian);
@@ -175,7 +174,12 @@ static void put_table(const struct builder *builder, unsigned frame_pointer, str
         buffer_append_byte(out, counted->rule.link_slot);
         buffer_append_byte(out, counted->rule.kind);
     }
-    buffer_append(out, builder->pages.data, builder->pages.size);
+    VEC_FOREACH(region, &builder->regions) {
+        VEC_FOREACH(first, &region->index)
+            put_number(out, *first + region->index.count, 2, big_endian);
+        VEC_FOREACH(entry, &region->entries)
+            put_number(out, *entry + rules_offset / sizeof(struct mshot_rule), 2, big_endian);
+    }
 }
 
 void firmware_table_init(struct firmware_table *table, const struct firmware_image *image)
@@ -189,9 +193,12 @@ void firmware_table_init(struct firmware_table *table, const struct firmware_ima
 
     VEC_FREE(&builder.spans);
     VEC_FREE(&builder.rules);
+    VEC_FOREACH(region, &builder.regions) {
+        VEC_FREE(&region->index);
+        VEC_FREE(&region->entries);
+    }
     VEC_FREE(&builder.regions);
     map_deinit(&builder.numbers);
-    buffer_deinit(&builder.pages);
 }
 
 void firmware_table_deinit(struct firmware_table *table)

@@ -161,9 +161,8 @@ static void put_sequences(struct output *out, const struct mshot_sequence *seque
 /* Notes the place, and returns the last one whose first bytes hashed alike. */
 static size_t remember(struct mshot_encoder *encoder, const uint8_t *input, size_t at)
 {
-    uint32_t word = 0;
-    for (unsigned i = 0; i < SHORTEST_MATCH; i++)
-        word = word << 8 | input[at + i];
+    const uint8_t *bytes = input + at;
+    uint32_t word = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
     uint16_t *slot = &encoder->last_seen[word * 0x9e3779b1u >> (32 - MSHOT_ENCODER_HASH_BITS)];
     size_t earlier = *slot;
     *slot = (uint16_t)at;
@@ -191,7 +190,10 @@ static unsigned find_sequences(struct mshot_encoder *encoder, struct output *out
         sequence->literals = (uint16_t)literals;
         sequence->match = (uint16_t)length;
         sequence->distance = (uint16_t)(at - earlier);
-        at += length;
+        for (size_t end = at + length; ++at < end;) {
+            if (size - at >= SHORTEST_MATCH)
+                remember(encoder, input, at);
+        }
         literals = 0;
     }
     *position = at;

@@ -68,10 +68,8 @@ static bool append(struct mshot_cpu *cpu, const struct sample *sample)
 
     const uintptr_t *innermost = sample->stack.frames, *frame = innermost + sample->stack.depth;
     uintptr_t *kept = cpu->frames, *kept_end = kept + cpu->depth, outer = 0;
-    while (frame != innermost && kept != kept_end && frame[-1] == *kept) {
+    for (; frame != innermost && kept != kept_end && frame[-1] == *kept; frame--)
         outer = *kept++;
-        frame--;
-    }
     size_t added = (size_t)(frame - innermost);
     uint8_t *row = cpu->lane.next, *to = row + 1;
     if ((size_t)(cpu->lane.end - row) <= MAX_ROW_BYTES_BESIDES_FRAMES + added * MAX_FRAME_BYTES)
@@ -86,7 +84,7 @@ static bool append(struct mshot_cpu *cpu, const struct sample *sample)
         type |= MSHOT_ROW_THREAD;
         *to++ = cpu->key = (uint8_t)key;
     }
-    if (sample->weight != cpu->weight) {
+    if (MSHOT_HAS_COUNTER && sample->weight != cpu->weight) {
         type |= MSHOT_ROW_WEIGHT;
         to = put_varint(to, cpu->weight = sample->weight);
     }
@@ -134,12 +132,12 @@ void mshot_sample_counter(const struct mshot_context *interrupted, uint32_t weig
     sample.task.stack_start = sample.task.stack_end = 0;
     sample.stack.frames = frames;
     sample.time_step = now - (uint32_t)cpu->time;
-    sample.weight = weight == MSHOT_PERIOD ? 0 : weight;
+    sample.weight = MSHOT_HAS_COUNTER && weight != MSHOT_PERIOD ? weight : 0;
     mshot_hook_current_task(&sample.task);
     mshot_port_flush_windows();
     sample.flags = mshot_walk(interrupted, &sample.task, &sample.stack);
 
-    if (throttled != cpu->throttled) {
+    if (MSHOT_HAS_COUNTER && throttled != cpu->throttled) {
         cpu->throttled = throttled;
         mshot_lane_put_byte(&cpu->lane, MSHOT_RECORD_TOTALS);
         mshot_lane_put_number(&cpu->lane, MSHOT_TOTALS_THROTTLED, throttled);

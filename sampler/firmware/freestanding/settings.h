@@ -40,7 +40,10 @@
 #endif
 
 /* Without an event, a timer takes the samples, and they are the clock unless there is a better. */
-#ifndef MSHOT_EVENT
+#ifdef MSHOT_EVENT
+#define MSHOT_HAS_COUNTER 1
+#else
+#define MSHOT_HAS_COUNTER 0
 #define MSHOT_EVENT       "timer"
 #define MSHOT_PERIOD      (1000000000 / MSHOT_SAMPLE_HZ)
 #define MSHOT_EVENT_TRAIT MSHOT_EVENT_IS_TIME

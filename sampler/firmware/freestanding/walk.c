@@ -21,13 +21,6 @@ extern const struct {
 /* For the steps of the walk, which at -Os would keep its registers in memory. */
 #define INLINE static inline __attribute__((always_inline))
 
-enum step {
-    STEP_ROOT = 0,
-    STEP_STUCK = MSHOT_SAMPLE_TRUNCATED,
-    STEP_CALLER,      /* `pc` is a return address, and `link` is lost */
-    STEP_INTERRUPTED, /* `pc` was about to run */
-};
-
 INLINE size_t readable_bytes(uintptr_t address)
 {
     static const uintptr_t ranges[][2] = {MSHOT_MEMORY};
@@ -56,55 +49,64 @@ uintptr_t mshot_stack_end(uintptr_t sp, const struct mshot_task *task)
     return sp + size;
 }
 
+struct walk {
+    struct mshot_context at;
+    uintptr_t end; /* of the stack that `at.sp` is in, and never below it */
+    uintptr_t *next, *full;
+};
+
+/* Why a run of frames ended. */
+enum ending {
+    AT_ROOT = 0,
+    STUCK = MSHOT_SAMPLE_TRUNCATED,
+    AT_GUESS = MSHOT_SAMPLE_TRUNCATED | MSHOT_SAMPLE_NEEDS_REPAIR,
+    AT_EXCEPTION_RETURN,
+};
+
 INLINE const struct mshot_rule *find_rule(uintptr_t address)
 {
+    static const struct mshot_rule no_rule;
     const uint8_t *table = (const uint8_t *)&mshot_rules;
     const struct mshot_rules_region *region = mshot_rules.regions;
-    for (uint32_t left = mshot_rules.header.region_count; left; left--, region++) {
-        uintptr_t offset =
-            address - (uintptr_t)((uint64_t)region->start_high << 32 | region->start_low);
-        if (offset >= region->size)
-            continue;
-        const uint16_t *index = (const uint16_t *)(table + region->index_offset);
-        const uint16_t *next = index + index[offset / MSHOT_RULES_PAGE_BYTES];
-        unsigned above = (offset % MSHOT_RULES_PAGE_BYTES / 2 + 1) << MSHOT_RULES_NUMBER_BITS;
-        unsigned entry;
-        do
-            entry = *next++;
-        while (entry >= above);
-        return (const struct mshot_rule *)(table + mshot_rules.header.rules_offset) +
-               entry % MSHOT_RULES_MAX;
+    uintptr_t offset;
+    /* The region that ends the list has no size, so that a hit in the first takes one test. */
+    while ((offset = address - (uintptr_t)((uint64_t)region->start_high << 32 |
+                                           region->start_low)) >= region->size) {
+        if (!region++->size)
+            return &no_rule;
     }
-    return NULL;
+    const uint16_t *index = (const uint16_t *)(table + region->index_offset);
+    const uint16_t *next = index + index[offset / MSHOT_RULES_PAGE_BYTES];
+    unsigned entry, half = offset % MSHOT_RULES_PAGE_BYTES / 2;
+    do
+        entry = *next++;
+    while (entry >> MSHOT_RULES_NUMBER_BITS > half);
+    return (const struct mshot_rule *)table + entry % MSHOT_RULES_MAX;
 }
 
-INLINE bool holds(uintptr_t sp, uintptr_t end, size_t size)
+INLINE bool leave_exception(struct walk *walk)
 {
-    return sp <= end && end - sp >= size;
+    const struct mshot_exception_frame *frame = (const void *)walk->at.sp;
+    size_t room = walk->end - walk->at.sp;
+    if (room < sizeof *frame)
+        return false;
+    size_t size = mshot_exception_frame_bytes((uint32_t)walk->at.pc, frame->xpsr);
+    walk->at.sp += size;
+    walk->at.pc = frame->pc;
+    walk->at.link = frame->lr;
+    return size <= room;
 }
 
-INLINE enum step leave_exception(struct mshot_context *at, uintptr_t end)
+INLINE bool leave_window(struct walk *walk, bool is_trap)
 {
-    const struct mshot_exception_frame *frame = (const void *)at->sp;
-    if (!holds(at->sp, end, sizeof *frame))
-        return STEP_STUCK;
-    at->sp += mshot_exception_frame_bytes((uint32_t)at->pc, frame->xpsr);
-    at->pc = frame->pc;
-    at->link = frame->lr;
-    return STEP_INTERRUPTED;
-}
-
-INLINE enum step leave_window(struct mshot_context *at, uintptr_t end, bool is_trap)
-{
-    const struct mshot_window *window = (const void *)at->sp;
-    if (!holds(at->sp, end, sizeof *window) || window->fp % sizeof window->fp)
-        return STEP_STUCK;
-    if (window->fp <= at->sp)
-        return window->fp ? STEP_STUCK : STEP_ROOT;
-    at->sp = window->fp;
-    at->pc = is_trap ? window->trap_pc : window->link;
-    at->link = window->link;
-    return is_trap ? STEP_INTERRUPTED : STEP_CALLER;
+    const struct mshot_window *window = (const void *)walk->at.sp;
+    if (walk->end - walk->at.sp < sizeof *window)
+        return false;
+    walk->at.sp = window->fp;
+    walk->at.link = window->link;
+    walk->at.pc = is_trap ? window->trap_pc : window->link;
+    return walk->at.sp % sizeof window->fp == 0 && walk->at.sp > (uintptr_t)window &&
+           walk->at.sp <= walk->end;
 }
 
 INLINE uintptr_t load_slot(uintptr_t cfa, unsigned slot)
@@ -112,89 +114,104 @@ INLINE uintptr_t load_slot(uintptr_t cfa, unsigned slot)
     return *(const uintptr_t *)(cfa - slot * MSHOT_RULE_UNIT_BYTES);
 }
 
-INLINE enum step leave_frame(struct mshot_context *at, uintptr_t end, const struct mshot_rule *rule,
-                             bool has_link)
+INLINE bool leave_frame(struct walk *walk, const struct mshot_rule *rule, bool has_link)
 {
-    uintptr_t base = rule->kind == MSHOT_RULE_FP ? at->fp : at->sp;
-    uintptr_t cfa = base + rule->offset * MSHOT_RULE_UNIT_BYTES;
-    if (cfa < at->sp || cfa > end || cfa % sizeof cfa)
-        return STEP_STUCK;
-    uintptr_t slots = (cfa - at->sp) / MSHOT_RULE_UNIT_BYTES;
-    if (rule->return_slot > slots || rule->fp_slot > slots)
-        return STEP_STUCK;
-
-    at->sp = cfa;
-    if (rule->fp_slot)
-        at->fp = load_slot(cfa, rule->fp_slot);
-    if (!rule->return_slot) {
-        at->pc = at->link;
-        return has_link ? STEP_CALLER : STEP_STUCK;
+    struct mshot_context *at = &walk->at;
+    size_t size = rule->offset * MSHOT_RULE_UNIT_BYTES;
+    /* A rule keeps its slots within its frame, but FP may point anywhere. */
+    if (rule->kind == MSHOT_RULE_FP) {
+        size += at->fp - at->sp;
+        size_t slots = size / MSHOT_RULE_UNIT_BYTES;
+        if (size % sizeof at->sp || rule->return_slot > slots || rule->fp_slot > slots ||
+            rule->link_slot > slots)
+            return false;
     }
-    at->pc = load_slot(cfa, rule->return_slot);
-    if (MSHOT_PORT_HAS_EXCEPTION_FRAMES || !rule->link_slot)
-        return STEP_CALLER;
-    if (rule->link_slot > slots)
-        return STEP_STUCK;
-    at->link = load_slot(cfa, rule->link_slot);
-    return STEP_INTERRUPTED;
+    if (size > walk->end - at->sp)
+        return false;
+    at->sp += size;
+    if (rule->fp_slot)
+        at->fp = load_slot(at->sp, rule->fp_slot);
+    if (!MSHOT_PORT_HAS_EXCEPTION_FRAMES && rule->link_slot)
+        at->link = load_slot(at->sp, rule->link_slot);
+    if (rule->return_slot)
+        at->pc = load_slot(at->sp, rule->return_slot);
+    else if (has_link)
+        at->pc = at->link;
+    else
+        return false;
+    return true;
+}
+
+/* The link register may hold the caller. The host has the code, and can tell. */
+INLINE enum ending guess_caller(struct walk *walk, bool has_link)
+{
+    if (!has_link || walk->next == walk->full)
+        return STUCK;
+    *walk->next++ = mshot_port_call_site(walk->at.link);
+    return AT_GUESS;
+}
+
+/* From an interrupted PC outwards. */
+INLINE enum ending add_frames(struct walk *walk)
+{
+    for (uintptr_t frame = walk->at.pc & ~(uintptr_t)1; walk->next != walk->full;) {
+        *walk->next++ = frame;
+        const struct mshot_rule *rule = find_rule(frame);
+        if (rule->kind >= MSHOT_RULE_SP) {
+            if (!leave_frame(walk, rule, !(frame & 1)))
+                return STUCK;
+        } else if (MSHOT_PORT_HAS_WINDOWS && rule->kind == MSHOT_RULE_WINDOW) {
+            if (!leave_window(walk, rule->link_slot))
+                return STUCK;
+        } else {
+            return rule->kind == MSHOT_RULE_ROOT ? AT_ROOT : guess_caller(walk, !(frame & 1));
+        }
+
+        uintptr_t pc = walk->at.pc;
+        if (!MSHOT_PORT_HAS_EXCEPTION_FRAMES && rule->link_slot) {
+            frame = pc & ~(uintptr_t)1;
+            continue;
+        }
+        /* One test finds 0 and the highest addresses, which are not code. */
+        if (pc + 256 <= 256) {
+            if (MSHOT_PORT_HAS_EXCEPTION_FRAMES && mshot_is_exception_return((uint32_t)pc))
+                return AT_EXCEPTION_RETURN;
+            return pc + 1 <= 1 ? AT_ROOT : STUCK;
+        }
+        frame = mshot_port_call_site(pc);
+    }
+    return STUCK;
 }
 
 /* From a handler on the main stack to the task that it interrupted. In the midst of a switch, the
  * stack pointer is one task's and the name another's, and then there is no going on. */
-INLINE bool enter_process_stack(struct mshot_context *at, const struct mshot_task *task)
+INLINE bool enter_process_stack(struct walk *walk, const struct mshot_task *task)
 {
-    at->sp = mshot_port_process_stack();
-    return !task->stack_end || at->sp - task->stack_start < task->stack_end - task->stack_start;
+    uintptr_t sp = walk->at.sp = mshot_port_process_stack();
+    walk->end = mshot_stack_end(sp, task);
+    return !task->stack_end || sp - task->stack_start < task->stack_end - task->stack_start;
 }
 
 unsigned mshot_walk(const struct mshot_context *context, const struct mshot_task *task,
                     struct mshot_stack *stack)
 {
-    struct mshot_context at = {context->pc, context->sp, context->fp, context->link};
-    uintptr_t end = mshot_stack_end(at.sp, task);
-    uintptr_t *next = stack->frames, *full = next + MSHOT_MAX_DEPTH_KEPT;
-    unsigned step = STEP_INTERRUPTED;
-    if (MSHOT_PORT_HAS_EXCEPTION_FRAMES && mshot_is_exception_return((uint32_t)at.pc))
-        step = leave_exception(&at, end);
-
-    while (step > STEP_STUCK) {
-        if (next == full) {
-            step = STEP_STUCK;
+    struct walk walk = {
+        .at = {context->pc, context->sp, context->fp, context->link},
+        .end = mshot_stack_end(context->sp, task),
+        .next = stack->frames,
+        .full = stack->frames + MSHOT_MAX_DEPTH_KEPT,
+    };
+    enum ending ending;
+    do {
+        ending = STUCK;
+        if (MSHOT_PORT_HAS_EXCEPTION_FRAMES && mshot_is_exception_return((uint32_t)walk.at.pc) &&
+            !leave_exception(&walk))
             break;
-        }
-        bool interrupted = step == STEP_INTERRUPTED;
-        uintptr_t frame = interrupted ? at.pc & ~(uintptr_t)1 : mshot_port_call_site(at.pc);
-        *next++ = frame;
-
-        const struct mshot_rule *rule = find_rule(frame);
-        if (rule && rule->kind >= MSHOT_RULE_SP) {
-            step = leave_frame(&at, end, rule, interrupted);
-        } else if (MSHOT_PORT_HAS_WINDOWS && rule && rule->kind == MSHOT_RULE_WINDOW) {
-            step = leave_window(&at, end, rule->link_slot);
-        } else if (rule && rule->kind == MSHOT_RULE_ROOT) {
-            step = STEP_ROOT;
-        } else {
-            /* The link register may hold the caller. The host has the code, and can tell. */
-            step = STEP_STUCK;
-            if (interrupted && next != full) {
-                *next++ = mshot_port_call_site(at.link);
-                step |= MSHOT_SAMPLE_NEEDS_REPAIR;
-            }
-            break;
-        }
-
-        /* Nearly every return address is neither 0 nor among the highest, so one test will do. */
-        if (step != STEP_CALLER || at.pc - 1 < (uintptr_t)-257)
-            continue;
-        if (!MSHOT_PORT_HAS_EXCEPTION_FRAMES || !mshot_is_exception_return((uint32_t)at.pc))
-            step = at.pc + 1 <= 1 ? STEP_ROOT : STEP_STUCK;
-        else if (!(at.pc & MSHOT_EXC_RETURN_PROCESS_STACK))
-            step = leave_exception(&at, end);
-        else if (enter_process_stack(&at, task))
-            step = leave_exception(&at, end = mshot_stack_end(at.sp, task));
-        else
-            step = STEP_STUCK;
-    }
-    stack->depth = (unsigned)(next - stack->frames);
-    return step;
+        ending = add_frames(&walk);
+        if (ending == AT_EXCEPTION_RETURN && walk.at.pc & MSHOT_EXC_RETURN_PROCESS_STACK &&
+            !enter_process_stack(&walk, task))
+            ending = STUCK;
+    } while (ending == AT_EXCEPTION_RETURN);
+    stack->depth = (unsigned)(walk.next - stack->frames);
+    return ending;
 }

@@ -53,6 +53,10 @@ void decode_aarch64(uint32_t code, struct instruction *in)
         in->calls = code >> 31;
         in->branches = !in->calls;
         in->target = in->address + sign_extend(code << 2, 28);
+    } else if (code >> 24 == 0x54 || (code & 0x7c000000) == 0x34000000) { /* B.cond, CBZ, TBZ */
+        bool tests_bit = (code & 0x7e000000) == 0x36000000;
+        in->branches = in->conditional = true;
+        in->target = in->address + (int64_t)sign_extend(code >> 5, tests_bit ? 14 : 19) * 4;
     } else if ((code & 0xfe000000) == 0xd6000000) { /* BR, BLR, RET and their kin */
         in->calls = bit_field(code, 21, 3) == 1;
         in->branches = !in->calls;

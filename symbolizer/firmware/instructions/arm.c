@@ -44,9 +44,29 @@ static bool decode_vector_transfer(uint32_t code, struct instruction *in)
     return in->sp_change;
 }
 
+/* STR or STRD above SP, as in the prologues for some Cortex-A. */
+static void store(struct instruction *in, unsigned number, uint32_t offset)
+{
+    access_listed(&in->fp, TRANSFER_STORE, 1u << number, in->frame_pointer, (int32_t)offset);
+    access_listed(&in->link, TRANSFER_STORE, 1u << number, LR, (int32_t)offset);
+}
+
+static void store_pair(struct instruction *in, unsigned first, unsigned second, uint32_t offset)
+{
+    store(in, first, offset);
+    store(in, second, offset + 4);
+}
+
 static uint32_t rotate_right(uint32_t value, unsigned count)
 {
     return value >> count | value << (32 - count) % 32;
+}
+
+static void branch(struct instruction *in, int32_t distance, bool conditional)
+{
+    in->branches = true;
+    in->conditional = conditional;
+    in->target = (uint32_t)(in->address + 4 + distance);
 }
 
 static void decode_thumb_narrow(uint32_t code, struct instruction *in)
@@ -56,6 +76,8 @@ static void decode_thumb_narrow(uint32_t code, struct instruction *in)
         push(in, bit_field(code, 0, 8) | bit_field(code, 8, 1) << LR);
     } else if ((code & 0xfe00) == 0xbc00) {
         pop(in, bit_field(code, 0, 8) | bit_field(code, 8, 1) << PC);
+    } else if ((code & 0xf800) == 0x9000) {
+        store(in, bit_field(code, 8, 3), bit_field(code, 0, 8) * 4);
     } else if ((code & 0xff00) == 0xb000) { /* ADD or SUB SP, #N */
         in->sp_change = (int32_t)bit_field(code, 0, 7) * (code & 0x80 ? -4 : 4);
     } else if ((code & 0xfd00) == 0x4400) { /* ADD or MOV of any registers */
@@ -65,21 +87,35 @@ static void decode_thumb_narrow(uint32_t code, struct instruction *in)
         in->calls = code & 0x80;
         in->branches = !in->calls;
     } else if ((code & 0xf800) == 0xe000) { /* B */
-        in->branches = true;
+        branch(in, sign_extend(code << 1, 12), false);
+    } else if ((code & 0xf000) == 0xd000 && bit_field(code, 8, 4) < ALWAYS) {
+        branch(in, sign_extend(code << 1, 9), true);
+    } else if ((code & 0xf500) == 0xb100) { /* CBZ or CBNZ */
+        branch(in, (int32_t)(bit_field(code, 9, 1) << 6 | bit_field(code, 3, 5) << 1), true);
     } else if ((code & 0xff00) == 0xbf00 && code & 0xf) { /* IT */
         in->conditions_next = 4 - (unsigned)__builtin_ctz(code);
     }
 }
 
-static void decode_thumb_call(uint32_t code, struct instruction *in)
+/* B.W, BL or BLX. */
+static void decode_thumb_jump(uint32_t code, struct instruction *in)
 {
     uint32_t sign = bit_field(code, 26, 1);
     uint32_t distance = sign << 24 | (bit_field(code, 13, 1) ^ sign ^ 1) << 23 |
                         (bit_field(code, 11, 1) ^ sign ^ 1) << 22 | bit_field(code, 16, 10) << 12 |
                         bit_field(code, 0, 11) << 1;
     bool to_arm = !(code & 0x1000);
-    in->calls = true;
+    in->calls = code & 0x4000;
+    in->branches = !in->calls;
     in->target = (uint32_t)(((in->address + 4) & (to_arm ? ~3u : ~0u)) + sign_extend(distance, 25));
+}
+
+static void decode_thumb_conditional_jump(uint32_t code, struct instruction *in)
+{
+    uint32_t distance = bit_field(code, 26, 1) << 20 | bit_field(code, 11, 1) << 19 |
+                        bit_field(code, 13, 1) << 18 | bit_field(code, 16, 6) << 12 |
+                        bit_field(code, 0, 11) << 1;
+    branch(in, sign_extend(distance, 21), true);
 }
 
 /* ADD or SUB SP, SP, #N, where N is twelve plain bits or a rotated byte. */
@@ -106,10 +142,16 @@ static void decode_thumb_wide(uint32_t code, struct instruction *in)
         pop(in, 1u << bit_field(code, 12, 4));
     else if ((code & 0xffff0e00) == 0xf85d0a00 || (code & 0xffff0d00) == 0xf84d0d00)
         in->sp_unknown = code & 0x100; /* LDR or STR that moves SP by more than its word */
-    else if ((code & 0xf800c000) == 0xf000c000)
-        decode_thumb_call(code, in);
-    else if ((code & 0xf800d000) == 0xf0009000 || (code & 0xff70f000) == 0xf850f000)
-        in->branches = true; /* B.W, or LDR PC */
+    else if (code >> 16 == 0xf8cd)
+        store(in, bit_field(code, 12, 4), bit_field(code, 0, 12));
+    else if (code >> 16 == 0xe9cd)
+        store_pair(in, bit_field(code, 12, 4), bit_field(code, 8, 4), bit_field(code, 0, 8) * 4);
+    else if ((code & 0xf8008000) == 0xf0008000 && code & 0x5000)
+        decode_thumb_jump(code, in);
+    else if ((code & 0xf800d000) == 0xf0008000 && bit_field(code, 22, 4) < ALWAYS)
+        decode_thumb_conditional_jump(code, in);
+    else if ((code & 0xff70f000) == 0xf850f000)
+        in->branches = true; /* LDR PC */
     else if (sp_arithmetic == 0xf10d0d00 || sp_arithmetic == 0xf1ad0d00 ||
              sp_arithmetic == 0xf20d0d00 || sp_arithmetic == 0xf2ad0d00)
         decode_thumb_sp_arithmetic(code, in);
@@ -152,6 +194,10 @@ void decode_arm(uint32_t code, struct instruction *in)
         push(in, 1u << destination);
     } else if ((body & 0x0fff0fff) == 0x049d0004) {
         pop(in, 1u << destination);
+    } else if (body >> 16 == 0x058d) {
+        store(in, destination, bit_field(body, 0, 12));
+    } else if ((body & 0x0fff00f0) == 0x01cd00f0) {
+        store_pair(in, destination, destination + 1, bit_field(body, 8, 4) << 4 | (body & 0xf));
     } else if (body >> 12 == 0x028dd || body >> 12 == 0x024dd) { /* ADD or SUB SP, SP, #N */
         uint32_t value = rotate_right(body & 0xff, bit_field(body, 8, 4) * 2);
         in->sp_change = (int32_t)(body >> 12 == 0x024dd ? -value : value);

@@ -29,7 +29,8 @@ struct instruction {
     unsigned conditions_next; /* Thumb's IT: that many of the following are conditional */
 
     bool calls, branches; /* a return is a branch */
-    uint64_t target;      /* of a direct call, or 0 */
+    uint64_t target;      /* of a direct call or branch, or 0 */
+    bool has_delay_slot;  /* SPARC: the next instruction runs before the branch is taken */
     bool restores_link;   /* SPARC: undoes the call whose delay slot it fills */
 
     int32_t sp_change;
