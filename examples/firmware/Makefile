@@ -10,13 +10,14 @@ OUT       ?= build/firmware/$(BOARD)
 MICROSHOT ?= build/microshot
 PROGRAM   ?= $(HERE)/demo.c
 OPTIMISE  ?= -Os
-NAME      := $(basename $(notdir $(firstword $(PROGRAM))))
+NAME      := demo
+RULES     ?= $(MICROSHOT) rules $(if $(QUIET),--quiet)
 
 BOARD_FOLDER := $(HERE)/boards/$(BOARD)
 LIBGCC       := -lgcc
 include $(BOARD_FOLDER)/board.mk sampler/firmware/microshot.mk
 
-SOURCES := $(PROGRAM) $(MSHOT_SOURCES) $(BOARD_FOLDER)/board.c \
+SOURCES := $(MSHOT_SOURCES) $(BOARD_FOLDER)/board.c \
            $(wildcard $(HERE)/cpus/$(MSHOT_PORT)/*.[cS]) \
            $(patsubst %,$(HERE)/common/%.c,board scheduler $(COMMON))
 ifdef DRIVER
@@ -24,15 +25,16 @@ SHIM    := kernel-shim/freestanding
 SOURCES += $(HERE)/common/counter.c $(wildcard $(SHIM)/core/*.c) $(SHIM)/drivers/$(DRIVER).c \
            $(SHIM)/access/$(DRIVER).c
 endif
-OBJECTS := $(SOURCES:%=$(OUT)/obj/%.o)
+OBJECTS := $(PROGRAM:%=$(OUT)/obj/$(NAME)/%.o) $(SOURCES:%=$(OUT)/obj/%.o)
 
 # Debian's compilers for Linux add unwind tables, position independence and more, unless told.
 COMPILER ?= $(TOOLS)gcc
+PROGRAM_COMPILER ?= $(COMPILER)
 FLAGS    := $(CPU_FLAGS) $(OPTIMISE) -std=gnu11 -Wall -Wextra $(if $(WERROR),-Werror) \
-            -ffreestanding -nostdinc -isystem $(shell $(COMPILER) -print-file-name=include) \
-            -ffunction-sections -fdata-sections -fno-pie -fno-stack-protector \
+            -ffreestanding -ffunction-sections -fdata-sections -fno-pie -fno-stack-protector \
             -fno-asynchronous-unwind-tables -fno-unwind-tables \
             $(MSHOT_CFLAGS) -I$(BOARD_FOLDER) $(SETTINGS)
+NO_LIBC  := -nostdinc -isystem $(shell $(COMPILER) -print-file-name=include)
 MEMORY   := flash_start=$(FLASH) flash_bytes=0x40000 ram_start=$(RAM) ram_bytes=$(RAM_BYTES)
 
 .DELETE_ON_ERROR:
@@ -41,13 +43,17 @@ all: $(OUT)/$(NAME).bin $(OUT)/board.sh
 
 $(OUT)/obj/%.o: % $(HERE)/Makefile $(BOARD_FOLDER)/board.mk
 	@mkdir -p $(@D)
-	$(COMPILER) $(FLAGS) -MMD -MP -c $< -o $@
+	$(COMPILER) $(FLAGS) $(NO_LIBC) -MMD -MP -c $< -o $@
+
+$(OUT)/obj/$(NAME)/%.o: % $(HERE)/Makefile $(BOARD_FOLDER)/board.mk
+	@mkdir -p $(@D)
+	$(PROGRAM_COMPILER) $(FLAGS) $(PROGRAM_FLAGS) -MMD -MP -c $< -o $@
 
 $(OUT)/$(NAME).elf: $(OBJECTS) $(HERE)/common/sections.ld sampler/firmware/microshot.ld $(MICROSHOT)
 	$(TOOLS)gcc $(CPU_FLAGS) -nostdlib -static -Wl,--gc-sections,-z,noexecstack \
 		$(MEMORY:%=-Wl,--defsym=%) $(MSHOT_LDFLAGS) -T $(HERE)/common/sections.ld \
-		$(OBJECTS) $(LIBGCC) -o $@
-	$(MICROSHOT) rules $(if $(QUIET),--quiet) $@
+		$(LINK_FLAGS) $(OBJECTS) $(LIBGCC) -o $@
+	$(RULES) $@
 
 # Given the ELF file itself, QEMU would clear the ring at every reset.
 $(OUT)/$(NAME).bin: $(OUT)/$(NAME).elf

@@ -5,7 +5,7 @@
 
 enum {
     ROUNDS_PER_UNIT = 1700,
-    SAMPLES_BEFORE_THE_CRASH = 5000,
+    SAMPLES_BEFORE_THE_CRASH = 3500,
 };
 
 static volatile uint32_t sensor_value, packet_sum, pixels;

@@ -8,7 +8,7 @@ shift
 qemu='' ram='' ram_bytes=''
 # shellcheck source=/dev/null
 . "$(dirname "$image")/board.sh"
-limit_seconds=${LIMIT_SECONDS:-100}
+limit_seconds=${LIMIT_SECONDS:-60}
 
 monitor_commands() {
     until grep -q '^Halted' serial.log; do

@@ -41,6 +41,8 @@ test-firmware: ## Run firmware on seven boards in QEMU
 # clang-tidy sees each file as the board that uses it does.
 firmware-tidy = $(patsubst %,$(BUILD)/tidy/%.ok,$(call sources,$(1))): TIDY_FLAGS = \
                 -ffreestanding --target=$(3) -Iexamples/firmware/boards/$(2)
+# This one needs the C library of a cross compiler.
+NOT_TIDIED += tests/firmware/programs/cmake/%
 PORTS := sampler/firmware/freestanding/ports
 $(eval $(call firmware-tidy,sampler/firmware examples/firmware tests/firmware/programs,mps2-an385,thumbv7m-none-eabi))
 $(eval $(call firmware-tidy,$(PORTS)/armv7-a examples/firmware/boards/virt-armv7 examples/firmware/common/counter.c,virt-armv7,armv7a-none-eabi))

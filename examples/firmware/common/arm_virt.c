@@ -42,4 +42,7 @@ void board_interrupt(const struct mshot_context *interrupted)
     if (interrupt == PMU_INTERRUPT)
         counter_interrupt(interrupted);
     GICC_END = interrupt;
+    /* While it counts instructions, QEMU runs a second CPU only if the first offers. */
+    if (MSHOT_CPUS > 1 && !MSHOT_CURRENT_CPU())
+        __asm__ volatile("yield");
 }

@@ -35,7 +35,7 @@ enum mshot_reset board_reset_reason(void);
 
 /* The program has these. The last two are optional, and `after_sample` runs in the interrupt. */
 int main(void);
-void second_cpu_main(void) __attribute__((weak));
+void second_cpu_main(void);
 void after_sample(void);
 
 #endif

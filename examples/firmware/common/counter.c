@@ -19,7 +19,12 @@ static void broadcast(void (*function)(void *), void *argument)
     function(argument);
 }
 
-static const struct mshot_pmu_event cycles = {.code = MSHOT_PMU_CYCLES, .period = MSHOT_PERIOD};
+/* QEMU switches between CPUs when a counter overflows, and even periods would starve one. */
+static const struct mshot_pmu_event cycles = {
+    .code = MSHOT_PMU_CYCLES,
+    .period = MSHOT_PERIOD,
+    .jitter = MSHOT_CPUS > 1 ? MSHOT_PERIOD / 3 : 0,
+};
 static struct mshot_pmu_cpu cpus[MSHOT_CPUS];
 static struct mshot_pmu pmu;
 static struct mshot_pmu_config config = {

@@ -7,4 +7,4 @@
 #define MSHOT_RULES_BYTES 2048
 
 #define BOARD_TASK_STACK_BYTES 4096
-#define BOARD_BAD_ADDRESS      0x70000000
+#define BOARD_BAD_ADDRESS      0x70000002 /* unaligned */

@@ -23,8 +23,12 @@ void board_start_sampling(void)
 {
     route_counter_interrupt();
     counter_start(&mshot_armv8_driver, &mshot_armv8_access);
-    if (second_cpu_main)
-        call_firmware(PSCI_CPU_ON, 1, (uintptr_t)reset);
+    call_firmware(PSCI_CPU_ON, 1, (uintptr_t)reset);
+}
+
+__attribute__((weak)) void second_cpu_main(void)
+{
+    call_firmware(PSCI_CPU_OFF, 0, 0);
 }
 
 void board_start_second_cpu(void)

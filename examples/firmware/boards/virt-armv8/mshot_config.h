@@ -7,7 +7,7 @@
 #define MSHOT_RING_BYTES  32768
 #define MSHOT_RULES_BYTES 4096
 #define MSHOT_EVENT       "cycles"
-#define MSHOT_PERIOD      31013
+#define MSHOT_PERIOD      124021
 
 #define MSHOT_CPUS          2
 #define MSHOT_CURRENT_CPU() ((unsigned)BOARD_SYSTEM_REGISTER(mpidr_el1) & 0xff)

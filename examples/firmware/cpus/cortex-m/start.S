@@ -7,14 +7,14 @@
     .syntax unified
     .thumb
 
-    .weak nmi_handler, software_handler
+    .weak nmi_handler, software_handler, urgent_handler
     .section .vectors, "a"
     .word main_stack_end, reset, nmi_handler
     .rept 4 /* HardFault, MemManage, BusFault, UsageFault */
     .word mshot_fault_handler
     .endr
     .word 0, 0, 0, 0, 0, 0, 0, switch_tasks, 0
-    .word software_handler, 0, 0, 0, 0, 0, 0, 0, timer_handler
+    .word software_handler, urgent_handler, 0, 0, 0, 0, 0, 0, timer_handler
 
 function reset
     ldr r0, =SHPR3

@@ -2,6 +2,7 @@
 #include "sampler/firmware/freestanding/ports/entry.h"
 
 #define MSTATUS_MIE     8
+#define PMP_LOCKED_READ_EXECUTE 0x9d
 #define VECTORED        1
 #define INTERRUPT_BYTES (20 * 8)
 #define YIELD_BYTES     (14 * 8)
@@ -21,6 +22,11 @@ vectors:
 function reset
     lla t0, vectors + VECTORED
     csrw mtvec, t0
+    /* The code is in RAM, below the stacks. Lock its megabyte against writes. */
+    li t0, (0x80000000 + 0x7ffff) >> 2
+    csrw pmpaddr0, t0
+    li t0, PMP_LOCKED_READ_EXECUTE
+    csrw pmpcfg0, t0
     lla sp, main_stack_end
     call board_start_c
 end_function reset

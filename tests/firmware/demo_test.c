@@ -1,0 +1,109 @@
+/* The example, on every board: its profile, its crash, and its serial log. */
+#include "tests/firmware/boards.h"
+
+/* scheduler_run_task() is a frame only where its call is no tail call. */
+#define TASK(name)                                                                                 \
+    name ">" name "_task " name ">start_task " name ">scheduler_run_task start_task>" name         \
+         "_task scheduler_run_task>" name "_task " name "_task>cpu_yield " name ">cpu_yield "
+
+static const char true_calls[] = TASK("sensor") TASK("radio") TASK("display") TASK("idle") //
+    "start_task>scheduler_run_task cpu_yield>switch_tasks switch_tasks>scheduler_switch "
+    "sensor_task>read_sensor read_sensor>filter filter>work radio_task>receive_packet "
+    "receive_packet>checksum receive_packet>parse_header parse_header>read_field checksum>work "
+    "display_task>draw draw>work work>step step>mix idle_task>mshot_idle "
+    "second CPU>reset reset>second_cpu_main reset>board_start_second_cpu "
+    "board_start_second_cpu>second_cpu_main "
+    "second_cpu_main>read_sensor second_cpu_main>checksum second_cpu_main>draw";
+
+static void assert_share(const char *folded, const char *path, double percent)
+{
+    double share = 100 * folded_count(folded, path) / folded_count(folded, "");
+    cr_assert_float_eq(share, percent, 5, "%s has %.1f%%", path, share);
+}
+
+/* gdb goes on past a task's first function, into whatever its stack was made with, and in assembly
+ * it gives the line of a call's delay slot. */
+static void assert_crash_agrees_with_gdb(void)
+{
+    const char *ours = shell_ok("microshot info r.mshot | sed -n '/^Crash/,/^$/p' | "
+                                "awk '/^  #/ { sub(\".*/\", \"\", $4); print $2, $4 }' | "
+                                "sed 's/\\.S:.*/.S/'");
+    const char *theirs = shell_ok(
+        "pc=$(microshot info r.mshot | awk '$1 == \"pc\" { print $2; exit }'); . board.sh; "
+        "timeout 60 gdb-multiarch -batch -nx demo.elf -ex 'set backtrace limit 8' -ex \"target "
+        "remote | exec $qemu demo.bin -nic none -display none -serial none -monitor none -S -gdb "
+        "stdio\" -ex 'tbreak sensor_task' -ex continue -ex 'set samples_taken = 1000000' "
+        "-ex \"break *$pc\" -ex continue -ex backtrace -ex kill | "
+        "sed -nE 's/^#[0-9]+ +(0x[0-9a-f]+ in )?([a-z_]+) .* at (.*\\/)?/\\2 /p' | "
+        "sed 's/\\.S:.*/.S/' || true");
+    assert_begins(crash_stack(), "read_field parse_header receive_packet radio_task");
+    assert_begins(theirs, ours);
+}
+
+static void profile_and_crash_are_right(const char *board)
+{
+    run_demo(board);
+    const char *folded = shell_ok("microshot fold --no-inline r.mshot");
+    assert_share(folded, ";read_sensor;filter;work", 60);
+    assert_share(folded, ";checksum;work", 30);
+    assert_share(folded, ";draw;work", 10);
+    cr_assert_leq(folded_count(folded, "[truncated]"), 0.02 * folded_count(folded, ""));
+    assert_only_true_calls(folded, true_calls);
+    cr_assert_str_eq(info_json("[.lost, .damaged_blocks] | tostring"), "[0,0]");
+    if (!strncmp(board, "mps2", 4))
+        cr_assert_geq(folded_count(folded, ""), 2000, "a 16 KiB ring holds too few");
+    if (!strcmp(board, "virt-armv8"))
+        cr_assert_gt(folded_count(folded, "second CPU;"), 100);
+
+    assert_crash_agrees_with_gdb();
+    const char *tasks = shell_ok("microshot info r.mshot | awk '/^Task/ { print $2 } "
+                                 "/^  #1 / { print $2 }' | xargs");
+    assert_contains(tasks, "sensor sensor_task display display_task idle idle_task");
+
+    shell_ok("microshot recover serial.log --elf demo.elf -o log.mshot");
+    cr_assert_str_eq(shell_ok("microshot fold --no-inline log.mshot"), folded);
+}
+ON_EVERY_BOARD(demo, profile_and_crash_are_right)
+
+Test(demo, works_without_the_encoder)
+{
+    build_firmware("mps2-an385", "no-encoder", "demo", "SETTINGS=-DMSHOT_COMPRESS=0");
+    run_firmware("demo", "");
+    assert_lacks(shell_ok("arm-none-eabi-nm demo.elf"), "mshot_encode");
+    const char *folded = shell_ok("microshot fold --no-inline r.mshot");
+    cr_assert_geq(folded_count(folded, ""), 1000);
+    assert_share(folded, ";read_sensor;filter;work", 60);
+    assert_begins(crash_stack(), "read_field parse_header");
+}
+
+Test(demo, works_unoptimised_and_built_by_clang)
+{
+    build_firmware("mps2-an385", "clang", "demo",
+                   "COMPILER='clang --target=arm-none-eabi -fshort-enums' OPTIMISE=-O0 "
+                   "SETTINGS=-DMSHOT_SAMPLE_HZ=397");
+    run_firmware("demo", "");
+    assert_only_true_calls(shell_ok("microshot fold --no-inline r.mshot"), true_calls);
+    assert_begins(crash_stack(), "read_field parse_header receive_packet radio_task");
+    cr_assert_str_eq(info_json(".damaged_blocks"), "0");
+}
+
+Test(demo, without_rules_the_crash_is_whole_and_the_user_is_told)
+{
+    build_firmware("mps2-an385", "mps2-an385", "bare", "RULES=true");
+    run_firmware("bare", "");
+    struct ran fold = shell("microshot fold --no-inline r.mshot");
+    assert_contains(fold.err, "try: microshot rules ");
+    assert_contains(fold.out, "sensor;[truncated];step;mix ");
+    assert_only_true_calls(fold.out, true_calls);
+    assert_begins(crash_stack(), "read_field parse_header receive_packet radio_task");
+}
+
+Test(demo, make_prints_the_post_mortem_and_leaves_its_files)
+{
+    const char *out = shell_ok("MAKEFLAGS= make -C $SOURCE firmware-demo BOARD=microbit "
+                               "BUILD=$(realpath --relative-base=$SOURCE $BUILD)");
+    assert_contains(out, "HardFault");
+    assert_contains(out, "parse_header");
+    shell_ok("cd $BUILD/firmware/microbit && test -s demo.elf -a -s ram.bin && "
+             "grep -q '<html' flame.html");
+}
