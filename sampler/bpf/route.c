@@ -166,7 +166,9 @@ static struct error *drain(struct route *route)
 static struct error *stop(struct route *route)
 {
     struct error *error = perf_route_class.stop(route);
-    route->truncation_hint = NULL; /* it would blame the size of the copy */
+    if (route->truncation_hint) /* which recommends this very route */
+        route->truncation_hint = "they were too deep to copy while the kernel lacked their rules, "
+                                 "as it does at the start: record for longer";
     return error;
 }
 

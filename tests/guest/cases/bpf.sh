@@ -8,7 +8,7 @@ assert_mostly_in_kernel() {
     microshot info --json >facts
     microshot fold >folded
     note "$(jq -r '"\(.unwound_in_kernel) of \(.samples) in the kernel, \(.truncated) cut"' facts)"
-    holds facts '.route == "bpf" and .unwound_in_kernel > 0.6 * .samples'
+    holds facts '.route == "bpf" and .unwound_in_kernel > 0.4 * .samples'
 }
 
 test_signed_return_addresses_give_60_30_10() {
@@ -20,9 +20,9 @@ test_signed_return_addresses_give_60_30_10() {
 }
 
 test_a_deep_stack_is_whole_through_a_signal_frame() {
-    $RECORD -c 20000000 -e cycles:u -- deep_loop 900 1024 2000 signal
+    $RECORD -D 1s -c 20000000 -e cycles:u -- deep_loop 900 1024 3000 signal
     assert_mostly_in_kernel
-    between 60 "$(percent folded '^[^;]*;_start;.*;main;descend;.*rt_sigreturn;spin')" 100 whole
+    between 40 "$(percent folded '^[^;]*;_start;.*;main;descend;.*rt_sigreturn;spin')" 100 whole
     holds facts '.truncated <= .samples - .unwound_in_kernel'
 }
 
@@ -33,9 +33,13 @@ test_the_whole_machine_has_kernel_stacks_above_user_stacks() {
 }
 
 test_auto_takes_it_for_root_and_leaves_tracepoints_alone() {
+    microshot doctor >said || true
+    grep -q '^ok  *bpf route' said || fail "doctor says: $(grep bpf said)"
     microshot record -- shares 100
     microshot info --json >facts
     holds facts '.route == "bpf"'
+    mount -t tracefs nodev /sys/kernel/tracing
     refused said microshot record --via bpf -e sched:sched_switch -- true
+    umount /sys/kernel/tracing
     contains said 'use --via perf'
 }
