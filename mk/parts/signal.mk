@@ -41,12 +41,14 @@ $(BUILD)/obj/pic/parts.a: $(call library_objects,$(LIBRARY_PARTS))
 # zstd and zlib are linked in and hidden, so that they never replace the program's own. Symbols are
 # bound at once, since binding one in a signal handler would take the loader's lock.
 LIBRARY_INSIDE ?= -l:libzstd.a -l:libz.a
+LIBRARY_LINKED  = $(filter-out %.map,$^) $(LIBRARY_INSIDE) \
+                  $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc reallocarray free qsort)
 $(BUILD)/$(LIBRARY_SONAME): $(call library_objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/pic/parts.a \
                             sampler/library/exports.map
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(LIBRARY_SONAME),--gc-sections,--build-id \
 		-Wl,-z,now,-z,nodelete,-z,defs,--version-script=$(filter %.map,$^) \
-		$(filter-out %.map,$^) $(LIBRARY_INSIDE) -pthread -o $@
+		$(LIBRARY_LINKED) -pthread -o $@
 
 $(BUILD)/libmicroshot.so: $(BUILD)/$(LIBRARY_SONAME)
 	$(Q)ln -sf $(<F) $@
@@ -56,7 +58,7 @@ OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 $(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out %/exec.c,$(LIBRARY_SOURCES))) \
                          $(BUILD)/obj/pic/parts.a sampler/library/exports.map
 	$(call say,AR)
-	$(Q)$(CC) -r -nostdlib -Wl,--force-group-allocation $(filter-out %.map,$^) $(LIBRARY_INSIDE) \
+	$(Q)$(CC) -r -nostdlib -Wl,--force-group-allocation $(LIBRARY_LINKED) \
 		-o $(BUILD)/obj/pic/microshot.o
 	$(Q)$(OBJCOPY) $$(sed -n 's/^    \(.*\);$$/-G \1/; T; s/;/ -G/g; /\*/!p' $(filter %.map,$^)) \
 		$(BUILD)/obj/pic/microshot.o

@@ -11,6 +11,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "sampler/library/handler/process.h"
+#include "sampler/library/heap.h"
 #include "sampler/library/threads.h"
 #include "sampler/signal/collector.h"
 
@@ -206,6 +207,7 @@ static void write_ring(void)
 static void *run(void *unused)
 {
     is_scribe = true;
+    heap_take_over();
     alloc_on_failure(give_up_without_memory);
     if (setjmp(scribe.way_out) == 0)
         write_ring();

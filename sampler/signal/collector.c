@@ -104,7 +104,8 @@ static struct error *store_crash(struct collector *collector, const struct recei
     resolve_frames(collector, received, sizeof(crash));
 
     const char *name = sigabbrev_np(crash.signal);
-    AUTO_FREE char *cause = alloc_format("SIG%s", name ? name : "NAL");
+    char cause[16];
+    snprintf(cause, sizeof(cause), "SIG%s", name ? name : "?");
     struct ring_moment moment = moment_of(collector, received, MSHOT_RECORD_CRASH, cause);
     moment.signal = crash.signal;
     moment.code = crash.code;
@@ -228,15 +229,34 @@ static struct error *store_totals(struct collector *collector)
     return ring_writer_flush(writer);
 }
 
-static bool fill_copy(struct ring_writer *writer, struct ring_copy *copy, size_t room)
+static ssize_t append_to_copy(void *cookie, const char *bytes, size_t size)
 {
-    AUTO_FCLOSE FILE *stream = fmemopen(copy->bytes, room, "w");
-    if (!stream)
+    struct ring_copy *copy = ((struct collector *)cookie)->growing_copy;
+    if (size > copy->mapped_bytes - sizeof(*copy) - copy->size)
+        return 0;
+    memcpy(copy->bytes + copy->size, bytes, size);
+    copy->size += size;
+    return (ssize_t)size;
+}
+
+/* Opened beforehand and unbuffered, since at a crash libc's malloc may be out of order. */
+static void open_copy_stream(struct collector *collector)
+{
+    collector->copy_stream =
+        fopencookie(collector, "w", (cookie_io_functions_t){.write = append_to_copy});
+    if (collector->copy_stream)
+        setvbuf(collector->copy_stream, NULL, _IONBF, 0);
+}
+
+static bool fill_copy(struct collector *collector, struct ring_copy *copy)
+{
+    if (!copy || !collector->copy_stream)
         return false;
-    struct error *error = ring_writer_copy(writer, stream);
-    bool filled = !error && fflush(stream) == 0 && !ferror(stream);
+    collector->growing_copy = copy;
+    clearerr(collector->copy_stream);
+    struct error *error = ring_writer_copy(collector->writer, collector->copy_stream);
+    bool filled = !error && !ferror(collector->copy_stream);
     error_free(error);
-    copy->size = ftell(stream);
     return filled;
 }
 
@@ -246,7 +266,7 @@ static void offer_copy(struct collector *collector)
     size_t room = ring_writer_statistics(collector->writer).bytes + SMALLEST_PAGE_BYTES;
     uint64_t handle;
     struct ring_copy *copy = channel_new_copy(collector->is_shared, room, &handle);
-    if (!copy || !fill_copy(collector->writer, copy, room)) {
+    if (!fill_copy(collector, copy)) {
         channel_release_copy(copy);
         return;
     }
@@ -263,6 +283,8 @@ struct error *collector_drain(struct collector *collector)
 {
     struct channel *channel = collector->channel;
     collector->resolver.queue = &channel->queue;
+    if (!collector->copy_stream)
+        open_copy_stream(collector);
     uint32_t requests = __atomic_load_n(&channel->requests, __ATOMIC_SEQ_CST);
     bool wants_copy = __atomic_exchange_n(&channel->wants_copy, false, __ATOMIC_SEQ_CST);
     TRY(store_batch(collector));
@@ -289,6 +311,7 @@ void collector_deinit(struct collector *collector)
     map_deinit(&collector->threads);
     VEC_FREE(&collector->batch);
     VEC_FREE(&collector->frames);
+    cleanup_fclose(&collector->copy_stream);
     if (collector->shared_copy)
         shmdt(collector->shared_copy);
 }

@@ -32,6 +32,8 @@ struct collector {
     VEC(const struct queue_record *) batch;
     VEC(struct ring_frame) frames;
     struct map threads;
+    FILE *copy_stream; /* appends to the next */
+    struct ring_copy *growing_copy;
     struct ring_copy *shared_copy; /* the latest, which would vanish if nobody had it attached */
 };
 

@@ -32,7 +32,9 @@ static char *module_path(const struct queue *queue, const struct queue_module *m
     size_t limit = MIN_OF(QUEUE_PATH_BYTES - offset, PATH_MAX - 1);
     AUTO_FREE char *given =
         alloc_copy(queue->paths + offset, strnlen(queue->paths + offset, limit));
-    char *path = given[0] == '/' ? realpath(given, NULL) : NULL;
+    /* With a buffer of ours, libc allocates nothing: at a crash it may be unable to. */
+    char real[PATH_MAX];
+    char *path = given[0] == '/' && realpath(given, real) ? alloc_string(real) : NULL;
     if (!path && module->path_guessed)
         path = mapped_path(module->pid, module->code_address);
     return path ? path : TAKE(given);

@@ -22,9 +22,9 @@ test_programs_see_no_difference() {
     for scenario in 'habits survived_faults' 'habits jumps_out_of_faults' 'habits own_sigurg' \
         'habits small_alternate_stack' 'habits tiny_alternate_stack' 'lives bad_stacks' \
         'lives smallest_stack' 'lives forks'; do
-        set -- "signal_${scenario% *}" "${scenario#* }"
-        "$@" >alone
-        microshot record --via signal --no-cache -e cpu-clock -F 300 -- "$@" >recorded
+        "signal_${scenario% *}" "${scenario#* }" >alone
+        microshot record --via signal --no-cache -e cpu-clock -F 300 -- \
+            "signal_${scenario% *}" "${scenario#* }" >recorded
         cmp alone recorded || fail "$scenario differs"
         microshot info --json >facts
         holds facts '.crash == null and .samples > 0'

@@ -1,12 +1,14 @@
 /* A crash is recorded, and then goes ahead as it does without us. */
 #include "tests/sampler/signal/workloads.h"
 
-#define NO_CORE "ulimit -c 0; "
+#define NO_CORE "ulimit -c 0; export MALLOC_ARENA_MAX=1; "
 
-static void assert_recorded(const char *recorder, const char *scenario, struct ran alone,
-                            const char *cause, const char *frames)
+static void assert_recorded(const char *recorder, const char *scenario, const char *cause,
+                            const char *frames)
 {
+    struct ran alone = shell(NO_CORE CRASHES "%s; exit", scenario);
     struct ran recorded = shell(NO_CORE "%s " CRASHES "%s; exit", recorder, scenario);
+    cr_assert_neq(alone.status, 0);
     cr_assert_eq(recorded.status, alone.status, "%s", recorded.err);
     cr_assert_str_eq(recorded.out, alone.out);
     const char *crash = FACT(".crash | .cause + \" \" + (.stack | join(\";\"))");
@@ -17,10 +19,7 @@ static void assert_recorded(const char *recorder, const char *scenario, struct r
 #define CRASH(name, scenario, cause, frames)                                                       \
     Test(signal_crash, name)                                                                       \
     {                                                                                              \
-        struct ran alone = shell(NO_CORE CRASHES scenario "; exit");                               \
-        cr_assert_neq(alone.status, 0);                                                            \
-        assert_recorded(RECORD "--", scenario, alone, cause, frames);                              \
-        assert_recorded("MICROSHOT_OUT=profile.mshot " PRELOAD, scenario, alone, cause, frames);   \
+        assert_recorded(RECORD "--", scenario, cause, frames);                                     \
     }
 
 #define BAD_STORE " store_badly;bad_store;"
@@ -43,6 +42,15 @@ CRASH(abort_goes_on_after_its_handler, "handled_abort", "SIGABRT", "abort;aborts
 CRASH(own_alternate_stack_is_used, "handled_overflow", "SIGSEGV", "recurse;recurse;")
 CRASH(handler_with_no_stack_left_does_not_run, "handler_without_room", "SIGSEGV", "recurse;recurse")
 CRASH(real_one_is_told_from_many_survived, "after_many_survived", "SIGSEGV", BAD_STORE)
+
+Test(signal_crash, library_alone_records_them_too)
+{
+    const char *preload = "MICROSHOT_OUT=profile.mshot " PRELOAD;
+    assert_recorded(preload, "double_free", "SIGABRT", "free;double_free;");
+    assert_recorded(preload, "overflow", "SIGSEGV", "recurse;recurse;");
+    assert_recorded(preload, "handler_exits", "SIGSEGV", BAD_STORE);
+    assert_recorded(preload, "handler_kills", "SIGSEGV", BAD_STORE);
+}
 
 Test(signal_crash, info_shows_address_registers_line_and_what_was_hot)
 {

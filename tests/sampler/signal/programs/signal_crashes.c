@@ -88,7 +88,8 @@ static void *idle(void *unused)
     return unused;
 }
 
-/* With a second thread malloc takes its lock, and still holds it when it gives up. */
+/* With a second thread malloc takes its lock, and still holds it when it gives up. Under
+ * MALLOC_ARENA_MAX=1, every thread needs that lock. */
 KEEP static void double_free(void)
 {
     in_thread(idle, 0);
