@@ -79,6 +79,8 @@ static struct error *draw(const struct flame_options *options, const struct opti
     file->picture.graph = &graph;
     struct error *error = picture_file_commit(file);
     file->picture.graph = NULL;
+    if (!error && strcmp(options->output, "-") != 0)
+        message("wrote %s; open it in a browser", options->output);
     return error;
 }
 
@@ -95,7 +97,11 @@ static struct error *record_and_draw(struct flame_options *options, char *const 
     struct error *error = record_session_run(&job, &result);
     *status = result.status;
     TRY(error);
-    record_print_summary(&result, options->keep, NULL);
+    record_print_summary(&result, options->keep ? options->keep : "the recording", NULL);
+    if (!result.statistics.samples) { /* the summary has said why */
+        *status = *status ? *status : EXIT_FAILURE;
+        return NULL;
+    }
 
     options->input.selection.event = NULL; /* -e named what to record, perhaps several events */
     return draw(options, &(struct option_list){&path, 1}, INPUT_QUIET, file);
@@ -119,17 +125,13 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
                           "end the line with -- COMMAND, or give -p PID");
 
     const char *format = options->picture.format;
-    const char *output = options->output                        ? options->output
-                         : format && strcmp(format, "svg") == 0 ? "flame.svg"
-                                                                : "flame.html";
-    TRY(result_file_check_inputs(output, &arguments->operands));
+    if (!options->output)
+        options->output = format && strcmp(format, "svg") == 0 ? "flame.svg" : "flame.html";
+    TRY(result_file_check_inputs(options->output, &arguments->operands));
     AUTO_PICTURE_FILE struct picture_file file = {0};
-    TRY(picture_file_open(&file, &options->picture, output));
-    TRY(records ? record_and_draw(options, arguments->command, &file, status)
-                : draw(options, &arguments->operands, 0, &file));
-    if (strcmp(output, "-") != 0)
-        message("wrote %s; open it in a browser", output);
-    return NULL;
+    TRY(picture_file_open(&file, &options->picture, options->output));
+    return records ? record_and_draw(options, arguments->command, &file, status)
+                   : draw(options, &arguments->operands, 0, &file);
 }
 
 #define AT(member) offsetof(struct flame_options, member)

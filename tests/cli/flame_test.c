@@ -88,9 +88,19 @@ Test(flame, records_and_draws_in_one_step_and_passes_the_status_on)
               "bash -c 'for ((i = 0; i < 50000; i++)); do :; done; echo done; exit 3'");
     cr_assert_eq(ran.status, 3, "%s", ran.err);
     cr_assert_str_eq(ran.out, "done\n");
+    assert_contains(ran.err, "samples in the recording");
     cr_assert_gt(frame_number("out.svg", "bash", "width"), 0);
     cr_assert_str_eq(shell_ok("find . -name '*.mshot' -o -path './tmp/*'"), "");
     cr_assert_eq(shell("microshot flame -- ./absent").status, 127);
+}
+
+Test(flame, a_run_without_samples_says_so_once_and_draws_nothing)
+{
+    struct ran ran = shell("microshot flame -e cpu-clock -F 1 -- true");
+    cr_assert_eq(ran.status, 1);
+    assert_contains(ran.err, "no samples");
+    assert_lacks(strstr(ran.err, "no samples") + 1, "no samples");
+    cr_assert_str_eq(shell_ok("find . -name '*flame*'"), "");
 }
 
 Test(flame, a_bad_output_is_refused_before_the_command_runs)
