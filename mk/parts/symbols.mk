@@ -11,3 +11,19 @@ REQUIRED += libdeflate-dev:libdeflate.h libdwarf-dev:libdwarf.h liblzma-dev:lzma
 LIBS     += $(LIBDWARF_LIBS) -ldeflate -llzma -liberty
 
 TEST_PACKAGES += g++ clang lld mold llvm dwz debuginfod curl xz-utils python3
+BENCH_PACKAGES += libc6-dbg binutils-$(subst _,-,$(ARCH))-linux-gnu-dbg elfutils rustc
+
+HEAVY_SUITES   += test-languages
+LANGUAGE_TESTS := $(call objects,$(wildcard tests/languages/*.c))
+
+$(LANGUAGE_TESTS): OBJECT_FLAGS += -O0 -Wno-error -Wno-shadow
+$(BUILD)/tests/languages: $(LANGUAGE_TESTS) $(BUILD)/obj/tests/support/shell.o $(BUILD)/libparts.a
+	$(call say,LINK)
+	$(Q)$(LINK) $^ $(LIBS) -lcriterion -o $@
+
+.PHONY: test-languages
+test-languages: ## Profile programs in Go, Rust, JavaScript and Java
+	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) golang-go rustc nodejs \
+		default-jdk-headless)
+	@$(REMAKE) $(BUILD)/microshot $(BUILD)/tests/languages
+	@scripts/run-tests.sh '$(FILTER)' $(BUILD)/tests/languages

@@ -9,17 +9,34 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/intern.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "symbolizer/dwarf/worker.h"
 
 enum {
     MAX_WORKERS = 4,
     QUESTIONS_PER_WORKER = 16, /* fewer do not pay for another process */
     PROGRESS_MS = 100,
+    FIRST_PATIENCE_MS = 2000,
+    LAST_PATIENCE_MS = 32000,
+};
+
+enum outcome {
+    ANSWERED,
+    STALLED,
+    DIED,
+};
+
+struct waiting {
+    struct notifier *notifier;
+    const char *task;
+    size_t count; /* of questions */
+    unsigned patience_ms;
 };
 
 struct worker_link {
@@ -169,37 +186,71 @@ static bool receive_reply(struct dwarf_session *session, struct worker_link *wor
     return !reply.failed;
 }
 
-/* Returns false if a worker died. */
-static bool converse(struct dwarf_session *session, struct dwarf_question *questions, size_t count,
-                     struct notifier *notifier)
+static uint64_t cpu_time_ns(pid_t pid)
 {
-    AUTO_FREE char *task =
-        alloc_format("naming addresses in %s", text_base_name(session->source.module_path));
-    bool alive = true;
+    clockid_t clock;
+    struct timespec used = {0};
+    if (clock_getcpuclockid(pid, &clock) == 0)
+        clock_gettime(clock, &used);
+    return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+}
+
+/* Waits for a reply to begin. False if the worker stands still instead, as it does when it was
+ * forked while another thread held a lock of an allocator that is not prepared for that. */
+static bool await_reply(const struct dwarf_session *session, const struct worker_link *worker,
+                        const struct waiting *waiting)
+{
+    uint64_t used = 0;
+    for (unsigned still_ms = 0; still_ms < waiting->patience_ms;) {
+        if (poll(&(struct pollfd){worker->socket, POLLIN, 0}, 1, PROGRESS_MS) > 0)
+            return true;
+        size_t answered = session->job.board->answered;
+        notify_progress(waiting->notifier, waiting->task, MIN_OF(answered, waiting->count - 1),
+                        waiting->count);
+        uint64_t before = used;
+        used = cpu_time_ns(worker->pid);
+        still_ms = used == before ? still_ms + PROGRESS_MS : 0;
+    }
+    return false;
+}
+
+static enum outcome converse(struct dwarf_session *session, struct dwarf_question *questions,
+                             const struct waiting *waiting)
+{
+    enum outcome outcome = ANSWERED;
     session->job.board->answered = 0;
     VEC_FOREACH(worker, &session->workers)
-        worker_send(worker->socket, questions, count * sizeof *questions);
+        worker_send(worker->socket, questions, waiting->count * sizeof *questions);
     VEC_FOREACH(worker, &session->workers) {
-        while (poll(&(struct pollfd){worker->socket, POLLIN, 0}, 1, PROGRESS_MS) == 0)
-            notify_progress(notifier, task, MIN_OF(session->job.board->answered, count - 1), count);
-        alive &= receive_reply(session, worker, questions, count);
+        if (!await_reply(session, worker, waiting)) {
+            kill(worker->pid, SIGKILL);
+            outcome = MAX_OF(outcome, STALLED);
+        } else if (!receive_reply(session, worker, questions, waiting->count)) {
+            outcome = DIED;
+        }
     }
-    notify_progress(notifier, task, count, count);
-    return alive;
+    notify_progress(waiting->notifier, waiting->task, waiting->count, waiting->count);
+    return outcome;
 }
 
 struct error *dwarf_session_ask(struct dwarf_session *session, struct dwarf_question *questions,
                                 size_t count, struct notifier *notifier)
 {
-    if (!session->abandoned) {
+    AUTO_FREE char *task =
+        alloc_format("naming addresses in %s", text_base_name(session->source.module_path));
+    struct waiting waiting = {notifier, task, count, FIRST_PATIENCE_MS};
+    for (; !session->abandoned; waiting.patience_ms *= 2) {
         TRY(start_workers(session, count));
-        session->abandoned = !converse(session, questions, count, notifier);
+        enum outcome outcome = converse(session, questions, &waiting);
+        if (outcome == ANSWERED)
+            break;
+        dwarf_session_rest(session);
+        session->abandoned = outcome == DIED || waiting.patience_ms >= LAST_PATIENCE_MS;
     }
     if (session->abandoned) {
         /* What the others answered depends on which of them claimed the bad unit. */
         for (size_t i = 0; i < count; i++)
             questions[i].answer = (struct frame_chain){0};
-        dwarf_session_rest(session);
     }
     if (session->abandoned || session->damaged)
         return error_new("the DWARF of %s is damaged", session->source.files->dwarf->path);

@@ -9,6 +9,7 @@ An address agrees when the chains are equally long and each frame has the same f
 line. The tools print names differently by design, so these count as the same function:
 two symbols of one address; a clone or cold part and its function; a name with and without its
 scopes, where DWARF has no mangled one; and glibc's internal and source names of one function.
+LLVM cannot read the names that dwz moved to a supplementary file; there only lines are compared.
 """
 
 import bisect
@@ -70,11 +71,14 @@ class Judge:
         for start, _, name in symbols:
             self.aliases[start].add(self.shown[name])
         self.starts = sorted(self.aliases)
+        self.has_supplement = ".gnu_debugaltlink" in run("llvm-readelf", "-S", elf)
 
     def same_function(self, ours, linkage, source_name, address, outermost):
         if ours == self.shown[linkage]:
             return True
         if outermost and ours in self.aliases[self.starts[bisect.bisect(self.starts, address) - 1]]:
+            return True
+        if self.has_supplement and not linkage.startswith("_Z"):
             return True
         unmangled = not linkage.startswith(("_Z", "_R"))
         return unmangled and (ours == source_name or ours.endswith("::" + source_name))

@@ -1,0 +1,93 @@
+/* Programs in Go, Rust, JavaScript and Java, from recording to names. */
+#include "tests/support/shell.h"
+
+#define PROGRAMS   "$SOURCE/tests/languages/programs"
+#define RECORD     "microshot record -e cpu-clock "
+#define COMPARE_PY "$SOURCE/tests/symbolizer/oracle/compare.py"
+
+/* One cache for all tests, as the first build compiles Go's runtime. */
+#define GO_BUILD "GOCACHE=$BUILD/go-cache GOFLAGS=-buildvcs=false CGO_ENABLED=0 go build -o app "
+
+static void assert_share(const char *folded, const char *part, double least)
+{
+    cr_assert_geq(folded_count(folded, part), least * folded_count(folded, ""), "%s in:\n%.3000s",
+                  part, folded);
+}
+
+static void assert_whole(const char *folded)
+{
+    cr_assert_leq(folded_count(folded, "[truncated]"), 0.05 * folded_count(folded, ""), "%.3000s",
+                  folded);
+}
+
+static const char *profile_go(const char *flags)
+{
+    require_program("go");
+    return shell_ok(GO_BUILD "%s " PROGRAMS "/grid.go && " RECORD "./app && microshot fold", flags);
+}
+
+Test(go, stacks_are_whole_with_inlined_calls)
+{
+    const char *folded = profile_go("");
+    assert_whole(folded);
+    assert_share(folded, "app;runtime.goexit;main.main.", 0.8);
+    assert_share(folded, ";main.cold;main.(*grid).step;main.mix", 0.1);
+}
+
+Test(go, stripped_program_keeps_its_names)
+{
+    assert_share(profile_go("-ldflags='-s -w'"), ";main.cold;main.(*grid).step ", 0.8);
+}
+
+static void assert_rust_named(const char *flags, const char *method)
+{
+    require_program("rustc");
+    const char *folded = shell_ok("rustc -O -g %s " PROGRAMS "/grid.rs -o app && " RECORD
+                                  "./app >/dev/null && microshot fold",
+                                  flags);
+    assert_whole(folded);
+    assert_share(folded, method, 0.8);
+    assert_share(folded, ";grid::world::mix", 0.1);
+    cr_assert_geq(
+        shell_number(COMPARE_PY " pick app 2000 >addresses && " COMPARE_PY " check app addresses"),
+        99.9);
+}
+
+Test(rust, default_mangling)
+{
+    assert_rust_named("", ";grid::main;<grid::world::Grid as grid::world::Step>::step");
+}
+
+Test(rust, v0_mangling)
+{
+    assert_rust_named("-Csymbol-mangling-version=v0",
+                      ";grid::main;<grid::world::Grid as grid::world::Step>::step");
+}
+
+/* The runtime's map is removed before reading, since the recording must hold the names. */
+static const char *profile_jit(const char *command)
+{
+    return shell_ok(RECORD "sh -c 'echo $$ >pid && exec %s' >/dev/null && rm /tmp/perf-$(cat "
+                           "pid).map && microshot fold",
+                    command);
+}
+
+Test(node, shows_its_own_functions)
+{
+    require_program("node");
+    const char *folded = profile_jit(
+        "node --perf-basic-prof --interpreted-frames-native-stack " PROGRAMS "/grid.cjs");
+    assert_share(folded, "innerWork", 0.3);
+    assert_share(folded, "node::Start", 0.6);
+    assert_share(folded, "outerWork", 0.3);
+}
+
+Test(java, shows_its_own_functions)
+{
+    require_program("javac");
+    shell_ok("javac -d . " PROGRAMS "/Grid.java");
+    const char *folded = profile_jit("java -XX:+PreserveFramePointer "
+                                     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit Grid");
+    assert_share(folded, "Grid.innerWork", 0.3);
+    assert_share(folded, "JavaMain", 0.6);
+}
