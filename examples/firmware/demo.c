@@ -4,8 +4,9 @@
 #include "examples/firmware/common/scheduler.h"
 
 enum {
-    ROUNDS_PER_UNIT = 1700,
-    SAMPLES_BEFORE_THE_CRASH = 3500,
+    /* A small ring holds few samples, so there the turns are short. */
+    ROUNDS_PER_UNIT = MSHOT_RING_IS_SMALL ? 1700 : 4000,
+    SAMPLES_BEFORE_THE_CRASH = 4000,
 };
 
 static volatile uint32_t sensor_value, packet_sum, pixels;

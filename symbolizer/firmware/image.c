@@ -204,6 +204,11 @@ void firmware_image_deinit(struct firmware_image *image)
     VEC_FREE(&image->marks);
 }
 
+bool firmware_is_code(const struct firmware_image *image, uint64_t address)
+{
+    return code_end(image->elf, address);
+}
+
 const struct firmware_function *firmware_function_at(const struct firmware_image *image,
                                                      uint64_t address)
 {
@@ -250,7 +255,7 @@ bool firmware_decode(const struct firmware_image *image, uint64_t address,
 
 bool firmware_call_at(const struct firmware_image *image, uint64_t frame, struct instruction *call)
 {
-    if (!(frame & 1) || !code_end(image->elf, frame))
+    if (!(frame & 1) || !firmware_is_code(image, frame))
         return false;
     for (unsigned length = 4; length; length -= 2) {
         if (firmware_decode(image, frame + 1 - length, call) && call->calls &&

@@ -35,6 +35,8 @@ void firmware_image_deinit(struct firmware_image *image);
 
 #define AUTO_FIRMWARE_IMAGE CLEANUP(firmware_image_deinit)
 
+bool firmware_is_code(const struct firmware_image *image, uint64_t address);
+
 /* The function that holds `address`, or NULL. */
 const struct firmware_function *firmware_function_at(const struct firmware_image *image,
                                                      uint64_t address);

@@ -29,8 +29,10 @@ static uint32_t store_stack(struct repair *repair, const struct firmware_stack *
 {
     uint32_t node = 0;
     for (size_t i = stack->frames.count; i--;) {
+        uint64_t frame = stack->frames.items[i];
+        bool is_stray = repair->image && !firmware_is_code(repair->image, frame);
         uint32_t location =
-            profile_location(repair->profile, repair->module, stack->frames.items[i], 0);
+            profile_location(repair->profile, is_stray ? 0 : repair->module, frame, 0);
         node = profile_stack(repair->profile, node, location);
     }
     return node;

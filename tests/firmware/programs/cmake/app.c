@@ -60,6 +60,8 @@ void Reset_Handler(void)
     memcpy(data_start, data_image, (uintptr_t)data_end - (uintptr_t)data_start);
     memset(bss_start, 0, (uintptr_t)end - (uintptr_t)bss_start);
     main();
+    for (;;)
+        continue;
 }
 
 static void (*const vectors[])(void) __attribute__((section(".vectors"), used)) = {
