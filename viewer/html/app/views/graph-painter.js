@@ -138,6 +138,7 @@ export class GraphPainter {
             context.fillRect(left, top, inner, rows.height - 1);
             return;
         }
+        context.clearRect(left - 1, top, inner + 2, rows.height); // a sliver may reach in
         context.beginPath();
         context.roundRect(left, top, inner, rows.height - 1, CORNER_PX);
         context.fill();
