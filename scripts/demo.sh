@@ -18,4 +18,5 @@ show "$build/microshot" flame "$recording" -o "$build/demo.svg"
 show "$build/microshot" flame "$recording" -o "$build/demo.html"
 
 printf '\nOpen this in a browser: file://%s/demo.html\n' "$(cd "$build" && pwd)"
+echo 'Debian strips sqlite3, so its private functions appear as libsqlite3.so+0x….'
 printf 'For a program of your own: %s/microshot flame -- PROGRAM\n' "$build"

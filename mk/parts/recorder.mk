@@ -10,7 +10,7 @@ BENCH_PACKAGES += linux-perf sqlite3 python3 perl g++ clang lld mold
 .PHONY: demo
 demo: ## Install what is missing, build, and draw a flame graph of Debian's sqlite3
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) sqlite3 libc6-dbg)
-	@$(REMAKE) all
+	+@$(REMAKE) all
 	@scripts/demo.sh $(BUILD)
 
 # Not position-independent, so that nm gives the address for a breakpoint. Every call stays a frame.
