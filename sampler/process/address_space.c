@@ -24,9 +24,46 @@ static size_t first_above(const struct address_space *space, uint64_t address)
     return low;
 }
 
-static uint64_t find_bias(const struct module *module, const struct mapping_report *report)
+static bool fits_a_segment(const struct elf_file *file, const struct mapping_report *report,
+                           uint64_t bias)
+{
+    uint64_t start = report->start - bias, end = report->end - bias;
+    VEC_FOREACH(segment, &file->segments) {
+        if (segment->type == PT_LOAD &&
+            start - report->offset == segment->address - segment->offset &&
+            start < segment->address + segment->memory_bytes && end > segment->address)
+            return true;
+    }
+    return false;
+}
+
+/* Segments of data can share a page of the file, so an offset does not tell which one is mapped.
+ * They are mapped from the lowest up, and all have the bias of the first. */
+static const struct mapping *find_sibling(const struct address_space *space,
+                                          const struct module *module,
+                                          const struct mapping_report *report)
+{
+    size_t above = first_above(space, report->start);
+    for (size_t i = above ? above - 1 : 0; i <= above && i < space->mappings.count; i++) {
+        const struct mapping *mapping = &space->mappings.items[i];
+        if (mapping->module == module && fits_a_segment(module->file, report, mapping->range.bias))
+            return mapping;
+    }
+    return NULL;
+}
+
+static uint64_t find_bias(const struct address_space *space, const struct module *module,
+                          const struct mapping_report *report)
 {
     uint64_t address = report->offset;
+    if (module->file && !report->executable) {
+        const struct mapping *sibling = find_sibling(space, module, report);
+        const struct elf_segment *first = elf_file_segment(module->file, PT_LOAD);
+        if (sibling)
+            return sibling->range.bias;
+        if (first && !report->offset)
+            return report->start - (first->address - first->offset);
+    }
     if (module->file) {
         /* The vDSO is mapped whole, whatever offset the kernel reports. */
         uint64_t offset = module->ring.description.kind == MSHOT_MODULE_VDSO ? 0 : report->offset;
@@ -66,7 +103,7 @@ bool address_space_map(struct address_space *space, pid_t pid, const struct mapp
         return false;
     struct module *module = module_table_acquire(space->modules, pid, report);
     struct mapping added = {
-        .range = {report->start, report->end, find_bias(module, report), NULL},
+        .range = {report->start, report->end, find_bias(space, module, report), NULL},
         .module = module,
         .executable = report->executable,
     };

@@ -44,6 +44,19 @@ Test(record_events, events_of_one_recording_stay_apart_in_a_group_or_not)
     }
 }
 
+Test(record_events, faults_in_bss_are_traced_to_their_variable_in_each_linkers_layout)
+{
+    static const char *const flags[] = {"-no-pie", "-pie", "-fuse-ld=lld", "-fuse-ld=mold"};
+    require_program("ld.lld");
+    require_program("mold");
+    shell_ok("gcc -O1 -fPIE -c \"$SOURCE/tests/cli/record/programs/scenes.c\"");
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        shell_ok("gcc %s -pthread scenes.o -o scenes", flags[i]);
+        shell_ok(RECORD "-e page-faults -c 1 -d " PINNED "./scenes table");
+        assert_contains(shell_ok("microshot report --by data | grep big_table"), " 64 ");
+    }
+}
+
 Test(record_events, the_number_lost_is_exact)
 {
     require_breakpoints();

@@ -268,7 +268,7 @@ KEEP void descend(long depth, long frame_bytes)
         descend(depth - 1, frame_bytes);
     else
         burn(30);
-    sink = room[0];
+    sink = (unsigned char)room[0];
 }
 
 static void scene_recurse(void)
