@@ -2,6 +2,7 @@
  * falls into it, since an optimised function can hold thousands. */
 #include "symbolizer/dwarf/inlines.h"
 
+#include "symbolizer/dwarf/entries.h"
 #include "symbolizer/dwarf/lines.h"
 #include "symbolizer/dwarf/names.h"
 #include "symbolizer/dwarf/scopes.h"
@@ -23,15 +24,15 @@ struct call_range {
 
 typedef VEC(struct call_range) call_ranges;
 
-static void add_call(struct unit *unit, const struct die *die, call_ranges *found)
+static void add_call(struct unit *unit, uint64_t offset, call_ranges *found)
 {
     AUTO_VEC address_ranges ranges = {0};
     struct die_attributes attributes;
-    libdwarf_attributes(die, &attributes);
+    unit_read(unit, offset, &attributes);
     unit_ranges(unit, &attributes, &ranges);
     struct call *call = arena_alloc(&unit->reader->arena, sizeof *call);
     *call = (struct call){
-        .offset = die->offset,
+        .offset = offset,
         .origin = attributes.origin,
         .file = (uint32_t)attributes.call_file.number,
         .line = (uint32_t)attributes.call_line.number,
@@ -41,27 +42,23 @@ static void add_call(struct unit *unit, const struct die *die, call_ranges *foun
         VEC_PUSH(found, (struct call_range){*range, call});
 }
 
-static void collect_calls(struct unit *unit, const struct die *parent, call_ranges *found,
-                          unsigned nesting)
+static void collect_calls(struct unit *unit, uint64_t parent, call_ranges *found, unsigned nesting)
 {
-    struct die die;
-    for (bool more = libdwarf_child(parent, &die); more; more = libdwarf_next(&die)) {
-        if (die.tag == DW_TAG_inlined_subroutine)
-            add_call(unit, &die, found);
-        else if (scopes_is_block(die.tag) && nesting < MAX_NESTING)
-            collect_calls(unit, &die, found, nesting + 1);
+    struct entry entry;
+    for (bool more = entry_first_child(unit, parent, &entry); more;
+         more = entry_next(unit, &entry)) {
+        if (entry.tag == DW_TAG_inlined_subroutine)
+            add_call(unit, entry.offset, found);
+        else if (scopes_is_block(entry.tag) && nesting < MAX_NESTING)
+            collect_calls(unit, entry.offset, found, nesting + 1);
     }
 }
 
 static void expand(struct unit *unit, struct call *call)
 {
     AUTO_VEC call_ranges found = {0};
-    struct die die;
     call->expanded = true;
-    if (!libdwarf_at(unit->state->entries, call->offset, &die))
-        return;
-    collect_calls(unit, &die, &found, 0);
-    libdwarf_release(&die);
+    collect_calls(unit, call->offset, &found, 0);
     call->range_count = (uint32_t)found.count;
     if (found.count)
         call->ranges =

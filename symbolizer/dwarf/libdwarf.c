@@ -23,23 +23,12 @@ typedef Dwarf_Endianness byte_order;
 #define ORDER_LITTLE DW_OBJECT_LSB
 #endif
 
-enum code_knowledge {
-    CODE_UNKNOWN,
-    CODE_ABSENT,
-    CODE_PRESENT,
-};
-
-enum {
-    REMEMBERED_ABBREVIATIONS = 1024
-};
-
 struct libdwarf_unit {
     Dwarf_Debug debug;
     object_interface object;
     struct dwarf_sections sections;
     bool *damaged;
     Dwarf_Error error;
-    uint8_t has_code[REMEMBERED_ABBREVIATIONS]; /* enum code_knowledge, by abbreviation */
 };
 
 /* The sections after the null one. Given the range lists, libdwarf would index all of them. */
@@ -133,37 +122,29 @@ static bool succeeded(struct libdwarf_unit *unit, int status)
 /* Calls a function of libdwarf, all of which take the place for an error last. */
 #define CALL(unit, function, ...) succeeded(unit, function(__VA_ARGS__, &(unit)->error))
 
-static bool take(struct libdwarf_unit *unit, Dwarf_Die handle, struct die *die)
-{
-    Dwarf_Off offset = 0;
-    Dwarf_Half tag = 0;
-    bool whole =
-        CALL(unit, dwarf_dieoffset, handle, &offset) && CALL(unit, dwarf_tag, handle, &tag);
-    *die = (struct die){unit, handle, offset, tag};
-    if (!whole)
-        libdwarf_release(die);
-    return whole;
-}
-
 static bool read_header(struct libdwarf_unit *unit, struct unit_header *header)
 {
     Dwarf_Half version, address_bytes, offset_bytes, type;
-    Dwarf_Sig8 signature = {0};
+    Dwarf_Sig8 id = {0};
+    Dwarf_Off abbreviations, root_offset = 0;
     Dwarf_Unsigned next;
-    Dwarf_Die handle;
-    struct die root;
-    if (!CALL(unit, dwarf_next_cu_header_d, unit->debug, true, NULL, &version, NULL, &address_bytes,
-              &offset_bytes, NULL, &signature, NULL, &next, &type) ||
-        !CALL(unit, dwarf_siblingof_b, unit->debug, NULL, true, &handle) ||
-        !take(unit, handle, &root))
+    Dwarf_Die root;
+    if (!CALL(unit, dwarf_next_cu_header_d, unit->debug, true, NULL, &version, &abbreviations,
+              &address_bytes, &offset_bytes, NULL, &id, NULL, &next, &type) ||
+        !CALL(unit, dwarf_siblingof_b, unit->debug, NULL, true, &root))
         return false;
-    *header =
-        (struct unit_header){version, address_bytes, offset_bytes,
-                             elf_number((const uint8_t *)signature.signature,
-                                        sizeof signature.signature, unit->sections.big_endian),
-                             root.offset};
-    libdwarf_release(&root);
-    return true;
+    bool whole = CALL(unit, dwarf_dieoffset, root, &root_offset);
+    dwarf_dealloc_die(root);
+    *header = (struct unit_header){
+        .version = version,
+        .address_bytes = address_bytes,
+        .offset_bytes = offset_bytes,
+        .dwo_id = elf_number((const uint8_t *)id.signature, sizeof id.signature,
+                             unit->sections.big_endian),
+        .abbreviations = abbreviations,
+        .root = root_offset,
+    };
+    return whole;
 }
 
 /* 20210528 refuses the form that `dwz -5` writes for a reference. That for a string is the same
@@ -215,64 +196,6 @@ void libdwarf_close(struct libdwarf_unit *unit)
     if (unit && unit->debug)
         finish(unit);
     free(unit);
-}
-
-bool libdwarf_at(struct libdwarf_unit *unit, uint64_t offset, struct die *die)
-{
-    Dwarf_Die handle;
-    return CALL(unit, dwarf_offdie_b, unit->debug, offset, true, &handle) &&
-           take(unit, handle, die);
-}
-
-bool libdwarf_child(const struct die *parent, struct die *child)
-{
-    Dwarf_Die handle;
-    return CALL(parent->unit, dwarf_child, parent->handle, &handle) &&
-           take(parent->unit, handle, child);
-}
-
-bool libdwarf_next(struct die *die)
-{
-    Dwarf_Die handle;
-    uint64_t offset = die->offset;
-    bool found = CALL(die->unit, dwarf_siblingof_b, die->unit->debug, die->handle, true, &handle);
-    libdwarf_release(die);
-    if (!found || !take(die->unit, handle, die))
-        return false;
-    if (die->offset > offset)
-        return true;
-    *die->unit->damaged = true; /* siblings in a circle */
-    libdwarf_release(die);
-    return false;
-}
-
-void libdwarf_release(struct die *die)
-{
-    dwarf_dealloc_die(die->handle);
-}
-
-static bool has_attribute(const struct die *die, Dwarf_Half name)
-{
-    Dwarf_Bool present;
-    return CALL(die->unit, dwarf_hasattr, die->handle, name, &present) && present;
-}
-
-bool libdwarf_has_code(const struct die *die)
-{
-    uint64_t abbreviation = (uint64_t)dwarf_die_abbrev_code(die->handle);
-    uint8_t unremembered = CODE_UNKNOWN;
-    uint8_t *known = abbreviation < REMEMBERED_ABBREVIATIONS ? &die->unit->has_code[abbreviation]
-                                                             : &unremembered;
-    if (*known == CODE_UNKNOWN)
-        *known = has_attribute(die, DW_AT_low_pc) || has_attribute(die, DW_AT_ranges) ? CODE_PRESENT
-                                                                                      : CODE_ABSENT;
-    return *known == CODE_PRESENT;
-}
-
-bool libdwarf_has_children(const struct die *die)
-{
-    Dwarf_Half has_children;
-    return dwarf_die_abbrev_children_flag(die->handle, &has_children) == DW_DLV_OK && has_children;
 }
 
 static struct die_value *member_for(struct die_attributes *attributes, Dwarf_Half name)
@@ -384,14 +307,15 @@ static struct die_value read_value(struct libdwarf_unit *unit, Dwarf_Attribute a
     return (struct die_value){read ? kind : VALUE_ABSENT, .number = number};
 }
 
-void libdwarf_attributes(const struct die *die, struct die_attributes *attributes)
+bool libdwarf_read(struct libdwarf_unit *unit, uint64_t offset, struct die_attributes *attributes)
 {
-    struct libdwarf_unit *unit = die->unit;
-    Dwarf_Attribute *list;
-    Dwarf_Signed count;
+    Dwarf_Die die;
+    Dwarf_Attribute *list = NULL;
+    Dwarf_Signed count = 0;
     *attributes = (struct die_attributes){0};
-    if (!CALL(unit, dwarf_attrlist, die->handle, &list, &count))
-        return;
+    if (!CALL(unit, dwarf_offdie_b, unit->debug, offset, true, &die))
+        return false;
+    CALL(unit, dwarf_attrlist, die, &list, &count);
     for (Dwarf_Signed i = 0; i < count; i++) {
         Dwarf_Half name, form;
         struct die_value *member =
@@ -400,5 +324,8 @@ void libdwarf_attributes(const struct die *die, struct die_attributes *attribute
             *member = read_value(unit, list[i], form);
         dwarf_dealloc_attribute(list[i]);
     }
-    dwarf_dealloc(unit->debug, list, DW_DLA_LIST);
+    if (list)
+        dwarf_dealloc(unit->debug, list, DW_DLA_LIST);
+    dwarf_dealloc_die(die);
+    return true;
 }

@@ -40,18 +40,11 @@ struct die_attributes {
 
 struct libdwarf_unit;
 
-/* A debugging information entry. Release it unless libdwarf_next() returned false. */
-struct die {
-    struct libdwarf_unit *unit;
-    void *handle;
-    uint64_t offset; /* in its unit */
-    unsigned tag;
-};
-
 struct unit_header {
     unsigned version, address_bytes, offset_bytes;
-    uint64_t dwo_id; /* from DWARF 5 on */
-    uint64_t root;   /* the offset of the first entry */
+    uint64_t dwo_id;        /* from DWARF 5 on */
+    uint64_t abbreviations; /* the offset of its table */
+    uint64_t root;          /* the offset of the first entry */
 };
 
 /* Call it for a file that has a supplement. It points `sections` at a copy of the abbreviations
@@ -64,15 +57,7 @@ struct libdwarf_unit *libdwarf_open(const struct dwarf_sections *sections, bool 
                                     struct unit_header *header);
 void libdwarf_close(struct libdwarf_unit *unit); /* NULL is allowed */
 
-bool libdwarf_at(struct libdwarf_unit *unit, uint64_t offset, struct die *die);
-bool libdwarf_child(const struct die *parent, struct die *child);
-bool libdwarf_next(struct die *die); /* moves to its sibling */
-void libdwarf_release(struct die *die);
-
-/* Much cheaper than reading the attributes. */
-bool libdwarf_has_code(const struct die *die);
-bool libdwarf_has_children(const struct die *die);
-
-void libdwarf_attributes(const struct die *die, struct die_attributes *attributes);
+/* Of the entry at `offset` in the unit. */
+bool libdwarf_read(struct libdwarf_unit *unit, uint64_t offset, struct die_attributes *attributes);
 
 #endif

@@ -2,6 +2,7 @@
 #include "symbolizer/dwarf/scopes.h"
 
 #include "base/alloc.h"
+#include "symbolizer/dwarf/entries.h"
 
 /* An entry that has children. Its own lie together in the tree's array. */
 struct scope {
@@ -65,40 +66,41 @@ static struct scope_tree *tree_of(struct unit *unit)
     return state->scopes;
 }
 
-static void add_function(struct unit *unit, const struct die *die)
+static void add_function(struct unit *unit, uint64_t offset)
 {
     AUTO_VEC address_ranges ranges = {0};
     struct die_attributes attributes;
-    libdwarf_attributes(die, &attributes);
+    unit_read(unit, offset, &attributes);
     unit_ranges(unit, &attributes, &ranges);
     VEC_FOREACH(range, &ranges)
         if (reader_has_code(unit->reader, range->start, range->end))
-            range_index_add(&unit->state->scopes->functions, range->start, range->end, die->offset);
+            range_index_add(&unit->state->scopes->functions, range->start, range->end, offset);
 }
 
 static struct scope expand(struct unit *unit, size_t number)
 {
     struct scope_tree *tree = unit->state->scopes;
     struct scope scope = tree->scopes.items[number];
-    struct die parent, die;
-    if (scope.expanded || !libdwarf_at(unit->state->entries, scope.offset, &parent))
+    struct entry entry;
+    if (scope.expanded)
         return scope;
     scope.expanded = true;
     scope.first_child = (uint32_t)tree->scopes.count;
     bool follows_scope = false;
-    for (bool more = libdwarf_child(&parent, &die); more; more = libdwarf_next(&die)) {
+    for (bool more = entry_first_child(unit, scope.offset, &entry); more;
+         more = entry_next(unit, &entry)) {
         if (follows_scope)
-            VEC_LAST(&tree->scopes).end = die.offset;
-        if (die.tag == DW_TAG_subprogram && libdwarf_has_code(&die))
-            add_function(unit, &die);
-        follows_scope = (is_namespace(die.tag) || is_type(die.tag) || scopes_is_block(die.tag) ||
-                         die.tag == DW_TAG_subprogram || die.tag == DW_TAG_enumeration_type) &&
-                        libdwarf_has_children(&die);
+            VEC_LAST(&tree->scopes).end = entry.offset;
+        if (entry.tag == DW_TAG_subprogram && entry.has_code)
+            add_function(unit, entry.offset);
+        follows_scope =
+            (is_namespace(entry.tag) || is_type(entry.tag) || scopes_is_block(entry.tag) ||
+             entry.tag == DW_TAG_subprogram || entry.tag == DW_TAG_enumeration_type) &&
+            entry.has_children;
         if (follows_scope)
             VEC_PUSH(&tree->scopes,
-                     (struct scope){die.offset, scope.end, .tag = (uint16_t)die.tag});
+                     (struct scope){entry.offset, scope.end, .tag = (uint16_t)entry.tag});
     }
-    libdwarf_release(&parent);
     scope.child_count = (uint32_t)tree->scopes.count - scope.first_child;
     return tree->scopes.items[number] = scope;
 }

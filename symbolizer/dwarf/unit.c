@@ -63,12 +63,7 @@ void unit_close(struct unit *unit)
 
 bool unit_read(struct unit *unit, uint64_t offset, struct die_attributes *attributes)
 {
-    struct die die;
-    if (!libdwarf_at(unit->state->entries, offset, &die))
-        return false;
-    libdwarf_attributes(&die, attributes);
-    libdwarf_release(&die);
-    return true;
+    return libdwarf_read(unit->state->entries, offset, attributes);
 }
 
 const char *unit_text(const struct unit *unit, struct die_value value)

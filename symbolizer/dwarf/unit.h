@@ -13,7 +13,8 @@
 /* The units in one .debug_info. */
 struct unit_file {
     struct dwarf_sections sections;
-    VEC(struct unit) units; /* by offset */
+    VEC(struct unit) units;   /* by offset */
+    struct map abbreviations; /* the tables that entries.c compiled */
 };
 
 struct dwarf_reader {
@@ -44,6 +45,7 @@ struct unit_state {
     struct unit *split;    /* of a skeleton, if it was found */
     bool split_sought;
     uint64_t base_address;
+    const struct abbreviations *abbreviations;
     struct line_table *lines;
     struct scope_tree *scopes;
     struct map functions; /* inline trees, by the offset of their function */

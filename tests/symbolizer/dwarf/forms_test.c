@@ -138,3 +138,13 @@ Test(forms, other_architectures_agree_with_llvm)
         assert_contains(shell_ok("microshot symbolize -e far <addresses"), "inlined in outer at ");
     }
 }
+
+/* Link-time optimisation moves the code, so here the recorded stacks are compared. */
+Test(forms, lto_gives_the_stacks_of_the_plain_build)
+{
+    subject_build("form", "g++", "-g -flto");
+    subject_record("form");
+    const char *folded = shell_ok("microshot fold");
+    assert_contains(folded, SUBJECT_STACK);
+    assert_contains(folded, "main;engine::run;engine::run::Local::spin;engine::Mixer::operator()");
+}

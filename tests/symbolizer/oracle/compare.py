@@ -71,7 +71,7 @@ class Judge:
         for start, _, name in symbols:
             self.aliases[start].add(self.shown[name])
         self.starts = sorted(self.aliases)
-        self.has_supplement = ".gnu_debugaltlink" in run("llvm-readelf", "-S", elf)
+        self.has_supplement = ".gnu_debugaltlink" in run("llvm-size", "-A", elf)
 
     def same_function(self, ours, linkage, source_name, address, outermost):
         if ours == self.shown[linkage]:

@@ -1,4 +1,5 @@
 /* Names from symbol tables, and for code that has none. */
+#include "symbolizer/symbolizer.h"
 #include "tests/symbolizer/support/subject.h"
 
 static const char *name_at(const char *elf, const char *unstripped, const char *symbol, int offset)
@@ -97,4 +98,34 @@ Test(symbols, different_run_and_load_addresses_give_the_right_names)
         "echo 'int work(int, char **); int main(int c, char **v) { return !!work(c, v); }' | "
         "gcc -xc - -L. -lw -Wl,-rpath,$PWD -o a && microshot record -e cpu-clock -- ./a 100");
     assert_contains(shell_ok("microshot fold"), "main;work;path_60;spin ");
+}
+
+Test(symbols, data_address_is_named_by_its_variable_or_its_memory)
+{
+    build_library("");
+    AUTO_ELF struct elf_file *file = NULL;
+    cr_assert_null(elf_file_open("lib.so", ELF_MAP, &file));
+    AUTO_PROFILE struct profile profile;
+    profile_init(&profile);
+    uint32_t library = profile_module(
+        &profile, &(struct module_description){.path = "lib.so", .build_id = file->build_id},
+        file->machine);
+    uint32_t heap = profile_module(
+        &profile, &(struct module_description){.path = "[heap]", .kind = MSHOT_MODULE_MEMORY},
+        file->machine);
+    profile_location(
+        &profile, library,
+        (uint64_t)shell_number("echo $((0x$(nm lib.so | awk '/ sink/ { print $1 }') + 3))"), 0);
+    profile_location(&profile, library, elf_file_section(file, ".got")->address, 0);
+    profile_location(&profile, heap, 64, 0);
+    VEC_FOREACH(location, &profile.locations)
+        location->is_data = true;
+
+    struct symbolizer *symbolizer = symbolizer_new(&(struct symbolizer_options){0});
+    symbolizer_name_profile(symbolizer, &profile);
+    symbolizer_free(symbolizer);
+    static const char *const expected[] = {"sink", "[lib.so .got]", "[heap]"};
+    for (uint32_t i = 0; i < COUNT_OF(expected); i++)
+        cr_assert_str_eq(profile.functions.items[profile_lines(&profile, i + 1)->function].name,
+                         expected[i]);
 }
