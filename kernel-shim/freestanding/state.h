@@ -71,6 +71,7 @@ struct mshot_pmu_cpu {
     /* The driver's probe fills these in. */
     uint64_t present; /* bit n: counter n */
     uint32_t features;
+    bool reads_shared; /* it is the home CPU, unless the probe knows better */
 
     uint64_t used; /* bit n: counter n holds one of `counters` */
     unsigned counter_count;

@@ -27,7 +27,7 @@ static bool is_valid_period(const struct mshot_pmu_event *event)
     return event->period <= MSHOT_PMU_MAX_PERIOD;
 }
 
-static enum mshot_pmu_status find_candidates(const struct mshot_pmu_cpu *cpu, unsigned home_cpu,
+static enum mshot_pmu_status find_candidates(const struct mshot_pmu_cpu *cpu,
                                              struct mshot_pmu_counter *counter,
                                              uint64_t *candidates)
 {
@@ -45,7 +45,7 @@ static enum mshot_pmu_status find_candidates(const struct mshot_pmu_cpu *cpu, un
         return status;
 
     /* If every CPU read a bus's counter, the total would hold each event many times. */
-    counter->placed = !counter->shape.shared || cpu->index == home_cpu;
+    counter->placed = !counter->shape.shared || cpu->reads_shared;
     if (!counter->placed)
         return MSHOT_PMU_OK;
     *candidates &= cpu->present;
@@ -122,6 +122,7 @@ enum mshot_pmu_status mshot_pmu_plan(struct mshot_pmu_cpu *cpu,
 {
     if (cpu->planned)
         return MSHOT_PMU_OK;
+    cpu->reads_shared = cpu->index == config->home_cpu;
     enum mshot_pmu_status status = cpu->driver->probe(cpu);
     if (status)
         return status;
@@ -132,7 +133,7 @@ enum mshot_pmu_status mshot_pmu_plan(struct mshot_pmu_cpu *cpu,
     unsigned waiting = 0;
     for (unsigned i = 0; i < cpu->counter_count; i++) {
         struct mshot_pmu_counter *counter = &cpu->counters[i];
-        status = find_candidates(cpu, config->home_cpu, counter, &candidates[i]);
+        status = find_candidates(cpu, counter, &candidates[i]);
         if (status)
             return status;
         waiting |= (unsigned)counter->placed << i;

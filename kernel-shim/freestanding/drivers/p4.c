@@ -1,13 +1,16 @@
 /* The Pentium 4. An ESCR selects an event and feeds two or three counters, each with a CCCR that
  * picks the ESCR. Both threads of a core share them all, so each thread gets one ESCR of a pair. */
-#include "kernel-shim/freestanding/drivers/x86.h"
+#include "kernel-shim/freestanding/drivers/p4.h"
 
 enum {
     MSR_MISC_ENABLE = 0x1a0,
     MSR_COUNTS = 0x300,
     MSR_CCCRS = 0x360,
-    MSR_ESCRS = 0x300, /* plus enum p4_escr_pair */
+    MSR_ESCRS = 0x300,         /* plus enum p4_escr_pair */
+    MSR_REPLAY_CAUSES = 0x3f1, /* PEBS_ENABLE */
+    MSR_REPLAY_KINDS = 0x3f2,  /* PEBS_MATRIX_VERT */
     HAS_MONITORING = 1 << 7,
+    REPLAY_TAGGING = 1 << 24,
 
     COUNTERS = 18,
     COUNTER_BITS = 40,
@@ -24,7 +27,6 @@ enum {
     ESCR_TAG_SHIFT = 5,
     ESCR_MASK_SHIFT = 9,
     ESCR_SELECT_SHIFT = 25,
-    MAX_SELECT = 0x3f,
     MAX_TAG = 15,
 
     CCCR_ENABLE = 1 << 12,
@@ -46,23 +48,116 @@ enum {
 
 #define CCCR_OVERFLOWED (1u << 31)
 
+/* The bits below it are claims on ESCRs. */
+#define CLAIM_ON_REPLAY_TAGS PMU_BIT(63)
+
 static const struct escr_pair {
     uint8_t name, cccr_select;
     uint32_t counters;
 } pairs[] = {
-    {P4_BPU, 0, BPU_COUNTERS},    {P4_IS, 1, BPU_COUNTERS},
-    {P4_MOB, 2, BPU_COUNTERS},    {P4_ITLB, 3, BPU_COUNTERS},
-    {P4_PMH, 4, BPU_COUNTERS},    {P4_IX, 5, BPU_COUNTERS},
-    {P4_FSB, 6, BPU_COUNTERS},    {P4_BSU, 7, BPU_COUNTERS},
-    {P4_MS, 0, MS_COUNTERS},      {P4_TC, 1, MS_COUNTERS},
-    {P4_TBPU, 2, MS_COUNTERS},    {P4_FLAME, 0, FLAME_COUNTERS},
-    {P4_FIRM, 1, FLAME_COUNTERS}, {P4_SAAT, 2, FLAME_COUNTERS},
-    {P4_U2L, 3, FLAME_COUNTERS},  {P4_DAC, 5, FLAME_COUNTERS},
-    {P4_IQ, 0, IQ_COUNTERS},      {P4_ALF, 1, IQ_COUNTERS},
-    {P4_RAT, 2, IQ_COUNTERS},     {P4_SSU, 3, IQ_COUNTERS & ~SECOND_HALF},
-    {P4_CRU0, 4, IQ_COUNTERS},    {P4_CRU2, 5, IQ_COUNTERS},
-    {P4_CRU4, 6, IQ_COUNTERS},
+    {P4_BPU, 0, BPU_COUNTERS},    {P4_MOB, 2, BPU_COUNTERS},    {P4_ITLB, 3, BPU_COUNTERS},
+    {P4_PMH, 4, BPU_COUNTERS},    {P4_FSB, 6, BPU_COUNTERS},    {P4_BSU, 7, BPU_COUNTERS},
+    {P4_MS, 0, MS_COUNTERS},      {P4_TC, 1, MS_COUNTERS},      {P4_TBPU, 2, MS_COUNTERS},
+    {P4_FIRM, 1, FLAME_COUNTERS}, {P4_SAAT, 2, FLAME_COUNTERS}, {P4_DAC, 5, FLAME_COUNTERS},
+    {P4_ALF, 1, IQ_COUNTERS},     {P4_RAT, 2, IQ_COUNTERS},     {P4_CRU0, 4, IQ_COUNTERS},
+    {P4_CRU2, 5, IQ_COUNTERS},
 };
+
+enum event_trait {
+    OF_BOTH_THREADS = 1 << 0, /* it cannot tell them apart */
+    FIRST_ESCR_ONLY = 1 << 1,
+    SECOND_ESCR_ONLY = 1 << 2,
+    FROM_MODEL_3 = 1 << 3,
+    TAKES_A_TAG = 1 << 4,
+    TAGS_REPLAYS = 1 << 5,
+    ARITHMETIC = OF_BOTH_THREADS | TAKES_A_TAG,
+};
+
+/* events/p4.c has their names. */
+static const struct event_kind {
+    uint8_t pair, select;
+    uint16_t mask; /* the bits that mean something */
+    uint8_t traits;
+} kinds[] = {
+    {P4_BPU, 0x03, 0x0001, 0},
+    {P4_MOB, 0x03, 0x003a, 0},
+    {P4_ITLB, 0x18, 0x0007, 0},
+    {P4_PMH, 0x01, 0x0003, OF_BOTH_THREADS},
+    {P4_FSB, 0x03, 0xefff, 0},
+    {P4_FSB, 0x13, 0x0001, 0},
+    {P4_FSB, 0x17, 0x003f, OF_BOTH_THREADS},
+    {P4_FSB, 0x1a, 0xefff, SECOND_ESCR_ONLY},
+    {P4_BSU, 0x05, 0x3fef, FIRST_ESCR_ONLY},
+    {P4_BSU, 0x06, 0x3fef, SECOND_ESCR_ONLY},
+    {P4_BSU, 0x0c, 0x073f, 0},
+    {P4_MS, 0x05, 0x0001, 0},
+    {P4_MS, 0x09, 0x0007, 0},
+    {P4_TC, 0x01, 0x00ff, OF_BOTH_THREADS},
+    {P4_TC, 0x06, 0x0010, 0},
+    {P4_TBPU, 0x04, 0x001e, 0},
+    {P4_TBPU, 0x05, 0x001e, 0},
+    {P4_FIRM, 0x02, 0x8000, ARITHMETIC},
+    {P4_FIRM, 0x04, 0x8000, ARITHMETIC},
+    {P4_FIRM, 0x08, 0x8000, ARITHMETIC},
+    {P4_FIRM, 0x0a, 0x8000, ARITHMETIC},
+    {P4_FIRM, 0x0c, 0x8000, ARITHMETIC},
+    {P4_FIRM, 0x0e, 0x8000, ARITHMETIC},
+    {P4_FIRM, 0x1a, 0x8000, ARITHMETIC},
+    {P4_FIRM, 0x2e, 0x0018, ARITHMETIC},
+    {P4_FIRM, 0x34, 0x8000, ARITHMETIC},
+    {P4_SAAT, 0x04, 0x0002, 0},
+    {P4_SAAT, 0x05, 0x0002, 0},
+    {P4_SAAT, 0x08, 0x0003, 0},
+    {P4_DAC, 0x02, 0x000c, 0},
+    {P4_DAC, 0x05, 0x0003, OF_BOTH_THREADS},
+    {P4_ALF, 0x01, 0x0020, 0},
+    {P4_RAT, 0x02, 0x0006, 0},
+    {P4_CRU0, 0x01, 0x0003, 0},
+    {P4_CRU0, 0x02, 0x000f, 0},
+    {P4_CRU0, 0x03, 0x0001, 0},
+    {P4_CRU0, 0x07, 0x0003, FROM_MODEL_3},
+    {P4_CRU2, 0x02, 0x004f, 0}, /* sources differ on which bits */
+    {P4_CRU2, 0x03, 0x001f, 0},
+    {P4_CRU2, 0x06, 0x000f, 0},
+    {P4_CRU2, 0x08, 0x0003, 0},
+    {P4_CRU2, 0x09, 0x007f, TAGS_REPLAYS},
+    {P4_CRU2, 0x0c, 0x00ff, 0},
+};
+
+static const struct event_kind *kind_of(const struct mshot_pmu_counter *counter)
+{
+    for (const struct event_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
+        if (kind->pair == counter->code >> 24 && kind->select == (uint8_t)counter->code)
+            return kind;
+    return NULL;
+}
+
+static bool has_trait(const struct mshot_pmu_counter *counter, enum event_trait trait)
+{
+    return kind_of(counter)->traits & trait;
+}
+
+static uint32_t mask_of(const struct mshot_pmu_counter *counter)
+{
+    return counter->code >> 8 & UINT16_MAX;
+}
+
+/* These three are the parts of replay_event's mask, each as its register takes it. */
+static uint32_t escr_mask(const struct mshot_pmu_counter *counter)
+{
+    bool has_tags = has_trait(counter, TAGS_REPLAYS);
+    return mask_of(counter) & (has_tags ? P4_REPLAY_RETIRED | P4_REPLAY_BOGUS : UINT16_MAX);
+}
+
+static uint32_t replay_kinds(const struct mshot_pmu_counter *counter)
+{
+    return (mask_of(counter) & (P4_REPLAY_LOADS | P4_REPLAY_STORES)) / P4_REPLAY_LOADS;
+}
+
+static uint32_t replay_causes(const struct mshot_pmu_counter *counter)
+{
+    return mask_of(counter) / P4_REPLAY_L1_MISS;
+}
 
 static const struct escr_pair *pair_of(const struct mshot_pmu_counter *counter)
 {
@@ -104,19 +199,33 @@ static enum mshot_pmu_status probe(struct mshot_pmu_cpu *cpu)
     if (is_threaded(cpu)) {
         bool second = x86_cpuid(cpu->board, 1, X86_EBX) >> 24 & 1; /* of the APIC's ID */
         cpu->features |= IS_THREADED | (second ? IS_SECOND_THREAD : 0);
+        cpu->reads_shared = !second;
         cpu->present &= ~(second ? PMU_LOW_BITS(COUNTERS) & ~SECOND_HALF : SECOND_HALF);
     }
     return MSHOT_PMU_OK;
 }
 
-/* The event that a cascaded one waits for must end its first period in one lap. */
+/* The event that a cascaded one waits for must end its first period in one lap. It needs the other
+ * ESCR of the pair, which a second thread would have. */
 static enum mshot_pmu_status check_cascade(const struct mshot_pmu_cpu *cpu,
                                            const struct mshot_pmu_counter *counter)
 {
-    if (counter == cpu->counters || x86_is_tsc(counter - 1) || !(cpu->features & X86_HAS_APIC))
+    if (counter == cpu->counters || x86_is_tsc(counter - 1) ||
+        (cpu->features & (X86_HAS_APIC | IS_THREADED)) != X86_HAS_APIC)
         return MSHOT_PMU_BAD_MODIFIER;
     uint64_t delay = counter[-1].event->period;
     return delay && delay <= PMU_LOW_BITS(COUNTER_BITS - 1) ? MSHOT_PMU_OK : MSHOT_PMU_BAD_PERIOD;
+}
+
+/* A mask that selects nothing would count nothing, and say nothing of it. */
+static bool has_event(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter)
+{
+    const struct event_kind *kind = kind_of(counter);
+    if (!kind || mask_of(counter) & ~kind->mask || !escr_mask(counter))
+        return false;
+    if (kind->traits & TAGS_REPLAYS)
+        return replay_kinds(counter) && replay_causes(counter);
+    return !(kind->traits & FROM_MODEL_3) || x86_model(cpu->board) >= 3;
 }
 
 static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
@@ -125,22 +234,28 @@ static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
     if (x86_is_tsc(counter))
         return x86_check_tsc(counter, candidates);
     const struct mshot_pmu_event *event = counter->event;
-    const struct escr_pair *pair = pair_of(counter);
-    unsigned model = x86_model(cpu->board);
-    if (!pair || (uint8_t)counter->code > MAX_SELECT ||
-        (pair->name == P4_IQ && model != 1 && model != 2))
+    if (!has_event(cpu, counter))
         return MSHOT_PMU_BAD_EVENT;
-    if (event->threshold > MAX_THRESHOLD || event->tag > MAX_TAG ||
+    if (event->threshold > MAX_THRESHOLD ||
+        event->tag > (has_trait(counter, TAKES_A_TAG) ? MAX_TAG : 0) ||
         (event->flags & MSHOT_PMU_INVERT && !event->threshold))
         return MSHOT_PMU_BAD_MODIFIER;
-    *candidates = pair->counters;
+
+    /* If each thread counted the events of both, the total would hold them twice. */
+    counter->shape.shared = cpu->features & IS_THREADED && has_trait(counter, OF_BOTH_THREADS);
+    *candidates = pair_of(counter)->counters;
+    if (has_trait(counter, FIRST_ESCR_ONLY | SECOND_ESCR_ONLY))
+        *candidates &= has_trait(counter, SECOND_ESCR_ONLY) ? SECOND_HALF : ~SECOND_HALF;
     return event->flags & MSHOT_PMU_CASCADE ? check_cascade(cpu, counter) : MSHOT_PMU_OK;
 }
 
 static uint64_t claims(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter)
 {
     (void)cpu;
-    return x86_is_tsc(counter) ? 0 : PMU_BIT(2 * (pair_of(counter) - pairs) + half_of(counter));
+    if (x86_is_tsc(counter))
+        return 0;
+    return PMU_BIT(2 * (pair_of(counter) - pairs) + half_of(counter)) |
+           (has_trait(counter, TAGS_REPLAYS) ? CLAIM_ON_REPLAY_TAGS : 0);
 }
 
 /* A counter can be started only by its twin in the other half; 16 and 17 by 14 and 15. */
@@ -154,9 +269,11 @@ static bool accepts(const struct mshot_pmu_cpu *cpu)
     return true;
 }
 
+/* A shared counter runs on while its thread idles, when it must not interrupt. */
 static void describe(const struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *counter)
 {
-    x86_describe(cpu, counter, COUNTER_BITS, PMU_LOW_BITS(COUNTER_BITS - 1));
+    x86_describe(cpu, counter, COUNTER_BITS,
+                 counter->shape.shared ? 0 : PMU_LOW_BITS(COUNTER_BITS - 1));
 }
 
 /* A kernel that ran before us may have left the other thread's counters interrupting. */
@@ -181,8 +298,12 @@ static enum mshot_pmu_status program(const struct mshot_pmu_cpu *cpu,
     pmu_set(cpu, escr_of(counter),
             (cpu->features & IS_SECOND_THREAD ? modes : modes << 2) |
                 (tag ? ESCR_TAG_ENABLE | tag << ESCR_TAG_SHIFT : 0) |
-                (counter->code >> 8 & 0xffff) << ESCR_MASK_SHIFT |
-                (counter->code & MAX_SELECT) << ESCR_SELECT_SHIFT);
+                escr_mask(counter) << ESCR_MASK_SHIFT |
+                (uint32_t)kind_of(counter)->select << ESCR_SELECT_SHIFT);
+    if (has_trait(counter, TAGS_REPLAYS)) {
+        pmu_set(cpu, MSR_REPLAY_KINDS, replay_kinds(counter));
+        pmu_set(cpu, MSR_REPLAY_CAUSES, replay_causes(counter) | REPLAY_TAGGING);
+    }
     return MSHOT_PMU_OK;
 }
 
@@ -233,8 +354,12 @@ static void write_count(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_
 /* An ESCR goes on tagging while its counter is stopped. */
 static void release(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter)
 {
-    if (!x86_is_tsc(counter))
-        pmu_set(cpu, escr_of(counter), 0);
+    if (x86_is_tsc(counter))
+        return;
+    pmu_set(cpu, escr_of(counter), 0);
+    /* Another thread may still need the replay tags. */
+    if (has_trait(counter, TAGS_REPLAYS) && !(cpu->features & IS_THREADED))
+        pmu_set(cpu, MSR_REPLAY_CAUSES, 0);
 }
 
 /* An overflow can interrupt without setting its flag. */

@@ -22,35 +22,6 @@ enum x86_cpuid_output {
 #define X86_TSC         0x01000000u
 #define X86_TSC_COUNTER 31
 
-/* A Pentium 4 event needs one of a pair of ESCRs, named by the low byte of the first one's MSR. */
-enum p4_escr_pair {
-    P4_BSU = 0xa0,
-    P4_FSB = 0xa2,
-    P4_FIRM = 0xa4,
-    P4_FLAME = 0xa6,
-    P4_DAC = 0xa8,
-    P4_MOB = 0xaa,
-    P4_PMH = 0xac,
-    P4_SAAT = 0xae,
-    P4_U2L = 0xb0,
-    P4_BPU = 0xb2,
-    P4_IS = 0xb4,
-    P4_ITLB = 0xb6,
-    P4_CRU0 = 0xb8,
-    P4_IQ = 0xba,
-    P4_RAT = 0xbc,
-    P4_SSU = 0xbe, /* it has no second */
-    P4_MS = 0xc0,
-    P4_TBPU = 0xc2,
-    P4_TC = 0xc4,
-    P4_IX = 0xc8,
-    P4_ALF = 0xca,
-    P4_CRU2 = 0xcc,
-    P4_CRU4 = 0xe0,
-};
-
-#define P4_CODE(pair, select, mask) ((uint32_t)(pair) << 24 | (mask) << 8 | (select))
-
 /* The driver for the calling CPU, or NULL. In x86_choice.c, which links all four. */
 const struct mshot_pmu_driver *mshot_x86_choose_driver(const struct mshot_pmu_board *board);
 

@@ -1,5 +1,5 @@
 /* The events of the Pentium 4, each with the event mask that is most often wanted. */
-#include "kernel-shim/freestanding/drivers/x86.h"
+#include "kernel-shim/freestanding/drivers/p4.h"
 #include "kernel-shim/freestanding/events/names.h"
 
 static const struct mshot_pmu_named_event events[] = {
@@ -16,6 +16,7 @@ static const struct mshot_pmu_named_event events[] = {
     {"l2_read_misses", P4_CODE(P4_BSU, 0x0c, 0x100), 0, "reads that missed L2"},
     {"l2_l3_misses", P4_CODE(P4_BSU, 0x0c, 0x700), 0, "misses of L2 and L3"},
     {"instr_retired", P4_CODE(P4_CRU0, 0x02, 0x3), 0, "instructions retired"},
+    {"instr_completed", P4_CODE(P4_CRU0, 0x07, 0x1), 0, "instructions completed (from model 3 on)"},
     {"uops_retired", P4_CODE(P4_CRU0, 0x01, 0x1), 0, "micro-operations retired"},
     {"mispred_branch_retired", P4_CODE(P4_CRU0, 0x03, 0x1), 0, "mispredicted branches retired"},
     {"branch_retired", P4_CODE(P4_CRU2, 0x06, 0xf), 0,
@@ -27,6 +28,14 @@ static const struct mshot_pmu_named_event events[] = {
      "retired micro-operations that uop_type marked"},
     {"execution_event", P4_CODE(P4_CRU2, 0x0c, 0xf), 0,
      "retired micro-operations whose tag is in umask"},
+    {"l1_load_miss_retired", P4_REPLAY_CODE(P4_REPLAY_LOADS | P4_REPLAY_L1_MISS), 0,
+     "retired loads that missed L1"},
+    {"l2_load_miss_retired", P4_REPLAY_CODE(P4_REPLAY_LOADS | P4_REPLAY_L2_MISS), 0,
+     "retired loads that missed L2"},
+    {"dtlb_load_miss_retired", P4_REPLAY_CODE(P4_REPLAY_LOADS | P4_REPLAY_DTLB_MISS), 0,
+     "retired loads that missed the TLB"},
+    {"dtlb_store_miss_retired", P4_REPLAY_CODE(P4_REPLAY_STORES | P4_REPLAY_DTLB_MISS), 0,
+     "retired stores that missed the TLB"},
     {"uop_type", P4_CODE(P4_RAT, 0x02, 0x6), 0,
      "marks loads (umask 2) and stores (4) for front_end_event"},
     {"retired_branch_type", P4_CODE(P4_TBPU, 0x04, 0x1e), 0,
@@ -34,6 +43,12 @@ static const struct mshot_pmu_named_event events[] = {
     {"retired_mispred_branch_type", P4_CODE(P4_TBPU, 0x05, 0x1e), 0, "mispredicted ones, likewise"},
     {"resource_stall", P4_CODE(P4_ALF, 0x01, 0x20), 0, "stalls for want of a store buffer"},
     {"ioq_allocation", P4_CODE(P4_FSB, 0x03, 0xefe1), 0, "bus transactions; umask picks the kinds"},
+    {"ioq_active_entries", P4_CODE(P4_FSB, 0x1a, 0xefe1), 0,
+     "those in progress, summed over cycles"},
+    {"bsq_allocation", P4_CODE(P4_BSU, 0x05, 0x328c), 0,
+     "requests to the bus unit, of the one kind in umask"},
+    {"bsq_active_entries", P4_CODE(P4_BSU, 0x06, 0x328c), 0,
+     "those in progress, summed over cycles"},
     {"fsb_data_activity", P4_CODE(P4_FSB, 0x17, 0x3), 0, "bus cycles that carry our data"},
     {"tc_deliver_mode", P4_CODE(P4_TC, 0x01, 0x7f), 0, "cycles in the trace cache modes of umask"},
     {"bpu_fetch_request", P4_CODE(P4_BPU, 0x03, 0x1), 0, "trace cache misses"},
@@ -63,6 +78,8 @@ static const struct mshot_pmu_named_event events[] = {
     {"64bit_mmx_uop", P4_CODE(P4_FIRM, 0x02, 0x8000), 0, "64-bit MMX micro-operations"},
     {"128bit_mmx_uop", P4_CODE(P4_FIRM, 0x1a, 0x8000), 0, "128-bit integer SSE2 micro-operations"},
     {"x87_fp_uop", P4_CODE(P4_FIRM, 0x04, 0x8000), 0, "x87 micro-operations"},
+    {"x87_simd_moves_uop", P4_CODE(P4_FIRM, 0x2e, 0x18), 0,
+     "x87, MMX and SSE loads, stores and moves"},
 };
 
 const struct mshot_pmu_names mshot_p4_names = {

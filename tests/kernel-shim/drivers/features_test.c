@@ -3,15 +3,6 @@
 #include "kernel-shim/freestanding/drivers/x86.h"
 #include "tests/kernel-shim/drivers/rig.h"
 
-static void start_counting(const struct family *family, const char *first, const char *second)
-{
-    rig_build(family);
-    rig_add(first, 0);
-    if (second)
-        rig_add(second, 0);
-    rig_start();
-}
-
 static struct signal with_intensity(struct signal signal, unsigned per_cycle)
 {
     signal.absent = per_cycle == 0;
@@ -159,7 +150,7 @@ Test(features, cpuid_chooses_the_driver)
 
 Test(features, x86_delivers_as_an_nmi_or_on_a_vector)
 {
-    start_counting(&p6_family, "cycles", NULL);
+    rig_start_counting(&p6_family, "cycles", NULL);
     assert_count(x86_model_apic_entry(), 0x400);
     rig_build(&p4_family);
     rig.config.board.options = MSHOT_X86_VECTOR(0xee);
@@ -196,7 +187,7 @@ Test(features, threshold_invert_and_edge_mean_the_same_on_every_x86)
         const struct family *family = families[i / COUNT_OF(cases)];
         struct signal signal =
             family == &p4_family ? family->events[0].signal : (struct signal){.code = 0xc0};
-        start_counting(family, cases[i % COUNT_OF(cases)].event, NULL);
+        rig_start_counting(family, cases[i % COUNT_OF(cases)].event, NULL);
         rig_run(with_intensity(signal, 1), 10);
         rig_run(with_intensity(signal, 3), 100);
         rig_run(with_intensity(signal, 0), 1000);
@@ -207,7 +198,7 @@ Test(features, threshold_invert_and_edge_mean_the_same_on_every_x86)
 
 Test(features, p6_runs_its_second_counter_alone_and_honours_unit_masks)
 {
-    start_counting(&p6_family, "l2_rqsts:umask=0xc:counter=1", NULL);
+    rig_start_counting(&p6_family, "l2_rqsts:umask=0xc:counter=1", NULL);
     rig_run((struct signal){.code = 0x042e}, 5);
     rig_run((struct signal){.code = 0x012e}, 50);
     assert_count(rig_total(0), 5);
@@ -228,37 +219,15 @@ Test(features, the_tsc_is_sampled_by_the_timer_beside_a_counter_that_interrupts)
 
 Test(features, the_pentium_counts_occurrences_or_their_clocks)
 {
-    start_counting(&p5_family, "data_read_miss", "data_read_miss:duration");
+    rig_start_counting(&p5_family, "data_read_miss", "data_read_miss:duration");
     rig_run(with_intensity((struct signal){.code = 0x03}, 12), 5);
     assert_count(rig_total(0), 5);
     assert_count(rig_total(1), 60);
 }
 
-Test(features, p4_counts_tagged_operations_as_they_retire)
-{
-    start_counting(&p4_family, "x87_fp_uop:tag=2", "execution_event:umask=2");
-    rig_run((struct signal){.code = 0x800004, .unit = 0xa4}, 9);
-    rig_run((struct signal){.code = 0x800008, .unit = 0xa4}, 90);
-    assert_count(rig_total(1), 9);
-}
-
-Test(features, p4_cascades_from_the_first_overflow_on_across_idle)
-{
-    rig_build(&p4_family);
-    rig_add("cycles", 1000);
-    rig_add("cycles:cascade", 0);
-    rig_start();
-    for (uint64_t done = 70; done < 5000; done += 70) {
-        rig_run(p4_threaded_family.events[0].signal, 70);
-        mshot_pmu_suspend(&rig.pmu, MSHOT_PMU_IDLE);
-        assert_count(mshot_pmu_resume(&rig.pmu), MSHOT_PMU_OK);
-        assert_count(rig_total(1), done > 1000 ? done - 1000 : 0);
-    }
-}
-
 Test(features, l4stat_filters_by_cpu_and_by_master)
 {
-    start_counting(&l4stat_family, "loads:source=1", "trace_ahb_writes:source=9");
+    rig_start_counting(&l4stat_family, "loads:source=1", "trace_ahb_writes:source=9");
     for (world.cpu = 0; world.cpu < MODEL_CPUS; world.cpu++)
         rig_run((struct signal){.code = 0x39}, world.cpu ? 3 : 30);
     world.cpu = 0;
@@ -270,7 +239,7 @@ Test(features, l4stat_filters_by_cpu_and_by_master)
 
 Test(features, l4stat_times_the_longest_stretch_and_the_longest_gap)
 {
-    start_counting(&l4stat_family, "dcache_hold:longest", "dcache_hold:longest:inv");
+    rig_start_counting(&l4stat_family, "dcache_hold:longest", "dcache_hold:longest:inv");
     const unsigned stretches[] = {5, 100, 70, 20, 9, 300, 12};
     for (unsigned i = 0; i < 2 * COUNT_OF(stretches); i++) {
         unsigned turn = i % COUNT_OF(stretches);
@@ -286,7 +255,7 @@ Test(features, l4stat_latches_all_counters_with_a_timestamp)
 {
     uint32_t before, after;
     uint64_t totals[2];
-    start_counting(&l4stat_family, "loads", "stores");
+    rig_start_counting(&l4stat_family, "loads", "stores");
     cr_assert_eq(mshot_l4stat_snapshot(&rig.pmu, &before, totals), MSHOT_PMU_OK);
     rig_run((struct signal){.code = 0x39}, 0xf0000000);
     rig_happen((struct signal){.code = 0x39}, 0x20000000);
@@ -331,7 +300,7 @@ Test(features, niagara_sums_the_fitted_banks_or_watches_each_alone)
 
 Test(features, niagara_counts_failed_reads_and_catches_up)
 {
-    start_counting(&kt_family, "dram/remote_reads", NULL);
+    rig_start_counting(&kt_family, "dram/remote_reads", NULL);
     world.quirks = SUN_STAYS_BUSY;
     rig_run((struct signal){.code = 0}, 25);
     world.quirks = 0;

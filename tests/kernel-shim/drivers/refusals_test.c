@@ -47,6 +47,11 @@ Test(refusals, an_event_that_the_chip_lacks)
             {&p6_family, "rd8", MSHOT_PMU_BAD_EVENT},
             {&p5_family, "branch-misses", MSHOT_PMU_BAD_EVENT},
             {&p4_threaded_family, "rba000101", MSHOT_PMU_BAD_EVENT},
+            {&p4_family, "rb800013f", MSHOT_PMU_BAD_EVENT},
+            {&p4_family, "instr_retired:umask=0", MSHOT_PMU_BAD_EVENT},
+            {&p4_family, "instr_retired:umask=0x10", MSHOT_PMU_BAD_EVENT},
+            {&p4_family, "l1_load_miss_retired:umask=1", MSHOT_PMU_BAD_EVENT},
+            {&p4_family, "instr_completed", MSHOT_PMU_BAD_EVENT},
             {&l4stat_family, "ahb_use_total", MSHOT_PMU_BAD_EVENT, L4STAT_BARE},
             {&l4stat_family, "dsu_ahb_idle", MSHOT_PMU_BAD_EVENT, L4STAT_BARE},
             {&l4stat_family, "external_3", MSHOT_PMU_BAD_EVENT, L4STAT_BARE},
@@ -68,6 +73,8 @@ Test(refusals, a_modifier_that_the_event_cannot_take)
             {&p6_family, "tsc:u", MSHOT_PMU_BAD_MODIFIER},
             {&p5_family, "instructions:threshold=1", MSHOT_PMU_BAD_MODIFIER},
             {&p4_family, "instructions:threshold=16", MSHOT_PMU_BAD_MODIFIER},
+            {&p4_family, "instructions:tag=1", MSHOT_PMU_BAD_MODIFIER},
+            {&p4_threaded_family, "cycles cycles:cascade", MSHOT_PMU_BAD_MODIFIER, 0, 100},
             {&p4_family, "instructions:cascade", MSHOT_PMU_BAD_MODIFIER},
             {&l4stat_family, "dsu_ahb_reads:u", MSHOT_PMU_BAD_MODIFIER},
             {&l4stat_family, "loads:longest", MSHOT_PMU_BAD_MODIFIER, L4STAT_BARE},
@@ -97,6 +104,8 @@ Test(refusals, events_that_do_not_fit_together)
             {&p4_family, "instructions branch-misses uops_retired", MSHOT_PMU_NO_COUNTER},
             {&p4_threaded_family, "instructions branch-misses", MSHOT_PMU_NO_COUNTER},
             {&p4_family, "cycles instructions:cascade", MSHOT_PMU_NO_COUNTER, 0, 100},
+            {&p4_family, "l1_load_miss_retired l2_load_miss_retired", MSHOT_PMU_NO_COUNTER},
+            {&p4_threaded_family, "bsq_allocation", MSHOT_PMU_NO_COUNTER},
             {&kt_family, "r0 r1 r2:source=5", MSHOT_PMU_NO_COUNTER});
 }
 

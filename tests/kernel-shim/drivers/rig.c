@@ -95,6 +95,15 @@ void rig_start(void)
                        mshot_pmu_status_text(status));
 }
 
+void rig_start_counting(const struct family *family, const char *first, const char *second)
+{
+    rig_build(family);
+    rig_add(first, 0);
+    if (second)
+        rig_add(second, 0);
+    rig_start();
+}
+
 void rig_assert_refused(enum mshot_pmu_status expected, const char *what)
 {
     enum mshot_pmu_status status = rig_try_start();

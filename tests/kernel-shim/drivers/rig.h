@@ -37,6 +37,9 @@ struct mshot_pmu_event *rig_add(const char *text, uint64_t period);
 enum mshot_pmu_status rig_try_start(void);
 void rig_start(void);
 
+/* Builds, adds one event or two without a period, and starts. */
+void rig_start_counting(const struct family *family, const char *first, const char *second);
+
 /* These act on the CPU in `world.cpu`. */
 void rig_happen(struct signal signal, uint64_t cycles);
 void rig_serve(void); /* every pending interrupt, which must all be claimed, then a tick */

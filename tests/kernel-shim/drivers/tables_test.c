@@ -18,6 +18,14 @@ static struct signal signal_of(const struct family *family,
     return (struct signal){.code = named->code, .unit = named->unit};
 }
 
+/* Some events need an ESCR that one of two threads lacks, and one needs the later model. */
+static bool needs_the_other_p4(const struct family *family, const char *name)
+{
+    if (family == &p4_threaded_family)
+        return strstr(name, "_active_entries") || strcmp(name, "bsq_allocation") == 0;
+    return family == &p4_family && strcmp(name, "instr_completed") == 0;
+}
+
 Test(tables, every_listed_event_is_counted_on_the_fullest_chip_of_its_family)
 {
     const struct family *const families[] = {
@@ -28,6 +36,8 @@ Test(tables, every_listed_event_is_counted_on_the_fullest_chip_of_its_family)
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         const struct mshot_pmu_named_event *named;
         for (size_t j = 0; (named = mshot_pmu_event_at(families[i]->names, j)); j++) {
+            if (needs_the_other_p4(families[i], named->name))
+                continue;
             rig_build(families[i]);
             rig_add(named->name, 0);
             rig_start();

@@ -91,7 +91,8 @@ conforms_on_32_bit_big_endian() {
     echo 'int main(void) { return 0; }' >"$out/main.c"
     powerpc-linux-gnu-gcc -std=gnu11 -D_GNU_SOURCE -static -I. -I$tests/programs "$out/main.c" \
         base/alloc.c $shim/{core,drivers,events}/*.c $tests/models/*.c \
-        $tests/{families,rig,conformance_test,features_test,refusals_test}.c -o "$out/conformance" &&
+        $tests/{families,rig}.c $tests/{conformance,features,p4,refusals}_test.c \
+        -o "$out/conformance" &&
         timeout 120 qemu-ppc "$out/conformance"
 }
 

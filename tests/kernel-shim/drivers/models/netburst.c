@@ -5,10 +5,16 @@
 #define CASCADE BIT(30)
 #define OVF     BIT(31)
 
+/* The events of CRU_ESCR2 and 3 that count tagged micro-operations as they retire. */
+#define FRONT_END_EVENT 0x08
+#define REPLAY_EVENT    0x09
 #define EXECUTION_EVENT 0x0c
+
+#define UOP_TAG BIT(24)
 
 static struct core {
     uint64_t counts[18], cccrs[18], escrs[0x100];
+    uint64_t pebs_enable, matrix_vert;
     bool held[18], written_once[18];
 } cores[MODEL_CPUS];
 
@@ -87,16 +93,34 @@ static void write_msr(uint32_t msr, uint64_t value)
             C.counts[n] = value;
     } else if (msr - 0x360 < 18) {
         write_cccr(msr - 0x360, value);
+    } else if (msr == 0x3f1) {
+        REQUIRE_ONLY(value, UOP_TAG | BITS(12, 0), "PEBS_ENABLE, without a buffer for PEBS");
+        C.pebs_enable = value;
+    } else if (msr == 0x3f2) {
+        REQUIRE_ONLY(value, BITS(1, 0), "PEBS_MATRIX_VERT");
+        C.matrix_vert = value;
     } else {
         write_escr(msr, value);
     }
 }
 
+/* For these, either thread's bits in the ESCR take in the events of both. */
+static bool is_thread_independent(struct signal signal)
+{
+    unsigned event = signal.unit << 8 | (signal.code & 0xff);
+    return signal.unit == 0xa4 || event == 0xc401 || event == 0xac01 || event == 0xa217 ||
+           event == 0xa805;
+}
+
 static bool selects(unsigned escr, struct signal signal)
 {
     uint64_t value = C.escrs[escr];
+    uint64_t user_bits = is_thread_independent(signal) ? BIT(0) | BIT(2) : BIT(THREAD ? 0 : 2);
+    unsigned event = signal.unit << 8 | (signal.code & 0xff);
+    if (escr % 2 ? event == 0xa005 : event == 0xa006 || event == 0xa21a)
+        return false; /* only the pair's other ESCR has it */
     return (escr & ~1u) == signal.unit && FIELD(value, 30, 25) == (signal.code & 0xff) &&
-           FIELD(value, 24, 9) & signal.code >> 8 && value & BIT((THREAD ? 0 : 2) + signal.kernel);
+           FIELD(value, 24, 9) & signal.code >> 8 && value & user_bits << signal.kernel;
 }
 
 /* Returns for how many of the cycles the counter's overflow flag has been set. */
@@ -133,15 +157,29 @@ static void count(struct signal signal, uint64_t cycles)
     }
 }
 
-/* A micro-operation that an ESCR tags retires with the tag as execution_event's mask. */
+static void retire(unsigned event, uint32_t mask, struct signal signal, uint64_t cycles)
+{
+    count((struct signal){mask << 8 | event, 0xcc, .kernel = signal.kernel}, cycles);
+}
+
+/* A signal of a replay has, above its two bits of the mask, whether a load or a store was replayed,
+ * and then why. */
+static bool is_tagged_replay(struct signal signal)
+{
+    return C.pebs_enable & UOP_TAG && C.matrix_vert & FIELD(signal.code, 11, 10) &&
+           C.pebs_enable & FIELD(signal.code, 23, 12);
+}
+
 static void happen(struct signal signal, uint64_t cycles)
 {
+    if (signal.unit == 0xcc && (signal.code & 0xff) == REPLAY_EVENT && !is_tagged_replay(signal))
+        return;
     count(signal, cycles);
     for (unsigned escr = signal.unit; escr <= signal.unit + 1u; escr++) {
-        uint32_t tag = FIELD(C.escrs[escr], 8, 5);
         if (selects(escr, signal) && C.escrs[escr] & BIT(4))
-            count((struct signal){tag << 8 | EXECUTION_EVENT, 0xcc, .kernel = signal.kernel},
-                  cycles);
+            retire(EXECUTION_EVENT, FIELD(C.escrs[escr], 8, 5), signal, cycles);
+        if (selects(escr, signal) && signal.unit == 0xbc) /* uop_type */
+            retire(FRONT_END_EVENT, 1, signal, cycles);
     }
 }
 
@@ -158,7 +196,7 @@ static bool is_quiet(void)
     for (unsigned n = 0; n < 18; n++)
         if (C.cccrs[n] & (ENABLE | CASCADE | OVF))
             return false;
-    return true;
+    return world.variant == CHIP_P4_THREADED || !C.pebs_enable;
 }
 
 const struct msr_model netburst_model = {power_on, read_msr, write_msr, happen, is_quiet};
