@@ -188,8 +188,10 @@ static void close_account(struct reader *reader, struct writer_account *account,
         source->damaged_samples += scan->total_samples - account->next_sample;
         account->next_sample = scan->total_samples;
     }
-    uint64_t overwritten =
-        MIN_OF(account->unexplained, account->totals[MSHOT_TOTALS_OVERWRITTEN_SAMPLES]);
+    /* Firmware does not count its overwritten samples, and then none is proved to be damaged. */
+    uint64_t counted = account->totals[MSHOT_TOTALS_OVERWRITTEN_SAMPLES];
+    bool is_firmware = source->run.route == MSHOT_ROUTE_FIRMWARE;
+    uint64_t overwritten = MIN_OF(account->unexplained, is_firmware ? UINT64_MAX : counted);
     source->overwritten += overwritten;
     source->damaged_samples += account->unexplained - overwritten;
     source->received += account->next_sample;
