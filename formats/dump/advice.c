@@ -74,8 +74,12 @@ struct error *dump_explain_failure(const struct dump *dump, const char *name, st
     if (!dump->file_bytes)
         return tell_what_to_dump(error_new("%s is empty", name), elf);
 
-    struct error *error = error_new("there is no ring in %s (%s, read as %s)", name,
-                                    units_size(dump->file_bytes).text, dump_form_name(dump->form));
+    struct error *error =
+        error_new("there is no ring in %s (%s, read as %s)%s", name,
+                  units_size(dump->file_bytes).text, dump_form_name(dump->form),
+                  dump->form == DUMP_LISTING
+                      ? "\n  its addresses and values must both be in hex, as from gdb's x/Nxw"
+                      : "");
     if (dump->form == DUMP_CORE && !(elf && ring_of_firmware(elf).size))
         return error_hint(error, "a process's core has a ring only under record --via signal or "
                                  "libmicroshot;\n  for a board's, add --elf FIRMWARE to be told "

@@ -157,6 +157,8 @@ static void tell_losses(const struct dump *dump, uint64_t missing_bytes,
     else if (contents->damaged_blocks)
         notify(notifier, "lost %s damaged or missing block%s",
                units_count(contents->damaged_blocks).text, plural(contents->damaged_blocks));
+    if (contents->is_firmware && contents->damaged_blocks && !contents->crashed && !missing_bytes)
+        remark(annex, notifier, "no crash was found, but one may have been in a damaged block");
 }
 
 static struct build_id_text id_or_none(const struct build_id *id)

@@ -134,9 +134,19 @@ Test(recover, reads_objcopys_hex_and_s_records)
 Test(recover, reads_xxd_and_hexdump_in_their_usual_layouts)
 {
     const char *const commands[] = {
-        "xxd ram.bin",      "xxd -a -u ram.bin",    "xxd -g1 -c 7 ram.bin", "xxd -g4 ram.bin",
-        "xxd -e ram.bin",   "xxd -g0 -c32 ram.bin", "xxd -p ram.bin",       "hexdump -C ram.bin",
-        "hexdump ring.bin", "od -Ax -tx1z ram.bin",
+        "xxd ram.bin",
+        "xxd -a -u ram.bin",
+        "xxd -g1 -c 7 ram.bin",
+        "xxd -g4 ram.bin",
+        "xxd -e ram.bin",
+        "xxd -g0 -c32 ram.bin",
+        "xxd -p ram.bin",
+        "hexdump -C ram.bin",
+        "hexdump ring.bin",
+        "od -Ax -tx1z ram.bin",
+        "xxd -i ram.bin",
+        "xxd -p -c4 ram.bin",
+        "od -An -v -tx1 ram.bin",
     };
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         assert_whole(commands[i], "hex listing");
@@ -157,21 +167,47 @@ Test(recover, reads_gdbs_listings_of_either_byte_order)
     assert_whole("cat big.txt", "hex listing");
 }
 
+/* hexdump imitates the debuggers, in the layouts that their transcripts show. */
+#define LISTED(layout) "hexdump -v -e " layout " ram.bin"
+#define OPENOCD_MDB    LISTED("'\"0x2%07_ax: \" 32/1 \"%02x \" \" \\r\\n\"'")
+#define OPENOCD_MDH    LISTED("'\"0x2%07_ax: \" 16/2 \"%04x \" \"\\n\"'")
+#define OPENOCD_MDW    LISTED("'\"0x2%07_ax: \" 8/4 \"%08x \" \" \\n\"'")
+#define J_LINK_MEM32   LISTED("'\"2%07_ax = \" 4/4 \"%08X \" \"\\r\\n\"'")
+#define J_LINK_MEM                                                                                 \
+    LISTED("'\"2%07_ax = \" 8/1 \"%02X \" \"  \" 8/1 \"%02X \" \"  \"' -e '16/1 \"%_p\" \"\\n\"'")
+#define GDB_TEMPLATE LISTED("'\"0x2%07_ax <pool<int>::ram+8>:\" 4/4 \" 0x%08x\" \"\\n\"'")
+
 Test(recover, reads_the_listings_of_openocd_and_j_link)
 {
-    /* mdw, mdh, mem32, and mem with its column of characters. */
-    const char *const layouts[] = {
-        "'\"0x2%07_ax: \" 8/4 \"%08x \" \"\\n\"'",
-        "'\"0x2%07_ax: \" 16/2 \"%04x \" \"\\n\"'",
-        "'\"2%07_ax = \" 4/4 \"%08X \" \"\\r\\n\"'",
-        "'\"2%07_ax = \" 8/1 \"%02X \" \" \" 8/1 \"%02X \" \" \"' -e '16/1 \"%_p\" \"\\n\"'",
+    const char *const commands[] = {OPENOCD_MDB, OPENOCD_MDH,
+                                    "echo '> mdw 0x20000000 6144';" OPENOCD_MDW,
+                                    "echo 'J-Link>mem32 20000000 1800';" J_LINK_MEM32, J_LINK_MEM};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        assert_whole(commands[i], "hex listing");
+}
+
+Test(recover, a_timestamp_or_a_symbol_is_not_taken_for_a_listings_address)
+{
+    const char *const commands[] = {
+        J_LINK_MEM32 " | sed 's/^/13:00:01.123456: /'",
+        GDB_TEMPLATE " | sed 's/^/1798203601 /'",
+        "hexdump -C ring.bin | sed 's/^/[13:00:01] /'",
+        "xxd -p ram.bin | sed 's/^/[13:00:01] /'",
     };
-    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        char command[256];
-        snprintf(command, sizeof command,
-                 "echo 'J-Link>mem 20000000 6000'; hexdump -v -e %s ram.bin", layouts[i]);
-        assert_whole(command, "hex listing");
-    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        assert_whole(commands[i], "hex listing");
+}
+
+Test(recover, rows_that_a_terminal_wrapped_are_joined_again)
+{
+    const char *const commands[] = {
+        OPENOCD_MDW " | fold -w 80",
+        OPENOCD_MDW " | fold -w 66 | sed 's/ *$//'",
+        OPENOCD_MDB " | fold -w 40",
+        GDB_TEMPLATE " | fold -w 71",
+    };
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        assert_whole(commands[i], "hex listing");
 }
 
 Test(recover, reads_a_serial_log_however_it_was_captured)
@@ -238,6 +274,23 @@ Test(recover, missing_and_damaged_lines_cost_only_their_blocks)
     }
 }
 
+Test(recover, overwritten_samples_are_not_blamed_on_a_damaged_neighbour)
+{
+    const uint32_t magic = mshot_le32(MSHOT_MAGIC_BLOCK);
+    ((struct mshot_ring_header *)ring.memory)->overwritten_blocks = mshot_le32(2);
+    for (int i = 0; i < 3; i++)
+        memset(memmem(ring.memory, sizeof ring.memory, &magic, sizeof magic), 0, sizeof magic);
+    write_file("ring.bin", ring.memory, sizeof ring.memory);
+    assert_contains(recover_output_of("cat ring.bin").err, "lost 1 damaged or missing block\n");
+}
+
+Test(recover, a_damaged_dump_does_not_vouch_that_there_was_no_crash)
+{
+    ring.memory[ring.sealed_end - 8] ^= 1;
+    write_file("ring.bin", ring.memory, sizeof ring.memory);
+    assert_contains(shell_ok(RECOVER "ring.bin && microshot info out.mshot"), "one may have been");
+}
+
 Test(recover, a_cut_dump_gives_the_rest_and_the_recording_remembers)
 {
     struct ran ran = recover_output_of("head -c 3000 ring.bin");
@@ -294,6 +347,7 @@ Test(recover, mistaken_inputs_get_their_own_errors)
 {
     assert_refused("true", "is empty");
     assert_refused("cat board.elf", "is a program");
+    assert_refused("od -tx1 ram.bin", "must both be in hex");
     assert_refused("gzip <uart.log", "is compressed");
     assert_refused("head -c 100 ring.bin", "no block in the rest is intact");
     assert_refused("sed 's/..$//' uart.log", "512 damaged lines");

@@ -13,7 +13,8 @@ enum {
     LEAST_UNMARKED_DIGITS = 6, /* with no colon after them */
     MAX_ADDRESS_COLUMN = 160,  /* a prompt or a timestamp may come first */
     MAX_WORD_BYTES = 8,
-    LEAST_BARE_DIGITS = 16,
+    LEAST_BARE_BYTES = 4,
+    MAX_JOINED_BYTES = 512,
     /* Longer runs of one row lie between blocks, if they are in a ring at all. */
     MAX_REPEATED_BYTES = 1 << 20,
     REPEAT_BUDGET_BYTES = 64 << 20,
@@ -33,6 +34,7 @@ struct number {
 struct row_start {
     uint64_t address;
     const char *values;
+    bool marked; /* a colon or an equals sign follows the address */
     bool like_xxd;
 };
 
@@ -56,24 +58,39 @@ static bool is_value(struct number number)
     return number.count && number.count % 2 == 0 && (after == ' ' || after == '\0');
 }
 
+/* What follows an address's digits, after the name that gdb may have given it. */
+static const char *skip_symbol(const char *text)
+{
+    text = skip_spaces(text);
+    const char *end = *text == '<' ? strstr(text, ">: ") : NULL;
+    return end ? end + 1 : text;
+}
+
+static bool is_mark(const char *text)
+{
+    return (text[0] == ':' || text[0] == '=') && text[1] == ' ';
+}
+
 static bool read_address(const char *text, bool begins_line, struct row_start *start)
 {
     struct number number = number_at(text);
     if (number.count < (number.has_prefix ? 1 : LEAST_ADDRESS_DIGITS) ||
         number.count > MAX_ADDRESS_DIGITS)
         return false;
-    const char *end = number.digits + number.count, *mark = skip_spaces(end);
-    if (*mark == '<' && strstr(mark, ">:"))
-        mark = strstr(mark, ">:") + 1;
-    bool marked = (*mark == ':' || *mark == '=') && mark[1] == ' ';
+    const char *end = number.digits + number.count, *mark = skip_symbol(end);
+    bool marked = is_mark(mark);
     if (!marked && (!begins_line || mark == end || number.count < LEAST_UNMARKED_DIGITS))
         return false;
 
     *start = (struct row_start){.values = skip_spaces(mark + marked),
+                                .marked = marked,
                                 .like_xxd = !number.has_prefix && *mark == ':'};
     for (size_t i = 0; i < number.count; i++)
         start->address = start->address << 4 | hex_value(number.digits[i]);
-    return is_value(number_at(start->values));
+
+    /* If the first value is itself an address, this was a timestamp. */
+    struct number first = number_at(start->values);
+    return is_value(first) && !is_mark(skip_symbol(first.digits + first.count));
 }
 
 static bool find_address(const char *line, struct row_start *start)
@@ -144,44 +161,95 @@ static void repeat_row(struct hex_listing *listing, uint64_t until, struct dump_
     listing->row_repeats = false;
 }
 
-static bool take_bare_digits(struct hex_listing *listing, const char *line,
-                             struct dump_memory *memory)
+static void take_row(struct hex_listing *listing, const struct row_start *start,
+                     struct dump_memory *memory)
 {
-    struct number number = number_at(line);
-    if (!number.count || number.has_prefix || *skip_spaces(line + number.count))
-        return false;
-    if (listing->row_repeats && number.count <= MAX_ADDRESS_DIGITS) { /* hexdump's last address */
-        repeat_row(listing, strtoull(line, NULL, 16), memory);
-        return true;
-    }
-    if (!is_value(number) || (number.count < LEAST_BARE_DIGITS && !listing->bare_bytes))
-        return false;
-    decode_value(number, false, begin_row(listing));
-    listing->row.size = number.count / 2;
-    write_row(listing, BARE_ADDRESS + listing->bare_bytes, memory);
-    listing->bare_bytes += listing->row.size;
-    listing->lines++;
-    return true;
+    repeat_row(listing, start->address, memory);
+    read_row(listing, start);
+    write_row(listing, start->address, memory);
 }
 
-bool hex_listing_take(struct hex_listing *listing, const char *line, struct dump_memory *memory)
+/* One run of digits, or single bytes with spaces or commas between. */
+static bool read_bare_row(struct hex_listing *listing, const char *line)
 {
-    line = skip_spaces(line);
-    if (*line == '*' && !*skip_spaces(line + 1)) {
-        listing->row_repeats = listing->row.size != 0;
-        return true;
+    uint8_t *first = begin_row(listing), *next = first;
+    for (const char *text = line; *text; text += strspn(text, " ,")) {
+        struct number value = number_at(text);
+        text = value.digits + value.count;
+        bool is_run = value.digits == line && !*skip_spaces(text);
+        if (!value.count || value.count % 2 || (value.count > 2 && !is_run))
+            return false;
+        next = decode_value(value, false, next);
     }
+    listing->row.size = (size_t)(next - first);
+    return listing->row.size >= (listing->bare_bytes ? 1 : LEAST_BARE_BYTES);
+}
+
+static bool has_only_values(const char *line)
+{
+    while (hex_is_digit(*line) || *line == ' ' || *line == 'x' || *line == ',')
+        line++;
+    return !*line;
+}
+
+static void take_bare_line(struct hex_listing *listing, const char *line,
+                           struct dump_memory *memory)
+{
+    if (listing->row_repeats && hex_count(line) <= MAX_ADDRESS_DIGITS) {
+        repeat_row(listing, strtoull(line, NULL, 16), memory); /* hexdump's last address */
+    } else if (read_bare_row(listing, line)) {
+        write_row(listing, BARE_ADDRESS + listing->bare_bytes, memory);
+        listing->bare_bytes += listing->row.size;
+        listing->lines++;
+    }
+}
+
+/* The rows of OpenOCD and gdb are wider than 80 columns, and a terminal breaks them anywhere. */
+static void rejoin_row(struct hex_listing *listing, const char *rest, struct dump_memory *memory)
+{
+    struct buffer *values = &listing->open_values;
+    const char *text = buffer_text(values), *last_space = strrchr(text, ' ');
+    bool ends_in_whole_value = !last_space || strlen(last_space + 1) == strcspn(text, " ");
+    if (ends_in_whole_value && *rest != ' ')
+        buffer_append_byte(values, ' '); /* it fell at the end of the line, and was dropped */
+    buffer_append_text(values, rest);
+    take_row(listing,
+             &(struct row_start){.address = listing->open_address, .values = buffer_text(values)},
+             memory);
+}
+
+static const char *skip_timestamp(const char *line)
+{
+    const char *end = *line == '[' ? strchr(line, ']') : NULL;
+    return end ? end + 1 + (end[1] == ' ') : line;
+}
+
+void hex_listing_take(struct hex_listing *listing, const char *line, struct dump_memory *memory)
+{
+    const char *text = skip_timestamp(line);
+    struct buffer *open = &listing->open_values;
+    if (open->size && open->size < MAX_JOINED_BYTES && has_only_values(text)) {
+        rejoin_row(listing, text, memory);
+        return;
+    }
+    open->size = 0;
+    text = skip_spaces(text);
     struct row_start start;
-    if (!find_address(line, &start))
-        return take_bare_digits(listing, line, memory);
-    repeat_row(listing, start.address, memory);
-    read_row(listing, &start);
-    write_row(listing, start.address, memory);
-    listing->lines++;
-    return true;
+    if (*text == '*' && !*skip_spaces(text + 1)) {
+        listing->row_repeats = listing->row.size != 0;
+    } else if (find_address(text, &start)) {
+        take_row(listing, &start, memory);
+        listing->lines++;
+        listing->open_address = start.address;
+        if (start.marked && !start.like_xxd)
+            buffer_append_text(open, start.values);
+    } else if (has_only_values(text)) {
+        take_bare_line(listing, text, memory);
+    }
 }
 
 void hex_listing_deinit(struct hex_listing *listing)
 {
     buffer_deinit(&listing->row);
+    buffer_deinit(&listing->open_values);
 }

@@ -5,6 +5,7 @@
  *     20000000 = 5A 2A 4D 18  2C 00 00 00  Z*M.,...     J-Link's mem
  *     00000000: 5a2a 4d18 2c00 0000  Z*M.,...           xxd; hexdump has no colon
  *     5a2a4d182c000000                                  xxd -p
+ *     0x5a, 0x2a, 0x4d, 0x18,                           xxd -i; od -An has only spaces
  */
 #ifndef FORMATS_DUMP_TEXT_LISTING_H
 #define FORMATS_DUMP_TEXT_LISTING_H
@@ -25,10 +26,14 @@ struct hex_listing {
     bool row_repeats;  /* a "*" stood for more of them */
     uint64_t repeat_cost;
     uint64_t bare_bytes; /* read from lines that have no address */
+
+    /* The last line's values, if the next line may hold the rest of them. */
+    struct buffer open_values;
+    uint64_t open_address;
 };
 
-/* `line` is from dump_lines_next(). False if it is no part of a listing. */
-bool hex_listing_take(struct hex_listing *listing, const char *line, struct dump_memory *memory);
+/* `line` is from dump_lines_next(). One that is no part of a listing is passed over. */
+void hex_listing_take(struct hex_listing *listing, const char *line, struct dump_memory *memory);
 void hex_listing_deinit(struct hex_listing *listing);
 
 #endif
