@@ -10,9 +10,15 @@ share_of() {
     percent folded ";main;$1;spin" ';main;'
 }
 
+# assert_60_30_10 EVENT PROGRAM. A busy host leaves the guest fewer samples a second, so this
+# records until chance is far below 5 points.
 assert_60_30_10() {
-    microshot fold >folded
-    note "$1: $(share_of path_60)/$(share_of path_30)/$(share_of path_10)% of" \
+    for round in $(seq 12); do
+        microshot record --via perf -e "$1" -c $PERIOD -o "$round.mshot" -- "$2" 2500
+        microshot fold ./*.mshot >folded
+        [ "$(samples folded ';main;')" -lt 2000 ] || break
+    done
+    note "$2: $(share_of path_60)/$(share_of path_30)/$(share_of path_10)% of" \
         "$(samples folded ';main;') samples, $(samples folded truncated) truncated"
     between 55 "$(share_of path_60)" 65 path_60
     between 25 "$(share_of path_30)" 35 path_30
@@ -29,16 +35,14 @@ test_cycles_are_the_default_and_need_no_notice() {
 
 test_overflow_interrupts_give_60_30_10_on_whole_stacks() {
     before=$(awk '/arm-pmu/ { print $2 + $3 }' /proc/interrupts)
-    microshot record --via perf -e cycles -c $PERIOD -- shares 3000
+    assert_60_30_10 cycles shares
     after=$(awk '/arm-pmu/ { print $2 + $3 }' /proc/interrupts)
-    assert_60_30_10 cycles
     between "$(samples folded .)" $((after - before)) 1000000 'the number of PMU interrupts'
 }
 
 test_signed_return_addresses_are_stripped() {
     contains /proc/cpuinfo paca
-    microshot record --via perf -e cycles:u -c $PERIOD -- shares-signed 3000
-    assert_60_30_10 'pointer authentication'
+    assert_60_30_10 cycles:u shares-signed
 }
 
 test_debians_sqlite3_has_whole_stacks() {
