@@ -7,117 +7,14 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "formats/dump/advice.h"
+#include "formats/dump/choice.h"
 #include "formats/elf/cache.h"
 #include "formats/ring/freestanding/lane.h"
-#include "formats/ring/reader.h"
 
 enum {
     ANNEX_WRITER = RING_FIRST_ANNEX_WRITER + 0x80,
     ANNEX_BYTES = 8 * MSHOT_MAX_NAME_BYTES, /* room for a path and a few notes */
-    NEARLY_WHOLE = 16,                      /* lacks at most one part in this many */
-    MAX_LISTED = 8,
 };
-
-/* What a ring turned out to hold. */
-struct contents {
-    bool is_firmware, crashed;
-    struct build_id build_id;
-    uint16_t machine;
-    uint64_t samples, damaged_blocks, damaged_samples;
-    size_t runs;
-};
-
-static struct error *inspect(const struct ring_scan *scan, const char *name,
-                             struct contents *contents)
-{
-    AUTO_PROFILE struct profile profile;
-    profile_init(&profile);
-    TRY(ring_read(&profile, scan, &(struct ring_read_options){.name = name}));
-    const struct profile_source *source = &VEC_LAST(&profile.sources);
-    *contents = (struct contents){
-        .is_firmware = source->run.route == MSHOT_ROUTE_FIRMWARE,
-        .build_id = profile.modules.items[source->first_module].description.build_id,
-        .machine = source->run.machine,
-        .samples = source->runs.count ? 0 : source->samples,
-        .damaged_blocks = source->damaged_blocks,
-        .damaged_samples = source->damaged_samples,
-        .runs = source->runs.count,
-    };
-    VEC_FOREACH(run, &source->runs)
-        contents->samples += run->samples;
-    VEC_FOREACH(moment, &profile.moments)
-        contents->crashed |= moment->type == MSHOT_RECORD_CRASH;
-    return NULL;
-}
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
-static struct contents peek(const struct dump_ring *ring)
-{
-    CLEANUP(ring_scan_deinit) struct ring_scan scan;
-    struct contents contents = {0};
-    struct error *error = ring_scan_init(&scan, ring->bytes.data, ring->bytes.size);
-    error_free(error ? error : inspect(&scan, NULL, &contents));
-    return contents;
-}
-
-/* The ELF's own comes first. Then, in a log, the newest that is nearly whole, since a capture often
- * stops in the middle of a dump; in memory, where earlier firmware may have left blocks, one that
- * has its header. Then the fullest. Dumps are never mixed: the board may have lost power between.
- */
-static uint64_t rank_ring(const struct dump *dump, const struct dump_ring *ring, bool ran_this_elf)
-{
-    uint64_t rank = (uint64_t)ran_this_elf << 63, preferred = UINT64_C(1) << 62;
-    if (dump->form == DUMP_SERIAL_LOG && ring->missing_bytes <= ring->place.size / NEARLY_WHOLE)
-        return rank | preferred;
-    return rank | (dump->form != DUMP_SERIAL_LOG && ring->place.size ? preferred : 0) |
-           ring->bytes.size;
-}
-
-static size_t choose_ring(const struct dump *dump, const struct recovery_options *options,
-                          const char *kind)
-{
-    AUTO_BUFFER struct buffer list = {0};
-    size_t best = 0, count = dump->rings.count;
-    uint64_t best_rank = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct dump_ring *ring = &dump->rings.items[i];
-        struct contents contents = peek(ring);
-        bool ours = options->elf && build_id_equal(&contents.build_id, &options->elf->build_id);
-        uint64_t rank = rank_ring(dump, ring, ours);
-        if (rank >= best_rank) {
-            best_rank = rank;
-            best = i;
-        }
-        if (count - i > MAX_LISTED)
-            continue;
-        buffer_format(&list, "\n  %zu: %s sample%s%s%s", i + 1, units_count(contents.samples).text,
-                      plural(contents.samples), contents.crashed ? " and a crash" : "",
-                      options->elf && !ours ? ", of another build" : "");
-        if (ring->missing_bytes && contents.is_firmware)
-            buffer_format(&list, ", %s missing", units_size(ring->missing_bytes).text);
-    }
-    notify(options->notifier, "%s holds %zu %ss; taking number %zu (--pick N takes another)%s",
-           options->name, count, kind, best + 1, buffer_text(&list));
-    return best;
-}
-
-static struct error *take_ring(const struct dump *dump, const struct recovery_options *options,
-                               const struct dump_ring **ring)
-{
-    size_t count = dump->rings.count;
-    const char *kind = dump->form == DUMP_SERIAL_LOG ? "dump" : "ring";
-    if (options->pick > count)
-        return error_usage("--pick %zu: %s holds only %zu %s%s", options->pick, options->name,
-                           count, kind, plural(count));
-    *ring = dump->rings.items;
-    if (count > 1)
-        *ring += options->pick ? options->pick - 1 : choose_ring(dump, options, kind);
-    return NULL;
-}
 
 /* A remark goes to the user now, and into the recording for whoever reads it later. */
 static void PRINTF_LIKE(3, 4)
@@ -135,7 +32,7 @@ static void PRINTF_LIKE(3, 4)
 }
 
 static void tell_losses(const struct dump *dump, uint64_t missing_bytes,
-                        const struct contents *contents, struct mshot_lane *annex,
+                        const struct dump_contents *contents, struct mshot_lane *annex,
                         struct notifier *notifier)
 {
     if (dump->newest_is_lost)
@@ -144,19 +41,19 @@ static void tell_losses(const struct dump *dump, uint64_t missing_bytes,
         remark(annex, notifier, "the dump was so damaged that not all of it was searched");
     if (dump->bad_lines)
         notify(notifier, "skipped %s damaged line%s", units_count(dump->bad_lines).text,
-               plural(dump->bad_lines));
+               dump_plural(dump->bad_lines));
     if (missing_bytes)
         remark(annex, notifier,
                "the dump lacked %s byte%s of the ring; the newest samples or a crash "
                "may have been there",
-               units_count(missing_bytes).text, plural(missing_bytes));
+               units_count(missing_bytes).text, dump_plural(missing_bytes));
     if (contents->damaged_blocks && contents->damaged_samples)
         notify(notifier, "lost %s damaged or missing block%s, with at least %s sample%s",
-               units_count(contents->damaged_blocks).text, plural(contents->damaged_blocks),
-               units_count(contents->damaged_samples).text, plural(contents->damaged_samples));
+               units_count(contents->damaged_blocks).text, dump_plural(contents->damaged_blocks),
+               units_count(contents->damaged_samples).text, dump_plural(contents->damaged_samples));
     else if (contents->damaged_blocks)
         notify(notifier, "lost %s damaged or missing block%s",
-               units_count(contents->damaged_blocks).text, plural(contents->damaged_blocks));
+               units_count(contents->damaged_blocks).text, dump_plural(contents->damaged_blocks));
     if (contents->is_firmware && contents->damaged_blocks && !contents->crashed && !missing_bytes)
         remark(annex, notifier, "no crash was found, but one may have been in a damaged block");
 }
@@ -166,7 +63,7 @@ static struct build_id_text id_or_none(const struct build_id *id)
     return id->size ? build_id_hex(id) : (struct build_id_text){"none"};
 }
 
-static struct error *check_elf(const struct contents *contents,
+static struct error *check_elf(const struct dump_contents *contents,
                                const struct recovery_options *options, struct mshot_lane *annex)
 {
     const struct elf_file *elf = options->elf;
@@ -212,7 +109,7 @@ static void attach_elf(const struct elf_file *elf, struct mshot_lane *annex)
     mshot_lane_commit(annex);
 }
 
-static struct error *name_firmware(const struct contents *contents,
+static struct error *name_firmware(const struct dump_contents *contents,
                                    const struct recovery_options *options, struct mshot_lane *annex)
 {
     if (options->elf && !contents->is_firmware) {
@@ -249,11 +146,11 @@ struct error *recovery_make(struct recovery *recovery, const struct dump *dump,
     if (!dump->rings.count)
         return dump_explain_failure(dump, options->name, options->elf);
     const struct dump_ring *ring = NULL;
-    TRY(take_ring(dump, options, &ring));
+    TRY(dump_take_ring(dump, options, &ring));
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
     TRY(ring_scan_init(&scan, ring->bytes.data, ring->bytes.size));
-    struct contents contents;
-    TRY(inspect(&scan, options->name, &contents));
+    struct dump_contents contents;
+    TRY(dump_inspect(&scan, options->name, &contents));
 
     AUTO_FREE void *annex_memory = alloc_zeroed(1, ANNEX_BYTES);
     struct mshot_lane annex;
