@@ -121,6 +121,8 @@ static void borrow_last_sample(struct repair *repair, struct profile_moment *cra
     buffer_format(&text, "%s%s; the stack is that of the last sample",
                   crash->text ? crash->text : "unknown", crash->registers.count ? "" : " reset");
     crash->text = profile_text(repair->profile, buffer_text(&text));
+    load_stack(repair, last->stack, last->flags);
+    crash->pc = repair->stack.frames.items[0];
     crash->stack = last->stack;
     crash->flags = last->flags;
     crash->thread = last->thread;

@@ -109,12 +109,12 @@ static unsigned next_lane(volatile struct mshot_cpu_progress *progress)
     return is_spare ? lane : first_spare;
 }
 
-void mshot_open_next_lane(unsigned number)
+void mshot_open_next_lane(unsigned cpu_number)
 {
-    struct mshot_cpu *cpu = &mshot_run.cpus[number];
-    volatile struct mshot_cpu_progress *progress = &mshot_ring.progress.cpus[number];
+    struct mshot_cpu *cpu = &mshot_run.cpus[cpu_number];
+    volatile struct mshot_cpu_progress *progress = &mshot_ring.progress.cpus[cpu_number];
     unsigned index = next_lane(progress);
-    struct mshot_lane_header *header = &mshot_ring.lanes[number][index].header;
+    struct mshot_lane_header *header = &mshot_ring.lanes[cpu_number][index].header;
     if (header->commit && mshot_le32(header->id.sequence) >= progress->first_unsealed) {
         progress->dropped++;
         mshot_count_overwritten();
@@ -122,7 +122,7 @@ void mshot_open_next_lane(unsigned number)
 
     uint32_t sequence = progress->next_sequence;
     mshot_lane_open(&cpu->lane, header, MSHOT_LANE_BYTES, mshot_le32(mshot_ring.header.ring_id),
-                    (uint16_t)number, sequence);
+                    (uint16_t)cpu_number, sequence);
     put_preamble(cpu, cpu->samples);
     mshot_lane_commit(&cpu->lane);
     /* After a reset that comes sooner, the same lane is opened with the same number. */
@@ -133,9 +133,9 @@ void mshot_open_next_lane(unsigned number)
     cpu->key = cpu->flags = cpu->depth = cpu->task_count = 0;
 }
 
-void mshot_open_crash_lane(unsigned number)
+void mshot_open_crash_lane(unsigned cpu_number)
 {
-    struct mshot_cpu *cpu = &mshot_run.cpus[number];
+    struct mshot_cpu *cpu = &mshot_run.cpus[cpu_number];
     mshot_lane_open(&cpu->lane, &mshot_ring.crash, MSHOT_CRASH_BYTES,
                     mshot_le32(mshot_ring.header.ring_id), MSHOT_CRASH_WRITER,
                     mshot_ring.progress.cleared_crashes);

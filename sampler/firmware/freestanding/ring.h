@@ -80,8 +80,8 @@ bool mshot_ring_is_ours(void);
 
 /* Each begins a block, with the records that make it stand alone. The first moves a CPU on to its
  * next lane and commits them; the second leaves that to the caller. */
-void mshot_open_next_lane(unsigned cpu);
-void mshot_open_crash_lane(unsigned cpu);
+void mshot_open_next_lane(unsigned cpu_number);
+void mshot_open_crash_lane(unsigned cpu_number);
 
 void mshot_put_task(struct mshot_lane *lane, unsigned key, const char *name);
 

@@ -19,7 +19,10 @@
     .size \name, . - \name
     .endm
 
+/* The linker warns unless all objects have it or none does. */
+#if defined(__linux__) || defined(__clang__)
     .section .note.GNU-stack, "", %progbits
+#endif
 /* clang-format on */
 
 #endif
