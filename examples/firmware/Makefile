@@ -43,11 +43,11 @@ all: $(OUT)/$(NAME).bin $(OUT)/board.sh
 
 $(OUT)/obj/%.o: % $(HERE)/Makefile $(BOARD_FOLDER)/board.mk
 	@mkdir -p $(@D)
-	$(COMPILER) $(FLAGS) $(NO_LIBC) -MMD -MP -c $< -o $@
+	$(COMPILER) $(FLAGS) $(NO_LIBC) -MMD -MP -MT $@ -c $< -o $@
 
 $(OUT)/obj/$(NAME)/%.o: % $(HERE)/Makefile $(BOARD_FOLDER)/board.mk
 	@mkdir -p $(@D)
-	$(PROGRAM_COMPILER) $(FLAGS) $(PROGRAM_FLAGS) -MMD -MP -c $< -o $@
+	$(PROGRAM_COMPILER) $(FLAGS) $(PROGRAM_FLAGS) -MMD -MP -MT $@ -c $< -o $@
 
 $(OUT)/$(NAME).elf: $(OBJECTS) $(HERE)/common/sections.ld sampler/firmware/microshot.ld $(MICROSHOT)
 	$(TOOLS)gcc $(CPU_FLAGS) -nostdlib -static -Wl,--gc-sections,-z,noexecstack \
