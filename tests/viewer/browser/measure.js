@@ -16,10 +16,8 @@ function installClock() {
     window.nextFrame = () =>
         new Promise((done) =>
             requestAnimationFrame(() => {
-                // A message is delivered once the frame is out, and before any timer.
-                const { port1, port2 } = new MessageChannel();
-                port1.onmessage = () => done(performance.now());
-                port2.postMessage(null);
+                // This runs once the frame is out, and before the page's timer fills its table.
+                scheduler.postTask(() => done(performance.now()), { priority: "user-blocking" });
             }),
         );
     const mark = performance.mark.bind(performance);
