@@ -11,6 +11,7 @@
 #include "symbolizer/advice.h"
 #include "symbolizer/binary.h"
 #include "symbolizer/firmware/repair.h"
+#include "symbolizer/progress.h"
 
 struct known_module {
     struct binary binary;
@@ -19,6 +20,7 @@ struct known_module {
 
 struct symbolizer {
     struct symbolizer_options options;
+    struct progress progress;
     struct search *search;
     struct profile catalogue; /* numbers the modules of every profile */
     struct map modules;       /* struct known_module by that number */
@@ -58,6 +60,8 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 {
     struct symbolizer *symbolizer = ALLOC(struct symbolizer);
     symbolizer->options = *options;
+    progress_init(&symbolizer->progress, options->notifier);
+    symbolizer->options.notifier = &symbolizer->progress.notifier;
     symbolizer->search = search_new(&symbolizer->options);
     profile_init(&symbolizer->catalogue);
     return symbolizer;
@@ -296,9 +300,16 @@ void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *prof
         else if (location->module)
             explain_stored(module, &profile->functions.items[profile_lines(profile, i)->function]);
     }
+    size_t total = 0;
+    for (uint32_t i = 0; i < profile->modules.count; i++)
+        total += wanted[i].count;
+    progress_begin(&symbolizer->progress, total);
     for (uint32_t i = 0; i < profile->modules.count; i++) {
-        if (wanted[i].count)
-            name_module(symbolizer, profile, i, &wanted[i]);
+        if (!wanted[i].count)
+            continue;
+        progress_next_part(&symbolizer->progress, wanted[i].count);
+        name_module(symbolizer, profile, i, &wanted[i]);
         VEC_FREE(&wanted[i]);
     }
+    progress_next_part(&symbolizer->progress, 0);
 }

@@ -25,6 +25,7 @@ static struct error *pack(const struct naming_options *naming, const char *path,
                           struct buffer *packed, struct pack_summary *summary)
 {
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    TRY(input_check_naming(naming));
     AUTO_BUFFER struct buffer bytes = {0};
     TRY(input_read_bytes(path, &bytes));
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
