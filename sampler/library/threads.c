@@ -24,7 +24,9 @@ thread_creator *threads_real_creator(void)
 {
     static thread_creator *creator;
     if (!creator)
-        creator = __pthread_create ? __pthread_create : dlsym(RTLD_NEXT, "pthread_create");
+        creator = __pthread_create;
+    if (!creator)
+        creator = dlsym(RTLD_NEXT, "pthread_create");
     /* As another library's dependency, we may come after libc. */
     if (!creator)
         creator = dlsym(RTLD_DEFAULT, "pthread_create");

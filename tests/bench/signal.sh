@@ -54,7 +54,7 @@ torture() {
 
 # Half with the recorder and half with the library alone, in a ring that wraps several times.
 kills() {
-    local job command=("${programs}_lives" pulses - 1)
+    local job command=("${programs}_lives" pulses - 2)
     for job in 1 2 3 4; do
         "$BUILD/bench/signal_kills" 125 "r$job" "${record[@]}" --no-cache -F 5000 --ring 16K \
             -o "r$job" -- "${command[@]}" >>killed 2>>killed.log &

@@ -142,11 +142,15 @@ static void recursion(void)
     descend(atoi(arguments[0]));
 }
 
-/* Works in short bursts at random depths, for ten seconds or until it is killed. */
+/* Works in short bursts at random depths, for ten seconds or until it is killed. After each it
+ * prints the time of day in nanoseconds. */
 static void pulses(void)
 {
     for (int i = 0; i < 1000; i++) {
         descend(1 + rand() % 300);
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        printf("%ld%09ld\n", (long)now.tv_sec, now.tv_nsec);
         usleep(10000);
     }
 }
