@@ -79,7 +79,8 @@ static void assert_ring_is_in_core(const char *recorder)
 
 Test(signal_crash, recover_finds_the_recorders_ring_in_the_core)
 {
-    assert_ring_is_in_core(RECORD "-o lost.mshot --");
+    /* A sanitized recorder would hand down a limit of 0. */
+    assert_ring_is_in_core("ASAN_OPTIONS=disable_coredump=0 " RECORD "-o lost.mshot --");
 }
 
 Test(signal_crash, recover_finds_the_librarys_ring_in_the_core)
