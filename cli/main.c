@@ -89,7 +89,7 @@ static int run(const struct command *command, char **words)
         failure_status = EXIT_MICROSHOT_FAILED;
 
     struct error *error =
-        options_parse(command->options, words, command->runs_program, values, &arguments);
+        options_parse(command->options, words, command->program, values, &arguments);
     if (!error && arguments.help)
         print_help(command);
     else if (!error)

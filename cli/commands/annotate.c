@@ -19,7 +19,7 @@ static const struct option_spec specs[] = {
      "sources that were built under OLD are now under NEW"},
     {0, "no-source", OPTION_FLAG, AT(no_source), NULL, "show only the instructions"},
     {0, "no-asm", OPTION_FLAG, AT(no_asm), NULL, "show only the source"},
-    {0, "intel", OPTION_FLAG, AT(intel), NULL, "Intel's syntax for x86, not AT&T's"},
+    {0, "intel", OPTION_FLAG, AT(intel), NULL, "use Intel's syntax for x86, not AT&T's"},
     {0, "all", OPTION_FLAG, AT(all), NULL, "all of a long function, not only around its samples"},
     {'o', "output", OPTION_TEXT, AT(output), "FILE", "write here, not to standard output"},
     {0},

@@ -156,5 +156,6 @@ const struct command flame_command = {
                                              RECORD_OPTION_GROUPS(AT(record)),
                                              {0}},
     .values_size = sizeof(struct flame_options),
+    .program = PROGRAM_AFTER_DASHES,
     .run = run,
 };

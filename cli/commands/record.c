@@ -17,7 +17,7 @@ struct values {
 
 static const struct option_spec output_specs[] = {
     {'o', "output", OPTION_TEXT, offsetof(struct values, output), "FILE",
-     "Where to record (default: " DEFAULT_RECORDING ")"},
+     "where to record (default: " DEFAULT_RECORDING ")"},
     {0},
 };
 
@@ -76,7 +76,7 @@ const struct command record_command = {
             {0},
         },
     .values_size = sizeof(struct values),
-    .runs_program = true,
+    .program = PROGRAM_AT_OPERAND,
     .passes_status = true,
     .run = run,
 };

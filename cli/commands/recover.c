@@ -20,13 +20,13 @@ struct recover_options {
 
 static const struct option_spec specs[] = {
     {'e', "elf", OPTION_TEXT, offsetof(struct recover_options, elf), "FIRMWARE",
-     "The firmware that ran; a Linux process's core needs none"},
+     "the firmware that ran; a Linux process's core needs none"},
     {'o', "output", OPTION_TEXT, offsetof(struct recover_options, output), "FILE",
-     "The recording to write (default " DEFAULT_RECORDING ")"},
+     "the recording to write (default: " DEFAULT_RECORDING ")"},
     {'f', "force", OPTION_FLAG, offsetof(struct recover_options, force), NULL,
-     "Go on although the ELF's build ID is not the dump's"},
+     "go on although the ELF's build ID is not the dump's"},
     {0, "pick", OPTION_COUNT, offsetof(struct recover_options, pick), "N",
-     "Take the Nth of several dumps in a log, or rings in memory"},
+     "take the Nth of several dumps in a log, or rings in memory"},
     {0},
 };
 

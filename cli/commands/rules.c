@@ -9,7 +9,7 @@ struct values {
 };
 
 static const struct option_spec specs[] = {
-    {'q', "quiet", OPTION_FLAG, offsetof(struct values, quiet), NULL, "Print only errors"},
+    {'q', "quiet", OPTION_FLAG, offsetof(struct values, quiet), NULL, "print only errors"},
     {0},
 };
 

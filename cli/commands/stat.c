@@ -184,6 +184,6 @@ const struct command stat_command = {
     .topic = TOPIC_MACHINE,
     .options = (const struct option_group[]){{"Options", specs, 0}, {0}},
     .values_size = sizeof(struct stat_options),
-    .runs_program = true,
+    .program = PROGRAM_AT_OPERAND,
     .run = run,
 };

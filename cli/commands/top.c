@@ -115,6 +115,6 @@ const struct command top_command = {
             {0},
         },
     .values_size = sizeof(struct values),
-    .runs_program = true,
+    .program = PROGRAM_AT_OPERAND,
     .run = run,
 };

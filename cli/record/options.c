@@ -8,27 +8,27 @@
 #define AT(member) offsetof(struct record_options, member)
 
 const struct option_spec record_target_specs[] = {
-    {'p', "attach", OPTION_LIST, AT(pids), "PID,…", "Record processes that are already running"},
-    {'a', "all-cpus", OPTION_FLAG, AT(whole_machine), NULL, "Record the whole machine"},
-    {'C', "cpu", OPTION_TEXT, AT(cpus), "CPUS", "Record only these CPUs, as in 0,2-3; implies -a"},
-    {0, "duration", OPTION_DURATION, AT(duration), "TIME", "Stop after 500ms, 10s, 2m, …"},
-    {'D', "delay", OPTION_DURATION, AT(delay), "TIME", "Start sampling after a warm-up"},
+    {'p', "attach", OPTION_LIST, AT(pids), "PID,…", "record processes that are already running"},
+    {'a', "all-cpus", OPTION_FLAG, AT(whole_machine), NULL, "record the whole machine"},
+    {'C', "cpu", OPTION_TEXT, AT(cpus), "CPUS", "record only these CPUs, as in 0,2-3; implies -a"},
+    {0, "duration", OPTION_DURATION, AT(duration), "TIME", "stop after 500ms, 10s, 2m, …"},
+    {'D', "delay", OPTION_DURATION, AT(delay), "TIME", "start sampling after a warm-up"},
     {0},
 };
 
 const struct option_spec record_sampling_specs[] = {
     {'e', "event", OPTION_LIST, AT(events), "EVENT,…",
-     "What to sample (default: cycles, or cpu-clock)"},
-    {'F', "freq", OPTION_COUNT, AT(frequency), "HZ", "Samples a second of CPU time (default: 999)"},
-    {'c', "count", OPTION_COUNT, AT(period), "PERIOD", "One sample every PERIOD events"},
-    {'d', "data", OPTION_FLAG, AT(data_addresses), NULL, "Record the data address of each sample"},
-    {0, "sample-cpu", OPTION_FLAG, AT(cpu_numbers), NULL, "Record the CPU of each sample"},
+     "what to sample (default: cycles, or cpu-clock)"},
+    {'F', "freq", OPTION_COUNT, AT(frequency), "HZ", "samples a second of CPU time (default: 999)"},
+    {'c', "count", OPTION_COUNT, AT(period), "PERIOD", "one sample every PERIOD events"},
+    {'d', "data", OPTION_FLAG, AT(data_addresses), NULL, "record the data address of each sample"},
+    {0, "sample-cpu", OPTION_FLAG, AT(cpu_numbers), NULL, "record the CPU of each sample"},
     {0, "via", OPTION_TEXT, AT(via), "ROUTE", "auto (the default), bpf, perf or signal"},
-    {0, "ring", OPTION_SIZE, AT(ring), "SIZE", "Keep the newest SIZE of samples (default: 256M)"},
+    {0, "ring", OPTION_SIZE, AT(ring), "SIZE", "keep the newest SIZE of samples (default: 256M)"},
     {0, "stack-size", OPTION_SIZE, AT(stack_bytes), "SIZE",
-     "How much of a stack the kernel copies (at most 64K)"},
-    {0, "buffer", OPTION_SIZE, AT(buffer_bytes), "SIZE", "The kernel's buffer for each CPU"},
-    {0, "no-cache", OPTION_FLAG, AT(no_cache), NULL, "Keep no copies of the sampled binaries"},
+     "how much of a stack the kernel copies (at most 64K)"},
+    {0, "buffer", OPTION_SIZE, AT(buffer_bytes), "SIZE", "the kernel's buffer for each CPU"},
+    {0, "no-cache", OPTION_FLAG, AT(no_cache), NULL, "keep no copies of the sampled binaries"},
     {0},
 };
 

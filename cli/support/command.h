@@ -26,7 +26,7 @@ struct command {
     enum command_topic topic;
     const struct option_group *options;
     size_t values_size; /* of the zeroed structure that receives the options */
-    bool runs_program;  /* the first operand begins a command line, even without "--" */
+    enum program_start program;
     bool passes_status; /* its own failures, wrong usage too, exit with 125 */
 
     /* `status` starts at 0. An error is printed, and if `status` is still 0, chooses it. */

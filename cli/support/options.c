@@ -12,10 +12,6 @@
     for (const struct option_group *group = (groups); group->specs; group++)                       \
         for (const struct option_spec *spec = group->specs; spec->name; spec++)
 
-enum {
-    HELP_COLUMN = 28
-};
-
 struct parser {
     const struct option_group *groups;
     char **words;
@@ -114,17 +110,20 @@ static struct error *parse_letters(struct parser *parser, const char *letters)
     return NULL;
 }
 
-struct error *options_parse(const struct option_group *groups, char **words, bool stop_at_operand,
-                            void *values, struct arguments *arguments)
+struct error *options_parse(const struct option_group *groups, char **words,
+                            enum program_start program, void *values, struct arguments *arguments)
 {
     struct parser parser = {groups, words, values};
+    bool options_ended = false;
     while (*parser.words && !arguments->command && !arguments->help) {
         const char *word = *parser.words++;
-        bool operand = word[0] != '-' || !word[1];
-        if (operand && stop_at_operand)
+        bool operand = options_ended || word[0] != '-' || !word[1];
+        if (operand && program == PROGRAM_AT_OPERAND)
             arguments->command = parser.words - 1;
         else if (operand)
             list_append(&arguments->operands, word);
+        else if (strcmp(word, "--") == 0 && program == PROGRAM_NOWHERE)
+            options_ended = true;
         else if (strcmp(word, "--") == 0)
             arguments->command = parser.words;
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
@@ -155,17 +154,35 @@ static const struct option_spec *find_name(const struct option_group *groups, co
     return NULL;
 }
 
+static char *label_of(const struct option_spec *spec)
+{
+    char letter[] = {'-', spec->letter, ',', '\0'};
+    return alloc_format("%3s --%s%s%s", spec->letter ? letter : "", spec->name,
+                        spec->value_name ? " " : "", spec->value_name ? spec->value_name : "");
+}
+
+/* No label has a character that is wider than one column. */
+static int columns_of(const char *label)
+{
+    int columns = 0;
+    for (; *label; label++)
+        columns += (*label & 0xc0) != 0x80;
+    return columns;
+}
+
 void options_print_help(const struct option_group *groups, FILE *out)
 {
+    int widest = 0;
+    FOREACH_SPEC(group, spec, groups) {
+        AUTO_FREE char *label = label_of(spec);
+        widest = MAX_OF(widest, columns_of(label));
+    }
     FOREACH_SPEC(group, spec, groups) {
         if (spec == group->specs)
             fprintf(out, "\n%s:\n", group->title);
         if (find_name(groups, spec->name) != spec)
             continue;
-        int width = spec->letter ? fprintf(out, "  -%c, ", spec->letter) : fprintf(out, "      ");
-        width += fprintf(out, "--%s", spec->name);
-        if (spec->value_name)
-            width += fprintf(out, " %s", spec->value_name);
-        fprintf(out, "%*s%s\n", MAX_OF(2, HELP_COLUMN - width), "", spec->help);
+        AUTO_FREE char *label = label_of(spec);
+        fprintf(out, "  %s%*s  %s\n", label, widest - columns_of(label), "", spec->help);
     }
 }

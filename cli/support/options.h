@@ -52,13 +52,20 @@ struct option_group {
 
 struct arguments {
     struct option_list operands; /* the words that are not options */
-    char **command;              /* the words after "--", ending in NULL; or NULL */
+    char **command;              /* for another program, ending in NULL; or NULL */
     bool help;
 };
 
-/* With `stop_at_operand`, the first operand begins `command` even without "--". */
-struct error *options_parse(const struct option_group *groups, char **words, bool stop_at_operand,
-                            void *values, struct arguments *arguments) MUST_USE;
+/* Where a command line for another program begins. */
+enum program_start {
+    PROGRAM_NOWHERE, /* what follows "--" are operands, even if they begin with a dash */
+    PROGRAM_AFTER_DASHES,
+    PROGRAM_AT_OPERAND, /* or after "--" */
+};
+
+struct error *options_parse(const struct option_group *groups, char **words,
+                            enum program_start program, void *values,
+                            struct arguments *arguments) MUST_USE;
 void options_release(const struct option_group *groups, void *values, struct arguments *arguments);
 void options_print_help(const struct option_group *groups, FILE *out);
 

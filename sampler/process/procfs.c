@@ -37,7 +37,7 @@ struct error *pid_list_parse(const char *text, pid_list *pids)
         AUTO_FREE char *word = alloc_copy(at, length);
         uint64_t pid;
         if (!units_parse_count(word, &pid) || pid == 0 || pid > INT_MAX)
-            return error_usage("-p takes process numbers such as 1234,5678, not '%s'", text);
+            return error_usage("'%s' is not a list of process numbers, such as 1234,5678", text);
         pid_list_add(pids, (pid_t)pid);
         at += length + strspn(at + length, separators);
     } while (*at);

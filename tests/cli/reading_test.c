@@ -147,3 +147,22 @@ Test(reading, a_full_output_is_an_error)
     cr_assert_eq(ran.status, 1);
     assert_contains(ran.err, "No space left");
 }
+
+Test(reading, after_two_dashes_every_word_is_a_file)
+{
+    write_text("-odd", "a;b 1\n");
+    write_text("--help", "a;b 2\n");
+    cr_assert_str_eq(shell_ok("microshot fold -- -odd --help"), "a;b 3\n");
+    cr_assert_str_eq(shell_ok("microshot fold ./-odd --"), "a;b 1\n");
+    shell_ok("microshot info -- -odd && microshot report -- -odd && microshot diff -- -odd --help");
+    cr_assert_eq(shell("microshot fold -- absent").status, 1);
+}
+
+Test(reading, each_commands_option_help_is_in_lower_case_and_in_one_column)
+{
+    shell_ok("for command in $(microshot --help | awk '/^  / { print $1 }'); do "
+             "microshot $command --help | sed 's/…/./g' | grep -E '^  (-.,|   ) --' | awk '"
+             "{ match($0, /--[^ ]+( [^ ]+)?  +/); at = RSTART + RLENGTH }"
+             "NR > 1 && at != last || substr($0, at) ~ /^[A-Z][a-z]/ { print; exit 1 }"
+             "{ last = at }' >&2 || exit; done");
+}
