@@ -172,7 +172,10 @@ static uint32_t data_function(struct naming *naming, uint64_t address)
             address - section->address < section->size)
             kind = section->name;
     }
-    AUTO_FREE char *name = alloc_format("[%s %s]", text_base_name(naming->binary->path), kind);
+    const char *module = text_base_name(naming->binary->path);
+    int brackets = module[0] == '[' && text_ends_with(module, "]");
+    AUTO_FREE char *name =
+        alloc_format("[%.*s %s]", (int)strlen(module) - 2 * brackets, module + brackets, kind);
     return profile_function(naming->profile, naming->number, name);
 }
 

@@ -80,3 +80,11 @@ Test(record_events, kernel_stacks_are_joined_and_named_or_their_absence_is_told)
         assert_contains(shell_unprivileged(RECORD_CPU "-o mine -- true").err,
                         "kernel time is not counted");
 }
+
+Test(record_events, data_in_the_vdso_has_one_pair_of_brackets)
+{
+    shell_ok(RECORD "-e page-faults -c 1 -d -- ./scenes work 1");
+    const char *report = shell_ok("microshot report --by data -n 0");
+    assert_contains(report, "[vdso ");
+    assert_lacks(report, "[[");
+}
