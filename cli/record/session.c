@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/record/priority.h"
@@ -311,6 +312,11 @@ static void end_command(struct session *session, const struct error *failure)
         notify(session->notifier, "recording has stopped, and %s runs on: %s",
                session->job->command[0], failure->message);
     wait_for_command(session, NEVER);
+    /* Its shell would have said so, but sees only our status. */
+    int signal = session->targets.command_signal;
+    if (signal && !signal_is_routine(signal))
+        notify(session->notifier, "%s was ended by %s", session->job->command[0],
+               signal_name(signal).text);
     if (!failure)
         session->result->status = session->targets.command_status;
 }

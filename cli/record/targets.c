@@ -66,6 +66,7 @@ struct error *targets_check_command(struct targets *targets, struct ring_writer 
     wait4(pid, &wait_status, 0, &usage);
     targets->command_runs = false;
     targets->command_status = launcher_exit_status(wait_status);
+    targets->command_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
     targets->command_cpu_ns = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
     return store_exit(writer, pid, name, wait_status, time_ns);
 }

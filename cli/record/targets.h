@@ -16,6 +16,7 @@ struct targets {
     struct launcher command;
     bool command_runs;
     int command_status; /* as a shell gives it */
+    int command_signal; /* that ended it, or 0 */
     uint64_t command_cpu_ns, command_queued_ns;
     VEC(struct attached_process) attached;
 };

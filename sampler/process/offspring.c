@@ -1,16 +1,15 @@
 /* Notes in the recording which of the target's descendants were ended by a signal. */
 #include "sampler/process/offspring.h"
 
-#include <signal.h>
-#include <string.h>
 #include <sys/wait.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/signals.h"
 
 enum {
     MAX_WATCHED = 256, /* each takes a descriptor */
-    MAX_NOTES = 32,
+    MAX_STORED = 32,
 };
 
 struct descendant {
@@ -28,7 +27,7 @@ static void descendant_free(struct descendant *descendant)
 void offspring_watch(struct offspring *offspring, pid_t pid)
 {
     if (offspring->living.count + offspring->leaving.count >= MAX_WATCHED ||
-        offspring->notes == MAX_NOTES || map_find(&offspring->living, (uint64_t)pid))
+        offspring->stored == MAX_STORED || map_find(&offspring->living, (uint64_t)pid))
         return;
     struct descendant *descendant = ALLOC(struct descendant);
     exit_watch_init(&descendant->watch, pid);
@@ -49,24 +48,25 @@ void offspring_leave(struct offspring *offspring, pid_t pid, const char *name, u
     VEC_PUSH(&offspring->leaving, descendant);
 }
 
-/* The others are the everyday ends of pipelines and of jobs that were told to stop. */
-static bool is_worth_a_note(int status)
-{
-    return WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE && WTERMSIG(status) != SIGINT &&
-           WTERMSIG(status) != SIGTERM && WTERMSIG(status) != SIGHUP;
-}
-
-static struct error *store_note(struct offspring *offspring, const struct descendant *descendant,
-                                struct ring_writer *writer)
+static struct error *store_end(struct offspring *offspring, const struct descendant *descendant,
+                               struct ring_writer *writer)
 {
     int status;
-    if (offspring->notes == MAX_NOTES || !exit_watch_status(&descendant->watch, &status) ||
-        !is_worth_a_note(status))
+    if (offspring->stored == MAX_STORED || !exit_watch_status(&descendant->watch, &status) ||
+        !WIFSIGNALED(status) || signal_is_routine(WTERMSIG(status)))
         return NULL;
-    offspring->notes++;
-    const char *signal = sigabbrev_np(WTERMSIG(status));
-    AUTO_FREE char *text = alloc_format("%s (process %d) was ended by SIG%s", descendant->name,
-                                        descendant->watch.pid, signal ? signal : "RT");
+    offspring->stored++;
+    int signal = WTERMSIG(status);
+    uint32_t pid = (uint32_t)descendant->watch.pid;
+    if (signal_is_crash(signal)) {
+        struct ring_thread thread = {pid, pid, descendant->name, descendant->name, {0}};
+        return ring_writer_add_moment(writer, &(struct ring_moment){.type = MSHOT_RECORD_CRASH,
+                                                                    .time_ns = descendant->exit_ns,
+                                                                    .thread = &thread,
+                                                                    .signal = signal});
+    }
+    AUTO_FREE char *text = alloc_format("%s (process %u) was ended by %s", descendant->name, pid,
+                                        signal_name(signal).text);
     return ring_writer_add_moment(writer, &(struct ring_moment){.type = MSHOT_RECORD_NOTE,
                                                                 .time_ns = descendant->exit_ns,
                                                                 .text = text});
@@ -78,7 +78,7 @@ struct error *offspring_check(struct offspring *offspring, struct ring_writer *w
         struct descendant *descendant = offspring->leaving.items[i];
         if (!exit_watch_has_ended(&descendant->watch))
             continue;
-        TRY(store_note(offspring, descendant, writer));
+        TRY(store_end(offspring, descendant, writer));
         descendant_free(descendant);
         offspring->leaving.items[i] = offspring->leaving.items[--offspring->leaving.count];
     }

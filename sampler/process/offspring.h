@@ -10,7 +10,7 @@
 struct offspring {
     struct map living; /* by pid */
     VEC(struct descendant *) leaving;
-    unsigned notes;
+    unsigned stored;
 };
 
 /* A process that is already gone, or one too many to watch, is left out. */
@@ -19,7 +19,7 @@ void offspring_watch(struct offspring *offspring, pid_t pid);
 /* The first thread of a process has exited, which need not be watched. */
 void offspring_leave(struct offspring *offspring, pid_t pid, const char *name, uint64_t time_ns);
 
-/* Stores a note for each that has ended since. */
+/* Stores a crash, or for another signal a note, for each that has ended since. */
 struct error *offspring_check(struct offspring *offspring, struct ring_writer *writer) MUST_USE;
 
 void offspring_deinit(struct offspring *offspring);

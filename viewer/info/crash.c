@@ -84,7 +84,7 @@ static void write_moment(const struct overview *overview, const struct profile_m
     if (crash->stack) {
         info_line(out, "  pc         0x%" PRIx64, crash->pc);
         write_stack(overview->profile, crash->stack, crash->flags, out);
-    } else if (crash->type == MSHOT_RECORD_EXIT) {
+    } else if (crash->signal && !crash->text) {
         fputs("  its stack was not taken; record --via signal takes it\n", out);
     }
 }

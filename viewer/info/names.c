@@ -1,4 +1,4 @@
-/* What people call machines, registers and signals. */
+/* What people call machines and registers. */
 #include "viewer/info/names.h"
 
 #include <elf.h>
@@ -53,16 +53,6 @@ struct units_text register_name(uint16_t machine, uint32_t dwarf_number)
         snprintf(name.text, sizeof name.text, "%.*s", (int)strcspn(word, " "), word);
     else
         snprintf(name.text, sizeof name.text, "reg%u", dwarf_number);
-    return name;
-}
-
-struct units_text signal_name(int signal)
-{
-    struct units_text name;
-    if (sigabbrev_np(signal))
-        snprintf(name.text, sizeof name.text, "SIG%s", sigabbrev_np(signal));
-    else
-        snprintf(name.text, sizeof name.text, "signal %d", signal);
     return name;
 }
 

@@ -1,9 +1,8 @@
 /* Gathers what `info` says of a recording. */
 #include "viewer/info/overview.h"
 
-#include <signal.h>
-
 #include "base/map.h"
+#include "base/signals.h"
 #include "base/units.h"
 
 /* Enough to tell a hot function from a stray one, and a fifth of a second at the default rate. */
@@ -61,12 +60,6 @@ static void tally_samples(struct overview *overview)
     VEC_SORT(&overview->threads, compare_tallies);
 }
 
-static bool dumps_core(int signal)
-{
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
-           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
-}
-
 static void find_the_end(struct overview *overview)
 {
     const struct profile_moment *killed = NULL;
@@ -75,10 +68,10 @@ static void find_the_end(struct overview *overview)
             overview->crash = moment;
         if (moment->type == MSHOT_RECORD_EXIT)
             overview->exit = moment;
-        if (moment->type == MSHOT_RECORD_EXIT && dumps_core(moment->signal) && !killed)
+        if (moment->type == MSHOT_RECORD_EXIT && signal_is_crash(moment->signal) && !killed)
             killed = moment;
     }
-    if (!overview->crash)
+    if (!overview->crash || (killed && !overview->crash->stack && !overview->crash->text))
         overview->crash = killed;
 }
 

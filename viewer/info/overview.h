@@ -22,7 +22,8 @@ struct overview {
     uint64_t first_ns, last_ns;
     tallies modules, threads; /* heaviest first */
 
-    /* The first crash; failing that, the end of a process by a signal that dumps core. */
+    /* The first crash. The target's own end by a signal such as SIGSEGV counts too, and goes before
+     * a descendant's crash of which only the signal is known. */
     const struct profile_moment *crash;
     const struct profile_moment *exit; /* the last */
 

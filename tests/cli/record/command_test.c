@@ -21,6 +21,12 @@ Test(record_command, exits_with_the_status_of_the_command)
     assert_contains(shell_ok("microshot info"), "SIGSEGV");
 }
 
+Test(record_command, says_so_when_a_signal_ends_the_command)
+{
+    assert_contains(shell(RECORD "-- sh -c 'kill -KILL $$'").err, "sh was ended by SIGKILL");
+    assert_lacks(shell(RECORD "-- sh -c 'exit 137'").err, "was ended");
+}
+
 Test(record_command, leaves_streams_environment_signals_and_limits_as_they_are)
 {
     write_text("probe", "cat; env -u _; ls /proc/self/fd; ulimit -n; nice\n"

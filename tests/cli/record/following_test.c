@@ -129,13 +129,36 @@ Test(record_following, says_when_lives_are_too_short_for_the_period)
     assert_contains(shell_ok("microshot info"), "under-counted");
 }
 
-Test(record_following, notes_the_signal_that_ends_a_descendant)
+/* Its parent never collects it, so that any kernel can tell how it ended. */
+static void record_descendant_ended_by(const char *signal, const char *finally)
 {
-    /* Its parent never collects it, so that any kernel can tell how it ended. */
-    shell_ok("ulimit -c 0; touch go; " RECORD
-             "-- sh -c './scenes await 1 11 & exec timeout --foreground 60 "
-             "sh -c \"until microshot info 2>&1 | grep -q was.ended; do sleep 0.05; done\"'");
-    assert_contains(shell_ok("microshot info"), "was ended by SIGSEGV");
+    write_text("watch",
+               "until microshot info 2>&1 | grep -Eq 'Crash|was.ended'; do sleep 0.05; done");
+    shell("ulimit -c 0; touch go; " RECORD "-- sh -c './scenes await 20 '$(kill -l %s)' & "
+          "exec timeout --foreground 60 sh -c \". ./watch; %s\"'",
+          signal, finally);
+}
+
+Test(record_following, a_descendants_crash_is_the_recordings_crash)
+{
+    record_descendant_ended_by("SEGV", "true");
+    cr_assert_str_eq(shell_ok("microshot info --json | jq -c '[.crash.cause, .exit.status]'"),
+                     "[\"SIGSEGV\",0]\n");
+    assert_contains(shell_ok("microshot info"), "Last seen in scenes");
+}
+
+Test(record_following, the_commands_own_crash_goes_before_a_descendants)
+{
+    record_descendant_ended_by("SEGV", "kill -BUS \\$\\$");
+    cr_assert_str_eq(shell_ok("microshot info --json | jq -r .crash.cause"), "SIGBUS\n");
+    assert_contains(shell_ok("microshot info"), "Crash: SIGSEGV");
+}
+
+Test(record_following, a_descendant_that_was_killed_is_a_note_and_no_crash)
+{
+    record_descendant_ended_by("KILL", "true");
+    assert_contains(shell_ok("microshot info"), "was ended by SIGKILL");
+    shell_ok("microshot info --json | jq -e '.crash == null'");
 }
 
 Test(record_following, a_small_limit_on_locked_memory_gives_smaller_buffers_and_a_notice)
