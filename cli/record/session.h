@@ -43,7 +43,8 @@ struct record_job {
 };
 
 /* Records until the target ends, the time is up, or a signal or the observer stops it. Meanwhile
- * it takes SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR2 and SIGCHLD for itself. */
+ * it takes SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR2 and SIGCHLD for itself. SIGPIPE and SIGXFSZ
+ * stay blocked afterwards. */
 struct error *record_session_run(const struct record_job *job,
                                  struct record_result *result) MUST_USE;
 

@@ -33,6 +33,9 @@ void session_signals_deinit(struct session_signals *signals)
     for (bool from_terminal; session_signals_next(signals, &from_terminal);)
         continue;
     close(signals->fd);
+    /* Closing words that no one reads must not cost the command's status. */
+    sigaddset(&signals->earlier_mask, SIGPIPE);
+    sigaddset(&signals->earlier_mask, SIGXFSZ);
     sigprocmask(SIG_SETMASK, &signals->earlier_mask, NULL);
     signals->taken = false;
 }

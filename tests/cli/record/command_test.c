@@ -21,6 +21,14 @@ Test(record_command, exits_with_the_status_of_the_command)
     assert_contains(shell_ok("microshot info"), "SIGSEGV");
 }
 
+Test(record_command, the_status_survives_a_closed_pipe_on_standard_error)
+{
+    struct ran ran =
+        shell(RECORD "-- sh -c 'until [ -e closed ]; do sleep 0.01; done; exit 3' 2>&1 | "
+                     "{ exec <&-; touch closed; }");
+    cr_assert_eq(ran.status, 3);
+}
+
 Test(record_command, says_so_when_a_signal_ends_the_command)
 {
     assert_contains(shell(RECORD "-- sh -c 'kill -KILL $$'").err, "sh was ended by SIGKILL");
