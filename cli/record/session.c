@@ -15,6 +15,7 @@
 #include "cli/record/targets.h"
 #include "cli/record/words.h"
 #include "cli/support/messages.h"
+#include "sampler/process/activity.h"
 
 #define NEVER UINT64_MAX
 
@@ -38,6 +39,7 @@ struct session {
     struct route *route;
     struct session_signals signals;
     struct targets targets;
+    struct activity activity;
     struct ring_writer *writer;
 
     uint64_t zero_ns;
@@ -132,6 +134,10 @@ static struct error *begin(struct session *session)
         TRY(hold_command(session));
     TRY(open_ring(session));
     targets_attach(&session->targets, &session->request.pids);
+    VEC_FOREACH(pid, &session->request.pids)
+        VEC_PUSH(&session->activity.roots, *pid);
+    if (route_request_follows_command(&session->request))
+        VEC_PUSH(&session->activity.roots, session->targets.command.pid);
 
     struct route_start start = {session->writer, session->zero_ns, session->targets.command.pid};
     TRY(session->route->class->start(session->route, &start));
@@ -240,6 +246,7 @@ static struct error *do_what_is_due(struct session *session)
         session->check_at = time_ns + CHECK_INTERVAL_NS;
         TRY(targets_check_attached(&session->targets, session->writer, time_ns));
     }
+    activity_look(&session->activity, time_ns);
     if (time_ns >= session->flush_at || session->route->lost != session->flushed_lost)
         TRY(flush(session));
     return time_ns >= session->tick_at ? tick(session) : NULL;
@@ -270,7 +277,8 @@ static bool mostly_waited(struct session *session)
     const struct record_result *result = session->result;
     targets_read_queued_time(&session->targets);
     return result->cpu_ns && result->wall_ns >= SHORTEST_IDLE_RUN_NS &&
-           2 * (result->cpu_ns + session->targets.command_queued_ns) < result->wall_ns;
+           2 * (result->cpu_ns + session->targets.command_queued_ns) < result->wall_ns &&
+           2 * session->activity.runnable_ns <= session->activity.looked_ns;
 }
 
 static struct error *close_ring(struct session *session)
@@ -343,6 +351,7 @@ static struct error *run(struct session *session)
 static void session_deinit(struct session *session)
 {
     targets_deinit(&session->targets);
+    activity_deinit(&session->activity);
     if (session->route)
         session->route->class->destroy(session->route);
     if (session->writer)

@@ -132,6 +132,16 @@ Test(record_command, says_when_the_program_mostly_waited)
     assert_lacks(shell(RECORD_CPU "-- ./scenes work 300").err, "mostly waited");
 }
 
+Test(record_command, a_busy_machine_is_not_taken_for_a_waiting_program)
+{
+    const char *crowd =
+        "taskset -pc $(grep -Po 'Cpus_allowed_list:\\s*\\K\\d+' /proc/$$/status) $$; "
+        "trap 'kill $(jobs -p)' EXIT; for n in 1 2 3; do ./scenes work 60000 & done; ";
+    assert_lacks(shell_ok("%s" RECORD_CPU "-- sh -c './scenes work 100; true' 2>&1", crowd),
+                 "mostly waited");
+    assert_lacks(shell_ok("%s" RECORD_CPU "-p $! --duration 400ms 2>&1", crowd), "mostly waited");
+}
+
 Test(record_command, duration_ends_the_command_and_exits_with_0)
 {
     shell_ok(RECORD "--duration 1 -- sh -c 'trap \"touch ended; exit 7\" TERM; "
