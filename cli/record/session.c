@@ -150,6 +150,7 @@ static struct error *begin(struct session *session)
         TRY(launcher_release(&session->targets.command, &session->result->status));
         session->targets.command_runs = true;
     }
+    ring_writer_keep(session->writer);
     return NULL;
 }
 
@@ -174,18 +175,33 @@ static struct error *flush(struct session *session)
     return ring_writer_flush(session->writer);
 }
 
-/* A snapshot that fails is no reason to end the recording. */
-static void write_snapshot(struct session *session)
+struct draining {
+    struct ring_interlude interlude;
+    struct route *route;
+    struct error *error;
+};
+
+static void drain_meanwhile(struct ring_interlude *interlude)
 {
+    struct draining *draining = CONTAINER_OF(interlude, struct draining, interlude);
+    if (!draining->error)
+        draining->error = draining->route->class->drain(draining->route);
+}
+
+/* A snapshot that fails is no reason to end the recording. */
+static struct error *write_snapshot(struct session *session)
+{
+    struct draining draining = {{drain_meanwhile}, session->route, NULL};
     AUTO_FREE char *path = words_snapshot_path(session->job->output, &session->snapshots);
     struct error *error = flush(session);
     if (!error)
-        error = ring_writer_snapshot(session->writer, path);
+        error = ring_writer_snapshot(session->writer, path, &draining.interlude);
     if (error)
         notify(session->notifier, "no snapshot was written: %s", error->message);
     else
         notify(session->notifier, "wrote the snapshot %s", path);
     error_free(error);
+    return draining.error;
 }
 
 /* A command decides for itself what Ctrl-C means, and is recorded for as long as it lives. */
@@ -208,7 +224,7 @@ static struct error *answer_signals(struct session *session)
         if (signal == SIGCHLD)
             TRY(targets_check_command(&session->targets, session->writer, now(session)));
         else if (signal == SIGUSR2 && session->writer)
-            write_snapshot(session);
+            TRY(write_snapshot(session));
         else if (signal != SIGUSR2 && signal != SIGPIPE && signal != SIGXFSZ)
             answer_request_to_end(session, signal, from_terminal);
     }

@@ -19,7 +19,8 @@ static void print_caveats(const struct record_result *result)
     if (is_notable(result->lost, statistics->samples + result->lost))
         message("samples were lost because they came faster than they were read\n"
                 "  sample less often (-F, -c), or give them more room (--buffer, --stack-size)");
-    if (result->truncation_hint && is_notable(statistics->truncated, statistics->samples))
+    if (result->truncation_hint &&
+        is_notable(statistics->truncated, statistics->samples - statistics->overwritten))
         message("some stacks are truncated\n  %s", result->truncation_hint);
 }
 

@@ -94,7 +94,7 @@ struct ring_options {
 struct ring_statistics {
     uint64_t samples; /* ever stored, so with those overwritten */
     uint64_t overwritten;
-    uint64_t truncated; /* of `samples` */
+    uint64_t truncated; /* of those that were not overwritten */
     uint64_t bytes;     /* of the file */
 };
 
@@ -123,13 +123,22 @@ void ring_writer_set_event_counts(struct ring_writer *writer, uint32_t event, ui
                                   uint64_t enabled_ns, uint64_t running_ns);
 struct error *ring_writer_flush(struct ring_writer *writer) MUST_USE;
 
-/* Writes a cleanly closed copy of what the ring holds now. */
-struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path) MUST_USE;
+/* Work that cannot wait for a long copy, and that may add to the ring. Embed it to keep state. */
+struct ring_interlude {
+    void (*run)(struct ring_interlude *self);
+};
+
+/* Writes a cleanly closed copy of what the ring holds now. `interlude` may be NULL. */
+struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path,
+                                   struct ring_interlude *interlude) MUST_USE;
 
 /* The same, to a stream whose errors the caller checks. */
 struct error *ring_writer_copy(struct ring_writer *writer, FILE *out) MUST_USE;
 
 struct ring_statistics ring_writer_statistics(const struct ring_writer *writer);
+
+/* Says that the run has begun, as its first sample does: the earlier PATH.old is then let go. */
+void ring_writer_keep(struct ring_writer *writer);
 
 /* Each frees the writer. `close` seals and compacts the file; `statistics` may be NULL. `discard`
  * removes it and puts the earlier output, and its .old, back: for a run that never began.

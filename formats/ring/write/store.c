@@ -16,7 +16,8 @@
 
 enum {
     MAX_LANE_BYTES = 512 * 1024,
-    BLOCKS_PER_RING = 8
+    BLOCKS_PER_RING = 8,
+    MAX_UNBROKEN_BYTES = 256 * 1024, /* of a copy, between interludes */
 };
 
 static size_t mapped_bytes(const struct store *store)
@@ -52,7 +53,7 @@ static int map_head(struct store *store)
     return 0;
 }
 
-static int move_into_place(struct store *store, const char *temporary)
+static struct error *move_into_place(struct store *store, const char *temporary)
 {
     AUTO_FREE char *old = alloc_format("%s.old", store->path);
     struct stat status;
@@ -65,10 +66,12 @@ static int move_into_place(struct store *store, const char *temporary)
             int errnum = errno;
             if (store->displaced)
                 rename(store->displaced, old);
-            return errnum;
+            return error_hint(
+                error_from_errno(errnum, "cannot keep the earlier %s as %s", store->path, old),
+                "move it away, or choose another output with -o");
         }
     }
-    return rename(temporary, store->path) == 0 ? 0 : errno;
+    return rename(temporary, store->path) == 0 ? NULL : write_error(errno, store->path);
 }
 
 struct error *store_create(struct store *store, const char *path, uint64_t capacity,
@@ -89,12 +92,10 @@ struct error *store_create(struct store *store, const char *path, uint64_t capac
     if (store->fd < 0)
         return write_error(errno, path);
     int errnum = map_head(store);
-    if (!errnum)
-        errnum = move_into_place(store, temporary);
-    if (!errnum)
-        return NULL;
-    unlink(temporary);
-    return write_error(errnum, path);
+    struct error *error = errnum ? write_error(errnum, path) : move_into_place(store, temporary);
+    if (error)
+        unlink(temporary);
+    return error;
 }
 
 /* Gives up the oldest blocks for as long as they begin between the next offset and `end`. */
@@ -106,7 +107,8 @@ static int drop_blocks(struct store *store, uint64_t end)
             break;
         mshot_store_word(&store->header->overwritten_blocks,
                          mshot_le32(store->header->overwritten_blocks) + 1);
-        store->overwritten_samples += block->samples;
+        store->overwritten_samples += block->counts.samples;
+        store->truncated -= block->counts.truncated;
         int errnum =
             file_write_at(store->fd, &(uint32_t){0}, sizeof(uint32_t), (off_t)block->offset);
         if (errnum)
@@ -121,7 +123,7 @@ static int drop_blocks(struct store *store, uint64_t end)
     return 0;
 }
 
-struct error *store_seal_lane(struct store *store, uint32_t samples)
+struct error *store_seal_lane(struct store *store, struct block_counts counts)
 {
     AUTO_BUFFER struct buffer block = {0};
     seal_lane(&block, store->lane);
@@ -138,11 +140,12 @@ struct error *store_seal_lane(struct store *store, uint32_t samples)
         return write_error(errnum, store->path);
 
     VEC_PUSH(&store->blocks,
-             (struct stored_block){store->next_offset, (uint32_t)block.size, samples});
+             (struct stored_block){store->next_offset, (uint32_t)block.size, counts});
     store->next_offset += block.size;
     store->file_bytes = MAX_OF(store->file_bytes, store->next_offset);
     store->total_blocks++;
-    store->total_samples += samples;
+    store->total_samples += counts.samples;
+    store->truncated += counts.truncated;
     return NULL;
 }
 
@@ -158,6 +161,11 @@ static struct error *read_block(const struct store *store, const struct stored_b
     return NULL;
 }
 
+static size_t live_blocks(const struct store *store)
+{
+    return store->blocks.count - store->oldest;
+}
+
 static struct ring_summary summary_of(const struct store *store)
 {
     return (struct ring_summary){
@@ -168,7 +176,8 @@ static struct ring_summary summary_of(const struct store *store)
     };
 }
 
-struct error *store_copy(const struct store *store, uint32_t lane_samples, FILE *out)
+struct error *store_copy(const struct store *store, uint32_t lane_samples,
+                         struct ring_interlude *interlude, FILE *out)
 {
     struct mshot_ring_header header = *store->header;
     struct ring_summary summary = summary_of(store);
@@ -177,14 +186,26 @@ struct error *store_copy(const struct store *store, uint32_t lane_samples, FILE 
     seal_summary(&header, &summary);
     fwrite(&header, sizeof header, 1, out);
 
+    AUTO_BUFFER struct buffer lane = {0};
+    seal_lane(&lane, store->lane);
+
+    /* An interlude may add and drop blocks, so they are found by their sequence numbers. */
     AUTO_BUFFER struct buffer block = {0};
-    for (size_t i = store->oldest; i < store->blocks.count; i++) {
-        TRY(read_block(store, &store->blocks.items[i], &block));
+    uint32_t end = store->total_blocks;
+    size_t unbroken_bytes = 0;
+    for (uint32_t sequence = end - (uint32_t)live_blocks(store); sequence != end; sequence++) {
+        size_t age = store->total_blocks - sequence;
+        if (age > live_blocks(store))
+            return error_new("the ring wrapped faster than it could be copied");
+        TRY(read_block(store, &store->blocks.items[store->blocks.count - age], &block));
         fwrite(block.data, 1, block.size, out);
+        unbroken_bytes += block.size;
+        if (interlude && unbroken_bytes >= MAX_UNBROKEN_BYTES) {
+            interlude->run(interlude);
+            unbroken_bytes = 0;
+        }
     }
-    block.size = 0;
-    seal_lane(&block, store->lane);
-    fwrite(block.data, 1, block.size, out);
+    fwrite(lane.data, 1, lane.size, out);
     return NULL;
 }
 
@@ -199,7 +220,7 @@ struct error *store_compact(struct store *store)
     mshot_store_word(&store->header->state, MSHOT_RING_CLOSING);
     mshot_store_word(&store->lane->commit, 0);
     struct stored_block *blocks = store->blocks.items + store->oldest;
-    size_t count = store->blocks.count - store->oldest;
+    size_t count = live_blocks(store);
     qsort(blocks, count, sizeof *blocks, compare_offsets);
 
     /* No block is longer than the gap that the lane leaves, so none is written over itself. */

@@ -8,15 +8,21 @@
 #include "base/error.h"
 #include "base/vec.h"
 #include "formats/ring/write/seal.h"
+#include "formats/ring/writer.h"
+
+struct block_counts {
+    uint32_t samples, truncated;
+};
 
 struct stored_block {
     uint64_t offset;
-    uint32_t size, samples;
+    uint32_t size;
+    struct block_counts counts;
 };
 
 struct store {
     char *path;
-    char *displaced; /* an earlier PATH.old, kept until this recording has come to something */
+    char *displaced; /* an earlier PATH.old, kept until this recording has begun */
     bool replaced;   /* an earlier recording became PATH.old */
     int fd;
     struct mshot_ring_header *header;
@@ -27,18 +33,20 @@ struct store {
     size_t oldest;
     uint32_t total_blocks;
     uint64_t total_samples, overwritten_samples;
+    uint64_t truncated; /* of the samples in `blocks` */
 };
 
 /* Creates the file under a name of its own, so that a failure costs no earlier recording. */
 struct error *store_create(struct store *store, const char *path, uint64_t capacity,
                            size_t block_bytes) MUST_USE;
 
-/* Seals the lane, which holds `samples`, over the oldest blocks if need be. The lane is then free
+/* Seals the lane, which holds `counts`, over the oldest blocks if need be. The lane is then free
  * to be opened with the sequence number `total_blocks`. */
-struct error *store_seal_lane(struct store *store, uint32_t samples) MUST_USE;
+struct error *store_seal_lane(struct store *store, struct block_counts counts) MUST_USE;
 
-/* Writes a closed recording of the blocks and the lane. */
-struct error *store_copy(const struct store *store, uint32_t lane_samples, FILE *out) MUST_USE;
+/* Writes a closed recording of the blocks and the lane as they are now. `interlude` may be NULL. */
+struct error *store_copy(const struct store *store, uint32_t lane_samples,
+                         struct ring_interlude *interlude, FILE *out) MUST_USE;
 
 /* Moves the blocks together over the lane, which must have been sealed, and marks the file closed.
  */

@@ -35,7 +35,7 @@ struct ring_writer {
     struct mshot_lane lane;
     struct definitions definitions;
     struct mshot_row_state previous_row;
-    uint32_t block_samples;
+    struct block_counts block;
     bool block_is_empty;
 
     struct arena texts;
@@ -43,7 +43,7 @@ struct ring_writer {
     VEC(struct event_description) events;
     uint64_t totals[MSHOT_TOTALS_END];
     bool losses_changed, progress_changed;
-    uint64_t samples_at_totals, truncated;
+    uint64_t samples_at_totals;
 
     VEC(uintptr_t) frames;
     struct buffer scratch;
@@ -61,7 +61,7 @@ struct item {
 
 static uint64_t samples_stored(const struct ring_writer *writer)
 {
-    return writer->store.total_samples + writer->block_samples;
+    return writer->store.total_samples + writer->block.samples;
 }
 
 static void put_totals(struct ring_writer *writer, const struct item *item)
@@ -95,7 +95,7 @@ static struct error *begin_block(struct ring_writer *writer)
                     mshot_le32(store->header->ring_id), 0, store->total_blocks);
     definitions_begin_block(&writer->definitions, &writer->lane);
     mshot_row_state_reset(&writer->previous_row, 0);
-    writer->block_samples = 0;
+    writer->block = (struct block_counts){0};
     writer->block_is_empty = true;
     definitions_put_run(&writer->lane, &writer->run);
     put_totals(writer, NULL);
@@ -106,7 +106,7 @@ static struct error *next_block(struct ring_writer *writer)
 {
     if (!writer->block_is_empty) {
         /* If this fails, what the lane did not take must not count as defined. */
-        struct error *error = store_seal_lane(&writer->store, writer->block_samples);
+        struct error *error = store_seal_lane(&writer->store, writer->block);
         if (error) {
             writer->lane.end = writer->lane.next;
             return error;
@@ -189,13 +189,13 @@ struct error *ring_writer_add_sample(struct ring_writer *writer, const struct ri
 {
     uint64_t block_length =
         MAX_OF(FIRST_BLOCK_SAMPLES, MIN_OF(writer->store.total_samples, LONGEST_BLOCK_SAMPLES));
-    if (writer->block_samples >= block_length)
+    if (writer->block.samples >= block_length)
         TRY(next_block(writer));
     TRY(ring_writer_flush(writer));
     struct item item = {put_sample, MIN_OF(sample->depth, MSHOT_MAX_DEPTH), .sample = sample};
     TRY(store_item(writer, &item));
-    writer->block_samples++;
-    writer->truncated += !!(writer->previous_row.flags & MSHOT_SAMPLE_TRUNCATED);
+    writer->block.samples++;
+    writer->block.truncated += !!(writer->previous_row.flags & MSHOT_SAMPLE_TRUNCATED);
     store_keep(&writer->store);
     return NULL;
 }
@@ -342,28 +342,31 @@ struct error *ring_writer_open(const struct ring_options *options, struct ring_w
 struct error *ring_writer_copy(struct ring_writer *writer, FILE *out)
 {
     TRY(flush_all(writer));
-    return store_copy(&writer->store, writer->block_samples, out);
+    return store_copy(&writer->store, writer->block.samples, NULL, out);
 }
 
-struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path)
+struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path,
+                                   struct ring_interlude *interlude)
 {
     AUTO_OUTPUT_FILE struct output_file file = {0};
     TRY(output_file_open(&file, path, 0600));
-    TRY(ring_writer_copy(writer, file.stream));
+    TRY(flush_all(writer));
+    TRY(store_copy(&writer->store, writer->block.samples, interlude, file.stream));
     return output_file_commit(&file);
 }
 
 struct ring_statistics ring_writer_statistics(const struct ring_writer *writer)
 {
     return (struct ring_statistics){samples_stored(writer), writer->store.overwritten_samples,
-                                    writer->truncated, writer->store.file_bytes};
+                                    writer->store.truncated + writer->block.truncated,
+                                    writer->store.file_bytes};
 }
 
 static struct error *finish(struct ring_writer *writer)
 {
     TRY(flush_all(writer));
-    TRY(store_seal_lane(&writer->store, writer->block_samples));
-    writer->block_samples = 0;
+    TRY(store_seal_lane(&writer->store, writer->block));
+    writer->block = (struct block_counts){0};
     return store_compact(&writer->store);
 }
 
@@ -375,6 +378,11 @@ struct error *ring_writer_close(struct ring_writer *writer, struct ring_statisti
     store_keep(&writer->store);
     ring_writer_abandon(writer);
     return error;
+}
+
+void ring_writer_keep(struct ring_writer *writer)
+{
+    store_keep(&writer->store);
 }
 
 void ring_writer_discard(struct ring_writer *writer)

@@ -109,6 +109,22 @@ Test(record_command, keeps_the_earlier_recording_as_old)
     cr_assert_str_eq(shell_ok("cat profile.mshot.old"), "earlier");
 }
 
+Test(record_command, an_earlier_recording_that_cannot_be_kept_is_left_alone)
+{
+    write_text("profile.mshot", "earlier");
+    struct ran ran = shell("mkdir profile.mshot.old; " RECORD "-- true");
+    cr_assert_eq(ran.status, 125);
+    assert_contains(ran.err, "as profile.mshot.old: Is a directory");
+    cr_assert_str_eq(shell_ok("cat profile.mshot"), "earlier");
+}
+
+Test(record_command, a_recorder_killed_before_its_first_sample_leaves_no_hidden_file)
+{
+    shell("touch profile.mshot profile.mshot.old; " RECORD "-D 100 -- sh -c 'kill -USR2 $PPID; "
+          "until [ -e profile.snapshot-1.mshot ]; do sleep 0.01; done; kill -KILL $PPID'");
+    assert_lacks(shell_ok("ls -A"), ".microshot-");
+}
+
 Test(record_command, a_full_disk_is_one_error_and_costs_no_earlier_recording)
 {
     write_text("profile.mshot", "earlier");

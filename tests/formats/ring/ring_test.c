@@ -82,13 +82,56 @@ Test(ring, a_snapshot_is_a_closed_copy_and_the_ring_goes_on)
 {
     struct ring_writer *writer = open_ring("ring", SMALL_RING);
     add_samples(writer, 0, 5000);
-    assert_ok(ring_writer_snapshot(writer, "snapshot"));
+    assert_ok(ring_writer_snapshot(writer, "snapshot", NULL));
     add_samples(writer, 5000, 10);
     struct read_back back = read_file("snapshot", 0);
     cr_assert(back.source.closed_cleanly && back.last == 4999 && back.source.received == 5000);
     shell_ok("zstd -t snapshot");
     cr_assert_eq(read_file("ring", 0).last, 5009);
     ring_writer_abandon(writer);
+}
+
+struct growth {
+    struct ring_interlude interlude;
+    struct ring_writer *writer;
+    uint64_t samples;
+};
+
+static void grow(struct ring_interlude *interlude)
+{
+    struct growth *growth = CONTAINER_OF(interlude, struct growth, interlude);
+    add_samples(growth->writer, growth->samples, 20000);
+    growth->samples += 20000;
+}
+
+Test(ring, a_long_snapshot_lets_the_ring_go_round_meanwhile)
+{
+    struct growth growth = {{grow}, open_ring("ring", 512 * 1024), 0};
+    while (!ring_writer_statistics(growth.writer).overwritten)
+        grow(&growth.interlude);
+    struct ring_statistics before = ring_writer_statistics(growth.writer);
+    assert_ok(ring_writer_snapshot(growth.writer, "snapshot", &growth.interlude));
+    cr_assert_gt(ring_writer_statistics(growth.writer).overwritten, before.overwritten);
+
+    struct read_back back = read_file("snapshot", 0);
+    cr_assert_eq(back.source.samples, before.samples - before.overwritten);
+    cr_assert(back.last == before.samples - 1 && !back.source.damaged_blocks);
+    ring_writer_abandon(growth.writer);
+}
+
+Test(ring, overwritten_samples_no_longer_count_as_truncated)
+{
+    struct ring_thread thread = {.pid = 1, .tid = 1, .name = "a", .process_name = "a"};
+    struct ring_sample sample = {.thread = &thread,
+                                 .flags = MSHOT_SAMPLE_TRUNCATED,
+                                 .frames = &(struct ring_frame){.address = 1},
+                                 .depth = 1};
+    struct ring_writer *writer = open_ring("ring", SMALL_RING);
+    while (!ring_writer_statistics(writer).overwritten)
+        assert_ok(ring_writer_add_sample(writer, &sample));
+    struct ring_statistics statistics;
+    assert_ok(ring_writer_close(writer, &statistics));
+    cr_assert_eq(statistics.truncated, statistics.samples - statistics.overwritten);
 }
 
 Test(ring, totals_moments_and_late_names_come_back)
