@@ -68,7 +68,8 @@ static void write_run(const struct overview *overview, FILE *out)
         strftime(started, sizeof started, "%F %T %Z", &parts))
         info_line(out, "  started    %s", started);
     if (source->totals[MSHOT_TOTALS_WALL_NS] && source->totals[MSHOT_TOTALS_CPU_NS])
-        info_line(out, "  took       %s, with %s on a CPU",
+        info_line(out, "  took       %s%s, with %s on a CPU",
+                  source->closed_cleanly ? "" : "at least ",
                   units_duration(source->totals[MSHOT_TOTALS_WALL_NS]).text,
                   units_duration(source->totals[MSHOT_TOTALS_CPU_NS]).text);
     if (source->has_times && overview->trust.samples)
