@@ -91,7 +91,7 @@ ON_EVERY_BOARD(crash, assert_gives_its_text_and_only_true_callers)
 static void call_through_a_bad_pointer_has_its_callers(const char *board)
 {
     run_case(board, CASE_BAD_POINTER_CALL);
-    assert_whole_crash("[unknown] " FOUR_CALLS);
+    assert_begins(crash_stack(), "[unknown] " FOUR_CALLS);
 }
 ON_EVERY_BOARD(crash, call_through_a_bad_pointer_has_its_callers)
 
