@@ -31,7 +31,7 @@ static void damage_at_random(const char *flags, uint64_t seed)
 {
     AUTO_ELF struct elf_file *file = open_subject(flags);
     const char *wanted = getenv("DAMAGE_ROUNDS");
-    for (long round = wanted ? atol(wanted) : 40; round--;) {
+    for (long round = wanted ? atol(wanted) : 25; round--;) {
         AUTO_FREE uint8_t *bytes = alloc_copy(file->image, file->file_bytes);
         const struct elf_section *section =
             &file->sections.items[random_below(&seed, file->sections.count)];

@@ -11,10 +11,10 @@ void subject_build(const char *name, const char *compiler, const char *flags)
 
 void subject_list_addresses(const char *name)
 {
-    shell_ok("nm -S '%s' | while read -r start size kind symbol; do case $kind$symbol in [tTW]?*) "
-             "seq $((0x$start)) $((0x$start + (0x$size > 200 ? 200 : 0x$size) - 1));; esac; done | "
-             "xargs printf '0x%%x\\n' >'%s.addresses'",
-             name, name);
+    shell_ok(
+        "nm -S -t d '%s' | awk 'NF == 4 && $3 ~ /[tTW]/ { for (i = 0; i < $2 + 0 && i < 200; i++) "
+        "printf \"0x%%x\\n\", $1 + i }' >'%s.addresses'",
+        name, name);
 }
 
 const char *subject_symbolize(const char *name, const char *addresses_of)

@@ -13,7 +13,7 @@
 /* `compiler` is a command with its flags; -O2 comes before them. */
 void subject_build(const char *name, const char *compiler, const char *flags);
 
-/* Writes NAME.addresses: every byte of its functions. */
+/* Writes NAME.addresses: the first 200 bytes of each function. */
 void subject_list_addresses(const char *name);
 
 /* What `symbolize` says of those. It must not warn. */
