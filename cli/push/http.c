@@ -12,14 +12,20 @@ enum {
     REQUEST_SECONDS = 30
 };
 
-#define CURL_FUNCTIONS(X)                                                                          \
-    X(global_init)                                                                                 \
-    X(easy_init) X(easy_setopt) X(easy_perform) X(easy_getinfo) X(easy_strerror) X(easy_cleanup)   \
-        X(slist_append) X(slist_free_all)
+#define CURL_FUNCTIONS(EACH)                                                                       \
+    EACH(global_init);                                                                             \
+    EACH(easy_init);                                                                               \
+    EACH(easy_setopt);                                                                             \
+    EACH(easy_perform);                                                                            \
+    EACH(easy_getinfo);                                                                            \
+    EACH(easy_strerror);                                                                           \
+    EACH(easy_cleanup);                                                                            \
+    EACH(slist_append);                                                                            \
+    EACH(slist_free_all)
 
 static struct {
-#define DECLARE(name) __typeof__(curl_##name) *name;
-    CURL_FUNCTIONS(DECLARE)
+#define DECLARE(name) __typeof__(curl_##name) *name
+    CURL_FUNCTIONS(DECLARE);
 } curl;
 
 struct error *http_load(void)
@@ -29,8 +35,8 @@ struct error *http_load(void)
         library = dlopen("libcurl-gnutls.so.4", RTLD_NOW);
     bool complete = library;
 #define LOAD(name)                                                                                 \
-    complete = complete && (curl.name = (__typeof__(curl.name))dlsym(library, "curl_" #name));
-    CURL_FUNCTIONS(LOAD)
+    complete = complete && (curl.name = (__typeof__(curl.name))dlsym(library, "curl_" #name))
+    CURL_FUNCTIONS(LOAD);
     if (!complete || curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return error_hint(error_new("cannot push: libcurl is not installed"),
                           "on Debian: apt-get install libcurl4");

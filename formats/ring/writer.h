@@ -103,7 +103,7 @@ struct ring_writer;
 /* Creates the file, private to its owner, with the disk space of its lane reserved. Only then
  * does an existing output become PATH.old. */
 struct error *ring_writer_open(const struct ring_options *options,
-                               struct ring_writer **writer) MUST_USE;
+                               struct ring_writer **result) MUST_USE;
 
 /* After an error, such as a full disk, what was stored stays readable: stop, and close. A stack
  * too long for a block of a small ring is cut and marked. */

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Records a busy redis-server and a parallel build, each for SECONDS, into a ring that wraps. The
 # recorder's memory must stay flat, and every sample that it received must be accounted for.
-# Usage: soak.sh SECONDS, with BUILD set. ROUTE chooses another than auto.
+# Usage: soak.sh SECONDS, with BUILD set. ROUTE and RUNS narrow it.
 set -u
 # shellcheck source=tests/support/checks.sh
 . tests/support/checks.sh
@@ -37,13 +37,13 @@ books_balance() {
     "$BUILD/microshot" info --json "$1.mshot" >"$1.json"
     jq -r --argjson received "$received" '"    \(.route) route: \($received) received = \(.samples) stored + " +
         "\(.overwritten) overwritten; \(.lost) lost, \(.truncated) of those stored truncated"' "$1.json" >>report
-    jq -e --argjson received "$received" \
-        '.samples > 0 and .samples + .overwritten == $received and .damaged_blocks == 0' "$1.json"
+    jq -e --argjson received "$received" --argjson seconds "$seconds" \
+        '$received > 10 * $seconds and .samples + .overwritten == $received and .damaged_blocks == 0' "$1.json"
 }
 
 busy_redis() {
-    timeout $((seconds + 5)) sh -c 'sleep 1; exec redis-benchmark -s redis.socket -l -q -P 16 -r 10000 \
-        -t set,get,incr,sadd,zadd,hset' >/dev/null 2>&1 &
+    timeout $((seconds + 5)) sh -c 'until redis-cli -s redis.socket ping; do sleep 1; done
+        exec redis-benchmark -s redis.socket -l -q -P 16 -r 10000 -t set,get,incr,sadd,zadd,hset' >/dev/null 2>&1 &
     local load=$!
     soak redis redis-server --port 0 --unixsocket redis.socket --save ''
     kill $load 2>/dev/null || true
@@ -55,7 +55,7 @@ parallel_build() {
         while make -C "$0" -j4 BUILD="$1" "$1/microshot"; do rm -r "$1"; done' "$source" "$scratch/objects"
 }
 
-for run in busy_redis parallel_build; do
+for run in ${RUNS:-busy_redis parallel_build}; do
     : >report
     check "${run#*_}: recorded for $seconds s" $run
     check "${run#*_}: memory stays flat" memory_is_flat "${run#*_}"
