@@ -34,7 +34,11 @@ struct unwind_index_entry {
 /* A function of which the module's runtime knows more than its CFI says. */
 struct unwind_landmark {
     uint64_t start, end;
-    bool is_root; /* otherwise it has left its caller's stack for another */
+    enum unwind_landmark_kind {
+        UNWIND_LANDMARK_ROOT,
+        UNWIND_LANDMARK_NEW_STACK, /* what it calls begins an empty stack */
+        UNWIND_LANDMARK_SWITCH,    /* it may have left its caller's stack for another */
+    } kind;
 };
 
 struct unwind_module {

@@ -20,6 +20,7 @@ enum unwind_rule_kind {
     UNWIND_RULE_SIGNAL,      /* the kernel saved all registers at SP + offset */
     UNWIND_RULE_CLONE,       /* just after the system call: the root if it returned 0 */
     UNWIND_RULE_ROOT,
+    UNWIND_RULE_NEW_STACK,  /* the root of what it calls; itself, it may be on either stack */
     UNWIND_RULE_NO_CFI,     /* try the frame pointer */
     UNWIND_RULE_MAYBE_LEAF, /* the same on arm64, unless the link register is not in its record */
     UNWIND_RULE_COMPLEX,    /* only the CFI itself will do */
@@ -54,9 +55,7 @@ struct unwind_rule {
 #define UNWIND_AARCH64_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
 /* Where the general registers are in the frame that Linux builds for a signal handler. */
-#define UNWIND_X86_64_SIGNAL_REGISTERS                                                             \
-    40 /* r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, sp, pc                                     \
-        */
+#define UNWIND_X86_64_SIGNAL_REGISTERS  40  /* in the order below, then pc */
 #define UNWIND_AARCH64_SIGNAL_REGISTERS 312 /* x0 to x30, sp, pc */
 
 /* DWARF's numbers of those of x86-64, a digit for each, the first as the lowest. */

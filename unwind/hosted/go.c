@@ -80,19 +80,42 @@ static bool read_function(const struct table *table, uint64_t index, struct func
     return index < table->function_count && !pair.failed && !record.failed;
 }
 
-/* mcall is among them because it parks the goroutine: the scheduler runs on nobody's behalf. */
-static bool is_root(const struct function *function)
+static bool is_named(const struct function *function, const char *wanted)
 {
-    static const char *const roots[] = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go",
-                                        "runtime.mcall"};
     const struct cursor *name = &function->name;
-    for (size_t i = 0; i < COUNT_OF(roots); i++) {
-        size_t size = strlen(roots[i]) + 1;
-        if (size <= name->end - name->position &&
-            memcmp(name->bytes + name->position, roots[i], size) == 0)
+    size_t size = strlen(wanted) + 1;
+    return size <= name->end - name->position &&
+           memcmp(name->bytes + name->position, wanted, size) == 0;
+}
+
+/* False for an ordinary function. */
+static bool classify(const struct function *function, enum unwind_landmark_kind *kind)
+{
+    static const struct {
+        const char *name;
+        uint8_t flags; /* which tell it from a wrapper of the same name */
+        enum unwind_landmark_kind kind;
+    } known[] = {
+        {"runtime.goexit", 0, UNWIND_LANDMARK_ROOT},
+        {"runtime.mstart", 0, UNWIND_LANDMARK_ROOT},
+        {"runtime.rt0_go", 0, UNWIND_LANDMARK_ROOT},
+        /* It parks the goroutine: the scheduler runs on nobody's behalf. */
+        {"runtime.mcall", 0, UNWIND_LANDMARK_ROOT},
+        /* These start at the top of the thread's own stack. If it is in use already, the first
+         * jumps and so leaves no frame, and the second aborts. */
+        {"runtime.systemstack", FLAG_WRITES_SP, UNWIND_LANDMARK_NEW_STACK},
+        {"runtime.morestack", FLAG_WRITES_SP, UNWIND_LANDMARK_NEW_STACK},
+        /* The one call that systemstack makes before it moves. */
+        {"gosave_systemstack_switch", 0, UNWIND_LANDMARK_SWITCH},
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        *kind = known[i].kind;
+        if ((function->flags & known[i].flags) == known[i].flags &&
+            is_named(function, known[i].name))
             return true;
     }
-    return false;
+    *kind = UNWIND_LANDMARK_SWITCH;
+    return function->flags & FLAG_WRITES_SP;
 }
 
 static void append_number(struct buffer *out, uint64_t value, unsigned size)
@@ -201,9 +224,9 @@ void unwind_read_go_table(struct unwind_file *file, const struct unwind_elf *elf
         if (function.start < previous_end || function.end < function.start)
             break;
         previous_end = function.end;
-        bool root = is_root(&function);
-        if (root || (function.flags & FLAG_WRITES_SP))
-            VEC_PUSH(&landmarks, (struct unwind_landmark){function.start, function.end, root});
+        enum unwind_landmark_kind kind;
+        if (classify(&function, &kind))
+            VEC_PUSH(&landmarks, (struct unwind_landmark){function.start, function.end, kind});
     }
     file->module.landmarks = file->landmarks = landmarks.items;
     file->module.landmark_count = landmarks.count;

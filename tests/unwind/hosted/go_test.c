@@ -68,3 +68,22 @@ Test(go, a_goroutines_stack_is_whole_without_the_frame_pointer)
     }
     tracee_deinit(&tracee);
 }
+
+Test(go, the_runtimes_work_on_a_threads_own_stack_is_whole)
+{
+    build("");
+    shell_ok("GOCACHE=$BUILD/go-cache CGO_ENABLED=0 go build "
+             "$SOURCE/tests/unwind/programs/allocates.go");
+    const char *routes[] = {"perf", "auto"};
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        if (shell("microshot record --via %s -e cpu-clock -- true", routes[i]).status != 0)
+            cr_skip_test("sampling is not permitted");
+        const char *folded = shell_ok(
+            "microshot record --via %s -e cpu-clock -- ./allocates && microshot fold", routes[i]);
+        cr_assert_gt(folded_count(folded, "allocates;runtime.systemstack;runtime."), 0);
+        cr_assert_lt(folded_count(folded, "[truncated]") * 20, folded_count(folded, ""), "%s",
+                     folded);
+        assert_lacks(folded, "[truncated];runtime.systemstack;runtime.gc");
+        assert_lacks(folded, "[truncated];runtime.morestack;runtime.newstack");
+    }
+}

@@ -213,6 +213,8 @@ enum unwind_status unwind_apply(struct unwind_walker *walker, const struct unwin
     switch (rule.kind) {
     case UNWIND_RULE_ROOT:
         return UNWIND_ROOT;
+    case UNWIND_RULE_NEW_STACK:
+        return registers->interrupted ? UNWIND_SWITCHED_STACK : UNWIND_ROOT;
     case UNWIND_RULE_FAIL:
         return rule.offset;
     case UNWIND_RULE_SIGNAL:

@@ -245,6 +245,8 @@ __noinline int apply_rule(struct frame *frame)
         return leave_frame(frame);
     case UNWIND_RULE_ROOT:
         return UNWIND_ROOT;
+    case UNWIND_RULE_NEW_STACK:
+        return frame->interrupted ? UNWIND_SWITCHED_STACK : UNWIND_ROOT;
     case UNWIND_RULE_SIGNAL:
         return leave_signal_frame(frame);
     case UNWIND_RULE_NO_CFI:
