@@ -305,6 +305,7 @@ static struct error *close_ring(struct session *session)
     update_result(session);
     result->mostly_waited = mostly_waited(session);
     result->ended_in_delay = session->enable_at != NEVER;
+    result->loss_hint = session->route->loss_hint;
     result->truncation_hint = session->route->truncation_hint;
     keep_first(&error, ring_writer_close(TAKE(session->writer), &result->statistics));
     return error;

@@ -15,7 +15,7 @@ struct record_result {
 
     /* For the closing words. */
     bool mostly_waited, ended_in_delay;
-    const char *truncation_hint; /* or NULL */
+    const char *loss_hint, *truncation_hint; /* or NULL */
 };
 
 /* Embed it to keep state. Every member is optional. All are called on the thread that drains the

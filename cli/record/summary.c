@@ -4,6 +4,10 @@
 #include "cli/record/session.h"
 #include "cli/support/messages.h"
 
+#define NO_ROOM                                                                                    \
+    "they came faster than they were read\n"                                                       \
+    "  sample less often (-F, -c), or give them more room (--buffer, --stack-size)"
+
 static bool is_notable(uint64_t part, uint64_t whole)
 {
     return part > 1 && part * 100 > whole;
@@ -17,8 +21,7 @@ static void print_caveats(const struct record_result *result)
                 "not show waiting",
                 units_duration(result->cpu_ns).text, units_duration(result->wall_ns).text);
     if (is_notable(result->lost, statistics->samples + result->lost))
-        message("samples were lost because they came faster than they were read\n"
-                "  sample less often (-F, -c), or give them more room (--buffer, --stack-size)");
+        message("samples were lost because %s", result->loss_hint ? result->loss_hint : NO_ROOM);
     if (result->truncation_hint &&
         is_notable(statistics->truncated, statistics->samples - statistics->overwritten))
         message("some stacks are truncated\n  %s", result->truncation_hint);

@@ -30,6 +30,31 @@ static void tell_of_losses(const struct perf_recorder *recorder)
                          "addresses\n  record as root, or: sudo sysctl kernel.kptr_restrict=0");
 }
 
+static bool any_buffer_was_full(const struct perf_recorder *recorder)
+{
+    VEC_FOREACH(buffer, &recorder->buffers.buffers) {
+        if (buffer->has_samples && buffer->was_full)
+            return true;
+    }
+    return false;
+}
+
+/* The kernel's count of lost samples is not only of those that found no room. Recent kernels add
+ * the periods of a clock that they skip after a slow sample, and some PMUs what they discard. */
+static const char *explain_lost_samples(const struct perf_recorder *recorder)
+{
+    if (any_buffer_was_full(recorder))
+        return NULL;
+    for (size_t i = 0; i < recorder->route.event_count; i++) {
+        if (!(recorder->descriptions[i].flags & MSHOT_EVENT_IS_TIME))
+            return "the kernel or the PMU dropped them, although the buffers had room\n"
+                   "  sample less often (-F, -c)";
+    }
+    return "the kernel skipped them: at this rate, taking one uses up much of the time to the "
+           "next\n"
+           "  sample less often (-F, -c); a deeper stack takes longer";
+}
+
 static bool samples_every_event(const struct route *route)
 {
     for (size_t i = 0; i < route->event_count; i++)
@@ -62,6 +87,7 @@ struct error *perf_tell_caveats(struct perf_recorder *recorder)
 {
     struct ring_statistics statistics = ring_writer_statistics(recorder->writer);
     tell_of_losses(recorder);
+    recorder->route.loss_hint = explain_lost_samples(recorder);
     if (recorder->losses.stacks_past_copy * 2 > statistics.truncated)
         recorder->route.truncation_hint =
             recorder->sampling[0].stack_bytes < PERF_MAX_STACK_BYTES

@@ -66,6 +66,7 @@ struct route {
      * to the writer, except the wall and CPU times. */
     uint64_t lost;
     uint64_t cpu_ns;             /* that the target used; 0 if the route cannot tell */
+    const char *loss_hint;       /* a constant: why, if not for want of room; or NULL */
     const char *truncation_hint; /* a constant: what would give more whole stacks; or NULL */
 };
 

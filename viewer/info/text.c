@@ -158,7 +158,7 @@ static void write_trust(const struct overview *overview, FILE *out)
     if (!source->format_version)
         return;
     write_count(out, "lost", trust->lost, trust->lost + source->received,
-                "samples were taken but not stored");
+                "samples were due but not stored");
     write_count(out, "overwritten", trust->overwritten, source->received,
                 "older samples gave way when the ring was full");
     AUTO_FREE char *cost = alloc_format("blocks are damaged or cut off, with at least %s samples",

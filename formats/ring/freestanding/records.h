@@ -51,7 +51,7 @@ enum mshot_route {
 enum mshot_totals_field {
     MSHOT_TOTALS_FIRST_SAMPLE = 1,       /* samples that this writer stored before this block */
     MSHOT_TOTALS_OVERWRITTEN_BLOCKS = 2, /* the ring header's count */
-    MSHOT_TOTALS_LOST = 3,               /* samples taken but never stored */
+    MSHOT_TOTALS_LOST = 3,               /* samples due but never stored */
     MSHOT_TOTALS_THROTTLED = 4,          /* times that sampling was held back */
     MSHOT_TOTALS_LOST_RECORDS = 5,       /* news of mappings, forks and names that was lost */
     MSHOT_TOTALS_UNSAMPLED_THREADS = 6,

@@ -11,6 +11,8 @@
 #include "kernel-shim/linux/perf/attributes.h"
 #include "kernel-shim/linux/perf/records.h"
 
+#define MAX_RECORD_BYTES ((size_t)UINT16_MAX)
+
 int perf_buffer_open(struct perf_buffer *buffer, int cpu, size_t size, size_t wake_bytes)
 {
     struct perf_event_attr attr = perf_attr_dummy();
@@ -50,6 +52,13 @@ static uint64_t load_head(const struct perf_buffer *buffer)
     return __atomic_load_n(&buffer->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+/* Only we make room, so a buffer that turned a record away is still this full when we next do. */
+static bool is_nearly_full(const struct perf_buffer *buffer)
+{
+    size_t room = buffer->size - (load_head(buffer) - buffer->tail);
+    return room < MIN_OF(buffer->size / 2, 2 * MAX_RECORD_BYTES);
+}
+
 static struct error *peek(struct perf_buffer *buffer)
 {
     if (buffer->tail == buffer->head)
@@ -75,6 +84,7 @@ static struct error *deliver(struct perf_buffer *buffer, struct perf_record_sink
         record = (const struct perf_event_header *)joined;
     }
     struct error *error = sink->take(sink, buffer, record, buffer->next_time_ns);
+    buffer->was_full |= is_nearly_full(buffer);
     buffer->tail += size;
     __atomic_store_n(&buffer->control->data_tail, buffer->tail, __ATOMIC_RELEASE);
     return error ? error : peek(buffer);

@@ -15,6 +15,7 @@ struct perf_buffer {
     int fd;
     int cpu;
     bool has_samples, has_news;
+    bool was_full; /* or so nearly that a record may have found no room */
 
     struct perf_event_mmap_page *control;
     const uint8_t *data;

@@ -64,7 +64,7 @@ Test(record_events, the_number_lost_is_exact)
         cr_skip_test("before Linux 6.0, the kernel does not tell of a last loss");
     struct ran ran = shell("touch go; " RECORD_HITS "--buffer 256K -- sh -c "
                            "'kill -STOP $PPID; ./scenes crowd 200 20; kill -CONT $PPID'");
-    assert_contains(ran.err, "samples were lost");
+    assert_contains(ran.err, "samples were lost because they came faster than they were read");
     cr_assert_gt(fact(".lost"), 0);
     cr_assert_eq(fact(".samples + .lost"), 4000);
 }
