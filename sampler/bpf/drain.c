@@ -3,10 +3,27 @@
 
 #include "base/units.h"
 #include "sampler/bpf/recorder.h"
+#include "unwind/freestanding/rules/compile.h"
+
+/* Two builds of one plugin, loaded in turn at one address, often have the same rules. */
+static bool had_the_true_rules(const struct walk_record *record, const struct unwind_frame *frames)
+{
+    uint64_t hash = 0;
+    for (const struct unwind_frame *frame = frames; frame < frames + record->user_depth; frame++) {
+        const struct unwind_mapping *mapping = frame->mapping;
+        if (!mapping)
+            return false;
+        struct unwind_rule rule = {.kind = UNWIND_RULE_NO_CFI};
+        if (mapping->module)
+            rule = unwind_compile(mapping->module, frame->address - mapping->bias);
+        hash = walk_hash_rule(hash, &rule);
+    }
+    return hash == record->rule_hash;
+}
 
 /* The kernel's rules lag behind the process by the time that news takes to reach us. Here the
  * mappings are those of the sample's own moment, so a walk by the rules of a library that had been
- * replaced shows in the tags. Only its first frame owes nothing to them. */
+ * replaced shows in the tags. Unless they were the same, only its first frame can be trusted. */
 static struct unwind_result check_walk(const struct walk_record *record,
                                        const struct address_space *space,
                                        struct unwind_frame *frames)
@@ -22,13 +39,21 @@ static struct unwind_result check_walk(const struct walk_record *record,
         frames[i] = (struct unwind_frame){addresses[i], mapping};
         tag_sum += tag;
     }
-    if (tag_sum != record->tag_sum)
+    if (tag_sum != record->tag_sum && !had_the_true_rules(record, frames))
         return (struct unwind_result){.depth = 1, .end = UNWIND_BAD_CFI};
     return (struct unwind_result){
         .depth = record->user_depth,
         .end = record->flags & WALK_RECORD_TRUNCATED ? UNWIND_TOO_DEEP : UNWIND_ROOT,
         .used_frame_pointer = record->flags & WALK_RECORD_FRAME_POINTER,
     };
+}
+
+/* Linux 6.1 shows the program an uninitialised word for an event that has none. */
+static bool has_data_address(const struct perf_recorder *perf, uint32_t index)
+{
+    const struct event *event = &perf->events.events.items[index];
+    return perf->sampling[index].data_addresses && !event->counts_time &&
+           (event->kind != EVENT_HARDWARE || perf->descriptions[index].precision);
 }
 
 static struct error *take_sample(struct bpf_recorder *recorder, const struct walk_record *record,
@@ -56,12 +81,13 @@ static struct error *take_sample(struct bpf_recorder *recorder, const struct wal
     const struct perf_sampling *sampling = &perf->sampling[record->event];
     const struct perf_sample sample = {
         .head = &head,
-        .data_address = sampling->data_addresses ? record->data_address : 0,
+        .data_address = has_data_address(perf, record->event) ? record->data_address : 0,
         .period = sampling->period ? 0 : record->period,
         .in_kernel = record->kernel_depth > 0,
         .kernel_chain = chain + markers,
         .kernel_depth = record->kernel_depth - markers,
     };
+    recorder->stacks_past_limit += record->kernel_depth + record->user_depth == WALK_MAX_FRAMES;
     struct unwind_frame *frames = perf->unwinder.frames;
     struct unwind_result walk = check_walk(record, &thread->process->space, frames);
     return perf_store_sample(perf, stream, &sample, thread, frames, walk,

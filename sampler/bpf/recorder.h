@@ -16,6 +16,7 @@ struct bpf_recorder {
     struct map streams; /* by bpf_stream_key(): one of those that have the program */
     struct rule_publisher publisher;
     struct map changed; /* the pids that have had news since the last drain */
+    uint64_t stacks_past_limit;
 };
 
 static inline struct bpf_recorder *bpf_recorder_of(const struct perf_recorder *perf)

@@ -165,10 +165,14 @@ static struct error *drain(struct route *route)
 
 static struct error *stop(struct route *route)
 {
+    struct perf_recorder *perf = CONTAINER_OF(route, struct perf_recorder, route);
     struct error *error = perf_route_class.stop(route);
-    if (route->truncation_hint) /* which recommends this very route */
-        route->truncation_hint = "they were too deep to copy while the kernel lacked their rules, "
-                                 "as it does at the start: record for longer";
+    uint64_t truncated = ring_writer_statistics(perf->writer).truncated;
+    if (bpf_recorder_of(perf)->stacks_past_limit * 2 > truncated)
+        route->truncation_hint = "they have more frames than the BPF program follows";
+    else if (route->truncation_hint) /* which recommends this very route */
+        route->truncation_hint = "they were too deep to copy, and the BPF program lacked their "
+                                 "rules, as it does at the start, or room for them";
     return error;
 }
 

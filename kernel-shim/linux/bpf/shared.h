@@ -12,7 +12,10 @@
 #define WALK_MAX_WORDS            (1u << 22)
 #define WALK_MAX_USER_FRAMES      (1u << 11)
 #define WALK_MAX_KERNEL_FRAMES    127 /* the kernel's own default limit */
+#define WALK_MAX_FRAMES           (WALK_MAX_KERNEL_FRAMES + WALK_MAX_USER_FRAMES)
 #define WALK_PROCESS_MAPPING_BITS 12
+
+#define WALK_HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 /* In place of a table's number. */
 #define WALK_NO_MODULE  WALK_MAX_TABLES       /* generated code: follow the frame pointer */
@@ -69,8 +72,18 @@ struct walk_record {
      * that the process really had, and so notices a walk by rules that were out of date. */
     uint32_t tag_sum;
     uint32_t cpu;
+    uint64_t rule_hash; /* such a walk is right all the same if the true rules hash to this */
     uint16_t event, flags;
     uint16_t kernel_depth, user_depth;
 };
+
+/* Adds a frame's rule, as its module's table has it, to a hash that begins as 0. */
+UNWIND_INLINE uint64_t walk_hash_rule(uint64_t hash, const struct unwind_rule *rule)
+{
+    uint64_t bits;
+    __builtin_memcpy(&bits, __builtin_assume_aligned(rule, 4), sizeof(bits));
+    hash = (hash ^ bits) * WALK_HASH_FACTOR;
+    return hash ^ hash >> 32;
+}
 
 #endif

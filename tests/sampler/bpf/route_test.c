@@ -47,7 +47,7 @@ Test(bpf, a_stack_of_900_frames_and_a_megabyte_is_whole)
 Test(bpf, a_stack_past_the_limit_is_marked_truncated)
 {
     prepare("deep_loop");
-    shell_ok(RECORD "-- ./deep_loop 3000 0 300");
+    assert_contains(shell(RECORD "-- ./deep_loop 3000 0 300").err, "more frames than");
     assert_mostly_in_kernel();
     cr_assert_eq(at_depth(3000, "spin"), 0);
     cr_assert_geq(fact(".truncated / .samples"), 0.9);
@@ -78,18 +78,77 @@ Test(bpf, each_event_keeps_its_own_samples)
     cr_assert_eq(fact(".events[1].samples"), 0);
 }
 
-Test(bpf, a_walk_by_the_rules_of_a_replaced_library_is_not_trusted)
+/* Returns the folded stacks. The kernel has the first plugin's rules when the second begins. */
+static const char *swap_plugins(const char *first_flags)
 {
     prepare("swap");
-    shell_ok("gcc -O2 -shared -fPIC -DWORK=work_1 $SOURCE/tests/sampler/bpf/programs/swap.c -o "
-             "first.so && gcc -O2 -shared -fPIC -DWORK=work_2 "
-             "$SOURCE/tests/sampler/bpf/programs/swap.c -o second.so");
+    shell_ok(
+        "plugin() { gcc -O2 -shared -fPIC \"$@\" $SOURCE/tests/sampler/bpf/programs/swap.c; }\n"
+        "plugin -DWORK=work_1 %s -o first.so && plugin -DWORK=work_2 -o second.so",
+        first_flags);
     if (!strstr(shell_ok(RECORD "-- ./swap"), "same address"))
         cr_skip_test("the loader did not use the address again");
-    const char *folded = shell_ok("microshot fold");
+    return shell_ok("microshot fold");
+}
+
+Test(bpf, a_walk_by_the_other_rules_of_a_replaced_library_is_not_trusted)
+{
+    const char *folded = swap_plugins("-DCLAIMS_TO_BE_ROOT");
+    cr_assert_eq(folded_count(folded, "swap;work_2"), 0, "%s", folded);
     cr_assert_gt(folded_count(folded, "[truncated];work_2"), 25, "%s", folded);
     cr_assert_gt(folded_count(folded, ";main;run;work_2"), 100, "%s", folded);
-    cr_assert_eq(folded_count(folded, "[truncated];work_1"), 0, "%s", folded);
+}
+
+Test(bpf, a_library_that_replaces_one_with_the_same_rules_has_whole_stacks)
+{
+    const char *folded = swap_plugins("");
+    cr_assert_eq(folded_count(folded, "[truncated];work_"), 0, "%s", folded);
+    cr_assert_gt(folded_count(folded, ";main;run;work_2"), 100, "%s", folded);
+}
+
+Test(bpf, a_fixed_period_is_exact)
+{
+    prepare("faults");
+    shell_ok("taskset -c $(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status) "
+             "microshot record --via bpf -e page-faults -c 100 -- ./faults 20000");
+    assert_mostly_in_kernel();
+    cr_assert_eq(fact(".lost"), 0);
+    cr_assert_eq(fact(".samples"), (int)fact(".events[0].count") / 100);
+}
+
+Test(bpf, every_hit_of_a_breakpoint_has_its_stack_and_its_data_address)
+{
+    prepare("faults");
+    shell_ok("gcc -O2 -no-pie $SOURCE/tests/sampler/bpf/programs/faults.c -o faults");
+    const char *event = "-e mem:0x$(nm faults | awk '$3 == \"touched\" { print $1 }'):w:u";
+    if (shell("microshot record --via perf %s -- true", event).status != 0)
+        cr_skip_test("this machine has no breakpoints");
+    shell_ok("microshot record --via bpf -d %s -- ./faults 300", event);
+    cr_assert_gt(fact(".unwound_in_kernel"), 0);
+    cr_assert_eq(fact(".samples"), 300);
+    cr_assert_eq(folded_count(shell_ok("microshot fold"), ";main;touch"), 300);
+    assert_contains(shell_ok("microshot report --by data | grep touched"), " 300 ");
+}
+
+Test(bpf, a_delayed_start_follows_an_exec_and_joins_kernel_stacks)
+{
+    prepare("faults");
+    shell_ok(RECORD "-D 50ms -- sh -c 'sleep 0.1; exec ./faults 100000'");
+    assert_mostly_in_kernel();
+    cr_assert_gt(shell_number("microshot fold | grep -c '^faults;_start;.*;main;touch;.*_\\[k\\]'"),
+                 0);
+}
+
+/* Whether the kernel skips any depends on its version and on the machine. */
+Test(bpf, samples_that_the_kernel_skips_are_not_blamed_on_the_buffers)
+{
+    prepare("deep_loop");
+    struct ran ran =
+        shell(RECORD "-F 15000 --stack-size 1K --buffer 16M -- ./deep_loop 900 1024 200");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    assert_lacks(ran.err, "faster than they were read");
+    if (fact(".lost / .samples") > 0.02)
+        assert_contains(ran.err, "the kernel skipped them");
 }
 
 Test(bpf, attaches_to_a_running_process)

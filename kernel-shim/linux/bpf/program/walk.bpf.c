@@ -4,8 +4,6 @@
 #include "kernel-shim/linux/bpf/program/step.h"
 #include "kernel-shim/linux/bpf/shared.h"
 
-#define MAX_FRAMES (WALK_MAX_KERNEL_FRAMES + WALK_MAX_USER_FRAMES)
-
 /* Misses wake the recorder, but a process that can never be served must not keep it awake. */
 #define MISS_WAKE_UP_INTERVAL_NS 2000000
 
@@ -36,7 +34,7 @@ struct walk {
     int status;
     struct cached_rule cache[CACHED_RULES];
     struct walk_record record;
-    uint64_t frames[MAX_FRAMES];
+    uint64_t frames[WALK_MAX_FRAMES];
 };
 
 struct {
@@ -85,7 +83,7 @@ __noinline int find_mapping(struct walk *walk)
     if (walk->site < walk->mapping.start || walk->site >= walk->mapping.end)
         return NEEDS_RULES;
     /* A rule that was read while the tables were being replaced must never be found again. */
-    walk->key = (walk->mapping.tag + walk->epoch) * 0x9e3779b97f4a7c15;
+    walk->key = (walk->mapping.tag + walk->epoch) * WALK_HASH_FACTOR;
     uint64_t table = walk->mapping.table;
     if (table == WALK_NO_MODULE)
         return UNWIND_FRAME;
@@ -127,10 +125,13 @@ __noinline int take_frame(struct walk *walk)
         if (status != UNWIND_FRAME)
             return status;
     }
-    if (walk->mapping.table == WALK_NO_MODULE) {
-        frame->rule.kind = UNWIND_RULE_NO_CFI;
-    } else {
+    bool has_module = walk->mapping.table != WALK_NO_MODULE;
+    if (has_module)
         find_rule(walk);
+    else
+        frame->rule = (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+    uint64_t rule_hash = walk_hash_rule(walk->record.rule_hash, &frame->rule);
+    if (has_module) {
         if (frame->rule.kind == UNWIND_RULE_NO_CFI)
             recognise_stub(frame);
         if (!WALK_X86_64 && frame->rule.kind == UNWIND_RULE_NO_CFI && frame->interrupted &&
@@ -140,11 +141,12 @@ __noinline int take_frame(struct walk *walk)
     }
 
     uint64_t index = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
-    if (index >= MAX_FRAMES)
+    if (index >= WALK_MAX_FRAMES)
         return UNWIND_TOO_DEEP;
     walk->frames[index] = frame->rule.kind == UNWIND_RULE_SIGNAL ? frame->pc : walk->site;
     walk->record.user_depth++;
     walk->record.tag_sum += walk->mapping.tag;
+    walk->record.rule_hash = rule_hash;
     return apply_rule(frame);
 }
 
@@ -169,12 +171,14 @@ UNWIND_INLINE bool take_ordinary_frame(struct walk *walk)
 
     uint64_t index = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
     int64_t return_slot = WALK_X86_64 ? -1 : rule->extra_slot;
-    if (cfa <= frame->value[SP] || index >= MAX_FRAMES || return_slot == UNWIND_SLOT_UNCHANGED ||
+    if (cfa <= frame->value[SP] || index >= WALK_MAX_FRAMES ||
+        return_slot == UNWIND_SLOT_UNCHANGED ||
         !read_stack(frame, cfa + return_slot * WORD_SIZE, &pc))
         return false;
     walk->frames[index] = site;
     walk->record.user_depth++;
     walk->record.tag_sum += walk->mapping.tag;
+    walk->record.rule_hash = walk_hash_rule(walk->record.rule_hash, rule);
     note_slot(frame, FP, cfa, rule->fp_slot);
     if (WALK_X86_64)
         note_slot(frame, EXTRA, cfa, rule->extra_slot);
@@ -250,7 +254,7 @@ UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *ru
     walk->mapping.end = 0;
     walk->status = UNWIND_TOO_DEEP;
     struct walk *argument = walk;
-    bpf_loop(MAX_FRAMES + 1, each_frame, &argument, 0);
+    bpf_loop(WALK_MAX_FRAMES + 1, each_frame, &argument, 0);
     if (frame->used_frame_pointer)
         walk->record.flags |= WALK_RECORD_FRAME_POINTER;
     return walk->epoch == *(const volatile uint64_t *)&rules->epoch ? walk->status : NEEDS_RULES;
@@ -273,7 +277,7 @@ UNWIND_INLINE void report_miss(struct walk *walk)
 UNWIND_INLINE bool send_sample(struct walk *walk)
 {
     uint64_t depth = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
-    if (depth > MAX_FRAMES)
+    if (depth > WALK_MAX_FRAMES)
         return false;
     uint64_t size = sizeof(walk->record) + depth * WORD_SIZE;
     uint64_t waiting = bpf_ringbuf_query(&mshot_records, BPF_RB_AVAIL_DATA);

@@ -1,4 +1,5 @@
-/* Takes page faults in known places, after a pause in which the kernel's rules can be loaded. */
+/* Takes page faults in known places, after a pause in which the kernel's rules can be loaded.
+ * With a number, it takes that many in one place. */
 #include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
@@ -12,14 +13,20 @@
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 #define PAGES       50
 
+static size_t pages = PAGES;
+static volatile size_t touched;
+
 APART static void touch(int unused)
 {
     size_t page = (size_t)getpagesize();
     char *memory =
-        mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    for (size_t i = 0; i < PAGES; i++)
+        mmap(NULL, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(memory, pages * page, MADV_NOHUGEPAGE);
+    for (size_t i = 0; i < pages; i++) {
         memory[i * page] = 1;
-    munmap(memory, PAGES * page);
+        touched = i;
+    }
+    munmap(memory, pages * page);
     KEEP(unused);
 }
 
@@ -46,8 +53,12 @@ static void *in_thread(void *argument)
 
 int main(int count, char **arguments)
 {
-    (void)arguments;
     usleep(300000);
+    if (count > 1) {
+        pages = strtoul(arguments[1], NULL, 10);
+        touch(0);
+        return 0;
+    }
     realigned((size_t)count * 100);
     char pair[] = {2, 1};
     qsort(pair, 2, 1, compare);

@@ -10,6 +10,11 @@
 #ifdef WORK
 void WORK(void)
 {
+#if defined CLAIMS_TO_BE_ROOT && defined __x86_64__
+    __asm__ volatile(".cfi_undefined rip");
+#elif defined CLAIMS_TO_BE_ROOT
+    __asm__ volatile(".cfi_undefined x30");
+#endif
     for (volatile int i = 0; i < 100000; i++) {
     }
 }
