@@ -142,6 +142,10 @@ static struct error *read_file(struct profile *profile, const char *path,
                 error_new("cannot read %s: it is cut or damaged, and no block of it is intact",
                           name),
                 "copy it again, or record again");
+        if (scan.has_other_rings)
+            message("%s holds several recordings, and only the first is read\n"
+                    "  to merge them, name each file by itself",
+                    name);
         TRY(ring_read(profile, &scan,
                       &(struct ring_read_options){.name = name,
                                                   .has_run = selection->run.given,

@@ -26,6 +26,7 @@ struct ring_scan {
     uint64_t capacity, total_samples;
     uint32_t overwritten_blocks, total_blocks;
     uint32_t bad_blocks;           /* seen to fail their checksum, with no intact twin */
+    bool has_other_rings;          /* intact blocks of another ring were passed over */
     VEC(struct ring_block) blocks; /* by writer, then sequence; no duplicates */
 };
 

@@ -148,6 +148,14 @@ Test(reading, a_full_output_is_an_error)
     assert_contains(ran.err, "No space left");
 }
 
+Test(reading, recordings_joined_with_cat_are_not_passed_off_as_one)
+{
+    write_scene();
+    assert_contains(shell("cat profile.mshot profile.mshot.old | microshot fold -").err,
+                    "several recordings");
+    assert_lacks(shell("microshot fold profile.mshot profile.mshot.old").err, "several recordings");
+}
+
 Test(reading, after_two_dashes_every_word_is_a_file)
 {
     write_text("-odd", "a;b 1\n");

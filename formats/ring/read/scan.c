@@ -165,7 +165,9 @@ static void collect_blocks(struct ring_scan *scan, struct scanner *scanner)
     AUTO_VEC VEC(struct candidate) candidates = {0};
     for (const uint8_t *at = scanner->begin; (at = next_magic(scanner, at));) {
         struct candidate candidate;
-        bool ours = examine(scanner, at, &candidate) && candidate.ring_id == scan->ring_id;
+        bool found = examine(scanner, at, &candidate);
+        bool ours = found && candidate.ring_id == scan->ring_id;
+        scan->has_other_rings |= found && !ours && candidate.intact;
         if (ours)
             VEC_PUSH(&candidates, candidate);
         at = ours && candidate.intact ? candidate.block.payload + candidate.block.size : at + 1;
