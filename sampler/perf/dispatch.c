@@ -66,6 +66,8 @@ static void take_exit(struct perf_recorder *recorder, const struct perf_task_rec
     if (process && record->tid == record->pid)
         offspring_leave(&recorder->offspring, record->pid, process->name,
                         perf_ring_time(recorder, time_ns));
+    else
+        offspring_outlive(&recorder->offspring, record->pid, perf_ring_time(recorder, time_ns));
     process_table_exit(&recorder->processes, record->pid, record->tid, time_ns);
     perf_forget_duplicates(recorder, record->tid);
     recorder->losses.exits++;

@@ -48,6 +48,14 @@ void offspring_leave(struct offspring *offspring, pid_t pid, const char *name, u
     VEC_PUSH(&offspring->leaving, descendant);
 }
 
+void offspring_outlive(struct offspring *offspring, pid_t pid, uint64_t time_ns)
+{
+    VEC_FOREACH(descendant, &offspring->leaving) {
+        if ((*descendant)->watch.pid == pid)
+            (*descendant)->exit_ns = time_ns;
+    }
+}
+
 static struct error *store_end(struct offspring *offspring, const struct descendant *descendant,
                                struct ring_writer *writer)
 {

@@ -19,6 +19,9 @@ void offspring_watch(struct offspring *offspring, pid_t pid);
 /* The first thread of a process has exited, which need not be watched. */
 void offspring_leave(struct offspring *offspring, pid_t pid, const char *name, uint64_t time_ns);
 
+/* Another of its threads has exited, perhaps long after the first. */
+void offspring_outlive(struct offspring *offspring, pid_t pid, uint64_t time_ns);
+
 /* Stores a crash, or for another signal a note, for each that has ended since. */
 struct error *offspring_check(struct offspring *offspring, struct ring_writer *writer) MUST_USE;
 

@@ -130,33 +130,35 @@ Test(record_following, says_when_lives_are_too_short_for_the_period)
 }
 
 /* Its parent never collects it, so that any kernel can tell how it ended. */
-static void record_descendant_ended_by(const char *signal, const char *finally)
+static void record_descendant_ended_by(const char *scene, const char *signal, const char *finally)
 {
     write_text("watch",
                "until microshot info 2>&1 | grep -Eq 'Crash|was.ended'; do sleep 0.05; done");
-    shell("ulimit -c 0; touch go; " RECORD "-- sh -c './scenes await 20 '$(kill -l %s)' & "
+    shell("ulimit -c 0; touch go; " RECORD "-- sh -c './scenes %s 20 '$(kill -l %s)' & "
           "exec timeout --foreground 60 sh -c \". ./watch; %s\"'",
-          signal, finally);
+          scene, signal, finally);
 }
 
 Test(record_following, a_descendants_crash_is_the_recordings_crash)
 {
-    record_descendant_ended_by("SEGV", "true");
+    /* Its first thread ends long before the crash. */
+    record_descendant_ended_by("headless", "SEGV", "true");
     cr_assert_str_eq(shell_ok("microshot info --json | jq -c '[.crash.cause, .exit.status]'"),
                      "[\"SIGSEGV\",0]\n");
     assert_contains(shell_ok("microshot info"), "Last seen in scenes");
+    assert_contains(shell_ok("microshot info --json | jq .last_sample"), "burn");
 }
 
 Test(record_following, the_commands_own_crash_goes_before_a_descendants)
 {
-    record_descendant_ended_by("SEGV", "kill -BUS \\$\\$");
+    record_descendant_ended_by("await", "SEGV", "kill -BUS \\$\\$");
     cr_assert_str_eq(shell_ok("microshot info --json | jq -r .crash.cause"), "SIGBUS\n");
     assert_contains(shell_ok("microshot info"), "Crash: SIGSEGV");
 }
 
 Test(record_following, a_descendant_that_was_killed_is_a_note_and_no_crash)
 {
-    record_descendant_ended_by("KILL", "true");
+    record_descendant_ended_by("await", "KILL", "true");
     assert_contains(shell_ok("microshot info"), "was ended by SIGKILL");
     shell_ok("microshot info --json | jq -e '.crash == null'");
 }
