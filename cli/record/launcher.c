@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "cli/support/command.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -35,6 +36,8 @@ static struct error *cannot_run(const char *name, int errnum, int *status)
     struct error *error = error_from_errno(errnum, "cannot run %s", name);
     if (errnum == EACCES)
         return error_hint(error, "if it is a program, make it executable with chmod +x");
+    if (errnum == ENOEXEC)
+        return error_hint(error, "it is damaged, or was built for another kind of machine");
     return error;
 }
 
@@ -87,9 +90,22 @@ static void set_variable(word_list *environment, const char *assignment)
     VEC_PUSH(environment, assignment);
 }
 
+/* As a shell decides it. A file that cannot be read is of no use to one. */
+static bool could_be_script(const char *program)
+{
+    AUTO_CLOSE int fd = -1;
+    error_free(file_open_regular(program, &fd));
+    char start[128];
+    ssize_t got = fd < 0 ? -1 : read(fd, start, sizeof start);
+    if (got < 0)
+        return false;
+    const char *line_end = memchr(start, '\n', (size_t)got);
+    return !memchr(start, '\0', (size_t)(line_end ? line_end - start : got));
+}
+
 /* Runs between fork and exec, where another thread may hold any lock: no allocation. */
 static _Noreturn void run_child(const struct launch_options *options, char *const *environment,
-                                int socket)
+                                bool is_script, int socket)
 {
     char go;
     ssize_t got;
@@ -105,8 +121,8 @@ static _Noreturn void run_child(const struct launch_options *options, char *cons
     if (options->signal_mask)
         sigprocmask(SIG_SETMASK, options->signal_mask, NULL);
 
-    /* Unlike execve, this hands a script without "#!" to the shell. */
-    execvpe(options->program, options->command, environment);
+    /* execvpe hands the shell whatever the kernel does not know, such as a script without "#!". */
+    (is_script ? execvpe : execve)(options->program, options->command, environment);
     int errnum = errno;
     send(socket, &errnum, sizeof errnum, MSG_NOSIGNAL);
     _exit(EXIT_CANNOT_RUN);
@@ -126,12 +142,13 @@ struct error *launcher_hold(struct launcher *launcher, const struct launch_optio
         return error_from_errno(errno, "cannot start %s", options->command[0]);
     AUTO_CLOSE int ours = sockets[0];
     AUTO_CLOSE int theirs = sockets[1];
+    bool is_script = could_be_script(options->program);
     pid_t pid = fork();
     if (pid < 0)
         return error_from_errno(errno, "cannot start %s", options->command[0]);
     if (pid == 0) {
         close(ours);
-        run_child(options, (char *const *)environment.items, theirs);
+        run_child(options, (char *const *)environment.items, is_script, theirs);
     }
     /* If we were started with SIGCHLD ignored, the kernel would throw the status away. */
     signal(SIGCHLD, SIG_DFL);

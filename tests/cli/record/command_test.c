@@ -49,7 +49,7 @@ Test(record_command, a_command_that_cannot_run_costs_no_earlier_recording)
     write_text("profile.mshot.old", "older");
     write_text("text", "not executable");
     write_text("script", "#!/no/such/interpreter\n");
-    shell_ok("chmod +x script");
+    shell_ok("head -c 40 scenes >cut; chmod +x script cut");
     static const struct {
         const char *command, *message;
         int status;
@@ -58,6 +58,7 @@ Test(record_command, a_command_that_cannot_run_costs_no_earlier_recording)
         {"scenes", "write ./scenes", 127},
         {"./script", "interpreter", 127},
         {"./text", "chmod +x", 126},
+        {"./cut", "Exec format error", 126},
         {"/tmp", "Is a directory", 126},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -66,6 +67,12 @@ Test(record_command, a_command_that_cannot_run_costs_no_earlier_recording)
         assert_contains(ran.err, cases[i].message);
         cr_assert_str_eq(shell_ok("cat profile.mshot profile.mshot.old"), "newerolder");
     }
+}
+
+Test(record_command, a_script_that_names_no_interpreter_goes_to_the_shell)
+{
+    write_text("job", "exit $1\n");
+    cr_assert_eq(shell("chmod +x job; " RECORD "-- ./job 5").status, 5);
 }
 
 Test(record_command, bad_input_gets_one_message_and_runs_nothing)
