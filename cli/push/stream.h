@@ -18,10 +18,10 @@ extern const struct option_spec stream_option_specs[];
 
 struct stream;
 
-/* `*stream` stays NULL if the options ask for no pushing. `path` must outlive it. */
+/* `*result` stays NULL if the options ask for no pushing. `path` must outlive it. */
 struct error *stream_new(const struct stream_options *options, const char *path,
-                         struct stream **stream) MUST_USE;
+                         struct stream **result) MUST_USE;
 struct record_observer *stream_observer(struct stream *stream);
-void stream_free(struct stream **stream);
+void stream_free(struct stream **variable);
 
 #endif

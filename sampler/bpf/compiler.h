@@ -12,7 +12,7 @@ struct compiled_module {
 
 struct table_compiler;
 
-struct error *table_compiler_new(size_t max_words, struct table_compiler **compiler) MUST_USE;
+struct error *table_compiler_new(size_t max_words, struct table_compiler **result) MUST_USE;
 
 /* Readable while a result is waiting. */
 int table_compiler_fd(const struct table_compiler *compiler);

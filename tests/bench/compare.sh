@@ -70,7 +70,7 @@ for ((round = 0; round < ROUNDS; round++)); do
     for profiler in "${permitted[@]}"; do
         recorder "$profiler"
         [[ $profiler == 'perf -g'* ]] && loop=./loop-fp || loop=./loop
-        "${recorder[@]}" $loop 30 12 500 2>/dev/null | cut -d' ' -f2 >>"$profiler.cost"
+        "${recorder[@]}" "$loop" 30 12 500 2>/dev/null | cut -d' ' -f2 >>"$profiler.cost"
     done
 done
 

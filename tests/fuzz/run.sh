@@ -26,7 +26,7 @@ seed_dump() {
     local raw=(./*.bin)
     objcopy -I binary -O ihex "${raw[0]}" intel
     objcopy -I binary -O srec "${raw[0]}" motorola
-    xxd "${raw[0]}" >xxd
+    xxd "${raw[0]}" >listing
     od -A x -t x4 -v "${raw[0]}" | sed 's/^\([0-9a-f]*\) /0x20\1: /' >openocd
     sed 's/ / 0x/g' openocd >gdb
 }
@@ -41,7 +41,8 @@ seed_events() {
     local event number=0
     for event in 'cycles:upp,{instructions,r01c2}:k' L1-dcache-load-misses mem:0x1000/8:rw sched:sched_switch \
         'software/config=0x1,period=10,name=x/u' msr/tsc/ 'page-faults/freq=9/'; do
-        printf %s "$event" >$((number += 1))
+        number=$((number + 1))
+        printf %s "$event" >"$number"
     done
 }
 

@@ -9,6 +9,7 @@ set -u
 if ((EUID != 0)); then
     skip "a fresh Debian" "debootstrap needs root"
     finish
+    exit
 fi
 root=$scratch/debian
 # shellcheck disable=SC2016 # apt's own variable

@@ -46,7 +46,7 @@ busy_redis() {
         exec redis-benchmark -s redis.socket -l -q -P 16 -r 10000 -t set,get,incr,sadd,zadd,hset' >/dev/null 2>&1 &
     local load=$!
     soak redis redis-server --port 0 --unixsocket redis.socket --save ''
-    kill $load 2>/dev/null || true
+    kill "$load" 2>/dev/null || true
 }
 
 parallel_build() {
@@ -57,7 +57,7 @@ parallel_build() {
 
 for run in ${RUNS:-busy_redis parallel_build}; do
     : >report
-    check "${run#*_}: recorded for $seconds s" $run
+    check "${run#*_}: recorded for $seconds s" "$run"
     check "${run#*_}: memory stays flat" memory_is_flat "${run#*_}"
     check "${run#*_}: samples add up" books_balance "${run#*_}"
     cat report

@@ -33,7 +33,7 @@ skip() {
 
 finish() {
     echo "$passed passed, $failed failed, $skipped skipped"
-    exit $((failed > 0))
+    ((failed == 0))
 }
 
 # unprivileged COMMAND…: root becomes nobody.

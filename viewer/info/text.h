@@ -10,6 +10,6 @@
 void info_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* "name (pid 1, tid 2)", or a firmware task's name. The caller frees it. */
-char *info_thread_label(const struct profile *profile, uint32_t thread);
+char *info_thread_label(const struct profile *profile, uint32_t number);
 
 #endif

@@ -16,6 +16,7 @@
 static size_t pages = PAGES;
 static volatile size_t touched;
 
+/* NOLINTBEGIN(bugprone-signal-handler): the signal is only ever raised, so it interrupts nothing */
 APART static void touch(int unused)
 {
     size_t page = (size_t)getpagesize();
@@ -29,6 +30,7 @@ APART static void touch(int unused)
     munmap(memory, pages * page);
     KEEP(unused);
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 APART static void realigned(size_t size)
 {
