@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/signals.h"
 #include "base/text.h"
 #include "formats/profile/trust.h"
 
@@ -74,7 +75,7 @@ void caption_crash(const struct profile_moment *crash, struct buffer *out)
     if (crash->text && *crash->text)
         buffer_append_text(out, crash->text);
     else if (crash->signal)
-        buffer_format(out, "signal %d", crash->signal);
+        buffer_append_text(out, signal_name(crash->signal).text);
     else
         buffer_append_text(out, "cause unknown");
     if (crash->has_fault_address)

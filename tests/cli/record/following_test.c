@@ -146,6 +146,7 @@ Test(record_following, a_descendants_crash_is_the_recordings_crash)
     cr_assert_str_eq(shell_ok("microshot info --json | jq -c '[.crash.cause, .exit.status]'"),
                      "[\"SIGSEGV\",0]\n");
     assert_contains(shell_ok("microshot info"), "Last seen in scenes");
+    assert_contains(shell_ok("microshot flame --format svg -o -"), "Crashed: SIGSEGV");
     assert_contains(shell_ok("microshot info --json | jq .last_sample"), "burn");
 }
 
