@@ -4,13 +4,17 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "base/cleanup.h"
 
 #define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
+#define OLDEST_MAJOR    6
+#define OLDEST_MINOR    1
 
 /* Linux gives the machine's first pid namespace this number at every boot. */
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
@@ -20,6 +24,14 @@ static const _Alignas(uint64_t) unsigned char object_file[] = {
 };
 
 static const char *const shared_maps[] = {"mshot_walks", "mshot_rules", "mshot_records"};
+
+static bool kernel_is_too_old(void)
+{
+    struct utsname names;
+    int major, minor;
+    return uname(&names) == 0 && sscanf(names.release, "%d.%d", &major, &minor) == 2 &&
+           (major < OLDEST_MAJOR || (major == OLDEST_MAJOR && minor < OLDEST_MINOR));
+}
 
 static struct error *explain(int errnum, const char *what)
 {
@@ -34,7 +46,10 @@ static struct error *explain(int errnum, const char *what)
                           (sizeof(struct walk_rules) >> 20) + 1);
     if (access(KERNEL_BTF_PATH, F_OK) != 0)
         return error_hint(error, "it needs a kernel built with CONFIG_DEBUG_INFO_BTF");
-    return error_hint(error, "it needs Linux 6.1 or later");
+    if (kernel_is_too_old())
+        return error_hint(error, "it needs Linux %d.%d or later", OLDEST_MAJOR, OLDEST_MINOR);
+    return error_hint(error, "use --via perf; a security module may forbid it, or else this is a "
+                             "fault in microshot");
 }
 
 static void restore_memory_limit(const struct rlimit *limit)
