@@ -16,6 +16,21 @@ static size_t put_kernel_frames(struct perf_recorder *recorder, const struct per
     return depth;
 }
 
+/* Most frames are in the file of the one before, and differ from it only in their address. */
+static void put_user_frames(struct ring_frame *out, struct process *process,
+                            const struct unwind_frame *frames, size_t depth, uint64_t time_ns)
+{
+    for (size_t i = 0; i < depth; i++) {
+        const struct unwind_mapping *range = frames[i].mapping;
+        const struct mapping *mapping = range ? CONTAINER_OF(range, struct mapping, range) : NULL;
+        if (i > 0 && mapping && range == frames[i - 1].mapping && mapping->module->file)
+            out[i] = (struct ring_frame){.module = &mapping->module->ring,
+                                         .address = frames[i].address - range->bias};
+        else
+            out[i] = process_mapping_frame(process, mapping, frames[i].address, time_ns);
+    }
+}
+
 /* From the moment that exec has replaced the memory until it returns, the user's registers are
  * still those of the old program. The new one has no stack yet, so none is missing. */
 static bool is_between_images(struct process *process, const struct perf_sample *sample,
@@ -52,12 +67,8 @@ struct error *perf_store_sample(struct perf_recorder *recorder, const struct per
     if (depth + walk.depth > MSHOT_MAX_DEPTH)
         walk = (struct unwind_result){.depth = MSHOT_MAX_DEPTH - depth, .end = UNWIND_TOO_DEEP};
 
-    for (const struct unwind_frame *frame = frames; frame < frames + walk.depth; frame++) {
-        const struct mapping *mapping =
-            frame->mapping ? CONTAINER_OF(frame->mapping, struct mapping, range) : NULL;
-        recorder->frames[depth++] =
-            process_mapping_frame(process, mapping, frame->address, head->time_ns);
-    }
+    put_user_frames(recorder->frames + depth, process, frames, walk.depth, head->time_ns);
+    depth += walk.depth;
     /* In a guest or a hypervisor, for one. */
     if (!depth) {
         recorder->frames[depth++] = (struct ring_frame){.address = head->ip};

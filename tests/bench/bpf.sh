@@ -76,8 +76,7 @@ report_costs() {
     compare 'program and recorder' bpf.together dwarf.together 'dwarf, which cuts this stack' \
         'at most 0.5'
     compare 'program and recorder' bpf.together whole.together 'dwarf,16384' ''
-    row 'the interrupt alone' '' "$(calculate '%.1f µs' "$(median <bare.taken) / 1000") (no stack)" \
-        '' ''
+    compare 'the floor: an interrupt that takes no stack' bare.taken dwarf.together dwarf ''
     row 'samples lost' $lost '' '' none
 }
 

@@ -14,7 +14,7 @@
 #define BIT(number) ((uint32_t)1 << (number))
 
 /* It divides every page size, so a window is readable if any word of it is. */
-#define WINDOW_BYTES 2048
+#define WINDOW_BYTES 4096
 
 struct frame {
     uint64_t pc;
