@@ -7,8 +7,12 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
 #include "cli/support/messages.h"
+#include "formats/profile/event_name.h"
 #include "formats/text/folded.h"
 #include "sampler/process/procfs.h"
+
+#define NO_EVENT         UINT32_MAX
+#define EVENT_SEPARATORS ",{}"
 
 #define MEMBER(member) offsetof(struct selection_options, member)
 
@@ -27,6 +31,15 @@ const struct option_spec selection_option_specs[] = {
      "of a firmware's runs (default: the one that crashed)"},
     {0},
 };
+
+static struct error *parse_ids(const char *option, const char *text, pid_list *ids)
+{
+    struct error *error = pid_list_parse(text, ids);
+    if (!error)
+        return NULL;
+    error_free(error); /* which speaks of -p */
+    return error_usage("%s takes numbers such as 1234,5678, not '%s'", option, text);
+}
 
 struct error *selection_apply_to_source(const struct selection_options *options,
                                         struct profile *profile, size_t first_sample)
@@ -48,9 +61,9 @@ struct error *selection_apply_to_source(const struct selection_options *options,
     AUTO_VEC pid_list pids = {0};
     AUTO_VEC pid_list tids = {0};
     if (options->pids)
-        TRY(pid_list_parse(options->pids, &pids));
+        TRY(parse_ids("--pid", options->pids, &pids));
     if (options->tids)
-        TRY(pid_list_parse(options->tids, &tids));
+        TRY(parse_ids("--tid", options->tids, &tids));
     profile_select(profile, first_sample,
                    &(struct selection){
                        .from_ns = options->from.value,
@@ -62,34 +75,48 @@ struct error *selection_apply_to_source(const struct selection_options *options,
     return NULL;
 }
 
-/* Where the first `length` bytes of `name` stand in the list as a whole item, or NULL. An event's
- * own name may hold commas, so the list is searched and not split. */
-static const char *find_in_list(const char *list, const char *name, size_t length)
+/* The length of the first name in a list. Between slashes, a comma is part of the name. */
+static size_t first_name_length(const char *list)
 {
-    for (const char *at = list; (at = memmem(at, strlen(at), name, length)) && *at; at++)
-        if ((at == list || strchr(",{", at[-1])) && strchr(",}", at[length]))
-            return at;
-    return NULL;
+    size_t length = strcspn(list, ",}/");
+    const char *close = list[length] == '/' ? strchr(list + length + 1, '/') : NULL;
+    if (close && strncmp(list, "mem:", strlen("mem:")) != 0) /* whose slash gives a length */
+        length = (size_t)(close - list);
+    return length + strcspn(list + length, ",}");
 }
 
-/* `-e cycles` also means cycles:u, unless some event is named exactly. */
-static bool mark_named_events(const struct profile *profile, const char *list, bool *chosen,
-                              uint32_t *first)
+enum likeness {
+    SAME_NAME,
+    BUT_FOR_PACE,      /* cycles, for cycles/period=1000/ */
+    BUT_FOR_MODIFIERS, /* cycles, for cycles:u */
+    LIKENESSES
+};
+
+static bool is_like(const char *wanted, const char *name, enum likeness likeness)
 {
-    const char *earliest = NULL;
-    for (int loosely = 0; loosely < 2 && !earliest; loosely++) {
+    if (likeness != BUT_FOR_MODIFIERS)
+        return likeness == SAME_NAME ? strcmp(wanted, name) == 0
+                                     : event_names_are_alike(wanted, name);
+    AUTO_FREE char *plain = event_name_without_pace(name);
+    char *colon = strrchr(plain, ':');
+    if (colon)
+        *colon = '\0';
+    return strcmp(wanted, plain) == 0;
+}
+
+/* Marks the events that are most like `wanted`, and returns the first, or NO_EVENT. */
+static uint32_t mark_event(const struct profile *profile, const char *wanted, bool *chosen)
+{
+    uint32_t first = NO_EVENT;
+    for (enum likeness likeness = 0; likeness < LIKENESSES && first == NO_EVENT; likeness++) {
         for (uint32_t i = 0; i < profile->events.count; i++) {
-            const char *name = profile->events.items[i].name, *colon = strrchr(name, ':');
-            const char *at =
-                find_in_list(list, name, loosely && colon ? (size_t)(colon - name) : strlen(name));
-            chosen[i] = at;
-            if (at && (!earliest || at < earliest)) {
-                earliest = at;
-                *first = i;
+            if (is_like(wanted, profile->events.items[i].name, likeness)) {
+                chosen[i] = true;
+                first = MIN_OF(first, i);
             }
         }
     }
-    return earliest;
+    return first;
 }
 
 static char *list_events(const struct profile *profile, const bool *which, uint32_t but)
@@ -99,6 +126,27 @@ static char *list_events(const struct profile *profile, const bool *which, uint3
         if ((!which || which[i]) && i != but)
             buffer_format(&names, "%s%s", names.size ? ", " : "", profile->events.items[i].name);
     return buffer_take(&names);
+}
+
+static struct error *mark_listed_events(const struct profile *profile, const char *list,
+                                        bool *chosen, uint32_t *first)
+{
+    *first = NO_EVENT;
+    const char *at = list + strspn(list, EVENT_SEPARATORS);
+    do {
+        size_t length = first_name_length(at);
+        AUTO_FREE char *wanted = alloc_copy(at, length);
+        uint32_t event = mark_event(profile, wanted, chosen);
+        if (event == NO_EVENT) {
+            AUTO_FREE char *names = list_events(profile, NULL, NO_EVENT);
+            const char *input =
+                profile->sources.count == 1 ? profile->sources.items[0].name : "the input";
+            return error_hint(error_new("%s has no event %s", input, wanted), "it has: %s", names);
+        }
+        *first = *first == NO_EVENT ? event : *first;
+        at += length + strspn(at + length, EVENT_SEPARATORS);
+    } while (*at);
+    return NULL;
 }
 
 static bool is_folded(const struct profile *profile, uint32_t event)
@@ -115,11 +163,8 @@ struct error *selection_choose_event(const struct selection_options *options,
     AUTO_FREE bool *chosen = alloc_zeroed(profile->events.count, sizeof *chosen);
     AUTO_FREE bool *sampled = alloc_zeroed(profile->events.count, sizeof *sampled);
     *event = 0;
-    if (options->event && !mark_named_events(profile, options->event, chosen, event)) {
-        AUTO_FREE char *names = list_events(profile, NULL, UINT32_MAX);
-        return error_hint(error_new("the input has no event %s", options->event), "it has: %s",
-                          names);
-    }
+    if (options->event)
+        TRY(mark_listed_events(profile, options->event, chosen, event));
 
     size_t kept = 0;
     VEC_FOREACH(sample, &profile->samples) {

@@ -4,9 +4,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "formats/profile/event_name.h"
 
 #define CYCLES "?(cpu-|cpu_)cycles"
 
@@ -41,10 +41,12 @@ static unsigned levels_of(const char *name)
 
 bool event_ratio_find(const char *numerator, const char *denominator, struct event_ratio *ratio)
 {
-    if (levels_of(numerator) != levels_of(denominator))
+    AUTO_FREE char *above = event_name_without_pace(numerator);
+    AUTO_FREE char *below = event_name_without_pace(denominator);
+    if (levels_of(above) != levels_of(below))
         return false;
-    AUTO_FREE char *above = alloc_copy(numerator, strcspn(numerator, ":"));
-    AUTO_FREE char *below = alloc_copy(denominator, strcspn(denominator, ":"));
+    *strchrnul(above, ':') = '\0';
+    *strchrnul(below, ':') = '\0';
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (fnmatch(known[i].numerator, above, FNM_EXTMATCH) == 0 &&
             fnmatch(known[i].denominator, below, FNM_EXTMATCH) == 0) {

@@ -1,0 +1,35 @@
+/* Tells what an event counts from how often it was sampled. */
+#include "formats/profile/event_name.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/buffer.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+
+char *event_name_without_pace(const char *name)
+{
+    const char *open = strchr(name, '/'), *close = strrchr(name, '/');
+    if (open == close)
+        return alloc_string(name);
+
+    AUTO_BUFFER struct buffer kept = {0};
+    AUTO_FREE char *terms = alloc_copy(open + 1, (size_t)(close - open - 1));
+    for (char *rest = terms, *term; (term = strsep(&rest, ","));)
+        if (!text_starts_with(term, "period=") && !text_starts_with(term, "freq="))
+            buffer_format(&kept, "%s%s", kept.size ? "," : "", term);
+
+    int stem = (int)(open - name);
+    const char *modifiers = close + 1 + (close[1] == ':');
+    if (kept.size)
+        return alloc_format("%.*s/%s/%s", stem, name, buffer_text(&kept), modifiers);
+    return alloc_format("%.*s%s%s", stem, name, *modifiers ? ":" : "", modifiers);
+}
+
+bool event_names_are_alike(const char *a, const char *b)
+{
+    AUTO_FREE char *plain_a = event_name_without_pace(a);
+    AUTO_FREE char *plain_b = event_name_without_pace(b);
+    return strcmp(plain_a, plain_b) == 0;
+}
