@@ -197,6 +197,5 @@ uint32_t folded_unify(struct profile *profile, uint32_t event)
     }
     profile->samples.count = kept;
     profile->events.count = 0;
-    const char *name = profile->weights_are_thousandths ? "thousandths" : FOLDED_EVENT;
-    return profile_event(profile, &(struct event_description){.name = name, .period = 1});
+    return profile_event(profile, &(struct event_description){.name = FOLDED_EVENT, .period = 1});
 }

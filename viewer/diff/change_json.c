@@ -3,23 +3,30 @@
 
 #include "formats/export/json.h"
 #include "viewer/graph/caption.h"
+#include "viewer/statistics/counts.h"
 
-#define DIGITS 15 /* all that a double holds exactly */
-
-static json_t *describe_change(const struct change *change, bool shares)
+static json_t *describe_count(const struct comparison *comparison, uint64_t count)
 {
-    return json_pack("{so so sb}", "before",
-                     shares ? json_real(change->before) : json_count(change->cost.before.weight),
-                     "after",
-                     shares ? json_real(change->after) : json_count(change->cost.after.weight),
-                     "beyond_noise", change->beyond_noise);
+    return counts_json(count, profile_count_unit(graph_profile(comparison->graph, LAYER_BEFORE)));
+}
+
+static json_t *describe_change(const struct comparison *comparison, const struct change *change,
+                               bool shares)
+{
+    return json_pack(
+        "{so so sb}", "before",
+        shares ? json_real(change->before) : describe_count(comparison, change->cost.before.weight),
+        "after",
+        shares ? json_real(change->after) : describe_count(comparison, change->cost.after.weight),
+        "beyond_noise", change->beyond_noise);
 }
 
 static json_t *describe_side(const struct comparison *comparison, size_t layer)
 {
     AUTO_BUFFER struct buffer caveats = {0};
     bool any = caption_caveats(comparison->graph, layer, &caveats);
-    return json_pack("{so ss?}", "samples", json_count(comparison->nodes[layer][0].total.samples),
+    return json_pack("{so ss?}", "samples",
+                     describe_count(comparison, comparison->nodes[layer][0].total.samples),
                      "caveats", any ? buffer_text(&caveats) : NULL);
 }
 
@@ -39,19 +46,20 @@ void change_json_write(const struct comparison *comparison, size_t limit,
     VEC_FOREACH(row, &comparison->functions) {
         if (limit && json_array_size(functions) == limit)
             break;
-        json_array_append_new(functions,
-                              json_pack("{ss so so}", "name", row->function->name, "self",
-                                        describe_change(&row->self, comparison->normalize), "total",
-                                        describe_change(&row->total, comparison->normalize)));
+        json_array_append_new(
+            functions,
+            json_pack("{ss so so}", "name", row->function->name, "self",
+                      describe_change(comparison, &row->self, comparison->normalize), "total",
+                      describe_change(comparison, &row->total, comparison->normalize)));
     }
     json_auto_t *root = json_object();
     json_put(root, "event", json_text(graph_event(comparison->graph, LAYER_BEFORE)->name));
     json_put(root, "normalized", json_boolean(comparison->normalize));
     json_put(root, "before", describe_side(comparison, LAYER_BEFORE));
     json_put(root, "after", describe_side(comparison, LAYER_AFTER));
-    json_put(root, "total", describe_change(&comparison->whole, false));
+    json_put(root, "total", describe_change(comparison, &comparison->whole, false));
     json_put(root, "regression", describe_regression(regression));
     json_put(root, "functions", functions);
-    json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(DIGITS));
+    json_dumpf(root, out, JSON_INDENT(2) | COUNTS_JSON_PRECISION);
     putc('\n', out);
 }

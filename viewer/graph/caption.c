@@ -2,12 +2,12 @@
 #include "viewer/graph/caption.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/signals.h"
 #include "base/text.h"
 #include "formats/profile/trust.h"
+#include "viewer/statistics/counts.h"
 
 #define MAX_NAMED_FILES 3
 
@@ -15,16 +15,7 @@ struct units_text caption_amount(const struct graph *graph, size_t layer, uint64
 {
     if (graph_event(graph, layer)->flags & MSHOT_EVENT_IS_TIME && weight)
         return units_duration(weight);
-    unsigned unit = profile_count_unit(graph_profile(graph, layer));
-    struct units_text amount = units_count(weight / unit);
-    if (weight % unit) {
-        size_t length = strlen(amount.text);
-        length += (size_t)snprintf(amount.text + length, sizeof amount.text - length, ".%03u",
-                                   (unsigned)(weight % unit));
-        while (amount.text[--length] == '0')
-            amount.text[length] = '\0';
-    }
-    return amount;
+    return counts_text(weight, profile_count_unit(graph_profile(graph, layer)));
 }
 
 void caption_cost(const struct graph *graph, size_t layer, const struct tally *cost,

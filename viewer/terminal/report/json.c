@@ -1,20 +1,16 @@
 /* A report as JSON. The rows are written one by one, so that a large one needs little memory. */
 #include <jansson.h>
 
+#include "formats/export/json.h"
+#include "viewer/statistics/counts.h"
 #include "viewer/terminal/report/write.h"
 
-#define JSON_FLAGS JSON_REAL_PRECISION(6)
-
-static json_t *count_json(uint64_t count)
+static json_t *tally_json(const struct tally *part, const struct report_event *event)
 {
-    return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
-}
-
-static json_t *tally_json(const struct tally *part, const struct tally *whole)
-{
-    return json_pack("{s:o, s:o, s:f, s:f}", "samples", count_json(part->samples), "events",
-                     count_json(part->weight), "percent", 100 * sampling_share(part, whole),
-                     "margin", 100 * sampling_share_margin(part, whole));
+    return json_pack("{s:o, s:o, s:f, s:f}", "samples", counts_json(part->samples, event->unit),
+                     "events", counts_json(part->weight, event->unit), "percent",
+                     100 * sampling_share(part, &event->whole), "margin",
+                     100 * sampling_share_margin(part, &event->whole));
 }
 
 /* Of the whole if `row` is NULL. */
@@ -54,10 +50,10 @@ static json_t *row_json(const struct rows *rows, const struct row *row)
         const struct report_event *event = &report->events.items[i];
         const struct cost *cost = rows_cost(rows, row, i);
         json_t *self =
-            report->options.shape == SHAPE_CALLERS ? NULL : tally_json(&cost->self, &event->whole);
-        json_object_set_new(costs, event->name,
-                            json_pack("{s:o*, s:o}", "self", self, "total",
-                                      tally_json(&cost->total, &event->whole)));
+            report->options.shape == SHAPE_CALLERS ? NULL : tally_json(&cost->self, event);
+        json_object_set_new(
+            costs, event->name,
+            json_pack("{s:o*, s:o}", "self", self, "total", tally_json(&cost->total, event)));
     }
     json_object_set_new(object, "costs", costs);
     if (rows->ratios.count)
@@ -71,21 +67,22 @@ static json_t *summary_json(const struct rows *rows, const struct trust *trust)
     const struct report *report = rows->report;
     json_t *events = json_array();
     VEC_FOREACH(event, &report->events)
-        json_array_append_new(events, json_pack("{s:s, s:o, s:o}", "name", event->name, "samples",
-                                                count_json(event->whole.samples), "events",
-                                                count_json(event->whole.weight)));
+        json_array_append_new(events,
+                              json_pack("{s:s, s:o, s:o}", "name", event->name, "samples",
+                                        counts_json(event->whole.samples, event->unit), "events",
+                                        counts_json(event->whole.weight, event->unit)));
     return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "by",
                      grouping_names[report->options.grouping], "shape",
                      shapes[report->options.shape], "events", events, "ratios",
-                     ratios_json(rows, NULL), "lost", count_json(trust->lost), "truncated",
-                     count_json(trust->truncated), "unnamed", count_json(trust->unnamed),
-                     "overwritten", count_json(trust->overwritten), "damaged_blocks",
-                     count_json(trust->damaged_blocks), "hidden_rows", count_json(rows->hidden));
+                     ratios_json(rows, NULL), "lost", json_count(trust->lost), "truncated",
+                     json_count(trust->truncated), "unnamed", json_count(trust->unnamed),
+                     "overwritten", json_count(trust->overwritten), "damaged_blocks",
+                     json_count(trust->damaged_blocks), "hidden_rows", json_count(rows->hidden));
 }
 
 static void write_and_free(json_t *value, size_t flags, FILE *out)
 {
-    json_dumpf(value, out, JSON_FLAGS | flags);
+    json_dumpf(value, out, COUNTS_JSON_PRECISION | flags);
     json_decref(value);
 }
 

@@ -168,14 +168,15 @@ static uint32_t node_of(struct builder *builder, const struct profile_sample *sa
                              place_of_line(builder, profile_lines(profile, data), true));
 }
 
-static size_t event_number(struct report *report, const struct event_description *description)
+static size_t event_number(struct report *report, const struct event_description *description,
+                           unsigned unit)
 {
     const char *name = keep(report, description->name);
     size_t number = 0;
     while (number < report->events.count && report->events.items[number].name != name)
         number++;
     if (number == report->events.count)
-        VEC_PUSH(&report->events, (struct report_event){.name = name});
+        VEC_PUSH(&report->events, (struct report_event){.name = name, .unit = unit});
     struct report_event *event = &report->events.items[number];
     event->is_time = description->flags & MSHOT_EVENT_IS_TIME;
     event->lacks_kernel = description->flags & MSHOT_EVENT_NO_KERNEL;
@@ -222,7 +223,9 @@ void report_add(struct report *report, const struct profile *profile)
     for (size_t i = 0; i < profile->events.count; i++) {
         bool wanted =
             events[i] && (report->options.event == TRUST_ALL_EVENTS || report->options.event == i);
-        events[i] = wanted ? event_number(report, &profile->events.items[i]) : NOT_COUNTED;
+        events[i] =
+            wanted ? event_number(report, &profile->events.items[i], profile_count_unit(profile))
+                   : NOT_COUNTED;
     }
     AUTO_FREE uint32_t *line_places = alloc_zeroed(profile->lines.count * 2, sizeof *line_places);
     AUTO_FREE uint32_t *roots = alloc_zeroed(profile->threads.count * 2, sizeof *roots);

@@ -34,6 +34,7 @@ struct place {
 struct report_event {
     const char *name;
     bool is_time, lacks_kernel;
+    unsigned unit;  /* of its tallies: see profile_count_unit() */
     double covered; /* the share of the time for which it had a counter */
     struct tally whole;
     cost_list by_place;

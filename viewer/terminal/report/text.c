@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "viewer/statistics/counts.h"
 #include "viewer/terminal/report/write.h"
 #include "viewer/terminal/table.h"
 
@@ -21,8 +22,8 @@ void report_write_totals(const struct rows *rows, const struct trust *trust, str
 {
     VEC_FOREACH(event, &rows->report->events) {
         const struct tally *whole = &event->whole;
-        buffer_format(out, "%s sample%s", units_count(whole->samples).text,
-                      whole->samples == 1 ? "" : "s");
+        buffer_format(out, "%s sample%s", counts_text(whole->samples, event->unit).text,
+                      whole->samples == event->unit ? "" : "s");
         if (strcmp(event->name, "samples") != 0)
             buffer_format(out, " of %s: %s%s", event->name,
                           (event->is_time ? units_duration : units_count)(whole->weight).text,
@@ -124,7 +125,8 @@ static void add_numbers(struct layout *layout, const struct row *row)
         const struct cost *cost = rows_cost(rows, row, 0);
         bool total = rows->tree || rows->report->options.by_total;
         uint64_t samples = total ? cost->total.samples : cost->self.samples;
-        table_cell(table, CELL_RIGHT, "%s", samples ? units_count(samples).text : "");
+        unsigned unit = rows->report->events.items[0].unit;
+        table_cell(table, CELL_RIGHT, "%s", samples ? counts_text(samples, unit).text : "");
     }
 }
 
