@@ -74,10 +74,20 @@ static json_t *add_json(struct listing *listing, const char *name, uint64_t code
     return object;
 }
 
+static int widest_code(const struct mshot_pmu_names *names)
+{
+    int digits = 0;
+    const struct mshot_pmu_named_event *event;
+    for (size_t i = 0; (event = mshot_pmu_event_at(names, i)); i++)
+        digits = MAX_OF(digits, snprintf(NULL, 0, "%llx", (unsigned long long)event->code));
+    return digits;
+}
+
 static struct error *list_driver(struct listing *listing, const char *driver)
 {
     const struct mshot_pmu_names *names;
     TRY(driver_registry_find(driver, &names));
+    int digits = widest_code(names);
     const struct mshot_pmu_named_event *event;
     for (size_t i = 0; (event = mshot_pmu_event_at(names, i)); i++) {
         if (!is_wanted(listing, "", event->name))
@@ -88,8 +98,8 @@ static struct error *list_driver(struct listing *listing, const char *driver)
             continue;
         }
         begin_section(listing, names->description);
-        printf("  %-*s 0x%-6llx %s\n", NAME_COLUMNS, event->name, (unsigned long long)event->code,
-               event->description);
+        printf("  %-*s 0x%0*llx  %s\n", NAME_COLUMNS, event->name, digits,
+               (unsigned long long)event->code, event->description);
     }
     return NULL;
 }

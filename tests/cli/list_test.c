@@ -35,3 +35,10 @@ Test(list, a_pattern_narrows_the_list_and_one_that_matches_nothing_fails)
     assert_lacks(text, "cpu-clock");
     cr_assert_eq(shell("microshot list zzzz").status, 1);
 }
+
+Test(list, a_drivers_descriptions_line_up_however_long_its_codes)
+{
+    cr_assert_eq(shell_number("microshot list --driver p4 | "
+                              "awk 'NR > 1 { print length($2) }' | sort -u | wc -l"),
+                 1);
+}
