@@ -38,7 +38,7 @@
  * @typedef {object} Header
  * @property {Layer[]} layers
  * @property {number} firstLayer
- * @property {boolean} icicle
+ * @property {string} view the one to open with
  * @property {{label: string, fill: number, light: number, ink: number}[]} palette
  * @property {Moment[]} moments
  * @property {Comparison | null} comparison
@@ -50,14 +50,24 @@
  */
 
 /** @param {string} base64 */
-async function inflate(base64) {
+function bytesOf(base64) {
+    // Browsers have had this much faster way since 2025.
+    const { fromBase64 } = /** @type {{fromBase64?: (text: string) => Uint8Array<ArrayBuffer>}} */ (
+        Uint8Array
+    );
+    if (fromBase64) return fromBase64(base64);
     const binary = atob(base64);
     const bytes = new Uint8Array(binary.length);
     for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+    return bytes;
+}
+
+/** @param {string} base64 */
+async function inflate(base64) {
     const stream = new DecompressionStream("gzip");
     const writer = stream.writable.getWriter();
     // A failure reaches the reader too, and is reported from there.
-    Promise.allSettled([writer.write(bytes), writer.close()]);
+    Promise.allSettled([writer.write(bytesOf(base64)), writer.close()]);
     return new Uint8Array(await new Response(stream.readable).arrayBuffer());
 }
 
@@ -84,8 +94,9 @@ export class Payload {
     column(name) {
         const { count, planes } = this.columns[name];
         const values = new Uint32Array(count);
-        planes.forEach((plane, byte) => {
-            const shift = 8 * byte;
+        values.set(planes[0] ?? []);
+        planes.slice(1).forEach((plane, before) => {
+            const shift = 8 * (before + 1);
             for (let i = 0; i < count; i++) values[i] |= plane[i] << shift;
         });
         return values;
@@ -95,8 +106,9 @@ export class Payload {
     wideColumn(name) {
         const { count, planes } = this.columns[name];
         const values = new Float64Array(count);
-        planes.forEach((plane, byte) => {
-            const scale = 256 ** byte;
+        values.set(planes[0] ?? []);
+        planes.slice(1).forEach((plane, before) => {
+            const scale = 256 ** (before + 1);
             for (let i = 0; i < count; i++) values[i] += plane[i] * scale;
         });
         return values;
