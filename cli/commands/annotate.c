@@ -1,5 +1,6 @@
 /* microshot annotate: one function's source lines and instructions, with their samples. */
-#include "base/file.h"
+#include "base/text.h"
+#include "cli/output/result_file.h"
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
@@ -90,7 +91,8 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     (void)status;
     const struct values *values = untyped;
     const struct option_list *operands = &arguments->operands;
-    if (!operands->count || !*operands->items[operands->count - 1])
+    const char *function = operands->count ? operands->items[operands->count - 1] : "";
+    if (!*function || text_ends_with(function, ".mshot"))
         return error_usage("name the function to annotate");
     if (values->no_source && values->no_asm)
         return error_usage("--no-source with --no-asm leaves nothing to show");
@@ -102,8 +104,8 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     AUTO_INPUT struct input input = {0};
     TRY(input_load(&input, &values->input, operands->items, operands->count - 1, INPUT_ALL_EVENTS));
     AUTO_OUTPUT_FILE struct output_file out = {0};
-    TRY(output_file_open(&out, values->output ? values->output : "-", 0666));
-    TRY(annotate(values, &input, operands->items[operands->count - 1], &sources, out.stream));
+    TRY(result_file_open(&out, values->output, &arguments->operands));
+    TRY(annotate(values, &input, function, &sources, out.stream));
     return output_file_commit(&out);
 }
 

@@ -8,6 +8,7 @@
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
+#include "formats/profile/event_name.h"
 #include "formats/profile/trust.h"
 #include "viewer/diff/change_json.h"
 #include "viewer/diff/change_text.h"
@@ -35,8 +36,10 @@ static struct error *parse_percent(const char *text, double *percent)
 static void choose_same_event(const struct input *before, struct input *after)
 {
     const char *name = before->profile.events.items[before->view.event].name;
+    const struct event_description *events = after->profile.events.items;
     for (uint32_t i = 0; i < after->profile.events.count; i++)
-        if (strcmp(after->profile.events.items[i].name, name) == 0)
+        if (strcmp(events[after->view.event].name, name) != 0 &&
+            event_names_are_alike(events[i].name, name))
             after->view.event = i;
 }
 
@@ -53,8 +56,28 @@ static struct error *match_fractions(struct profile *profile, const struct profi
     VEC_FOREACH(sample, &profile->samples)
         sample->weight *= unit;
     profile->weights_are_thousandths = true;
-    profile->events.items[0].name = profile_text(profile, other->events.items[0].name);
     return NULL;
+}
+
+static bool has_samples(const struct input *input)
+{
+    return trust_measure(&input->profile, input->view.event).samples;
+}
+
+/* What --focus picks may be new or gone, so it may leave one side empty. Any other empty side is
+ * a mistake, which must not pass for a gain. */
+static struct error *load_sides(const struct diff_options *options, const struct option_list *paths,
+                                struct input *before, struct input *after)
+{
+    unsigned flags = INPUT_QUIET | INPUT_ALLOW_NO_FOCUS;
+    TRY(input_load(before, &options->input, &paths->items[0], 1, flags));
+    TRY(input_load(after, &options->input, &paths->items[1], 1, flags | INPUT_ALL_EVENTS));
+    choose_same_event(before, after);
+    if (!has_samples(before) && !has_samples(after))
+        return error_hint(error_new("no samples in either file match the selection"),
+                          "microshot report lists the functions of each");
+    TRY(match_fractions(&before->profile, &after->profile));
+    return match_fractions(&after->profile, &before->profile);
 }
 
 static void warn_of_unlike_modes(const struct graph *graph)
@@ -70,6 +93,8 @@ static void warn_of_unlike_modes(const struct graph *graph)
 static struct error *regression_error(const struct comparison *comparison,
                                       const struct regression *regression, double limit)
 {
+    if (isinf(regression->percent))
+        return error_new("what was selected is new, which is above any --fail-above");
     const char *measure = comparison->normalize  ? " points of share"
                           : regression->function ? "% of the total before"
                                                  : "%";
@@ -78,34 +103,33 @@ static struct error *regression_error(const struct comparison *comparison,
                      regression->percent, measure, limit);
 }
 
-static struct error *write_words(const struct diff_options *options, const char *path, bool table,
-                                 const struct comparison *comparison,
+static struct error *write_words(const struct diff_options *options, struct output_file *file,
+                                 bool table, const struct comparison *comparison,
                                  const struct regression *regression)
 {
-    AUTO_OUTPUT_FILE struct output_file file = {0};
-    TRY(result_file_open(&file, path));
     if (options->json) {
-        change_json_write(comparison, options->limit.value, regression, file.stream);
+        change_json_write(comparison, options->limit.value, regression, file->stream);
     } else {
-        change_text_write_totals(comparison, file.stream);
+        change_text_write_totals(comparison, file->stream);
         if (table)
             change_text_write_table(comparison,
                                     options->limit.given ? options->limit.value : DEFAULT_ROWS,
-                                    message_use_color(file.stream), file.stream);
+                                    message_use_color(file->stream), file->stream);
     }
-    return output_file_commit(&file);
+    return output_file_commit(file);
 }
 
 static bool wants_picture(const struct diff_options *options, const char *output)
 {
     return options->picture.format ||
-           !(strcmp(output, "-") == 0 || text_ends_with(output, options->json ? ".json" : ".txt"));
+           !(strcmp(output, "-") == 0 || text_ends_with(output, ".json") ||
+             text_ends_with(output, ".txt"));
 }
 
 static struct error *run(void *values, const struct arguments *arguments, int *status)
 {
     (void)status;
-    const struct diff_options *options = values;
+    struct diff_options *options = values;
     const struct option_list *paths = &arguments->operands;
     if (paths->count != 2)
         return error_usage("diff takes two files: BEFORE and AFTER");
@@ -116,19 +140,19 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
         TRY(parse_percent(options->fail_above, &limit));
 
     const char *output = options->output ? options->output : "-";
+    options->json |= text_ends_with(output, ".json");
     bool draws = wants_picture(options, output);
     AUTO_PICTURE_FILE struct picture_file file = {0};
-    TRY(result_file_check_inputs(output, paths));
+    AUTO_OUTPUT_FILE struct output_file words = {0};
     if (draws)
-        TRY(picture_file_open(&file, &options->picture, output));
+        TRY(picture_file_open(&file, &options->picture, output, paths));
+    /* Beside a picture in a file, the totals still go to standard output. */
+    if (!draws || strcmp(output, "-") != 0)
+        TRY(result_file_open(&words, draws ? "-" : output, paths));
 
     AUTO_INPUT struct input before = {0};
     AUTO_INPUT struct input after = {0};
-    TRY(input_load(&before, &options->input, &paths->items[0], 1, INPUT_QUIET));
-    TRY(input_load(&after, &options->input, &paths->items[1], 1, INPUT_QUIET | INPUT_ALL_EVENTS));
-    choose_same_event(&before, &after);
-    TRY(match_fractions(&before.profile, &after.profile));
-    TRY(match_fractions(&after.profile, &before.profile));
+    TRY(load_sides(options, paths, &before, &after));
 
     AUTO_GRAPH struct graph graph = {0};
     graph_add_layer(&graph, &before.profile, &before.view);
@@ -145,10 +169,8 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
         file.picture.comparison = &comparison;
         TRY(picture_file_commit(&file));
     }
-    /* Beside a picture in a file, the totals still go to standard output. */
-    if (!draws || strcmp(output, "-") != 0)
-        TRY(write_words(options, draws ? "-" : output, !draws, &comparison,
-                        fails ? &regression : NULL));
+    if (words.stream)
+        TRY(write_words(options, &words, !draws, &comparison, fails ? &regression : NULL));
     return fails ? regression_error(&comparison, &regression, limit) : NULL;
 }
 
@@ -156,7 +178,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
 
 static const struct option_spec comparison_specs[] = {
     {'o', "output", OPTION_TEXT, AT(output), "FILE",
-     "a differential flame graph (.html or .svg), or the table (.txt)"},
+     "a differential flame graph (.html or .svg), or the table (.txt or .json)"},
     {0, "normalize", OPTION_FLAG, AT(normalize), NULL,
      "compare shares, for runs of unequal length"},
     {0, "fail-above", OPTION_TEXT, AT(fail_above), "PERCENT",

@@ -83,8 +83,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     buffer_format(&default_path, "profile%s", format->suffixes[0]);
     const char *path = options->output ? options->output : buffer_text(&default_path);
     AUTO_OUTPUT_FILE struct output_file file = {0};
-    TRY(result_file_check_inputs(path, &arguments->operands));
-    TRY(result_file_open(&file, path));
+    TRY(result_file_open(&file, path, &arguments->operands));
     if (!format->write_json && isatty(fileno(file.stream)))
         return error_usage("pprof is binary and will not go to a terminal; give -o FILE");
 

@@ -5,7 +5,6 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "cli/output/picture_file.h"
-#include "cli/output/result_file.h"
 #include "cli/record/session.h"
 #include "cli/support/command.h"
 #include "cli/support/input.h"
@@ -127,9 +126,8 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     const char *format = options->picture.format;
     if (!options->output)
         options->output = format && strcmp(format, "svg") == 0 ? "flame.svg" : "flame.html";
-    TRY(result_file_check_inputs(options->output, &arguments->operands));
     AUTO_PICTURE_FILE struct picture_file file = {0};
-    TRY(picture_file_open(&file, &options->picture, options->output));
+    TRY(picture_file_open(&file, &options->picture, options->output, &arguments->operands));
     return records ? record_and_draw(options, arguments->command, &file, status)
                    : draw(options, &arguments->operands, 0, &file);
 }

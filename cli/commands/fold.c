@@ -1,7 +1,7 @@
 /* microshot fold: folded stacks on standard output. */
 #include <string.h>
 
-#include "base/file.h"
+#include "cli/output/result_file.h"
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "formats/text/folded.h"
@@ -34,7 +34,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     calltree_init(&tree, &input.profile, &input.view);
 
     AUTO_OUTPUT_FILE struct output_file out = {0};
-    TRY(output_file_open(&out, options->output ? options->output : "-", 0666));
+    TRY(result_file_open(&out, options->output, &arguments->operands));
     folded_write(&tree, by_events, out.stream);
     return output_file_commit(&out);
 }

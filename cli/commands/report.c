@@ -1,8 +1,8 @@
 /* microshot report: where the cost is, as a list or a tree. */
 #include <string.h>
 
-#include "base/file.h"
 #include "base/units.h"
+#include "cli/output/result_file.h"
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
@@ -121,7 +121,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
 
     struct trust trust = trust_measure(&input.profile, options.event);
     AUTO_OUTPUT_FILE struct output_file out = {0};
-    TRY(output_file_open(&out, values->output ? values->output : "-", 0666));
+    TRY(result_file_open(&out, values->output, &arguments->operands));
     (values->json ? report_write_json : write_text)(&rows, &trust, out.stream);
     return output_file_commit(&out);
 }

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "cli/output/result_file.h"
 #include "cli/stat/run.h"
 #include "cli/support/command.h"
 #include "cli/support/messages.h"
@@ -168,7 +169,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
 
     AUTO_OUTPUT_FILE struct output_file file = {0};
     if (options->output) {
-        TRY(output_file_open(&file, options->output, 0666));
+        TRY(result_file_open(&file, options->output, NULL));
         job.out = file.stream;
     }
     TRY(count(options, &job, buffer_text(&title), status));

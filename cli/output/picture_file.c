@@ -20,6 +20,8 @@ const struct option_spec picture_option_specs[] = {
     {0, "format", OPTION_TEXT, AT(format), "svg|html", "whatever the output's extension says"},
     {0, "title", OPTION_TEXT, AT(title), "TEXT", "the heading (default: what was recorded)"},
     {0, "icicle", OPTION_FLAG, AT(icicle), NULL, "put the root at the top"},
+    {0, "inverted", OPTION_FLAG, AT(inverted), NULL,
+     "start from the functions that ran, with their callers below"},
     {0, "width", OPTION_COUNT, AT(width), "PIXELS", "of an SVG (default: 1200)"},
     {0, "min-width", OPTION_TEXT, AT(min_width), "PIXELS",
      "leave narrower frames out of an SVG (default: 0.1)"},
@@ -59,12 +61,14 @@ static struct error *read_sizes(const struct picture_options *options, struct pi
 }
 
 struct error *picture_file_open(struct picture_file *file, const struct picture_options *options,
-                                const char *path)
+                                const char *path, const struct option_list *inputs)
 {
-    file->picture = (struct picture){.title = options->title, .icicle = options->icicle};
+    file->picture = (struct picture){.title = options->title,
+                                     .icicle = options->icicle || options->inverted,
+                                     .inverted = options->inverted};
     TRY(choose_format(options->format, path, &file->is_svg));
     TRY(read_sizes(options, &file->picture));
-    return result_file_open(&file->output, path);
+    return result_file_open(&file->output, path, inputs);
 }
 
 struct error *picture_file_commit(struct picture_file *file)

@@ -10,7 +10,7 @@
 struct picture_options {
     const char *format, *title, *min_width;
     struct option_number width;
-    bool icicle;
+    bool icicle, inverted;
 };
 
 extern const struct option_spec picture_option_specs[];
@@ -24,7 +24,7 @@ struct picture_file {
 /* Checks the options and opens the file, so that a mistake shows before any long work.
  * `file` starts zeroed. */
 struct error *picture_file_open(struct picture_file *file, const struct picture_options *options,
-                                const char *path) MUST_USE;
+                                const char *path, const struct option_list *inputs) MUST_USE;
 
 /* Draws `file->picture` and puts the file in place. */
 struct error *picture_file_commit(struct picture_file *file) MUST_USE;

@@ -23,23 +23,26 @@ static bool is_recording(const char *path)
            mshot_le32(header.signature) == MSHOT_SIGNATURE;
 }
 
-struct error *result_file_open(struct output_file *file, const char *path)
-{
-    if (strcmp(path, "-") != 0 && is_recording(path))
-        return error_hint(error_new("will not write over the recording %s", path),
-                          "give -o another name");
-    return output_file_open(file, path, RESULT_MODE);
-}
-
-struct error *result_file_check_inputs(const char *path, const struct option_list *inputs)
+static struct error *check_inputs(const char *path, const struct option_list *inputs)
 {
     struct stat output, input;
-    if (strcmp(path, "-") == 0 || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+    if (!inputs || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
         return NULL;
     for (size_t i = 0; i < inputs->count; i++)
         if (stat(inputs->items[i], &input) == 0 && input.st_dev == output.st_dev &&
             input.st_ino == output.st_ino)
-            return error_hint(error_new("will not write over the input %s", inputs->items[i]),
-                              "give -o another name");
+            return error_new("will not write over the input %s", inputs->items[i]);
     return NULL;
+}
+
+struct error *result_file_open(struct output_file *file, const char *path,
+                               const struct option_list *inputs)
+{
+    if (!path || strcmp(path, "-") == 0)
+        return output_file_open(file, "-", RESULT_MODE);
+    struct error *error = is_recording(path)
+                              ? error_new("will not write over the recording %s", path)
+                              : check_inputs(path, inputs);
+    return error ? error_hint(error, "give -o another name")
+                 : output_file_open(file, path, RESULT_MODE);
 }

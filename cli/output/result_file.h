@@ -5,10 +5,9 @@
 #include "base/file.h"
 #include "cli/support/options.h"
 
-/* Like output_file_open(), but refuses to replace a recording. */
-struct error *result_file_open(struct output_file *file, const char *path) MUST_USE;
-
-/* Refuses an output that is one of the inputs, under any name. */
-struct error *result_file_check_inputs(const char *path, const struct option_list *inputs) MUST_USE;
+/* Like output_file_open(), with NULL for standard output. Refuses to replace a recording, or one
+ * of `inputs` under any name; those may be NULL. */
+struct error *result_file_open(struct output_file *file, const char *path,
+                               const struct option_list *inputs) MUST_USE;
 
 #endif

@@ -214,6 +214,9 @@ struct error *input_load(struct input *input, const struct input_options *option
                                &input->view.event));
     if (profile->counts_are_weights)
         input->view.event = folded_unify(profile, input->view.event);
+    uint32_t shown = flags & INPUT_ALL_EVENTS ? TRUST_ALL_EVENTS : input->view.event;
+    if (flags & INPUT_ALLOW_NO_FOCUS && trust_measure(profile, shown).samples)
+        flags |= INPUT_ALLOW_EMPTY;
     name_profile(input, &options->naming);
     if (options->selection.focus)
         TRY(profile_select_by_name(profile, options->selection.focus, true));
@@ -222,7 +225,6 @@ struct error *input_load(struct input *input, const struct input_options *option
 
     if (!(flags & INPUT_QUIET))
         warn_of_losses(input);
-    uint32_t shown = flags & INPUT_ALL_EVENTS ? TRUST_ALL_EVENTS : input->view.event;
     return flags & INPUT_ALLOW_EMPTY || trust_measure(profile, shown).samples ? NULL
                                                                               : no_samples(profile);
 }

@@ -40,9 +40,10 @@ struct input {
 };
 
 enum input_flag {
-    INPUT_ALLOW_EMPTY = 1, /* having no samples is no error */
-    INPUT_QUIET = 2,       /* say nothing of losses: the caller shows them */
-    INPUT_ALL_EVENTS = 4,  /* the caller shows every event unless -e is given */
+    INPUT_ALLOW_EMPTY = 1,    /* having no samples is no error */
+    INPUT_QUIET = 2,          /* say nothing of losses: the caller shows them */
+    INPUT_ALL_EVENTS = 4,     /* the caller shows every event unless -e is given */
+    INPUT_ALLOW_NO_FOCUS = 8, /* it is no error if --focus or --ignore leaves no samples */
 };
 
 /* Reads and merges recordings, folded text or perf script text; with no path, the default

@@ -112,3 +112,38 @@ Test(diff, wrong_usage_exits_with_2)
     cr_assert_eq(diff("a 1\n", "a 1\n", "-o out.png").status, 2);
     cr_assert_eq(shell("microshot diff before").status, 2);
 }
+
+Test(diff, inverted_picture_adds_up_a_function_over_its_callers)
+{
+    struct ran ran = diff("p;a;copy 100\np;b;copy 100\n", "p;a;copy 100\np;b;copy 500\n",
+                          "--inverted -o -  --format svg");
+    assert_contains(ran.out, "copy (200 before, 600 after: +200.0%, beyond noise)");
+    assert_contains(ran.out, "b (100 before, 500 after: +400.0%, beyond noise)");
+}
+
+Test(diff, focus_may_pick_what_is_new_or_gone_but_not_what_never_was)
+{
+    struct ran ran = diff(short_run, long_run, "--focus vanishes --fail-above 0");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    assert_contains(ran.out, "-500 (gone)");
+    ran = diff(short_run, long_run, "--focus appears --fail-above 50 --json");
+    cr_assert_eq(ran.status, 1);
+    assert_contains(ran.err, "is new");
+    assert_contains(ran.out, "\"percent\": null");
+    assert_contains(diff(short_run, long_run, "--focus appears --normalize").err, "no shares");
+    assert_contains(diff(short_run, long_run, "--focus absent").err, "no samples in either");
+    assert_contains(diff(short_run, "# nothing\n", "--focus steady").err, "holds no samples");
+}
+
+Test(diff, json_goes_by_the_extension_and_keeps_decimal_counts)
+{
+    diff("a 30\n", "a 10.5\n", "-o out.json");
+    shell_ok("jq -e '[.event, .before.samples, .total.after] == [\"samples\", 30, 10.5]' out.json");
+}
+
+Test(diff, a_function_that_is_the_whole_gets_the_verdict_of_the_total)
+{
+    struct ran ran = diff("a;x 500\na;y 500\n", "a;x 562\na;y 562\n", "| tr -s ' '");
+    assert_contains(ran.out, "+124 (+12.4%), beyond sampling noise");
+    assert_contains(ran.out, "+124 * +12.4% a\n");
+}

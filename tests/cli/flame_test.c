@@ -129,3 +129,14 @@ Test(flame, a_failure_leaves_the_earlier_picture_and_never_replaces_a_recording)
     assert_contains(ran.err, "will not write over the recording");
     assert_contains(shell("microshot flame scene.mshot --format svg -o /dev/full").err, "No space");
 }
+
+Test(flame, inverted_starts_from_what_ran_and_adds_up_its_callers)
+{
+    write_text("in.folded", "main;a;copy 30\nmain;b;copy 20\nmain;b 40\nmain 6\ncopy 4\n");
+    /* The same picture, but for its caption, comes of turning the text around. */
+    write_text("turned", "copy;a;main 30\ncopy;b;main 20\nb;main 40\nmain 6\ncopy 4\n");
+    shell_ok("microshot flame in.folded --inverted --width 1020 -o a.svg && "
+             "microshot flame turned --icicle --width 1020 -o b.svg && "
+             "diff <(grep '^<g data-at' a.svg) <(grep '^<g data-at' b.svg)");
+    cr_assert_eq(frame_number("a.svg", "copy", "width"), 540);
+}

@@ -124,3 +124,41 @@ Test(annotate, moved_sources_are_found_with_a_map_and_cannot_send_escapes)
     cr_assert_eq(shell("microshot annotate --source-map moved fill").status, 2);
     assert_contains(shell("microshot annotate fil1").err, "did you mean:\n    fill");
 }
+
+Test(report, decimal_counts_keep_their_value)
+{
+    write_text("a.folded", "main;a 30\nmain;b 1234567.5\n");
+    const char *text = shell_ok("microshot report a.folded");
+    assert_contains(text, "1,234,597.5 samples\n");
+    assert_contains(text, " 30  a\n");
+    shell_ok("microshot report --json a.folded | "
+             "jq -e '[.rows[].costs.samples.self.samples] == [1234567.5, 30, 0]'");
+}
+
+Test(report, an_event_is_the_same_whatever_period_is_in_its_name)
+{
+    record_tables("page-faults/period=2/u,minor-faults:u");
+    assert_lacks(shell_ok("microshot report -e page-faults"), "minor-faults");
+    shell_ok("microshot report -e minor-faults,page-faults/period=2/u --json | "
+             "jq -e '.events | length == 2'");
+    shell_ok("microshot record --via perf -c 1 -e page-faults:u -o other.mshot ./tables && "
+             "microshot diff profile.mshot other.mshot --fail-above 5");
+    struct ran ran = shell("microshot report -e minor-faults,cycles");
+    cr_assert_eq(ran.status, 1);
+    assert_contains(ran.err, "profile.mshot has no event cycles");
+    assert_contains(shell("microshot report --tid x").err, "--tid takes numbers");
+    cr_assert_eq(shell("microshot annotate profile.mshot").status, 2);
+}
+
+Test(report, no_command_writes_its_result_over_a_recording_or_an_input)
+{
+    record_tables("page-faults:u");
+    shell_ok("cp profile.mshot copy && microshot fold >a.txt");
+    static const char *const commands[] = {
+        "report -o profile.mshot", "annotate fill -o profile.mshot",
+        "fold -o profile.mshot",   "stat -o profile.mshot true",
+        "report a.txt -o ./a.txt", "diff a.txt a.txt -o a.txt"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        assert_contains(shell("microshot %s", commands[i]).err, "will not write over");
+    shell_ok("cmp profile.mshot copy && microshot fold | cmp - a.txt");
+}

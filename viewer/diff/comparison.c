@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "formats/profile/event_name.h"
 
 /* How often an unchanged program may seem to have grown: in the whole, and again in any of its
  * functions. The whole has a share of its own, so that many functions do not blunt its test. */
@@ -17,7 +18,7 @@ static struct error *check_events(const struct graph *graph)
 {
     const char *before = graph_event(graph, LAYER_BEFORE)->name;
     const char *after = graph_event(graph, LAYER_AFTER)->name;
-    if (strcmp(before, after) == 0)
+    if (event_names_are_alike(before, after))
         return NULL;
     struct error *error =
         error_new("cannot compare unlike events: %s before, %s after", before, after);
@@ -42,14 +43,16 @@ static struct change measure(const struct comparison *comparison, const struct t
     } else {
         score = sampling_cost_score(&change.cost, whole);
     }
-    change.beyond_noise = fabs(score) > comparison->critical_score;
+    /* A part that is all of the whole gets the whole's verdict, whose test is keener. */
+    bool is_whole = !comparison->normalize && before->weight == whole->before.weight &&
+                    after->weight == whole->after.weight;
+    change.beyond_noise =
+        is_whole ? comparison->whole.beyond_noise : fabs(score) > comparison->critical_score;
     return change;
 }
 
 struct change comparison_of_node(const struct comparison *comparison, size_t node)
 {
-    if (!node && !comparison->normalize)
-        return comparison->whole;
     return measure(comparison, &comparison->nodes[LAYER_BEFORE][node].total,
                    &comparison->nodes[LAYER_AFTER][node].total);
 }
@@ -104,6 +107,9 @@ struct error *comparison_init(struct comparison *comparison, const struct graph 
 
     struct tally_pair whole = {comparison->nodes[LAYER_BEFORE][0].total,
                                comparison->nodes[LAYER_AFTER][0].total};
+    if (normalize && (!whole.before.weight || !whole.after.weight))
+        return error_hint(error_new("the selection leaves one side no samples, and so no shares"),
+                          "leave out --normalize");
     comparison->whole = (struct change){
         whole, (double)whole.before.weight, (double)whole.after.weight,
         fabs(sampling_cost_score(&whole, &whole)) > sampling_critical_score(FALSE_ALARM_RISK, 1)};

@@ -10,7 +10,8 @@ struct picture {
     const struct comparison *comparison; /* of that graph, for a differential one; or NULL */
     size_t layer;                        /* otherwise the one to show, or to show first */
     const char *title;
-    bool icicle; /* the root is at the top */
+    bool icicle;   /* the root is at the top */
+    bool inverted; /* stacks run from the function that was sampled out to its callers */
 
     /* A page fits its window and holds every frame, so these are for the SVG alone. */
     unsigned width_px;

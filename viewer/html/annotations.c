@@ -103,7 +103,10 @@ json_t *annotations_describe(const struct picture *picture)
                                       (int)palette[i].ink));
     json_put(header, "layers", layers);
     json_put(header, "firstLayer", json_count(picture->layer));
-    json_put(header, "icicle", json_boolean(picture->icicle));
+    json_put(header, "view",
+             json_string(picture->inverted ? "inverted"
+                         : picture->icicle ? "icicle"
+                                           : "flame"));
     json_put(header, "palette", swatches);
     json_put(header, "moments", describe_moments(picture->graph));
     json_put(header, "comparison", describe_comparison(picture->comparison));

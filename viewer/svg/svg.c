@@ -8,6 +8,7 @@
 #include "base/cleanup.h"
 #include "viewer/diff/change_text.h"
 #include "viewer/graph/caption.h"
+#include "viewer/graph/inverted.h"
 #include "viewer/graph/markup.h"
 #include "viewer/svg/frames.h"
 
@@ -101,6 +102,8 @@ static void add_notes(struct drawing *drawing)
     } else {
         caption_cost(picture->graph, picture->layer, &drawing->frames.costs[0].total, &text);
     }
+    if (picture->inverted)
+        buffer_append_text(&text, "; each function has its callers below it");
     if (drawing->frames.omitted)
         buffer_format(&text, "; frames too narrow to draw: %s",
                       units_count(drawing->frames.omitted).text);
@@ -203,6 +206,11 @@ static void write_head(const struct drawing *drawing, unsigned height)
 
 void svg_write(const struct picture *picture, FILE *out)
 {
+    CLEANUP(inverted_picture_deinit) struct inverted_picture inverted = {0};
+    if (picture->inverted) {
+        inverted_picture_init(&inverted, picture);
+        picture = &inverted.picture;
+    }
     CLEANUP(drawing_deinit)
     struct drawing drawing = {
         .picture = picture, .out = out, .inner_width = picture->width_px - 2 * MARGIN};

@@ -20,7 +20,7 @@ const CHOICES = {
 /** @param {Header} header */
 function defaultState(header) {
     return {
-        view: header.icicle ? "icicle" : "flame",
+        view: header.view,
         order: "name",
         width: "both",
         zoom: "",
