@@ -27,10 +27,39 @@ INTERPOSED sighandler_t signal(int sig, sighandler_t handler)
     return actions_is_shared(sig) ? set_handler(sig, handler, SA_RESTART) : ssignal(sig, handler);
 }
 
+INTERPOSED sighandler_t bsd_signal(int sig, sighandler_t handler);
+INTERPOSED sighandler_t bsd_signal(int sig, sighandler_t handler)
+{
+    return signal(sig, handler);
+}
+
 /* What signal() means to a program that is compiled as strict ISO C. */
 INTERPOSED sighandler_t __sysv_signal(int sig, sighandler_t handler)
 {
     return set_handler(sig, handler, SA_RESETHAND | SA_NODEFER);
+}
+
+INTERPOSED sighandler_t sysv_signal(int sig, sighandler_t handler)
+{
+    return __sysv_signal(sig, handler);
+}
+
+/* libc's own System V functions would go past sigaction(), and replace our handlers. */
+INTERPOSED int sigignore(int sig)
+{
+    return actions_change(sig, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+INTERPOSED sighandler_t sigset(int sig, sighandler_t disp)
+{
+    bool holds = disp == SIG_HOLD;
+    struct sigaction action = {.sa_handler = disp}, old;
+    sigset_t one, mask;
+    sigemptyset(&one);
+    if (sigaddset(&one, sig) < 0 || actions_change(sig, holds ? NULL : &action, &old) < 0)
+        return SIG_ERR;
+    masks_change(holds ? SIG_BLOCK : SIG_UNBLOCK, &one, &mask);
+    return sigismember(&mask, sig) ? SIG_HOLD : old.sa_handler;
 }
 
 INTERPOSED int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask)
