@@ -135,6 +135,9 @@ static struct error *drain(uint32_t requests)
     }
     if (!scribe.collector.writer)
         TRY(open_ring());
+    /* A crash or SIGKILL leaves no later chance. */
+    if (has_work(channel))
+        set_times();
     return collector_drain(&scribe.collector);
 }
 

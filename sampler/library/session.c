@@ -18,7 +18,8 @@
 #include "sampler/library/threads.h"
 #include "sampler/process/procfs.h"
 
-#define SNAPSHOT_NS (60 * NS_PER_SECOND)
+#define SNAPSHOT_NS       (60 * NS_PER_SECOND)
+#define FIRST_CONSTRUCTOR 101 /* lower priorities are reserved */
 
 static struct {
     pthread_mutex_t lock; /* of starting and stopping; no handler takes it */
@@ -227,7 +228,7 @@ static void join_recorder(const char *address)
     struct error *error = install(&channel->plan, true);
     if (!error) {
         set_recording(true);
-        process_tell(QUEUE_IMAGE_ARRIVED, NULL);
+        process_tell_image(QUEUE_IMAGE_ARRIVED, NULL);
         threads_enrol_self();
     }
     error_free(error);
@@ -267,6 +268,8 @@ void session_end_in_haste(void)
     threads_disarm_all();
     if (session.is_own)
         scribe_stop_in_haste();
+    else if (!__libc_single_threaded)
+        threads_count_strangers();
 }
 
 /* The program may call exit() from a handler that interrupted anything, so take no lock here. */
@@ -277,14 +280,12 @@ static void at_exit(int status, void *unused)
     if (!process_is_ours())
         return;
     KEEP_ERRNO;
-    if (!session.is_own && !__libc_single_threaded)
-        threads_count_strangers();
     session_end_in_haste();
     if (session.is_own && session.from_environment)
         complain(scribe_take_error());
 }
 
-__attribute__((constructor)) void session_load(void)
+void session_load(void)
 {
     static bool loaded;
     if (__atomic_exchange_n(&loaded, true, __ATOMIC_ACQ_REL) || program_has_own_copy())
@@ -303,4 +304,10 @@ __attribute__((constructor)) void session_load(void)
         join_recorder(address);
     else if (settings_in_environment())
         complain(start_from_environment());
+}
+
+/* Linked statically, it would otherwise come after the program's own constructors. */
+__attribute__((constructor(FIRST_CONSTRUCTOR))) static void load_early(void)
+{
+    session_load();
 }

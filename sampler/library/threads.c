@@ -1,7 +1,9 @@
 /* Brings the threads of the process into the recording, and takes them out. */
 #include "sampler/library/threads.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 
 #include "kernel-shim/linux/signal/altstack.h"
 #include "kernel-shim/linux/signal/masks.h"
@@ -41,9 +43,11 @@ static bool any_thread_is_left(void)
     return thread;
 }
 
-static void end_thread(void *unused)
+static void end_thread(void *round)
 {
-    (void)unused;
+    /* A key that is set again gets another round, after the program's own destructors. */
+    if (round == &ending_key && pthread_setspecific(ending_key, &last_end_hook) == 0)
+        return;
     first_thread_ended |= gettid() == getpid();
     struct sampled_thread *thread = this_thread ? this_thread : thread_find(gettid());
     if (!thread || thread->tid != gettid())
@@ -187,15 +191,40 @@ bool threads_scan(void)
     return any_is_left;
 }
 
+static bool is_stranger(pid_t tid)
+{
+    if (!tid || tid == gettid() || (first_thread_ended && tid == getpid()))
+        return false;
+    for (struct sampled_thread *thread = thread_first(); thread; thread = thread->next)
+        if (thread->tid == tid)
+            return false;
+    return system_thread_cpu_ns(tid) > NOTICEABLE_CPU_NS;
+}
+
+static pid_t tid_in_name(const char *name)
+{
+    pid_t tid = 0;
+    while (*name >= '0' && *name <= '9')
+        tid = tid * 10 + (*name++ - '0');
+    return tid;
+}
+
+/* opendir() would allocate, and the caller may have interrupted malloc. */
 void threads_count_strangers(void)
 {
-    CLEANUP(map_deinit) struct map unknown = {0};
-    list_other_threads(&unknown);
-    for (struct sampled_thread *thread = thread_first(); thread; thread = thread->next)
-        map_remove(&unknown, thread->tid);
-    for (struct map_entry *entry = NULL; (entry = map_next(&unknown, entry));)
-        queue_count(&process_queue()->unsampled_threads,
-                    system_thread_cpu_ns((pid_t)entry->key) > NOTICEABLE_CPU_NS);
+    int folder = syscall(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    struct dirent64 room;
+    for (long size; (size = syscall(SYS_getdents64, folder, &room, sizeof(room))) > 0;) {
+        for (const char *at = (char *)&room; at < (char *)&room + size;) {
+            const struct dirent64 *entry = (const void *)at;
+            queue_count(&process_queue()->unsampled_threads,
+                        is_stranger(tid_in_name(entry->d_name)));
+            at += entry->d_reclen;
+        }
+    }
+    syscall(SYS_close, folder);
 }
 
 void threads_arm_all(void)

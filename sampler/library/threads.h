@@ -23,7 +23,8 @@ void threads_enrol_self(void);
  * have ended. One thread at a time. Returns false if no other thread is left. */
 bool threads_scan(void);
 
-/* Counts the threads that have used CPU time and that we never knew. */
+/* Counts the threads that have used CPU time and that we never knew. May be called from a signal
+ * handler. */
 void threads_count_strangers(void);
 
 /* Those that are known from an earlier recording. */

@@ -48,8 +48,17 @@ static void keep_copy(struct ring_copy *copy)
     channel_release_copy(__atomic_exchange_n(&copy_for_core, copy, __ATOMIC_ACQ_REL));
 }
 
-static void record_crash(struct sampled_thread *thread, const siginfo_t *info,
-                         const ucontext_t *context)
+/* It is as large as the ring, and a later core file should not show a fault that was survived. */
+static void drop_copy(struct ring_copy *copy)
+{
+    if (copy && __atomic_compare_exchange_n(&copy_for_core, &copy, NULL, false, __ATOMIC_ACQ_REL,
+                                            __ATOMIC_RELAXED))
+        channel_release_copy(copy);
+}
+
+/* Returns the copy that it left for a core file, or NULL. */
+static struct ring_copy *record_crash(struct sampled_thread *thread, const siginfo_t *info,
+                                      const ucontext_t *context)
 {
     struct queue_crash crash = {
         .signal = info->si_signo, .code = info->si_code, .address = (uintptr_t)info->si_addr};
@@ -62,7 +71,7 @@ static void record_crash(struct sampled_thread *thread, const siginfo_t *info,
     if (!room && channel_flush(this_process.channel, STORING_NS))
         room = queue_begin(process_queue(), &record, size);
     if (!room)
-        return;
+        return NULL;
     *room = crash;
     walker_encode(&thread->walker, (uint64_t *)(room + 1));
     queue_publish(process_queue(), room);
@@ -70,6 +79,7 @@ static void record_crash(struct sampled_thread *thread, const siginfo_t *info,
     struct ring_copy *copy = channel_fetch_copy(this_process.channel, STORING_NS);
     if (copy)
         keep_copy(copy);
+    return copy;
 }
 
 /* The last walk passes through the signal frame of the fault if it has the faulting instruction
@@ -86,6 +96,7 @@ static void close_as_survived(struct sampled_thread *thread)
 {
     if (thread->fault.is_recorded && process_is_recording())
         process_tell(QUEUE_RECOVERY, NULL);
+    drop_copy(thread->fault.copy);
     thread->fault = (struct open_fault){0};
 }
 
@@ -123,14 +134,14 @@ static void note_fault(void *argument)
     bool is_recorded = fault->is_fatal || fault->info->si_signo == SIGABRT ||
                        (handled_faults < HABITUAL_FAULTS &&
                         __atomic_fetch_add(&handled_faults, 1, __ATOMIC_RELAXED) < HABITUAL_FAULTS);
-    if (is_recorded)
-        record_crash(thread, fault->info, fault->context);
+    struct ring_copy *copy = is_recorded ? record_crash(thread, fault->info, fault->context) : NULL;
     thread->fault = (struct open_fault){
         .is_open = !fault->is_fatal,
         .is_recorded = is_recorded,
         .signal = fault->info->si_signo,
         .pc = machine_pc(fault->context),
         .sp = machine_sp(fault->context),
+        .copy = copy,
         .info = fault->info,
         .context = fault->context,
     };

@@ -41,4 +41,7 @@ void process_send_text(const struct queue_record *record, const char *text);
 /* The same, for the calling thread and this moment. */
 void process_tell(enum queue_record_kind kind, const char *text);
 
+/* The same on each side of an exec, with the thread's CPU time as the weight. */
+void process_tell_image(enum queue_record_kind kind, const char *name);
+
 #endif

@@ -13,7 +13,8 @@ struct open_fault {
     bool is_open, is_recorded;
     int signal;
     uintptr_t pc, sp;
-    uint64_t returned_ns; /* when that handler returned, or 0 */
+    uint64_t returned_ns;   /* when that handler returned, or 0 */
+    struct ring_copy *copy; /* made for it; another thread may have released that since */
     /* On the stack, so only good while that handler runs. */
     const siginfo_t *info;
     const ucontext_t *context;

@@ -47,7 +47,7 @@ static signal_bits before_exec(const char *name)
     if (process_is_ours())
         crash_settle();
     if (has_recorder())
-        process_tell(QUEUE_IMAGE_COMING, name);
+        process_tell_image(QUEUE_IMAGE_COMING, name);
     session_flush_before_exec();
     signal_bits hidden = masks_hidden();
     return hidden ? hidden & ~system_change_mask(SIG_BLOCK, hidden) : 0;

@@ -39,7 +39,7 @@ struct queue_record {
     uint16_t cpu;
     uint32_t pid, tid;
     uint64_t time_ns; /* CLOCK_MONOTONIC */
-    uint64_t weight;
+    uint64_t weight;  /* for an image: the thread's CPU time so far in nanoseconds, or 0 */
     char name[QUEUE_NAME_BYTES], process_name[QUEUE_NAME_BYTES];
 };
 

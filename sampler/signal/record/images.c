@@ -10,6 +10,7 @@
 
 struct image {
     uint64_t expected_ns, arrived_ns;
+    uint64_t cpu_before_ns;
     char *name;
 };
 
@@ -26,18 +27,22 @@ static bool is_awaited(const struct image *image)
     return image->expected_ns > image->arrived_ns;
 }
 
-void image_watch_expect(struct image_watch *watch, pid_t pid, uint64_t time_ns, const char *name)
+void image_watch_expect(struct image_watch *watch, pid_t pid, uint64_t time_ns, uint64_t cpu_ns,
+                        const char *name)
 {
     struct image *image = image_of(watch, pid);
     free(image->name);
     image->name = alloc_string(name);
     image->expected_ns = time_ns;
+    image->cpu_before_ns = cpu_ns;
 }
 
-void image_watch_arrive(struct image_watch *watch, pid_t pid, uint64_t time_ns)
+void image_watch_arrive(struct image_watch *watch, pid_t pid, uint64_t time_ns, uint64_t cpu_ns)
 {
     struct image *image = image_of(watch, pid);
     image->arrived_ns = MAX_OF(image->arrived_ns, time_ns);
+    watch->starting_ns += cpu_ns - MIN_OF(cpu_ns, image->cpu_before_ns);
+    image->cpu_before_ns = 0;
 }
 
 bool image_watch_is_waiting(const struct image_watch *watch)

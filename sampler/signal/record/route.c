@@ -16,6 +16,9 @@
 #define LOADING_NS      (30 * NS_PER_SECOND)
 #define LAST_LOADING_NS (200 * NS_PER_MS)
 
+/* Less CPU time than this before the library runs, in all programs together, gets no message. */
+#define NOTABLE_START_NS (20 * NS_PER_MS)
+
 struct signal_route {
     struct route route;
     const struct route_request *request;
@@ -160,9 +163,9 @@ static void note_image(struct collector *collector, const struct queue_record *r
 {
     struct image_watch *images = &CONTAINER_OF(collector, struct signal_route, collector)->images;
     if (record->kind == QUEUE_IMAGE_COMING)
-        image_watch_expect(images, record->pid, record->time_ns, name);
+        image_watch_expect(images, record->pid, record->time_ns, record->weight, name);
     else
-        image_watch_arrive(images, record->pid, record->time_ns);
+        image_watch_arrive(images, record->pid, record->time_ns, record->weight);
 }
 
 static struct error *start(struct route *route, const struct route_start *start)
@@ -184,7 +187,7 @@ static struct error *start(struct route *route, const struct route_start *start)
     };
     channel_open(self->channel);
     self->is_open = true;
-    image_watch_expect(&self->images, start->child, units_now_ns(), request->program);
+    image_watch_expect(&self->images, start->child, units_now_ns(), 0, request->program);
 
     if (signal_plan_uses_timers(&self->plan)) {
         notify(request->notifier, "perf events are not available here, so timers sample cpu-clock");
@@ -269,6 +272,19 @@ static struct error *tell_missed_threads(struct signal_route *self)
     return tell(self, &text);
 }
 
+static struct error *tell_missed_starts(struct signal_route *self)
+{
+    uint64_t missed_ns = self->images.starting_ns;
+    if (missed_ns < NOTABLE_START_NS)
+        return NULL;
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_format(&text,
+                  "%s of CPU time in exec, the dynamic loader and libraries' constructors has no "
+                  "samples\n  they run before our library does; --via perf sees them",
+                  units_duration(missed_ns).text);
+    return tell(self, &text);
+}
+
 static struct error *tell_rate(struct signal_route *self)
 {
     const struct collector *collector = &self->collector;
@@ -297,6 +313,7 @@ static struct error *finish(struct signal_route *self)
     TRY(collector_finish(&self->collector));
     TRY(tell_missed_programs(self));
     TRY(tell_missed_threads(self));
+    TRY(tell_missed_starts(self));
     return tell_rate(self);
 }
 

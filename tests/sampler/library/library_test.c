@@ -47,6 +47,14 @@ Test(library, works_in_a_fully_static_program)
     assert_whole_cycle("./api");
 }
 
+Test(library, linked_in_copy_samples_the_programs_constructors)
+{
+    shell_ok("gcc " COMPILE_API
+             "\"$SOURCE/tests/sampler/signal/programs/signal_plugin.c\" \"$BUILD/libmicroshot.a\"");
+    shell_ok("PLUGIN_CONSTRUCTOR_MS=60 " RECORD "-- ./api annotate");
+    assert_contains(shell_ok("microshot fold"), ";slow_constructor;");
+}
+
 Test(library, calls_go_to_the_recorder_if_there_is_one)
 {
     shell_ok(RECORD "-- " API "annotate");

@@ -50,6 +50,7 @@ Test(signal_crash, library_alone_records_them_too)
     assert_recorded(preload, "overflow", "SIGSEGV", "recurse;recurse;");
     assert_recorded(preload, "handler_exits", "SIGSEGV", BAD_STORE);
     assert_recorded(preload, "handler_kills", "SIGSEGV", BAD_STORE);
+    cr_assert_str_eq(FACT(".cpu_seconds > 0"), "true");
 }
 
 Test(signal_crash, info_shows_address_registers_line_and_what_was_hot)

@@ -3,6 +3,7 @@
 
 #define BUILD_SHARES "gcc -O2 -g \"$SOURCE/tests/programs/shares.c\" "
 
+/* One sample may fall in the start files' code, which has no CFI. */
 static void assert_shares(double tolerance)
 {
     const char *folded = shell_ok("microshot fold --weight events");
@@ -10,7 +11,8 @@ static void assert_shares(double tolerance)
     cr_assert_float_eq(folded_count(folded, "main;path_60;spin") / total, 0.6, tolerance);
     cr_assert_float_eq(folded_count(folded, "main;path_30;spin") / total, 0.3, tolerance);
     cr_assert_float_eq(folded_count(folded, "main;path_10;spin") / total, 0.1, tolerance);
-    cr_assert_str_eq(FACT("[.route, .truncated, .closed_cleanly] | tojson"), "[\"signal\",0,true]");
+    cr_assert_str_eq(FACT("[.route, .truncated <= 1, .closed_cleanly] | tojson"),
+                     "[\"signal\",true,true]");
 }
 
 Test(signal_route, gives_60_30_10_on_whole_stacks_without_root)
@@ -102,6 +104,23 @@ Test(signal_route, thread_that_blocks_sigurg_by_name_is_reported)
     assert_contains(shell(RECORD "-- " HABITS "unreachable_thread").err,
                     "1 thread could not be sampled");
     cr_assert_str_eq(FACT(".unsampled_threads == 1 and .lost > 50"), "true");
+}
+
+Test(signal_route, thread_that_libc_made_is_reported)
+{
+    assert_contains(shell(RECORD "-- " LIVES "notified_thread").err, "could not be sampled");
+    cr_assert_str_eq(FACT(".unsampled_threads > 0"), "true");
+}
+
+Test(signal_route, time_before_the_library_runs_is_reported)
+{
+    shell_ok("cp " WORKLOAD("plugin_one.so") "slow.so");
+    const char *said =
+        shell(RECORD
+              "-- sh -c 'PLUGIN_CONSTRUCTOR_MS=60 LD_PRELOAD=$LD_PRELOAD:./slow.so exec /bin/true'")
+            .err;
+    assert_contains(said, "constructors has no samples");
+    assert_contains(shell_ok("microshot info"), "constructors has no samples");
 }
 
 Test(signal_route, static_program_is_refused_and_an_earlier_recording_kept)

@@ -43,6 +43,15 @@ TRANSPARENT(coroutine_is_walked, LIVES "coroutine", ";coroutine_body;work;")
 TRANSPARENT(bad_stack_never_faults, LIVES "bad_stacks", "[truncated];")
 TRANSPARENT(cancellation_works, LIVES "cancelled_threads", ";cancellable")
 TRANSPARENT(main_thread_may_exit_first, LIVES "main_thread_exits", "last_words;work;")
+TRANSPARENT(older_interfaces_leave_our_handlers, HABITS "older_interfaces", ";work;")
+TRANSPARENT(survived_fault_leaves_no_copy_of_the_ring, HABITS "survivor_keeps_its_size", ";work;")
+TRANSPARENT(destructors_of_a_thread_are_sampled, LIVES "thread_destructor", ";destroy_value;work;")
+
+Test(signal_transparency, exit_from_a_handler_that_interrupted_malloc_does_not_hang)
+{
+    assert_same(HABITS "exits_inside_malloc");
+    assert_same_with("MICROSHOT_OUT=profile.mshot " PRELOAD, HABITS "exits_inside_malloc");
+}
 
 Test(signal_transparency, own_handlers_are_sampled_through_their_signal_frame)
 {

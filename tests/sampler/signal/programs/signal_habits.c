@@ -316,6 +316,68 @@ static void vfork_resets_actions(void)
     work(60);
 }
 
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+extern sighandler_t bsd_signal(int number, sighandler_t handler);
+
+static void older_interfaces(void)
+{
+    sighandler_t (*const setters[])(int, sighandler_t) = {bsd_signal, sysv_signal, sigset};
+    for (size_t i = 0; i < sizeof(setters) / sizeof(*setters); i++) {
+        printf("was default: %d\n", setters[i](SIGURG, count_call) == SIG_DFL);
+        work(20);
+        raise(SIGURG);
+        printf("calls: %d, refused: %d\n", calls, setters[i](SIGKILL, count_call) == SIG_ERR);
+    }
+    printf("held: %d\n", sigset(SIGURG, SIG_HOLD) == count_call);
+    print_mask("held");
+    printf("released: %d\n", sigset(SIGURG, SIG_DFL) == SIG_HOLD);
+    CHECK(sigignore(SIGURG) == 0);
+    work(60);
+}
+
+static void *wait_for_ever(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+static void exit_well(int number)
+{
+    exit(number != SIGABRT); /* NOLINT: unsafe, and common */
+}
+
+/* With a second thread, free() holds its lock as it aborts. */
+static void exits_inside_malloc(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, wait_for_ever, NULL);
+    handle(SIGABRT, exit_well, 0, false);
+    work(60);
+    static void *volatile blocks[2];
+    blocks[0] = malloc(5000);
+    blocks[1] = malloc(5000);
+    free(blocks[0]);
+    free(blocks[0]); /* NOLINT */
+}
+
+static int count_segments(void)
+{
+    int count = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (char line[512]; fgets(line, sizeof(line), maps);)
+        count += strstr(line, "/SYSV") != NULL;
+    fclose(maps);
+    return count;
+}
+
+static void survivor_keeps_its_size(void)
+{
+    int before = count_segments();
+    survived_faults();
+    printf("new segments: %d\n", count_segments() - before);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -335,6 +397,9 @@ int main(int argc, char **argv)
         SCENARIO(jumps_out_of_faults),
         SCENARIO(waits_are_not_interrupted),
         SCENARIO(vfork_resets_actions),
+        SCENARIO(older_interfaces),
+        SCENARIO(exits_inside_malloc),
+        SCENARIO(survivor_keeps_its_size),
         {0},
     };
     return run_scenario(scenarios, argc, argv);

@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -240,6 +242,48 @@ static void main_thread_exits(void)
     pthread_exit(NULL);
 }
 
+static void destroy_value(void *unused)
+{
+    (void)unused;
+    work(60);
+    STAY();
+}
+
+static void *leave_a_value(void *unused)
+{
+    static pthread_key_t key;
+    CHECK(pthread_key_create(&key, destroy_value) == 0);
+    pthread_setspecific(key, &key);
+    return unused;
+}
+
+static void thread_destructor(void)
+{
+    in_thread(leave_a_value, 0);
+}
+
+static void work_on_notice(union sigval done)
+{
+    work(60);
+    sem_post(done.sival_ptr);
+    pause();
+}
+
+/* libc makes this thread without going through pthread_create. */
+static void notified_thread(void)
+{
+    static sem_t done;
+    sem_init(&done, 0, 0);
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD,
+                             .sigev_notify_function = work_on_notice,
+                             .sigev_value.sival_ptr = &done};
+    timer_t timer;
+    CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL);
+    sem_wait(&done);
+    _exit(0);
+}
+
 static void *cancellable(void *unused)
 {
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL); /* NOLINT: the hard case */
@@ -323,6 +367,8 @@ int main(int argc, char **argv)
         SCENARIO(cancelled_threads),
         SCENARIO(memory),
         SCENARIO(pulses),
+        SCENARIO(thread_destructor),
+        SCENARIO(notified_thread),
         {0},
     };
     return run_scenario(scenarios, argc, argv);

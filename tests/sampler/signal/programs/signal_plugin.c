@@ -7,6 +7,14 @@
 
 BURNER(PLUGIN_WORK)
 
+__attribute__((constructor)) static void slow_constructor(void)
+{
+    const char *ms = getenv("PLUGIN_CONSTRUCTOR_MS");
+    if (ms)
+        burn(atol(ms));
+    STAY();
+}
+
 void plugin_run(long ms)
 {
     PLUGIN_WORK(ms);
