@@ -113,7 +113,7 @@ Test(bpf, a_fixed_period_is_exact)
              "microshot record --via bpf -e page-faults -c 100 -- ./faults 20000");
     assert_mostly_in_kernel();
     cr_assert_eq(fact(".lost"), 0);
-    cr_assert_eq(fact(".samples"), (int)fact(".events[0].count") / 100);
+    cr_assert_eq(fact(".samples"), fact(".events[0].count / 100 | floor"));
 }
 
 Test(bpf, every_hit_of_a_breakpoint_has_its_stack_and_its_data_address)
@@ -144,7 +144,7 @@ Test(bpf, samples_that_the_kernel_skips_are_not_blamed_on_the_buffers)
 {
     prepare("deep_loop");
     struct ran ran =
-        shell(RECORD "-F 15000 --stack-size 1K --buffer 16M -- ./deep_loop 900 1024 200");
+        shell(RECORD "-c 66000 --stack-size 1K --buffer 16M -- ./deep_loop 900 1024 200");
     cr_assert_eq(ran.status, 0, "%s", ran.err);
     assert_lacks(ran.err, "faster than they were read");
     if (fact(".lost / .samples") > 0.02)
