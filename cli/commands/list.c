@@ -193,7 +193,8 @@ static void list_machine(struct listing *listing, bool all)
     if (listing->json || listing->patterns->count)
         return;
     print_other_forms(has_pmu);
-    fflush(stdout);
+    if (fflush(stdout) != 0)
+        return; /* and errno still says why when the command ends */
     struct error *no_pmu = has_pmu ? NULL : try_counting("cycles");
     notice_absence("hardware events", error_hint(no_pmu, "see: microshot doctor"));
     notice_absence("tracepoints", tracepoint_check_access(NULL));

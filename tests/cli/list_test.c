@@ -42,3 +42,10 @@ Test(list, a_drivers_descriptions_line_up_however_long_its_codes)
                               "awk 'NR > 1 { print length($2) }' | sort -u | wc -l"),
                  1);
 }
+
+Test(list, a_closed_pipe_ends_it_quietly)
+{
+    struct ran ran = shell("trap '' PIPE; exec 3> >(true); wait $!; microshot list >&3");
+    cr_assert_eq(ran.status, 0);
+    cr_assert_str_empty(ran.err);
+}
