@@ -52,9 +52,7 @@
 /** @param {string} base64 */
 function bytesOf(base64) {
     // Browsers have had this much faster way since 2025.
-    const { fromBase64 } = /** @type {{fromBase64?: (text: string) => Uint8Array<ArrayBuffer>}} */ (
-        Uint8Array
-    );
+    const { fromBase64 } = /** @type {{fromBase64?: (text: string) => Uint8Array}} */ (Uint8Array);
     if (fromBase64) return fromBase64(base64);
     const binary = atob(base64);
     const bytes = new Uint8Array(binary.length);
