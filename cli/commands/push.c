@@ -84,15 +84,18 @@ static struct error *push_event(const struct server *server, const struct values
     struct upload upload = {0};
     find_span(&input->profile, input->view.event, &upload);
     struct pprof_options options = {.view = input->view,
+                                    .metric_names = true,
                                     .start_unix_ns = upload.from_ns,
                                     .duration_ns = upload.until_ns - upload.from_ns};
     struct error *error = pprof_encode(&input->profile, &options, &upload.body);
     if (!error)
         error = send_with_retries(server, &upload,
                                   values->retries.given ? values->retries.value : DEFAULT_RETRIES);
+    const char *event = input->profile.counts_are_weights
+                            ? "folded text"
+                            : input->profile.events.items[input->view.event].name;
     if (!error)
-        message("pushed %s samples (%s) to %s", units_count(samples).text,
-                input->profile.events.items[input->view.event].name, server->shown);
+        message("pushed %s samples of %s to %s", units_count(samples).text, event, server->shown);
     buffer_deinit(&upload.body);
     return error;
 }

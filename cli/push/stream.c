@@ -123,8 +123,10 @@ static struct error *collect(struct stream *stream)
                                   trust_measure(&profile, event).samples};
         if (!waiting.samples)
             continue;
-        struct pprof_options options = {
-            .view.event = event, .start_unix_ns = from, .duration_ns = now > from ? now - from : 1};
+        struct pprof_options options = {.view.event = event,
+                                        .metric_names = true,
+                                        .start_unix_ns = from,
+                                        .duration_ns = now > from ? now - from : 1};
         TRY(pprof_encode(&profile, &options, &waiting.upload.body));
         join_queue(stream, &waiting);
     }

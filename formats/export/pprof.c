@@ -1,12 +1,14 @@
 /* A named profile as pprof's gzipped protocol buffer. */
 #include "formats/export/pprof.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "formats/export/gzip.h"
+#include "formats/profile/event_name.h"
 #include "formats/profile/trust.h"
 
 /* The field numbers of perftools.profiles.Profile and of the messages inside it. */
@@ -168,6 +170,15 @@ static void put_value_type(struct encoder *encoder, unsigned field, const char *
     put_message(&encoder->file, field, &encoder->message);
 }
 
+static char *metric_name(const char *event)
+{
+    char *name = event_name_without_pace(event);
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at))
+            *at = '_';
+    return name;
+}
+
 static void put_types(struct encoder *encoder, const struct trust *trust)
 {
     put_value_type(encoder, PROFILE_SAMPLE_TYPE,
@@ -177,7 +188,9 @@ static void put_types(struct encoder *encoder, const struct trust *trust)
     const struct event_description *event =
         &encoder->profile->events.items[encoder->options->view.event];
     bool is_time = event->flags & MSHOT_EVENT_IS_TIME;
-    const char *type = is_time ? "cpu" : event->name, *unit = is_time ? "nanoseconds" : "count";
+    AUTO_FREE char *name =
+        encoder->options->metric_names ? metric_name(event->name) : alloc_string(event->name);
+    const char *type = is_time ? "cpu" : name, *unit = is_time ? "nanoseconds" : "count";
     put_value_type(encoder, PROFILE_SAMPLE_TYPE, type, unit);
     put_value_type(encoder, PROFILE_PERIOD_TYPE, type, unit);
     put_number(&encoder->file, PROFILE_PERIOD,

@@ -11,6 +11,8 @@ struct pprof_options {
      * `process`, and with `view.threads` also with its `thread`. */
     struct calltree_options view;
     bool ids; /* numeric `pid` and `tid` labels, of which a server would keep a series each */
+    /* Pyroscope makes a metric's name of the event's, so cycles:u must become cycles_u. */
+    bool metric_names;
     /* The span that the profile covers. 0 takes each from the recording. */
     uint64_t start_unix_ns, duration_ns;
 };

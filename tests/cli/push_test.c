@@ -77,3 +77,11 @@ Test(push, a_server_that_never_answers_holds_up_neither_the_recording_nor_its_en
     assert_contains(ran.err, "did not get there");
     cr_assert_gt(shell_number("microshot info --json | jq .samples"), 100);
 }
+
+Test(push, an_events_name_becomes_one_that_a_metric_may_have)
+{
+    write_text("perf.txt", "app 7 1.0: 9 cache-misses:u: 1130 work+0x10 (/bin/app)\n");
+    struct ran ran = with_server("200", "microshot push perf.txt --to $URL --name a");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    cr_assert_str_eq(requests("map(.types)"), "[[\"samples\",\"cache_misses_u\"]]\n");
+}

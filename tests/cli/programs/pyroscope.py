@@ -18,6 +18,7 @@ import threading
 import urllib.parse
 
 NAME = re.compile(r"[\w./-]+(\{[\w.]+=[^,{}]+(,[\w.]+=[^,{}]+)*\})?")
+METRIC = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 def varint(data: bytes, at: int) -> tuple[int, int]:
@@ -54,12 +55,16 @@ class Ingest(http.server.BaseHTTPRequestHandler):
         profile = gzip.decompress(self.rfile.read(int(self.headers["Content-Length"])))
         assert url.path == "/ingest" and query["format"] == "pprof"
         assert NAME.fullmatch(query["name"]) and 10**9 < int(query["from"]) < int(query["until"])
+        strings = [text.decode() for text in fields(profile, 6)]
+        types = [strings[fields(value_type, 1)[0]] for value_type in fields(profile, 1)]
+        assert all(METRIC.fullmatch(name) for name in types)
         return {
             "name": query["name"],
             "tenant": self.headers["X-Scope-OrgID"],
             "authorization": self.headers["Authorization"],
             "samples": sum(first_value(sample) for sample in fields(profile, 2)),
-            "strings": [text.decode() for text in fields(profile, 6)],
+            "types": types,
+            "strings": strings,
         }
 
     def do_POST(self) -> None:
