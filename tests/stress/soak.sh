@@ -33,7 +33,9 @@ memory_is_flat() {
 
 books_balance() {
     local received
-    received=$(sed -n 's/^microshot: \([0-9,]*\) samples.*/\1/p' "$1.err" | tr -d ,)
+    # The recorder's closing line has its own count of the samples kept and overwritten.
+    received=$(grep ' samples in ' "$1.err" | tr -d , | grep -oE '[0-9]+ (samples in|[a-z ]*overwritten)' |
+        awk '{ sum += $1 } END { print sum }')
     "$BUILD/microshot" info --json "$1.mshot" >"$1.json"
     jq -r --argjson received "$received" '"    \(.route) route: \($received) received = \(.samples) stored + " +
         "\(.overwritten) overwritten; \(.lost) lost, \(.truncated) of those stored truncated"' "$1.json" >>report
