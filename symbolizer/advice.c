@@ -7,7 +7,7 @@
 char *advice_names_from(const struct binary *binary)
 {
     if (binary->used_dwarf)
-        return alloc_format("DWARF in %s", binary->files.dwarf->path);
+        return alloc_format(NAMES_FROM_DWARF "%s", binary->files.dwarf->path);
     if (binary->symbols_kind)
         return alloc_format("%s in %s", binary->symbols_kind, binary->symbols_from->path);
     return NULL;

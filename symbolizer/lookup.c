@@ -51,9 +51,14 @@ void lookup_close(struct lookup *lookup)
     free(lookup);
 }
 
-void lookup_prepare(struct lookup *lookup, const uint64_t *addresses, size_t count)
+struct error *lookup_prepare(struct lookup *lookup, const uint64_t *addresses, size_t count)
 {
+    const struct elf_file *changed = count ? module_files_changed(&lookup->binary.files) : NULL;
+    if (changed)
+        return error_hint(error_new("%s was written to while it was being read", changed->path),
+                          "start again, or work on a copy");
     binary_look_up(&lookup->binary, addresses, count);
+    return NULL;
 }
 
 static const char *printable(struct lookup *lookup, const char *text)
@@ -93,7 +98,7 @@ static const char *unnamed_function(struct lookup *lookup, uint64_t address)
 
 struct frame_chain lookup_frames(struct lookup *lookup, uint64_t address)
 {
-    lookup_prepare(lookup, &address, 1);
+    binary_look_up(&lookup->binary, &address, 1);
     const struct frame_chain *chain = binary_frames(&lookup->binary, address);
     lookup->frames.count = 0;
     for (const struct source_frame *frame = chain->frames; frame < chain->frames + chain->count;

@@ -64,8 +64,7 @@ static void put_module(struct buffer *out, const struct profile_module *module)
     put_number(out, MSHOT_MODULE_FILE_BYTES, description->file_bytes);
     put_number(out, MSHOT_MODULE_FILE_MTIME_NS, description->file_mtime_ns);
     if (module->names_from) {
-        AUTO_FREE char *origin =
-            alloc_format(NAMES_FROM_RECORDING ", packed from %s", module->names_from);
+        AUTO_FREE char *origin = alloc_format(NAMES_FROM_PACK "%s", module->names_from);
         put_text(out, MSHOT_MODULE_NAMES_FROM, origin);
     }
     buffer_append_byte(out, 0);
@@ -213,6 +212,7 @@ struct error *pack_recording(struct symbolizer *symbolizer, const struct ring_sc
     TRY(read_every_run(&profile, scan, name));
     AUTO_VEC added_locations added = {0};
     name_twice(symbolizer, &profile, &added);
+    symbolizer_check_named_files(symbolizer, &profile);
 
     struct annex annex = {.out = out, .ring_id = scan->ring_id};
     VEC_FOREACH(block, &scan->blocks)
@@ -221,15 +221,17 @@ struct error *pack_recording(struct symbolizer *symbolizer, const struct ring_sc
     ring_scan_write(scan, out);
 
     *summary = (struct pack_summary){0};
-    bool found = false;
+    bool found = false, named = false;
     VEC_FOREACH(location, &added) {
         if (location == added.items || location[-1].module != location->module) {
-            found = symbolizer_module_elf(symbolizer, &profile.modules.items[location->module]);
-            ++*(found ? &summary->modules : &summary->missing_modules);
+            const struct profile_module *module = &profile.modules.items[location->module];
+            found = symbolizer_module_elf(symbolizer, module);
+            named = found && module->names_from;
+            ++*(named ? &summary->modules : &summary->missing_modules);
         }
-        if (found)
+        if (found) /* even with no names, it tells where each function starts */
             put_location(&annex, &profile, location);
-        summary->addresses += found;
+        summary->addresses += named;
     }
     struct error *error = put_images(&annex, symbolizer, &profile);
     end_block(&annex);

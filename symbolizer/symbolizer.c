@@ -15,6 +15,7 @@
 
 struct known_module {
     struct binary binary;
+    uint32_t number; /* in the catalogue */
     bool warned;
 };
 
@@ -56,6 +57,27 @@ struct error *symbolizer_check_options(const struct symbolizer_options *options)
     return options->sysroot ? check_folder("--sysroot", options->sysroot) : NULL;
 }
 
+void symbolizer_check_named_files(const struct symbolizer *symbolizer,
+                                  const struct profile *profile)
+{
+    const struct symbolizer_options *options = &symbolizer->options;
+    for (size_t i = 0; i < options->elf_file_count; i++) {
+        AUTO_ELF struct elf_file *file = NULL;
+        error_free(elf_file_open(options->elf_files[i], ELF_COPY, &file));
+        VEC_FOREACH(module, &profile->modules)
+            if (file && elf_file_matches(file, &module->description))
+                return;
+    }
+    for (struct map_entry *entry = NULL; (entry = map_next(&symbolizer->modules, entry));)
+        if (((const struct known_module *)entry->pointer)->binary.files.unchecked)
+            return;
+    for (size_t i = 0; i < options->elf_file_count; i++)
+        notify(options->notifier,
+               "--elf %s is not used: it is of no build that was recorded\n"
+               "  compare readelf -n with the build IDs that microshot info lists",
+               options->elf_files[i]);
+}
+
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 {
     struct symbolizer *symbolizer = ALLOC(struct symbolizer);
@@ -81,23 +103,33 @@ void symbolizer_free(struct symbolizer *symbolizer)
     free(symbolizer);
 }
 
+static void find_files(struct symbolizer *symbolizer, const struct profile_module *module,
+                       struct known_module *known)
+{
+    const struct module_description *description =
+        &symbolizer->catalogue.modules.items[known->number].description;
+    known->warned = false;
+    known->binary = (struct binary){
+        .path = description->path,
+        .search = symbolizer->search,
+        .notifier = symbolizer->options.notifier,
+        .is_vdso = description->kind == MSHOT_MODULE_VDSO,
+    };
+    if (known->number && module_has_file(description))
+        search_module(symbolizer->search, module, &known->binary.files);
+}
+
 static struct known_module *open_module(struct symbolizer *symbolizer,
                                         const struct profile_module *module)
 {
     uint32_t number = profile_module(&symbolizer->catalogue, &module->description, module->machine);
     struct map_entry *entry = map_insert(&symbolizer->modules, number);
-    if (entry->pointer)
-        return entry->pointer;
-    struct known_module *known = entry->pointer = ALLOC(struct known_module);
-    known->binary = (struct binary){
-        .path = symbolizer->catalogue.modules.items[number].description.path,
-        .search = symbolizer->search,
-        .notifier = symbolizer->options.notifier,
-        .is_vdso = module->description.kind == MSHOT_MODULE_VDSO,
-    };
-    if (number && module_has_file(&module->description))
-        search_module(symbolizer->search, module, &known->binary.files);
-    return known;
+    if (!entry->pointer) {
+        struct known_module *known = entry->pointer = ALLOC(struct known_module);
+        known->number = number;
+        find_files(symbolizer, module, known);
+    }
+    return entry->pointer;
 }
 
 struct elf_file *symbolizer_module_elf(struct symbolizer *symbolizer,
@@ -243,11 +275,23 @@ static void explain(struct naming *naming, struct known_module *known)
     known->warned = true;
 }
 
+/* While a recording goes on, another build may be copied over a file that is in use here. The
+ * search then begins again, and finds the cache's copy. */
+static void forget_if_rewritten(struct symbolizer *symbolizer, const struct profile_module *module)
+{
+    struct known_module *known = open_module(symbolizer, module);
+    if (!module_files_changed(&known->binary.files))
+        return;
+    binary_deinit(&known->binary);
+    find_files(symbolizer, module, known);
+}
+
 static void name_module(struct symbolizer *symbolizer, struct profile *profile, uint32_t number,
                         const location_list *wanted)
 {
     struct profile_module *module = &profile->modules.items[number];
     if (number && module_has_file(&module->description)) {
+        forget_if_rewritten(symbolizer, module);
         struct known_module *known = open_module(symbolizer, module);
         struct naming naming = {symbolizer, profile, number, .binary = &known->binary};
         name_from_files(&naming, wanted);
@@ -273,8 +317,27 @@ static void explain_stored(struct profile_module *module, const struct profile_f
         module->names_from = NAMES_FROM_RECORDING;
     if (function->unnamed && !module->advice && module_has_file(&module->description) &&
         (!module->names_from || text_starts_with(module->names_from, NAMES_FROM_RECORDING)))
-        module->advice =
-            "for all names, pack the original recording again with its debug files at hand";
+        module->advice = "for all names, give the folder of its debug file with --debug-dir";
+}
+
+static bool was_packed_without_dwarf(const struct profile_module *module)
+{
+    return !module->names_from ||
+           (text_starts_with(module->names_from, NAMES_FROM_RECORDING) &&
+            !text_starts_with(module->names_from, NAMES_FROM_PACK NAMES_FROM_DWARF));
+}
+
+/* People pack where the binaries are stripped, and read where the debug files are. */
+static bool has_better_names(struct symbolizer *symbolizer, const struct profile *profile,
+                             const struct profile_location *location)
+{
+    const struct profile_module *module = &profile->modules.items[location->module];
+    if (!location->module || location->symbol || !module_has_file(&module->description) ||
+        !was_packed_without_dwarf(module))
+        return false;
+    const struct binary *binary = &open_module(symbolizer, module)->binary;
+    uint64_t address;
+    return binary->files.dwarf && own_address(binary, module, location->address, &address);
 }
 
 static void repair_firmware(struct symbolizer *symbolizer, struct profile *profile)
@@ -298,7 +361,7 @@ void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *prof
         struct profile_module *module = &profile->modules.items[location->module];
         if (!location->line_count && location->symbol)
             set_function(profile, i, location->symbol);
-        if (!location->line_count)
+        if (!location->line_count || has_better_names(symbolizer, profile, location))
             VEC_PUSH(&wanted[location->module], i);
         else if (location->module)
             explain_stored(module, &profile->functions.items[profile_lines(profile, i)->function]);

@@ -20,8 +20,10 @@ struct symbolizer_options {
 /* Fails if a folder or a file that the user named is not one. The rest would pass over it. */
 struct error *symbolizer_check_options(const struct symbolizer_options *options) MUST_USE;
 
-/* How a module's `names_from` begins if no file was needed. */
+/* How a module's `names_from` can begin. */
 #define NAMES_FROM_RECORDING "the recording"
+#define NAMES_FROM_PACK      NAMES_FROM_RECORDING ", packed from "
+#define NAMES_FROM_DWARF     "DWARF in "
 
 /* Whether a module of its kind is named from an ELF file. */
 static inline bool module_has_file(const struct module_description *module)
@@ -37,12 +39,17 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
 
 /* Afterwards every location has at least one line, and every module its `names_from` or `advice`.
- * Locations that had lines are left alone. What cannot be named is a notice, never an error.
+ * Locations that had lines are left alone, unless they were packed without DWARF that is now at
+ * hand. What cannot be named is a notice, never an error.
  * To learn the lines of further addresses, add them with profile_location() and call this again. */
 void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *profile);
 
-/* The module's file, mapped, or NULL; it lives as long as the symbolizer. It is one with the code
- * if there is any, and else a debug file. */
+/* After naming a whole recording: gives a notice if it has no use for any of `elf_files`. */
+void symbolizer_check_named_files(const struct symbolizer *symbolizer,
+                                  const struct profile *profile);
+
+/* The module's file, mapped, or NULL; it lives until a profile is next named. It is one with the
+ * code if there is any, and else a debug file. */
 struct elf_file *symbolizer_module_elf(struct symbolizer *symbolizer,
                                        const struct profile_module *module);
 

@@ -86,6 +86,7 @@ static struct error *draw(const struct flame_options *options, const struct opti
 static struct error *record_and_draw(struct flame_options *options, char *const *command,
                                      struct picture_file *file, int *status)
 {
+    TRY(input_check_naming(&options->input.naming)); /* before the work that would be lost */
     CLEANUP(scratch_recording_deinit) struct scratch_recording scratch = {0};
     if (!options->keep)
         TRY(scratch_recording_init(&scratch));

@@ -79,15 +79,16 @@ static void print_text(struct printer *printer, uint64_t address, struct frame_c
     }
 }
 
-static void print_all(struct printer *printer, const address_list *addresses)
+static struct error *print_all(struct printer *printer, const address_list *addresses)
 {
-    lookup_prepare(printer->lookup, addresses->items, addresses->count);
+    TRY(lookup_prepare(printer->lookup, addresses->items, addresses->count));
     VEC_FOREACH(address, addresses) {
         struct frame_chain chain = lookup_frames(printer->lookup, *address);
         if (printer->options->no_inline)
             chain = (struct frame_chain){&chain.frames[chain.count - 1], 1};
         (printer->options->json ? print_json : print_text)(printer, *address, chain);
     }
+    return NULL;
 }
 
 /* Answers whatever has come before waiting for more, so that a program can ask one at a time. */
@@ -95,13 +96,17 @@ static struct error *print_input(struct printer *printer)
 {
     CLEANUP(address_reader_deinit)
     struct address_reader reader = {.fd = STDIN_FILENO, .name = "standard input"};
-    struct error *error = NULL;
-    while (!error && !reader.ended && fflush(printer->out) == 0) {
+    while (!reader.ended && fflush(printer->out) == 0) {
         AUTO_VEC address_list addresses = {0};
-        error = address_reader_next(&reader, &addresses);
-        print_all(printer, &addresses);
+        struct error *bad_line = address_reader_next(&reader, &addresses);
+        struct error *error = print_all(printer, &addresses); /* those before it */
+        if (bad_line) {
+            error_free(error);
+            return bad_line;
+        }
+        TRY(error);
     }
-    return error;
+    return NULL;
 }
 
 static struct error *run(void *values, const struct arguments *arguments, int *status)
@@ -132,10 +137,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     AUTO_OUTPUT_FILE struct output_file out = {0};
     TRY(output_file_open(&out, "-", 0));
     printer.out = out.stream;
-    if (addresses.count)
-        print_all(&printer, &addresses);
-    else
-        TRY(print_input(&printer));
+    TRY(addresses.count ? print_all(&printer, &addresses) : print_input(&printer));
     return output_file_commit(&out);
 }
 

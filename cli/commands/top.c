@@ -63,6 +63,7 @@ static struct error *check(const struct values *values, char *const *command,
     if (values->sort && strcmp(values->sort, "self") != 0 && strcmp(values->sort, "total") != 0)
         return error_usage("--sort is self or total, not '%s'", values->sort);
     TRY(report_parse_grouping(values->by, grouping));
+    TRY(input_check_naming(&values->input.naming));
     return check_filters(&values->input.selection);
 }
 

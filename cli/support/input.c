@@ -166,6 +166,7 @@ static void name_profile(struct input *input, const struct naming_options *namin
         return;
     input->symbolizer = input_symbolizer(naming, &message_notifier);
     symbolizer_name_profile(input->symbolizer, &input->profile);
+    symbolizer_check_named_files(input->symbolizer, &input->profile);
     profile_apply_precise_pcs(&input->profile);
 }
 

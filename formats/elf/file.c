@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "formats/elf/mapping.h"
 
 enum {
     MAX_NOTE_BYTES = 1 << 20,
@@ -25,8 +25,17 @@ static uint64_t mtime_ns(const struct stat *status)
 bool elf_file_changed(const struct elf_file *file)
 {
     struct stat status;
-    return file->fd >= 0 && (fstat(file->fd, &status) != 0 || mtime_ns(&status) != file->mtime_ns ||
-                             (uint64_t)status.st_size != file->file_bytes);
+    if (file->mapped) {
+        /* A file that was removed or replaced lives on in the mapping as it was. */
+        if (stat(file->path, &status) != 0 || status.st_dev != file->device ||
+            status.st_ino != file->inode)
+            return false;
+    } else if (file->fd < 0) {
+        return false;
+    } else if (fstat(file->fd, &status) != 0) {
+        return true;
+    }
+    return mtime_ns(&status) != file->mtime_ns || (uint64_t)status.st_size != file->file_bytes;
 }
 
 const uint8_t *elf_file_bytes(struct elf_file *file, uint64_t offset, uint64_t size)
@@ -189,12 +198,11 @@ struct error *elf_file_open_fd(int fd, const char *path, enum elf_access access,
         return error_from_errno(errno, "cannot read %s", path);
     opened->file_bytes = (uint64_t)status.st_size;
     opened->mtime_ns = mtime_ns(&status);
+    opened->device = status.st_dev;
+    opened->inode = status.st_ino;
 
     /* What cannot be mapped can still be read. */
-    void *image = access == ELF_MAP ? mmap(NULL, opened->file_bytes, PROT_READ, MAP_PRIVATE, fd, 0)
-                                    : MAP_FAILED;
-    if (image != MAP_FAILED) {
-        opened->image = image;
+    if (access == ELF_MAP && (opened->image = elf_mapping_open(fd, opened->file_bytes))) {
         opened->mapped = true;
         close(TAKE_FD(opened->fd));
     }
@@ -240,7 +248,7 @@ void elf_file_close(struct elf_file *file)
     if (!file)
         return;
     if (file->mapped)
-        munmap((void *)file->image, file->file_bytes);
+        elf_mapping_close(file->image);
     cleanup_close(&file->fd);
     VEC_FOREACH(bytes, &file->owned)
         free(*bytes);

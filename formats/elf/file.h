@@ -37,7 +37,8 @@ enum elf_access {
     /* Bytes are copied when asked for, so nothing can fault if the file is cut or rewritten
      * meanwhile. For files that are in use. Keeps a descriptor open. */
     ELF_COPY,
-    /* The file is mapped, which costs only the pages that are read. Keeps no descriptor. */
+    /* The file is mapped, which costs only the pages that are read. Keeps no descriptor. If it is
+     * written to, its bytes change, and what is cut off reads as zeros. */
     ELF_MAP,
 };
 
@@ -58,6 +59,7 @@ struct elf_file {
     int fd;
     const uint8_t *image;
     bool mapped;
+    uint64_t device, inode;
     VEC(void *) owned;
 };
 
@@ -81,7 +83,7 @@ void elf_file_cleanup(struct elf_file **file);
 
 #define AUTO_ELF CLEANUP(elf_file_cleanup)
 
-/* Whether a file opened with ELF_COPY was written to since. Its bytes are refused from then on. */
+/* Whether it was written to since it was opened. ELF_COPY refuses its bytes from then on. */
 bool elf_file_changed(const struct elf_file *file);
 
 /* NULL unless all of them are in the file. With ELF_COPY, each call makes a copy. */

@@ -52,6 +52,14 @@ void module_files_deinit(struct module_files *files)
     free(files->stale_debug);
 }
 
+const struct elf_file *module_files_changed(const struct module_files *files)
+{
+    VEC_FOREACH(file, &files->opened)
+        if (elf_file_changed(*file))
+            return *file;
+    return NULL;
+}
+
 struct search *search_new(const struct symbolizer_options *options)
 {
     struct search *search = ALLOC(struct search);

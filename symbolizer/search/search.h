@@ -28,6 +28,9 @@ struct module_files {
 
 void module_files_deinit(struct module_files *files);
 
+/* One that was written to since it was opened, and so may hold another build by now; or NULL. */
+const struct elf_file *module_files_changed(const struct module_files *files);
+
 struct search;
 
 /* `options` must outlive the search. */

@@ -30,6 +30,19 @@ Test(pack, missing_module_is_told_and_can_be_added_later)
     assert_contains(shell_ok("microshot fold packed"), SUBJECT_STACK);
 }
 
+Test(pack, stripped_module_gains_its_debug_file_later)
+{
+    subject_build("app", "g++", "-g");
+    shell_ok("mkdir kept && objcopy --only-keep-debug app kept/app.debug && strip app");
+    subject_record("app");
+    assert_contains(shell("microshot pack -o packed").err, "1 still lacks names");
+    assert_contains(shell_ok("rm app && microshot fold packed"), ";app+0x");
+    shell_ok("microshot fold --debug-dir kept >expected && "
+             "microshot fold --debug-dir kept packed | diff expected - && "
+             "microshot pack packed --debug-dir kept -o packed && rm -r kept && "
+             "microshot fold packed | diff expected - && grep -qF '" SUBJECT_STACK "' expected");
+}
+
 Test(pack, failure_leaves_an_earlier_copy_alone)
 {
     struct ran ran =

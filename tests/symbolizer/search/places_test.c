@@ -67,6 +67,30 @@ Test(places, file_of_another_build_is_never_used)
     cr_assert_eq(count_messages(err), 1);
 }
 
+Test(places, named_file_of_another_build_is_told)
+{
+    record_stripped("-g");
+    assert_contains(assert_unnamed("true", "--elf /bin/true"), "--elf /bin/true is not used");
+    assert_named("true", "--elf /bin/true --elf kept/app.debug"); /* as for the sides of a diff */
+}
+
+Test(places, mistyped_place_stops_every_command_before_it_starts)
+{
+    static const char *const options[] = {"--debug-dir", "--sysroot", "--elf"};
+    static const char *const commands[][2] = {
+        {"fold", "-"},        {"info", "-"},           {"report", "-"},
+        {"diff", "a b"},      {"annotate", "- main"},  {"export", "- --format pprof -o out"},
+        {"pack", "- -o out"}, {"top", "-- touch ran"}, {"flame", "-- touch ran"}};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        for (size_t j = 0; j < COUNT_OF(options); j++) {
+            struct ran ran = shell("microshot %s %s typo %s </dev/null || test -e ran",
+                                   commands[i][0], options[j], commands[i][1]);
+            cr_assert_neq(ran.status, 0, "%s %s", commands[i][0], options[j]);
+            assert_contains(ran.err, "typo: ");
+        }
+    }
+}
+
 Test(places, file_without_a_build_id_is_matched_by_size_and_time)
 {
     subject_build("app", "g++", "-g -Wl,--build-id=none");
