@@ -42,6 +42,7 @@ struct waiting {
 struct worker_link {
     pid_t pid;
     int socket;
+    bool stalled;
     VEC(const char *) texts; /* by the worker's numbers */
 };
 
@@ -195,14 +196,14 @@ static uint64_t cpu_time_ns(pid_t pid)
     return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
 }
 
-/* Waits for a reply to begin. False if the worker stands still instead, as it does when it was
+/* Waits for poll()'s `event`. False if the worker stands still instead, as it does when it was
  * forked while another thread held a lock of an allocator that is not prepared for that. */
-static bool await_reply(const struct dwarf_session *session, const struct worker_link *worker,
-                        const struct waiting *waiting)
+static bool await(const struct dwarf_session *session, const struct worker_link *worker,
+                  short event, const struct waiting *waiting)
 {
     uint64_t used = 0;
     for (unsigned still_ms = 0; still_ms < waiting->patience_ms;) {
-        if (poll(&(struct pollfd){worker->socket, POLLIN, 0}, 1, PROGRESS_MS) > 0)
+        if (poll(&(struct pollfd){worker->socket, event, 0}, 1, PROGRESS_MS) > 0)
             return true;
         size_t answered = session->job.board->answered;
         notify_progress(waiting->notifier, waiting->task, MIN_OF(answered, waiting->count - 1),
@@ -214,15 +215,34 @@ static bool await_reply(const struct dwarf_session *session, const struct worker
     return false;
 }
 
+/* False if the worker stands still. That it died shows when its reply is read. */
+static bool send_patiently(const struct dwarf_session *session, const struct worker_link *worker,
+                           const void *bytes, size_t size, const struct waiting *waiting)
+{
+    for (size_t done = 0; done < size;) {
+        if (!await(session, worker, POLLOUT, waiting))
+            return false;
+        ssize_t sent = send(worker->socket, (const char *)bytes + done, size - done,
+                            MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent >= 0)
+            done += (size_t)sent;
+        else if (errno != EINTR && errno != EAGAIN)
+            break;
+    }
+    return true;
+}
+
 static enum outcome converse(struct dwarf_session *session, struct dwarf_question *questions,
                              const struct waiting *waiting)
 {
     enum outcome outcome = ANSWERED;
     session->job.board->answered = 0;
+    size_t size = waiting->count * sizeof *questions;
     VEC_FOREACH(worker, &session->workers)
-        worker_send(worker->socket, questions, waiting->count * sizeof *questions);
+        worker->stalled = !send_patiently(session, worker, &size, sizeof size, waiting) ||
+                          !send_patiently(session, worker, questions, size, waiting);
     VEC_FOREACH(worker, &session->workers) {
-        if (!await_reply(session, worker, waiting)) {
+        if (worker->stalled || !await(session, worker, POLLIN, waiting)) {
             kill(worker->pid, SIGKILL);
             outcome = MAX_OF(outcome, STALLED);
         } else if (!receive_reply(session, worker, questions, waiting->count)) {

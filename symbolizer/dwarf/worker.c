@@ -50,7 +50,7 @@ static bool transfer(int socket, void *bytes, size_t size, bool sending)
     return true;
 }
 
-bool worker_send(int socket, const void *bytes, size_t size)
+static bool send_message(int socket, const void *bytes, size_t size)
 {
     return transfer(socket, &size, sizeof size, true) &&
            transfer(socket, (void *)bytes, size, true);
@@ -72,14 +72,18 @@ static void give_up(void)
     _exit(EXIT_FAILURE);
 }
 
-/* It must not print, dump core, run the parent's handlers or hold the parent's files open. */
+/* It must not print, dump core, run the parent's handlers or hold the parent's files open.
+ * A request to stop reaches the whole process group, but the parent may have more to ask first. */
 static void detach(int socket)
 {
-    sigset_t none;
-    sigemptyset(&none);
+    static const int requests_to_stop[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(requests_to_stop); i++)
+        sigaddset(&blocked, requests_to_stop[i]);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
     for (int number = 1; number < SIGRTMIN; number++)
         signal(number, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     alloc_on_failure(give_up);
 
@@ -160,7 +164,8 @@ static void answer_all(struct worker *worker, const struct dwarf_question *quest
     VEC_FOREACH(task, &tasks) {
         if (!claim(worker, task->unit))
             continue;
-        if (answered++ % QUESTIONS_PER_CHECK == 0)
+        /* A split unit is in a file of its own, whose size the patience does not count. */
+        if (answered++ % QUESTIONS_PER_CHECK == 0 || task[-1].unit != task->unit)
             renew_patience(worker->job);
         answer(worker, &questions[task->question], task->question);
         worker->job->board->answered++;
@@ -192,7 +197,7 @@ void worker_run(const struct worker_job *job, unsigned number, int socket)
         answer_all(&worker, (const void *)request.data,
                    request.size / sizeof(struct dwarf_question));
         report_trouble(&worker);
-        worker_send(SOCKET_FD, worker.reply.data, worker.reply.size);
+        send_message(SOCKET_FD, worker.reply.data, worker.reply.size);
     }
     _exit(EXIT_SUCCESS);
 }

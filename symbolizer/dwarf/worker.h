@@ -37,8 +37,7 @@ struct worker_job {
 /* Call it right after fork(). `number` counts from 1. It ends the process when `socket` closes. */
 _Noreturn void worker_run(const struct worker_job *job, unsigned number, int socket);
 
-/* Each returns false if the other end is gone. */
-bool worker_send(int socket, const void *bytes, size_t size);
+/* False if the other end is gone. */
 bool worker_receive(int socket, struct buffer *message);
 
 #endif

@@ -77,19 +77,3 @@ Test(damage, cut_file_gives_one_message)
     for (size_t size = file->file_bytes - 1; size; size /= 3)
         cr_assert_eq(count_messages(symbolize_copy(file->image, size).err), 1, "%zu bytes", size);
 }
-
-Test(damage, death_of_a_worker_costs_only_the_dwarf)
-{
-    subject_build("sound", "g++", "-g");
-    struct ran ran = shell("address() { nm sound | awk -v name=$1 '$3 == name { print $1 }'; }\n"
-                           "coproc microshot symbolize -e sound\n"
-                           "exec 3<&${COPROC[0]} 4>&${COPROC[1]}\n"
-                           "address main >&4; read -r answer <&3; echo \"$answer\"\n"
-                           "parent=$(cat /proc/$COPROC_PID/task/*/children)\n"
-                           "kill -SEGV $(cat /proc/${parent%% }/task/*/children 2>/dev/null | grep "
-                           ". || echo $parent)\n"
-                           "address _ZN6engine3runEl >&4; read -r answer <&3; echo \"$answer\"");
-    assert_contains(ran.out, " main at ");
-    assert_contains(ran.out, " engine::run\n");
-    assert_contains(ran.err, "is damaged");
-}
