@@ -161,6 +161,8 @@ static bool has_code(const struct elf_file *file)
 static void adopt(struct module_files *files, struct elf_file *file)
 {
     bool useful = false;
+    if (file->sections_damaged && !files->stale_debug)
+        files->stale_debug = alloc_string(file->path);
     if (has_code(file) &&
         (!files->code || (files->code->sections_damaged && !file->sections_damaged)))
         useful = (files->code = file);
@@ -257,7 +259,7 @@ static void follow_debuglink(struct quest *quest)
         AUTO_ELF struct elf_file *file = open_quietly(paths.items[i]);
         if (file && is_linked_file(file, from, checksum))
             adopt(files, TAKE(file));
-        else if (file && !files->stale_debug && !has_code(file))
+        else if (file && !files->stale_debug && (file->sections_damaged || !has_code(file)))
             files->stale_debug = alloc_string(file->path);
     }
 }

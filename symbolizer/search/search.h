@@ -21,7 +21,7 @@ struct module_files {
 
     /* What went wrong, for the user. */
     char *obstacle;    /* why the file in the module's own place was no use */
-    char *stale_debug; /* a debug file in the right place, but of another build */
+    char *stale_debug; /* a debug file in the right place, but cut or of another build */
     bool unchecked;    /* the recording has nothing to tell one build from another */
     bool lacks_supplement;
 };

@@ -67,6 +67,18 @@ Test(places, file_of_another_build_is_never_used)
     cr_assert_eq(count_messages(err), 1);
 }
 
+Test(places, cut_debug_file_gives_one_warning)
+{
+    static const char *const flags[] = {"-g", "-g -Wl,--build-id=none"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        record_stripped(flags[i]);
+        const char *err = assert_unnamed("truncate -s -100 kept/app.debug", "--debug-dir kept");
+        assert_contains(err, "kept/app.debug is of another build, or damaged");
+        cr_assert_eq(count_messages(err), 1);
+        shell_ok("rm -r kept");
+    }
+}
+
 Test(places, named_file_of_another_build_is_told)
 {
     record_stripped("-g");
