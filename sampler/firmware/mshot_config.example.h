@@ -1,5 +1,5 @@
 /* Copy this to mshot_config.h in a folder on your include path. Only MSHOT_MEMORY is required; the
- * others show their defaults. docs/firmware.md explains each. */
+ * others show their defaults. docs/firmware-reference.md explains each. */
 
 /* The start and end of each range that can be read without a fault: every RAM that holds a stack,
  * then the flash that holds tasks' names and asserts' texts. */

@@ -105,9 +105,9 @@ static void describe_fault(struct repair *repair, struct profile_moment *crash)
     crash->fault_status.count = 0;
 }
 
-/* After a watchdog's reset, or a fault that could not save its PC, the last sample is all there is
- * to tell where it happened. */
-static void borrow_last_sample(struct repair *repair, struct profile_moment *crash)
+/* Of the task that crashed, if that is known. */
+static const struct profile_sample *last_sample(const struct repair *repair,
+                                                const struct profile_moment *crash)
 {
     const struct profile_sample *last = NULL;
     VEC_FOREACH(sample, &repair->profile->samples) {
@@ -115,8 +115,14 @@ static void borrow_last_sample(struct repair *repair, struct profile_moment *cra
         if (is_ours(repair, sample) && same_task && (!last || sample->time_ns >= last->time_ns))
             last = sample;
     }
-    if (!last)
-        return;
+    return last;
+}
+
+/* After a watchdog's reset, or a fault that could not save its PC, the last sample is all there is
+ * to tell where it happened. */
+static void borrow_sample(struct repair *repair, struct profile_moment *crash,
+                          const struct profile_sample *last)
+{
     AUTO_BUFFER struct buffer text = {0};
     buffer_format(&text, "%s%s; the stack is that of the last sample",
                   crash->text ? crash->text : "unknown", crash->registers.count ? "" : " reset");
@@ -126,7 +132,18 @@ static void borrow_last_sample(struct repair *repair, struct profile_moment *cra
     crash->stack = last->stack;
     crash->flags = last->flags;
     crash->thread = last->thread;
+}
+
+static void complete_crash(struct repair *repair, struct profile_moment *crash)
+{
+    describe_fault(repair, crash);
+    const struct profile_sample *last = last_sample(repair, crash);
+    if (!last)
+        return;
+    /* A crash has no time if no handler ran, or if the sampler's state was overwritten. */
     crash->time_ns = MAX_OF(crash->time_ns, last->time_ns);
+    if (!crash->stack)
+        borrow_sample(repair, crash, last);
 }
 
 void firmware_repair_profile(struct profile *profile, uint32_t source, struct elf_file *elf,
@@ -150,9 +167,7 @@ void firmware_repair_profile(struct profile *profile, uint32_t source, struct el
             continue;
         unwind_moment(&repair, moment);
         if (is_crash)
-            describe_fault(&repair, moment);
-        if (is_crash && !moment->stack)
-            borrow_last_sample(&repair, moment);
+            complete_crash(&repair, moment);
     }
     if (repair.ran_without_rules) {
         notify(notifier,

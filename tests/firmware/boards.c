@@ -23,7 +23,7 @@ void build_cases(const char *board)
 {
     build_firmware(board, board, "cases",
                    "PROGRAM='tests/firmware/programs/cases.c tests/firmware/programs/cases_asm.S' "
-                   "LINK_FLAGS=-Wl,--wrap=cpu_describe_task");
+                   "LINK_FLAGS=-Wl,--wrap=cpu_describe_task,--wrap=mshot_hook_current_task");
 }
 
 void run_firmware(const char *name, const char *qemu_options)

@@ -91,7 +91,11 @@ ON_EVERY_BOARD(crash, assert_gives_its_text_and_only_true_callers)
 static void call_through_a_bad_pointer_has_its_callers(const char *board)
 {
     run_case(board, CASE_BAD_POINTER_CALL);
-    assert_begins(crash_stack(), "[unknown] " FOUR_CALLS);
+    /* Only the host can leave such a frame, and a 2 KiB ring has too little of the stack. */
+    if (!strcmp(board, "microbit"))
+        assert_begins(crash_stack(), "[unknown] " FOUR_CALLS);
+    else
+        assert_whole_crash("[unknown] " FOUR_CALLS);
 }
 ON_EVERY_BOARD(crash, call_through_a_bad_pointer_has_its_callers)
 
@@ -132,6 +136,27 @@ static void fault_in_a_hook_leaves_the_crash(const char *board)
 }
 ON_BOARD(crash, fault_in_a_hook_leaves_the_crash, armv8, "virt-armv8")
 ON_BOARD(crash, fault_in_a_hook_leaves_the_crash, riscv, "virt-riscv")
+
+static void crash_is_kept_when_its_task_cannot_be_named(const char *board)
+{
+    run_case(board, CASE_FAULT_IN_CURRENT_TASK_HOOK);
+    assert_contains(shell_ok("microshot info r.mshot"), "in         [unreadable]");
+    assert_whole_crash("mshot_crash fail_assert " FOUR_CALLS);
+}
+ON_BOARD(crash, crash_is_kept_when_its_task_cannot_be_named, riscv, "virt-riscv")
+
+static void overwritten_state_loses_neither_crash_nor_samples(const char *board)
+{
+    run_case(board, CASE_STATE_OVERWRITTEN);
+    assert_whole_crash("mshot_crash fail_assert " FOUR_CALLS);
+    cr_assert_gt(folded_count(shell_ok("microshot fold r.mshot"), "worker;warm_up;spin "), 50);
+    const char *info = shell_ok("microshot info r.mshot");
+    assert_contains(info, "began with: power-on, crashed");
+    assert_contains(info, "Hottest just before the crash");
+    cr_assert_str_eq(info_json(".damaged_blocks"), "0");
+}
+ON_BOARD(crash, overwritten_state_loses_neither_crash_nor_samples, m3, "mps2-an385")
+ON_BOARD(crash, overwritten_state_loses_neither_crash_nor_samples, riscv, "virt-riscv")
 
 Test(crash, tasks_that_do_not_fit_are_told_of)
 {

@@ -30,7 +30,7 @@ static void assert_crash_agrees_with_gdb(void)
                                 "sed 's/\\.S:.*/.S/'");
     const char *theirs = shell_ok(
         "pc=$(microshot info r.mshot | awk '$1 == \"pc\" { print $2; exit }'); . board.sh; "
-        "timeout 60 gdb-multiarch -batch -nx demo.elf -ex 'set backtrace limit 8' -ex \"target "
+        "gdb-multiarch -batch -nx demo.elf -ex 'set backtrace limit 8' -ex \"target "
         "remote | exec $qemu demo.bin -nic none -display none -serial none -monitor none -S -gdb "
         "stdio\" -ex 'tbreak sensor_task' -ex continue -ex 'set samples_taken = 1000000' "
         "-ex \"break *$pc\" -ex continue -ex backtrace -ex kill | "
@@ -55,6 +55,9 @@ static void profile_and_crash_are_right(const char *board)
     if (!strcmp(board, "virt-armv8"))
         cr_assert_gt(folded_count(folded, "second CPU;"), 100);
 
+    double latest = folded_count(shell_ok("microshot fold --last 20ms r.mshot"), "");
+    cr_assert(latest > 0 && latest < folded_count(folded, ""), "the samples have no times");
+
     assert_crash_agrees_with_gdb();
     const char *tasks = shell_ok("microshot info r.mshot | awk '/^Task/ { print $2 } "
                                  "/^  #1 / { print $2 }' | xargs");
@@ -65,10 +68,27 @@ static void profile_and_crash_are_right(const char *board)
 }
 ON_EVERY_BOARD(demo, profile_and_crash_are_right)
 
+/* Two tests share a build, to save its time. */
+static void run_with_other_settings(void)
+{
+    build_firmware("mps2-an385", "other-settings", "demo",
+                   "SETTINGS='-DMSHOT_COMPRESS=0 -DMSHOT_RING_BYTES=40960 "
+                   "-include tests/firmware/programs/late_clock.h'");
+    run_firmware("demo", "");
+}
+
+Test(demo, clock_may_start_late_and_wrap)
+{
+    run_with_other_settings();
+    cr_assert_str_eq(info_json(".overwritten"), "0", "the first sample must be among them");
+    cr_assert_float_eq(folded_count(shell_ok("microshot fold --last 1s r.mshot"), ""), 1000, 1);
+    cr_assert_eq(folded_count(shell_ok("microshot fold --last 5s r.mshot"), ""),
+                 folded_count(shell_ok("microshot fold r.mshot"), ""));
+}
+
 Test(demo, works_without_the_encoder)
 {
-    build_firmware("mps2-an385", "no-encoder", "demo", "SETTINGS=-DMSHOT_COMPRESS=0");
-    run_firmware("demo", "");
+    run_with_other_settings();
     assert_lacks(shell_ok("arm-none-eabi-nm demo.elf"), "mshot_encode");
     const char *folded = shell_ok("microshot fold --no-inline r.mshot");
     cr_assert_geq(folded_count(folded, ""), 1000);

@@ -9,7 +9,8 @@ __attribute__((used)) uint8_t *const mshot_fault_stack_end = fault_stack + sizeo
 __attribute__((used)) uint8_t *const mshot_fault_stack_end = (uint8_t *)(&mshot_ring + 1);
 #endif
 
-#define NO_ROOM_NOTE "more tasks did not fit"
+#define NO_ROOM_NOTE    "more tasks did not fit"
+#define UNREADABLE_NAME ((const char *)UINTPTR_MAX)
 
 enum {
     MAX_CAUSE_BYTES = MSHOT_RING_IS_SMALL ? 64 : 160,
@@ -95,7 +96,7 @@ bool mshot_store_task(const struct mshot_task *task, const struct mshot_context 
 {
     struct mshot_cpu *cpu = this_cpu();
     struct mshot_lane *lane = &cpu->lane;
-    if (!mshot_run.crashing || !lane->header)
+    if (mshot_run.crashing != MSHOT_YES || !lane->header)
         return false;
 
     begin_moment(cpu, MSHOT_RECORD_TASK, task->name, saved->pc);
@@ -118,10 +119,18 @@ __attribute__((weak)) void mshot_hook_list_tasks(void)
 {
 }
 
-static bool put_crash(struct mshot_cpu *cpu, const struct mshot_fault *fault,
-                      const struct mshot_task *task, bool with_registers)
+/* A later crash goes among its run's samples, without registers, and is overwritten as they are. */
+static bool put_crash(const struct mshot_fault *fault, const struct mshot_task *task, bool is_first)
 {
+    struct mshot_cpu *cpu = this_cpu();
+    unsigned number = (unsigned)(cpu - mshot_run.cpus);
+    if (is_first)
+        mshot_open_crash_lane(number);
+    else
+        mshot_open_next_lane(number);
     struct mshot_lane *lane = &cpu->lane;
+    lane->end -= NOTE_BYTES;
+
     const uintptr_t *registers = fault->registers;
     begin_moment(cpu, MSHOT_RECORD_CRASH, task->name, fault->pc);
     if (fault->pc == ((uintptr_t)mshot_crash & ~(uintptr_t)1)) {
@@ -129,7 +138,7 @@ static bool put_crash(struct mshot_cpu *cpu, const struct mshot_fault *fault,
                        MAX_CAUSE_BYTES);
     }
     put_varints(lane, MSHOT_MOMENT_FAULT_STATUS, fault->status, MSHOT_FAULT_MAX_VALUES);
-    for (unsigned i = 0; with_registers && i < MSHOT_PORT_REGISTERS; i++) {
+    for (unsigned i = 0; is_first && i < MSHOT_PORT_REGISTERS; i++) {
         if (!(fault->unknown_registers >> i & 1))
             put_register(lane, i, registers[i]);
     }
@@ -144,28 +153,21 @@ static bool put_crash(struct mshot_cpu *cpu, const struct mshot_fault *fault,
 void mshot_store_crash(const struct mshot_fault *fault)
 {
     /* A hook has faulted. What was committed before it stays. */
-    if (mshot_run.crashing)
+    if (mshot_run.crashing == MSHOT_YES)
         mshot_hook_after_crash();
-    mshot_run.crashing = true;
-    mshot_pause();
-    if (!mshot_run.reset_reason || !mshot_ring_is_ours())
-        mshot_start(MSHOT_RESET_UNKNOWN);
+    mshot_prepare_for_crash();
 
+    /* What caused the crash may have ruined the scheduler's data too, so the crash is stored once
+     * before any hook runs, and again with its task. */
     struct mshot_task task;
-    task.name = NULL;
+    task.name = UNREADABLE_NAME;
     task.stack_start = task.stack_end = 0;
-    mshot_hook_current_task(&task);
-
-    /* A later crash goes among its run's samples, and is overwritten as they are. */
-    struct mshot_cpu *cpu = this_cpu();
-    unsigned number = (unsigned)(cpu - mshot_run.cpus);
     bool is_first = !mshot_has_crash();
     if (is_first)
-        mshot_open_crash_lane(number);
-    else
-        mshot_open_next_lane(number);
-    cpu->lane.end -= NOTE_BYTES;
-    if (put_crash(cpu, fault, &task, is_first))
+        put_crash(fault, &task, true);
+    task.name = NULL;
+    mshot_hook_current_task(&task);
+    if (put_crash(fault, &task, is_first))
         mshot_hook_list_tasks();
     mshot_hook_after_crash();
 }

@@ -18,6 +18,13 @@ extern const struct {
     uint8_t id[];
 } mshot_build_id_note;
 
+static const char reasons[][9] = {
+    [MSHOT_RESET_UNKNOWN] = "unknown",   [MSHOT_RESET_POWER_ON] = "power-on",
+    [MSHOT_RESET_PIN] = "pin",           [MSHOT_RESET_SOFTWARE] = "software",
+    [MSHOT_RESET_BROWNOUT] = "brownout", [MSHOT_RESET_WATCHDOG] = "watchdog",
+    [MSHOT_RESET_LOCKUP] = "lockup",
+};
+
 /* Another build may divide the ring otherwise, so it starts afresh. */
 static uint32_t ring_id(void)
 {
@@ -25,7 +32,7 @@ static uint32_t ring_id(void)
                           mshot_build_id_note.id_bytes);
 }
 
-bool mshot_ring_is_ours(void)
+static bool ring_is_ours(void)
 {
     return mshot_ring_header_is_valid(&mshot_ring.header) &&
            mshot_ring.header.ring_id == mshot_le32(ring_id());
@@ -178,16 +185,10 @@ static void keep_reset_as_crash(const char *reason)
 
 void mshot_start(enum mshot_reset reason)
 {
-    static const char reasons[][9] = {
-        [MSHOT_RESET_UNKNOWN] = "unknown",   [MSHOT_RESET_POWER_ON] = "power-on",
-        [MSHOT_RESET_PIN] = "pin",           [MSHOT_RESET_SOFTWARE] = "software",
-        [MSHOT_RESET_BROWNOUT] = "brownout", [MSHOT_RESET_WATCHDOG] = "watchdog",
-        [MSHOT_RESET_LOCKUP] = "lockup",
-    };
     if ((unsigned)reason > MSHOT_RESET_LOCKUP)
         reason = MSHOT_RESET_UNKNOWN;
 
-    if (!mshot_ring_is_ours())
+    if (!ring_is_ours())
         erase_ring();
     else if (reason >= MSHOT_RESET_WATCHDOG && !mshot_has_crash())
         keep_reset_as_crash(reasons[reason]);
@@ -200,12 +201,25 @@ void mshot_start(enum mshot_reset reason)
     mshot_resume();
 }
 
+void mshot_prepare_for_crash(void)
+{
+    mshot_pause();
+    uintptr_t reason = (uintptr_t)mshot_run.reset_reason;
+    if (mshot_run.crashing || reason - (uintptr_t)reasons >= sizeof reasons) {
+        for (size_t i = 0; i < sizeof mshot_run; i++)
+            ((volatile uint8_t *)&mshot_run)[i] = 0;
+    }
+    mshot_run.crashing = MSHOT_YES;
+    if (!reason || !ring_is_ours())
+        mshot_start(MSHOT_RESET_UNKNOWN);
+}
+
 void mshot_pause(void)
 {
-    mshot_run.sampling = false;
+    mshot_run.sampling = 0;
 }
 
 void mshot_resume(void)
 {
-    mshot_run.sampling = mshot_run.reset_reason && !mshot_run.crashing;
+    mshot_run.sampling = mshot_run.reset_reason && !mshot_run.crashing ? MSHOT_YES : 0;
 }

@@ -66,17 +66,22 @@ struct mshot_cpu {
     uintptr_t frames[MSHOT_MAX_DEPTH_KEPT]; /* outermost first */
 };
 
+/* Stands for true where a stray write must not: a main stack that overflows runs through .bss, from
+ * its end. The pattern fits in one Thumb-2 instruction. */
+#define MSHOT_YES 0x9d009d00u
+
 struct mshot_run {
     struct mshot_cpu cpus[MSHOT_CPUS];
-    const char *reset_reason; /* NULL until the run has started */
-    volatile bool sampling, crashing;
+    const char *reset_reason;             /* NULL until the run has started */
+    volatile uint32_t crashing, sampling; /* MSHOT_YES or 0 */
 };
 
 extern struct mshot_ring mshot_ring;
 extern struct mshot_run mshot_run;
 
-/* Whether the ring's header is intact, and of this build. */
-bool mshot_ring_is_ours(void);
+/* Ends sampling for good, and leaves the ring and the run fit for storing a crash, even if the run
+ * has not started or either was overwritten. */
+void mshot_prepare_for_crash(void);
 
 /* Each begins a block, with the records that make it stand alone. The first moves a CPU on to its
  * next lane and commits them; the second leaves that to the caller. */

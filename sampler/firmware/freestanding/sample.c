@@ -37,6 +37,15 @@ static inline __attribute__((always_inline)) uintptr_t zigzag(intptr_t value)
     return (uintptr_t)value << 1 ^ (uintptr_t)(value >> (sizeof value * 8 - 1));
 }
 
+/* A step only goes forwards, and may be nearly a whole turn of the clock, as the first is when a
+ * reset leaves the clock running. Its zigzag then has 33 bits. */
+static inline __attribute__((always_inline)) uint8_t *put_time_step(uint8_t *to, uint32_t step)
+{
+    bool goes_on = step >> 6;
+    *to++ = (uint8_t)(step << 1 | goes_on << 7);
+    return goes_on ? put_varint(to, step >> 6) : to;
+}
+
 /* Defines the task if this lane has not. With too many, the last key is defined again. */
 static unsigned task_key(struct mshot_cpu *cpu, const char *name)
 {
@@ -78,7 +87,7 @@ static bool append(struct mshot_cpu *cpu, const struct sample *sample)
     unsigned type = MSHOT_RECORD_ROW;
     if (sample->time_step != cpu->time_step) {
         type |= MSHOT_ROW_TIME_STEP;
-        to = put_varint(to, zigzag((int32_t)(cpu->time_step = sample->time_step)));
+        to = put_time_step(to, cpu->time_step = sample->time_step);
     }
     if (key != cpu->key) {
         type |= MSHOT_ROW_THREAD;
@@ -123,7 +132,7 @@ void mshot_sample_counter(const struct mshot_context *interrupted, uint32_t weig
 #else
     uint32_t now = ++cpu->ticks;
 #endif
-    if (!mshot_run.sampling)
+    if (mshot_run.sampling != MSHOT_YES)
         return;
 
     uintptr_t frames[MSHOT_MAX_DEPTH_KEPT];

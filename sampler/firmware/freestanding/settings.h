@@ -1,4 +1,4 @@
-/* The user's settings, and the default of each. docs/firmware.md explains them. */
+/* The user's settings, and the default of each. docs/firmware-reference.md explains them. */
 #ifndef SAMPLER_FIRMWARE_SETTINGS_H
 #define SAMPLER_FIRMWARE_SETTINGS_H
 
@@ -37,6 +37,10 @@
 
 #ifndef MSHOT_SAMPLE_HZ
 #define MSHOT_SAMPLE_HZ 997
+#endif
+
+#if defined(MSHOT_CLOCK) && !defined(MSHOT_CLOCK_HZ)
+#error "mshot_config.h defines MSHOT_CLOCK(), so it must give its rate as MSHOT_CLOCK_HZ"
 #endif
 
 /* Without an event, a timer takes the samples, and they are the clock unless there is a better. */

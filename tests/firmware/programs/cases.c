@@ -3,6 +3,7 @@
 
 #include "examples/firmware/common/board.h"
 #include "examples/firmware/common/scheduler.h"
+#include "sampler/firmware/freestanding/ring.h"
 
 #define KEPT __attribute__((section(".noinit")))
 
@@ -15,7 +16,6 @@ static volatile bool fault_at_next_sample;
 
 void fault_with_registers(void), fault_with_odd_registers_pushed(void);
 void spin_without_cfi(unsigned rounds);
-extern uint32_t mshot_ring[MSHOT_RING_BYTES / 4];
 
 static NOT_INLINED void spin(unsigned rounds)
 {
@@ -230,6 +230,24 @@ void __wrap_cpu_describe_task(const uintptr_t *saved, struct mshot_context *cont
         mshot_store_task(&scheduler_tasks[1].about, context);
 }
 
+/* It is wrapped only for the fault handler, since the sampler's file has a weak definition. */
+void __real_mshot_hook_current_task(struct mshot_task *task);
+void __wrap_mshot_hook_current_task(struct mshot_task *task)
+{
+    if (scenario == CASE_FAULT_IN_CURRENT_TASK_HOOK)
+        sink = REGISTER(BOARD_BAD_ADDRESS);
+    __real_mshot_hook_current_task(task);
+}
+
+/* As a stack does that overflows into .bss, and some samples' time before the crash. */
+static void overwrite_state(void)
+{
+    for (size_t i = sizeof mshot_run / 4; i--;)
+        ((volatile uint32_t *)&mshot_run)[i] = 0x70000001;
+    for (uint32_t start = samples_taken; samples_taken - start < 3;)
+        spin(100);
+}
+
 static void worker(void)
 {
     if (boots > 1)
@@ -270,6 +288,10 @@ static void worker(void)
     case CASE_FOREVER:
         warm_up(UINT32_MAX);
         break;
+    case CASE_STATE_OVERWRITTEN:
+        overwrite_state();
+        first(fail_assert);
+        break;
     case CASE_NONSENSE_BOUNDS:
         spoil_tasks();
         /* fall through */
@@ -288,10 +310,10 @@ static void idle(void)
 /* Noise that passes for a ring at first glance. */
 static void fill_ring_with_noise(void)
 {
-    uint32_t noise = 1;
+    uint32_t noise = 1, *words = (uint32_t *)&mshot_ring;
     for (size_t i = 0; i < MSHOT_RING_BYTES / 4; i++)
-        mshot_ring[i] = noise = noise * 1664525 + 1013904223;
-    mshot_ring[0] = 0x184d2a5a;
+        words[i] = noise = noise * 1664525 + 1013904223;
+    words[0] = 0x184d2a5a;
 }
 
 int main(void)

@@ -8,5 +8,8 @@
 #define MSHOT_EVENT       "cycles"
 #define MSHOT_PERIOD      31013
 
+/* The processor never sleeps and QEMU runs it at 1 GHz, so the samples serve as the clock. */
+#define MSHOT_CLOCK_HZ (1000000000 / MSHOT_PERIOD)
+
 #define BOARD_TASK_STACK_BYTES 2048
 #define BOARD_BAD_ADDRESS      0x70000000
