@@ -8,7 +8,11 @@ shift
 qemu='' ram='' ram_bytes=''
 # shellcheck source=/dev/null
 . "$(dirname "$image")/board.sh"
-limit_seconds=${LIMIT_SECONDS:-60}
+
+# A busy machine only makes a run slow, so the close limit is on the processor's time. The other is
+# for firmware that sleeps for ever.
+cpu_seconds=30 wall_seconds=600
+ulimit -t "$cpu_seconds"
 
 monitor_commands() {
     until grep -q '^Halted' serial.log; do
@@ -22,11 +26,11 @@ monitor_commands() {
 rm -f ram.bin
 : >serial.log
 # shellcheck disable=SC2086 # a command and its options
-monitor_commands | timeout "$limit_seconds" $qemu "$image" -nic none -display none \
+monitor_commands | timeout "$wall_seconds" $qemu "$image" -nic none -display none \
     -serial file:serial.log -monitor stdio "$@" >/dev/null 2>qemu.log || true
 if [ ! -s ram.bin ]; then
     cat qemu.log >&2
-    echo "$image did not halt within $limit_seconds seconds" >&2
+    echo "$image did not halt within $cpu_seconds s of CPU time, or $wall_seconds s in all" >&2
     exit 1
 fi
 rm qemu.log

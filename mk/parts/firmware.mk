@@ -31,12 +31,13 @@ $(BUILD)/tests/firmware: $(FIRMWARE_TESTS) $(BUILD)/obj/tests/support/shell.o $(
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(LIBS) -lcriterion -o $@
 
+# A command may wait for another test's build, and then for QEMU, which has limits of its own.
 .PHONY: test-firmware
 test-firmware: ## Run firmware on seven boards in QEMU
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) $(FIRMWARE_PACKAGES) \
 		gdb-multiarch clang cmake libnewlib-arm-none-eabi)
 	@$(REMAKE) $(BUILD)/microshot $(BUILD)/tests/firmware
-	@scripts/run-tests.sh '$(FILTER)' $(BUILD)/tests/firmware
+	@COMMAND_SECONDS=900 scripts/run-tests.sh '$(FILTER)' $(BUILD)/tests/firmware
 
 # clang-tidy sees each file as the board that uses it does.
 firmware-tidy = $(patsubst %,$(BUILD)/tidy/%.ok,$(call sources,$(1))): TIDY_FLAGS = \

@@ -42,7 +42,7 @@ static void start_target(void)
 
     /* A slower processor takes more samples in the same number of instructions. */
     AUTO_FREE char *command =
-        alloc_format("exec timeout 900 qemu-system-arm -M mps2-an385 -icount shift=9 -kernel "
+        alloc_format("exec timeout 3600 qemu-system-arm -M mps2-an385 -icount shift=9 -kernel "
                      "cases.bin -nic none "
                      "-display none -serial none -monitor none -S -gdb stdio %s 2>/dev/null",
                      scenario_option(CASE_FOREVER));

@@ -81,7 +81,7 @@ static struct ran run_line(const char *line, bool as_nobody)
                                "--clear-groups",
                                "timeout",
                                "--kill-after=5",
-                               "120",
+                               getenv("COMMAND_SECONDS") ?: "120",
                                "bash",
                                "-o",
                                "pipefail",
