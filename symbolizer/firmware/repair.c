@@ -97,6 +97,8 @@ static void describe_fault(struct repair *repair, struct profile_moment *crash)
     if (crash->fault_status.count && !crash->text) {
         struct firmware_fault fault = {0};
         firmware_fault_decode(crash->fault_status.items, crash->fault_status.count, &fault);
+        if (crash->registers.count && !crash->pc && !crash->stack)
+            buffer_format(&fault.text, "; the PC could not be saved, as when a stack overflows");
         crash->text = profile_text(repair->profile, buffer_text(&fault.text));
         crash->has_fault_address = fault.has_address;
         crash->fault_address = fault.address;

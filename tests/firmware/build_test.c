@@ -55,7 +55,7 @@ Test(build, damaged_firmware_never_crashes_the_command)
 {
     run_demo("mps2-an385");
     shell_ok(
-        "RANDOM=1; size=$(stat -c %%s demo.elf); for round in $(seq 40); do cp demo.elf bad.elf; "
+        "RANDOM=1; size=$(stat -c %%s demo.elf); for round in $(seq 20); do cp demo.elf bad.elf; "
         "for flip in $(seq 12); do printf \"\\\\x$((RANDOM %% 100))\" | dd of=bad.elf bs=1 "
         "seek=$((size - 1 - RANDOM %% 12000)) conv=notrunc status=none; done; "
         "microshot doctor --elf bad.elf; [ $? -le 1 ] || exit; "

@@ -115,8 +115,10 @@ static void endless_recursion_does_not_fault_the_handler(const char *board)
     assert_contains(info, "in         worker");
     assert_contains(info, "Task idle");
     assert_contains(shell_ok("microshot fold r.mshot"), ";recurse;recurse;recurse;");
-    if (strncmp(board, "virt", 4))
+    if (strncmp(board, "virt", 4)) {
         assert_contains(crash_stack(), "recurse recurse");
+        assert_contains(info_json(".crash.cause"), "as when a stack overflows");
+    }
 }
 ON_ALL_BUT_SPARC(crash, endless_recursion_does_not_fault_the_handler)
 

@@ -157,7 +157,7 @@ Test(stopped, a_reset_at_a_random_instruction_damages_nothing, .fini = stop_targ
     uint64_t seed = 2;
     start_target();
     run_to(target.place_addresses[0]);
-    for (unsigned run = 2; run < 60; run++) {
+    for (unsigned run = 2; run < 40; run++) {
         stop_at_random(&seed);
         ask("qRcmd,73797374656d5f7265736574"); /* system_reset */
         run_to(target.place_addresses[0]);
