@@ -14,12 +14,16 @@
 /* A thread that has run for less would hardly have had a sample. */
 #define NOTICEABLE_CPU_NS (10 * NS_PER_MS)
 
+/* What a thread may still use after its last destructor. */
+#define ENDING_CPU_NS NS_PER_MS
+
 /* In a static program nothing comes after us, and libc has it under this name too. */
 extern thread_creator __pthread_create __attribute__((weak));
 
 static pthread_key_t ending_key;
 static void (*last_end_hook)(void);
 static unsigned births;         /* threads that exist and whose tid is not noted yet */
+static uint64_t ended_cpu_ns;   /* of threads that we knew, or that ended before we began */
 static bool first_thread_ended; /* it stays in /proc until the last one ends */
 
 thread_creator *threads_real_creator(void)
@@ -54,6 +58,8 @@ static void end_thread(void *round)
         return;
     crash_settle();
     thread_disarm(thread);
+    __atomic_fetch_add(&ended_cpu_ns, system_thread_cpu_ns(thread->tid) + ENDING_CPU_NS,
+                       __ATOMIC_SEQ_CST);
     signal_bits mask = system_change_mask(SIG_BLOCK, ALL_SIGNALS);
     this_thread = NULL;
     if (altstack_take_back())
@@ -69,8 +75,17 @@ static void watch_for_end(void)
     pthread_setspecific(ending_key, &ending_key);
 }
 
+static uint64_t process_cpu_ns(void)
+{
+    struct timespec time = {0};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 void threads_prepare(void (*on_last_end)(void))
 {
+    uint64_t own_ns = system_thread_cpu_ns(gettid());
+    ended_cpu_ns = MAX_OF(process_cpu_ns(), own_ns) - own_ns;
     last_end_hook = on_last_end;
     pthread_key_create(&ending_key, end_thread);
     watch_for_end();
@@ -193,12 +208,12 @@ bool threads_scan(void)
 
 static bool is_stranger(pid_t tid)
 {
-    if (!tid || tid == gettid() || (first_thread_ended && tid == getpid()))
+    if (first_thread_ended && tid == getpid())
         return false;
     for (struct sampled_thread *thread = thread_first(); thread; thread = thread->next)
         if (thread->tid == tid)
             return false;
-    return system_thread_cpu_ns(tid) > NOTICEABLE_CPU_NS;
+    return true;
 }
 
 static pid_t tid_in_name(const char *name)
@@ -209,22 +224,38 @@ static pid_t tid_in_name(const char *name)
     return tid;
 }
 
-/* opendir() would allocate, and the caller may have interrupted malloc. */
-void threads_count_strangers(void)
+/* Returns their CPU time. opendir() would allocate, and the caller may have interrupted malloc. */
+static uint64_t count_living_strangers(void)
 {
     int folder = syscall(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC);
     if (folder < 0)
-        return;
+        return 0;
+    uint64_t total_ns = 0;
     struct dirent64 room;
     for (long size; (size = syscall(SYS_getdents64, folder, &room, sizeof(room))) > 0;) {
         for (const char *at = (char *)&room; at < (char *)&room + size;) {
             const struct dirent64 *entry = (const void *)at;
-            queue_count(&process_queue()->unsampled_threads,
-                        is_stranger(tid_in_name(entry->d_name)));
+            pid_t tid = tid_in_name(entry->d_name);
+            uint64_t cpu_ns = tid && is_stranger(tid) ? system_thread_cpu_ns(tid) : 0;
+            queue_count(&process_queue()->unsampled_threads, cpu_ns > NOTICEABLE_CPU_NS);
+            total_ns += cpu_ns;
             at += entry->d_reclen;
         }
     }
     syscall(SYS_close, folder);
+    return total_ns;
+}
+
+/* Those that have ended show only as time that no thread explains, and count as one. Other threads
+ * run on and end meanwhile; in this order of reading, that can only explain too much. */
+void threads_count_strangers(void)
+{
+    uint64_t used_ns = process_cpu_ns(), explained_ns = count_living_strangers();
+    for (struct sampled_thread *thread = thread_first(); thread; thread = thread->next)
+        if (thread->is_taken && thread->tid)
+            explained_ns += system_thread_cpu_ns(thread->tid);
+    explained_ns += __atomic_load_n(&ended_cpu_ns, __ATOMIC_SEQ_CST);
+    queue_count(&process_queue()->unsampled_threads, used_ns > explained_ns + NOTICEABLE_CPU_NS);
 }
 
 void threads_arm_all(void)
@@ -243,6 +274,7 @@ void threads_disarm_all(void)
 void threads_forget_parent(void)
 {
     births = 0;
+    ended_cpu_ns = 0;
     first_thread_ended = false;
     thread_forget_parent();
 }

@@ -65,6 +65,13 @@ static struct timespec timespec_of(uint64_t ns)
     return (struct timespec){ns / NS_PER_SECOND, ns % NS_PER_SECOND};
 }
 
+static uint64_t tick_ns(void)
+{
+    struct timespec resolution = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+    return MAX_OF(resolution.tv_nsec, 1);
+}
+
 static int arm_timer(struct trigger *trigger)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
@@ -76,10 +83,13 @@ static int arm_timer(struct trigger *trigger)
     trigger->has_timer = true;
     trigger->accounted_cpu_ns = system_thread_cpu_ns(trigger->tid);
 
-    /* A random phase gives a thread that lives for less than a period its fair chance. */
-    uint64_t period = trigger->plan->timer_period_ns;
-    struct itimerspec times = {timespec_of(period),
-                               timespec_of(1 + hash_u64(units_now_ns()) % period)};
+    /* A thread may live for less than a period, or even a tick. Each of its ticks must be as
+     * likely as any other to be sampled, so the phase is a random number of whole ticks. The first
+     * sample stands for a whole tick, which makes up for the time after the thread's last one. */
+    uint64_t period = trigger->plan->timer_period_ns, tick = tick_ns();
+    uint64_t phase = hash_u64(units_now_ns()) % period / tick * tick;
+    trigger->least_weight_ns = tick;
+    struct itimerspec times = {timespec_of(period), timespec_of(1 + phase)};
     if (syscall(SYS_timer_settime, trigger->timer, 0, &times, NULL) == 0)
         return 0;
     int failure = errno;
@@ -163,7 +173,8 @@ static void read_timer(struct trigger *trigger, int overruns, struct trigger_rea
         reading->missed = overruns;
         periods = 1;
     }
-    add_sample(reading, 0, periods * period);
+    add_sample(reading, 0, MAX_OF(periods * period, trigger->least_weight_ns));
+    trigger->least_weight_ns = 0;
 }
 
 void trigger_read(struct trigger *trigger, const siginfo_t *info, struct trigger_reading *reading)

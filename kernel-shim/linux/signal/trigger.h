@@ -33,6 +33,7 @@ struct trigger {
     bool has_timer;
     int timer;
     uint64_t accounted_cpu_ns; /* the thread's CPU time, as far as the timer has reported it */
+    uint64_t least_weight_ns;  /* of the timer's next sample */
 };
 
 /* What one signal stands for. */

@@ -1,4 +1,6 @@
 /* `record --via signal`: what it samples, and what it says when it cannot. */
+#include <time.h>
+
 #include "tests/sampler/signal/workloads.h"
 
 #define BUILD_SHARES "gcc -O2 -g \"$SOURCE/tests/programs/shares.c\" "
@@ -33,6 +35,17 @@ Test(signal_route, auto_reaches_timers_under_seccomp_and_weighs_by_time)
     cr_assert_str_eq(FACT(".events[0] | .timer_paced and .rate_reached_hz < 1500"), "true");
     cr_assert_float_eq(atof(FACT("(.events[0].weight + .lost * .period) / 1e9 / .cpu_seconds")), 1,
                        0.2);
+}
+
+Test(signal_route, timers_sample_of_a_brief_thread_stands_for_a_whole_tick)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    shell_ok(WITHOUT_PERF RECORD "-F 5000 -- " LIVES "brief_threads");
+    double samples = folded_count(shell_ok("microshot fold --weight samples"), "work_briefly");
+    double weight_ns = folded_count(shell_ok("microshot fold --weight events"), "work_briefly");
+    cr_assert_geq(weight_ns, samples * tick.tv_nsec / 2);
+    cr_assert_str_eq(FACT(".unsampled_threads"), "0");
 }
 
 Test(signal_route, named_event_is_never_replaced_by_a_timer)
@@ -108,7 +121,8 @@ Test(signal_route, thread_that_blocks_sigurg_by_name_is_reported)
 
 Test(signal_route, thread_that_libc_made_is_reported)
 {
-    assert_contains(shell(RECORD "-- " LIVES "notified_thread").err, "could not be sampled");
+    assert_contains(shell(RECORD "-- " LIVES "notified_thread stays").err, "could not be sampled");
+    assert_contains(shell(RECORD "-- " LIVES "notified_thread ends").err, "could not be sampled");
     cr_assert_str_eq(FACT(".unsampled_threads > 0"), "true");
 }
 

@@ -262,11 +262,15 @@ static void thread_destructor(void)
     in_thread(leave_a_value, 0);
 }
 
+static pid_t notified_tid;
+
 static void work_on_notice(union sigval done)
 {
     work(60);
+    notified_tid = gettid();
     sem_post(done.sival_ptr);
-    pause();
+    if (strcmp(arguments[0], "stays") == 0)
+        pause();
 }
 
 /* libc makes this thread without going through pthread_create. */
@@ -281,7 +285,21 @@ static void notified_thread(void)
     CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL);
     sem_wait(&done);
+    while (strcmp(arguments[0], "ends") == 0 && tgkill(getpid(), notified_tid, 0) == 0)
+        usleep(1000);
     _exit(0);
+}
+
+static void *work_briefly(void *unused)
+{
+    count_to(500000);
+    return unused;
+}
+
+static void brief_threads(void)
+{
+    for (int i = 0; i < 300; i++)
+        in_thread(work_briefly, 0);
 }
 
 static void *cancellable(void *unused)
@@ -369,6 +387,7 @@ int main(int argc, char **argv)
         SCENARIO(pulses),
         SCENARIO(thread_destructor),
         SCENARIO(notified_thread),
+        SCENARIO(brief_threads),
         {0},
     };
     return run_scenario(scenarios, argc, argv);
