@@ -21,4 +21,4 @@ HEAVY_SUITES += test-unwind-go
 .PHONY: test-unwind-go
 test-unwind-go: ## Test the unwinding of Go programs, stripped and not, for x86-64 and arm64
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) golang-go)
-	@TEST_GO=1 $(REMAKE) check SUITE=unwind FILTER='go/*'
+	+@TEST_GO=1 $(SUBMAKE) check SUITE=unwind FILTER='go/*'

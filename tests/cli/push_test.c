@@ -52,10 +52,12 @@ Test(push, text_that_would_break_out_of_the_name_or_a_header_is_refused)
     cr_assert_str_eq(requests("length"), "0\n");
 }
 
-/* With no DWARF, so that naming it forks no worker: under ASan, a fork beside threads can hang. */
+/* Static where the route allows: with no DWARF, naming it forks no worker, and under ASan a fork
+ * beside threads can stall. */
 static void build_workload(void)
 {
-    shell_ok("cc -O2 -static \"$SOURCE/tests/programs/shares.c\" -o shares");
+    bool on_perf = shell("microshot record --via perf -- true").status == 0;
+    shell_ok("cc -O2 %s \"$SOURCE/tests/programs/shares.c\" -o shares", on_perf ? "-static" : "");
 }
 
 Test(push, record_sends_every_sample_once_with_names_across_an_outage, .init = build_workload)

@@ -7,7 +7,8 @@ static void record_tables(const char *events)
              "cc -O2 -g $PWD/built/tables.c -o tables");
     if (shell("microshot stat -e page-faults:u true").status != 0)
         cr_skip_test("perf events are not permitted here");
-    shell_ok("microshot record --via perf -d -c 1 -e %s ./tables", events);
+    /* With small copies of the stack, even an ordinary user's buffers hold every fault. */
+    shell_ok("microshot record --via perf --stack-size 4K -d -c 1 -e %s ./tables", events);
 }
 
 /* The self samples of the rows that the jq condition picks. */
@@ -137,11 +138,13 @@ Test(report, decimal_counts_keep_their_value)
 
 Test(report, an_event_is_the_same_whatever_period_is_in_its_name)
 {
-    record_tables("page-faults/period=2/u,minor-faults:u");
+    /* The program repeats every four faults, and an even period would fall in step with it. */
+    record_tables("page-faults/period=3/u,minor-faults:u");
     assert_lacks(shell_ok("microshot report -e page-faults"), "minor-faults");
-    shell_ok("microshot report -e minor-faults,page-faults/period=2/u --json | "
+    shell_ok("microshot report -e minor-faults,page-faults/period=3/u --json | "
              "jq -e '.events | length == 2'");
-    shell_ok("microshot record --via perf -c 1 -e page-faults:u -o other.mshot ./tables && "
+    shell_ok("microshot record --via perf --stack-size 4K -c 1 -e page-faults:u -o other.mshot "
+             "./tables && "
              "microshot diff profile.mshot other.mshot --fail-above 5");
     struct ran ran = shell("microshot report -e minor-faults,cycles");
     cr_assert_eq(ran.status, 1);
