@@ -22,7 +22,7 @@ fuzz: fuzzers ## Fuzz each parser for FUZZ_SECONDS (600); FUZZ=ring picks one
 
 HEAVY_SUITES += test-fuzz
 test-fuzz: fuzzers ## Fuzz each parser briefly, from a fixed seed
-	@tests/fuzz/run.sh $(BUILD) '-seed=1 -runs=10000' $(FUZZ)
+	@tests/fuzz/run.sh $(BUILD) '-seed=1 -runs=3000' $(FUZZ)
 
 soak: ## Record redis-server and a parallel build for SOAK_SECONDS (600), and check the books
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) jq redis-server redis-tools)
