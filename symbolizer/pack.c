@@ -184,15 +184,27 @@ static int by_module(const void *left, const void *right)
     return a->module != b->module ? COMPARE(a->module, b->module) : COMPARE(a->number, b->number);
 }
 
+/* A module packed without DWARF is named afresh, which may find only what is stored already. */
+static bool has_same_lines(const struct profile *profile, const struct profile_location *a,
+                           const struct profile_location *b)
+{
+    return a->line_count == b->line_count &&
+           memcmp(&profile->lines.items[a->first_line], &profile->lines.items[b->first_line],
+                  a->line_count * sizeof(struct profile_line)) == 0;
+}
+
 /* Names are stored in both forms, since the reader chooses. Lines are only ever appended. */
 static void name_twice(struct symbolizer *symbolizer, struct profile *profile,
                        added_locations *added)
 {
-    size_t stored_lines = profile->lines.count;
+    size_t stored_count = profile->locations.count;
+    AUTO_FREE struct profile_location *stored =
+        alloc_copy(profile->locations.items, stored_count * sizeof *stored);
     symbolizer_name_profile(symbolizer, profile);
     for (uint32_t i = 1; i < profile->locations.count; i++) {
         struct profile_location *location = &profile->locations.items[i];
-        if (location->first_line >= stored_lines && !location->symbol &&
+        bool is_news = i >= stored_count || !has_same_lines(profile, location, &stored[i]);
+        if (is_news && !location->symbol &&
             module_has_file(&profile->modules.items[location->module].description) &&
             location->module) {
             VEC_PUSH(added, (struct added_location){i, location->module, location->first_line});

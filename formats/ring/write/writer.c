@@ -365,8 +365,15 @@ struct ring_statistics ring_writer_statistics(const struct ring_writer *writer)
 static struct error *finish(struct ring_writer *writer)
 {
     TRY(flush_all(writer));
-    TRY(store_seal_lane(&writer->store, writer->block));
-    writer->block = (struct block_counts){0};
+    /* A block cannot count what it overwrites itself, so one more follows to say that. */
+    for (;;) {
+        uint64_t overwritten = ring_writer_statistics(writer).overwritten;
+        TRY(store_seal_lane(&writer->store, writer->block));
+        writer->block = (struct block_counts){0};
+        if (ring_writer_statistics(writer).overwritten == overwritten)
+            break;
+        TRY(begin_block(writer));
+    }
     return store_compact(&writer->store);
 }
 

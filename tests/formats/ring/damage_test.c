@@ -52,9 +52,9 @@ Test(damage, a_flipped_bit_anywhere_costs_at_most_its_block_and_is_reported)
     cr_assert_gt(harmed, bytes.size * 9 / 10);
 }
 
-Test(damage, the_oldest_block_of_a_wrapped_ring_is_not_passed_off_as_overwritten)
+static void damage_oldest_block(uint64_t count)
 {
-    AUTO_BUFFER struct buffer bytes = make_recording(RING_MIN_CAPACITY, 2000);
+    AUTO_BUFFER struct buffer bytes = make_recording(RING_MIN_CAPACITY, count);
     struct read_back whole = read_and_verify(bytes.data, bytes.size, 0);
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
     assert_ok(ring_scan_init(&scan, bytes.data, bytes.size));
@@ -64,6 +64,13 @@ Test(damage, the_oldest_block_of_a_wrapped_ring_is_not_passed_off_as_overwritten
     cr_assert_eq(source.damaged_blocks, 1);
     cr_assert_eq(source.overwritten, whole.source.overwritten);
     cr_assert_eq(source.samples + source.damaged_samples, whole.source.samples);
+}
+
+Test(damage, the_oldest_block_of_a_wrapped_ring_is_not_passed_off_as_overwritten)
+{
+    /* For some of these lengths, closing overwrites a block too. */
+    for (uint64_t count = 600; count < 630; count++)
+        damage_oldest_block(count);
 }
 
 Test(damage, a_writer_killed_at_any_moment_loses_nothing_that_it_stored)
