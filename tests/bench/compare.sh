@@ -20,11 +20,12 @@ recorder() {
     esac
 }
 
-# Prints the shell line that folds what a profiler recorded of PROGRAM.
+# Prints the shell line that folds what a profiler recorded of PROGRAM. perf is spared inlined
+# frames, which can take it minutes.
 folding() {
     case $1 in
     microshot*) echo 'microshot fold data' ;;
-    perf*) echo "perf script -i data -F comm,ip,sym | awk -f '$SOURCE/tests/bench/support/collapse.awk'" ;;
+    perf*) echo "perf script --no-inline -i data -F comm,ip,sym | awk -f '$SOURCE/tests/bench/support/collapse.awk'" ;;
     gperftools) echo "google-pprof --collapsed '$2' \$(ls -S data* | head -n 1)" ;;
     esac
 }

@@ -4,6 +4,8 @@ set -euo pipefail
 # shellcheck source=tests/bench/support/workloads.sh
 . "$(dirname "$0")/support/workloads.sh"
 
+PATIENCE=20
+
 if ! quietly microshot record --via perf -- true; then
     echo "skipped: the perf route is not permitted here"
     exit 0
@@ -15,8 +17,10 @@ for name in python3 g++; do
     quietly perf record --no-buildid-cache -e cpu-clock -F 2999 --call-graph dwarf -m 4096 -o perf.data -- \
         microshot record --via perf -e cpu-clock -F 2999 -o $name.mshot -- "${command[@]}"
     ours=$(for _ in 1 2 3; do seconds microshot fold $name.mshot; done | median)
-    theirs=$(seconds perf script -i perf.data --inline --comms "$name,cc1plus")
-    row $name "$(fact $name.mshot .samples)" "$ours s" "$theirs s" "$(calculate %.0f "$theirs / $ours")"
+    over=
+    theirs=$(seconds timeout $PATIENCE perf script -i perf.data --inline --comms "$name,cc1plus") ||
+        theirs=$PATIENCE over='over '
+    row $name "$(fact $name.mshot .samples)" "$ours s" "$over$theirs s" "$over$(calculate %.0f "$theirs / $ours")"
 done
 rm perf.data*
 

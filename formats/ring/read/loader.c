@@ -3,7 +3,14 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
+#include "base/cleanup.h"
 #include "base/units.h"
+
+struct recent_frame {
+    uint64_t frame;
+    uint32_t location;
+};
 
 static struct profile_source *source_of(struct loader *loader)
 {
@@ -268,13 +275,24 @@ static void add_sample(struct loader *loader, const struct content_sample *sampl
 
 static void add_stacks(struct loader *loader, const struct content *content)
 {
+    /* A block repeats few frames many times, and this small table stays in the CPU's cache. */
+    enum {
+        MOST_RECENT = 16384
+    };
+    size_t size = 1;
+    while (size < MIN_OF(content->nodes.count, MOST_RECENT))
+        size *= 2;
+    AUTO_FREE struct recent_frame *recent = alloc_zeroed(size, sizeof *recent);
+
     VEC_RESERVE(&loader->stacks, content->nodes.count);
     uint32_t *stacks = loader->stacks.items;
     stacks[0] = 0;
     for (size_t i = 1; i < content->nodes.count; i++) {
         const struct content_node *node = &content->nodes.items[i];
-        stacks[i] = profile_stack(loader->profile, stacks[node->parent],
-                                  loader_location(loader, node->frame));
+        struct recent_frame *known = &recent[hash_u64(node->frame) & (size - 1)];
+        if (!known->location || known->frame != node->frame)
+            *known = (struct recent_frame){node->frame, loader_location(loader, node->frame)};
+        stacks[i] = profile_stack(loader->profile, stacks[node->parent], known->location);
     }
 }
 
