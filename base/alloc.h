@@ -19,6 +19,16 @@ char *alloc_string(const char *text);
 char *alloc_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *alloc_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 
+/* Formats the variable arguments of the calling function, whose last named one is `format`. */
+#define ALLOC_FORMATTED(format)                                                                    \
+    ({                                                                                             \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        char *text_ = alloc_vformat(format, arguments_);                                           \
+        va_end(arguments_);                                                                        \
+        text_;                                                                                     \
+    })
+
 #define ALLOC(type) ((type *)alloc_zeroed(1, sizeof(type)))
 
 #endif

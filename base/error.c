@@ -7,16 +7,6 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 
-/* Formats the variable arguments of the calling function. */
-#define FORMATTED(format)                                                                          \
-    ({                                                                                             \
-        va_list arguments;                                                                         \
-        va_start(arguments, format);                                                               \
-        char *text = alloc_vformat(format, arguments);                                             \
-        va_end(arguments);                                                                         \
-        text;                                                                                      \
-    })
-
 static struct error *error_take(char *message)
 {
     struct error *error = ALLOC(struct error);
@@ -26,19 +16,19 @@ static struct error *error_take(char *message)
 
 struct error *error_new(const char *format, ...)
 {
-    return error_take(FORMATTED(format));
+    return error_take(ALLOC_FORMATTED(format));
 }
 
 struct error *error_usage(const char *format, ...)
 {
-    struct error *error = error_take(FORMATTED(format));
+    struct error *error = error_take(ALLOC_FORMATTED(format));
     error->usage = true;
     return error;
 }
 
 struct error *error_from_errno(int errnum, const char *format, ...)
 {
-    AUTO_FREE char *what = FORMATTED(format);
+    AUTO_FREE char *what = ALLOC_FORMATTED(format);
     struct error *error = error_take(alloc_format("%s: %s", what, strerror(errnum)));
     error->errnum = errnum;
     return error;
@@ -47,7 +37,7 @@ struct error *error_from_errno(int errnum, const char *format, ...)
 struct error *error_hint(struct error *error, const char *format, ...)
 {
     if (error) {
-        char *hint = FORMATTED(format); /* which may quote the old one */
+        char *hint = ALLOC_FORMATTED(format); /* which may quote the old one */
         free(error->hint);
         error->hint = hint;
     }
@@ -57,11 +47,19 @@ struct error *error_hint(struct error *error, const char *format, ...)
 struct error *error_wrap(struct error *error, const char *format, ...)
 {
     if (error) {
-        AUTO_FREE char *context = FORMATTED(format);
+        AUTO_FREE char *context = ALLOC_FORMATTED(format);
         AUTO_FREE char *cause = error->message;
         error->message = alloc_format("%s: %s", context, cause);
     }
     return error;
+}
+
+void error_keep_first(struct error **first, struct error *error)
+{
+    if (*first)
+        error_free(error);
+    else
+        *first = error;
 }
 
 void error_free(struct error *error)

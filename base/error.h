@@ -24,6 +24,9 @@ struct error *error_from_errno(int errnum, const char *format, ...) PRINTF_LIKE(
 struct error *error_hint(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 struct error *error_wrap(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Stores `error`, which may be NULL, in `*first`; or frees it, if there is one already. */
+void error_keep_first(struct error **first, struct error *error);
+
 void error_free(struct error *error);
 
 /* Returns from the calling function if `call` fails. */

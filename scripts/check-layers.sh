@@ -17,7 +17,7 @@ may() {
 
 may include
 may base
-may unwind base
+may unwind base formats/elf formats/firmware
 may formats base
 may kernel-shim base unwind
 may sampler base unwind formats kernel-shim

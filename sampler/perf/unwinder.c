@@ -4,7 +4,6 @@
 #include "base/alloc.h"
 #include "kernel-shim/linux/perf/registers.h"
 #include "sampler/perf/module_code.h"
-#include "unwind/hosted/fallback.h"
 
 const struct unwind_mapping *unwinder_find_code(const struct address_space *space, uint64_t address)
 {
@@ -27,7 +26,6 @@ void unwinder_init(struct unwinder *unwinder, size_t capacity)
         .machine = perf_registers.machine,
         .cache = &unwinder->cache,
         .find_mapping = find_mapping,
-        .fallback = unwind_with_libunwind,
     };
     unwind_cache_init(&unwinder->cache, alloc_zeroed(1, UNWIND_CACHE_DEFAULT_BYTES),
                       UNWIND_CACHE_DEFAULT_BYTES);
