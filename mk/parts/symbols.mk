@@ -7,7 +7,7 @@ LIBDWARF_LIBS   ?= -ldwarf
 override CPPFLAGS += $(patsubst -I%,-isystem %,$(LIBDWARF_CFLAGS))
 
 REQUIRED += libdeflate-dev:libdeflate.h libdwarf-dev:libdwarf.h liblzma-dev:lzma.h \
-            libiberty-dev:libiberty/demangle.h
+            libiberty-dev:libiberty/demangle.h,demangle.h
 LIBS     += $(LIBDWARF_LIBS) -ldeflate -llzma -liberty
 
 TEST_PACKAGES += g++ clang lld mold llvm dwz debuginfod curl xz-utils python3

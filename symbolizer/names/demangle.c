@@ -2,7 +2,12 @@
 #include "symbolizer/names/demangle.h"
 
 #include <ctype.h>
+/* Debian keeps libiberty's headers in a folder of their own, and Fedora does not. */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 #include <setjmp.h>
 #include <string.h>
 
