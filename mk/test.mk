@@ -3,7 +3,6 @@
 
 TEST_SOURCES := $(foreach s,$(call sources,$(addprefix tests/,$(FOLDERS))),\
                   $(if $(findstring /programs/,$(s)),,$(s)))
-TEST_SUPPORT := $(call sources,tests/support)
 SUITES       := $(foreach f,$(FOLDERS),$(if $(filter tests/$(f)/%,$(TEST_SOURCES)),$(f)))
 TEST_DEFINES  = -DTEST_SOURCE_DIR='"$(CURDIR)"' -DTEST_BUILD_DIR='"$(abspath $(BUILD))"'
 ALL_BUILD_PACKAGES = $(foreach r,$(REQUIRED),$(firstword $(subst :, ,$(r)))) $(BUILD_PACKAGES)

@@ -27,7 +27,7 @@ FIRMWARE_PACKAGES := $(sort $(foreach b,$(BOARDS),$(call board-packages,$(b))))
 BENCH_PACKAGES    += gcc-arm-none-eabi qemu-system-arm
 
 $(FIRMWARE_TESTS): OBJECT_FLAGS += -O0 -Wno-error -Wno-shadow
-$(BUILD)/tests/firmware: $(FIRMWARE_TESTS) $(BUILD)/obj/tests/support/shell.o $(BUILD)/libparts.a
+$(BUILD)/tests/firmware: $(FIRMWARE_TESTS) $(call objects,$(TEST_SUPPORT)) $(BUILD)/libparts.a
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(LIBS) -lcriterion -o $@
 

@@ -17,7 +17,7 @@ HEAVY_SUITES   += test-languages
 LANGUAGE_TESTS := $(call objects,$(wildcard tests/languages/*.c))
 
 $(LANGUAGE_TESTS): OBJECT_FLAGS += -O0 -Wno-error -Wno-shadow
-$(BUILD)/tests/languages: $(LANGUAGE_TESTS) $(BUILD)/obj/tests/support/shell.o $(BUILD)/libparts.a
+$(BUILD)/tests/languages: $(LANGUAGE_TESTS) $(call objects,$(TEST_SUPPORT)) $(BUILD)/libparts.a
 	$(call say,LINK)
 	$(Q)$(LINK) $^ $(LIBS) -lcriterion -o $@
 

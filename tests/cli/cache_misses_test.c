@@ -3,8 +3,7 @@
 
 Test(cache_misses, fall_on_the_pointer_chase_and_not_on_arithmetic)
 {
-    if (shell("microshot record -e cache-misses:u true").status != 0)
-        cr_skip_test("this machine has no PMU that samples cache-misses");
+    require(HAS_CACHE_MISS_SAMPLING);
     shell_ok("cc -O1 $SOURCE/tests/cli/programs/chase.c -o chase");
     const char *folded =
         shell_ok("microshot record -e cache-misses:u ./chase && microshot fold --weight events");

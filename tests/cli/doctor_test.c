@@ -21,10 +21,10 @@ Test(doctor, a_seccomp_filter_is_not_taken_for_paranoia)
 
 Test(doctor, a_low_limit_on_locked_memory_is_found)
 {
-    if (shell("grep -qx '[012]' /proc/sys/kernel/perf_event_paranoid && "
-              "grep -qx 516 /proc/sys/kernel/perf_event_mlock_kb && microshot stat true")
-            .status != 0)
-        cr_skip_test("the kernel's settings are not the usual ones");
+    require(HAS_PERF_EVENTS_UNPRIVILEGED);
+    require_that("grep -qx '[012]' /proc/sys/kernel/perf_event_paranoid && "
+                 "grep -qx 516 /proc/sys/kernel/perf_event_mlock_kb",
+                 "the kernel's settings are not the usual ones");
     const char *text = shell_unprivileged("ulimit -l 0; microshot doctor").out;
     assert_contains(text, "ulimit -l (0 B)");
     assert_contains(text, "sysctl kernel.perf_event_mlock_kb=");

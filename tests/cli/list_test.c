@@ -3,10 +3,9 @@
 
 Test(list, what_is_listed_can_be_counted)
 {
+    require(HAS_PERF_EVENTS);
     const char *names = shell_ok("microshot list --json hardware software | jq -j 'map(.name) | "
                                  "join(\",\")'");
-    if (!*names)
-        cr_skip_test("perf events are not permitted here");
     assert_contains(names, "page-faults");
     shell_ok("microshot stat -e %s true", names);
 }

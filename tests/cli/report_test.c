@@ -5,8 +5,7 @@ static void record_tables(const char *events)
 {
     shell_ok("mkdir built && cp $SOURCE/tests/cli/programs/tables.c built && "
              "cc -O2 -g $PWD/built/tables.c -o tables");
-    if (shell("microshot stat -e page-faults:u true").status != 0)
-        cr_skip_test("perf events are not permitted here");
+    require(HAS_PERF_EVENTS);
     /* With small copies of the stack, even an ordinary user's buffers hold every fault. */
     shell_ok("microshot record --via perf --stack-size 4K -d -c 1 -e %s ./tables", events);
 }

@@ -3,8 +3,7 @@
 
 static void build_workload(void)
 {
-    if (shell_unprivileged("microshot stat -e page-faults:u true").status != 0)
-        cr_skip_test("perf events are not permitted here");
+    require(HAS_PERF_EVENTS_UNPRIVILEGED);
     shell_ok("cc -O1 -no-pie -pthread $SOURCE/tests/cli/programs/counted.c -o counted");
 }
 
@@ -30,11 +29,10 @@ Test(stat, agrees_with_perf_within_one_percent)
 
 Test(stat, a_breakpoint_counts_exactly_its_hits)
 {
-    struct ran ran = shell("microshot stat --json -o counts.json -e "
-                           "mem:0x$(nm counted | awk '/ watched$/ { print $1 }')/8:w:u "
-                           "./counted 3 700 </dev/null");
-    if (strstr(ran.err, "no hardware breakpoints"))
-        cr_skip_test("this machine has no breakpoints");
+    require(HAS_BREAKPOINTS);
+    shell_ok("microshot stat --json -o counts.json -e "
+             "mem:0x$(nm counted | awk '/ watched$/ { print $1 }')/8:w:u "
+             "./counted 3 700 </dev/null");
     cr_assert_eq(shell_number("jq '.[]' counts.json"), 2100);
 }
 
@@ -70,8 +68,7 @@ Test(stat, leaves_the_commands_output_and_status_alone)
 
 Test(stat, never_shows_zero_for_what_it_may_not_count)
 {
-    if (shell_number("cat /proc/sys/kernel/perf_event_paranoid") != 2)
-        cr_skip_test("perf_event_paranoid is not 2");
+    require_that("grep -qx 2 /proc/sys/kernel/perf_event_paranoid", "perf_event_paranoid is not 2");
     struct ran ran = shell_unprivileged("microshot stat -e context-switches sleep 0.01");
     cr_assert_eq(ran.status, 1);
     assert_contains(ran.err, "perf_event_paranoid=1");

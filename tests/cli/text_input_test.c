@@ -109,8 +109,8 @@ Test(perf_script, totals_are_those_of_perf_itself)
 {
     require_program("perf");
     shell_ok("cc -O1 -fno-omit-frame-pointer \"$SOURCE/tests/programs/shares.c\" -o t");
-    if (shell("perf record -N -B -e cpu-clock:u -F 999 -g -o perf.data ./t 200").status != 0)
-        cr_skip_test("perf cannot record here");
+    require(HAS_PERF_EVENTS);
+    shell_ok("perf record -N -B -e cpu-clock:u -F 999 -g -o perf.data ./t 200");
     const char *fields[] = {"", "-F comm,pid,tid,time,event,ip,sym,dso",
                             "-F comm,tid,period,event,ip,sym"};
     double samples = shell_number("perf script -G | wc -l");

@@ -5,8 +5,7 @@
  * glibc's, can deadlock in the child of a process with threads. */
 static void build_workload(void)
 {
-    if (shell("microshot stat -e cpu-clock:u true").status != 0)
-        cr_skip_test("perf events are not permitted here");
+    require(HAS_PERF_EVENTS);
     shell_ok("cc -O2 -static $SOURCE/tests/cli/programs/talker.c -o talker");
 }
 

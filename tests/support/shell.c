@@ -145,12 +145,6 @@ struct ran shell_unprivileged(const char *format, ...)
                     true);
 }
 
-void require_program(const char *name)
-{
-    if (shell("command -v %s", name).status != 0)
-        cr_skip_test("%s is not installed", name);
-}
-
 void write_file(const char *name, const void *bytes, size_t size)
 {
     scratch();

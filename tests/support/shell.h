@@ -9,6 +9,7 @@
 #include <criterion/criterion.h>
 
 #include "base/macros.h"
+#include "tests/support/require.h"
 
 /* The strings live until the test ends. */
 struct ran {
@@ -34,9 +35,6 @@ double shell_number(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Like shell(), but never as root: root becomes nobody, with a copy of the build that it can run.
  */
 struct ran shell_unprivileged(const char *format, ...) PRINTF_LIKE(1, 2);
-
-/* Skips the test, with the reason, unless the program is on the PATH. */
-void require_program(const char *name);
 
 /* Writes a file in scratch(). */
 void write_file(const char *name, const void *bytes, size_t size);

@@ -28,7 +28,7 @@ Test(record_attach, a_process_whose_first_thread_has_ended_is_recorded)
 
 Test(record_attach, each_thread_born_during_the_attach_counts_exactly_once)
 {
-    require_breakpoints();
+    require(HAS_BREAKPOINTS);
     double threads = shell_number("./scenes breed" UNTIL_READY RECORD_HITS
                                   "--stack-size 1K -p $target" GO " && wait $target");
     cr_assert_eq(fact(".samples + .lost"), threads);
@@ -36,7 +36,7 @@ Test(record_attach, each_thread_born_during_the_attach_counts_exactly_once)
 
 Test(record_attach, all_of_2000_threads_are_covered_under_the_usual_limit_on_files)
 {
-    require_breakpoints();
+    require(HAS_BREAKPOINTS);
     shell_ok("ulimit -Sn 1024; ./scenes crowd 2000 1" UNTIL_READY RECORD_HITS "-p $target" GO);
     cr_assert_eq(fact(".samples + .lost"), 2000);
 }
@@ -65,8 +65,8 @@ Test(record_attach, a_program_that_was_replaced_keeps_its_own_names)
 
 Test(record_attach, a_deleted_library_is_unwound_from_memory_without_root)
 {
-    if (shell("grep -qs '[1-9]' /proc/sys/kernel/yama/ptrace_scope").status == 0)
-        cr_skip_test("Yama forbids reading the memory of another process");
+    require_that("! grep -qs '[1-9]' /proc/sys/kernel/yama/ptrace_scope",
+                 "Yama forbids reading the memory of another process");
     build_plugin("a.so", "alpha");
     build_plugin("b.so", "omega");
     struct ran ran = shell_unprivileged(
@@ -78,9 +78,9 @@ Test(record_attach, a_deleted_library_is_unwound_from_memory_without_root)
 
 Test(record_attach, binaries_of_another_mount_namespace_are_found)
 {
-    if (shell("mkdir inside && unshare -Urm mount -t tmpfs none inside").status != 0)
-        cr_skip_test("mount namespaces are not permitted here");
-    shell_ok("cp /bin/true inside/app; unshare -Urm sh -c 'mount -t tmpfs none inside && "
+    require(HAS_USER_NAMESPACES);
+    shell_ok("mkdir inside; cp /bin/true inside/app\n"
+             "unshare -Urm sh -c 'mount -t tmpfs none inside && "
              "cp scenes inside/app && exec inside/app await 50'" UNTIL_READY RECORD_CPU
              "-p $target" GO);
     assert_sampled(folded(""), ";main;scene_await;work;burn");
@@ -88,8 +88,7 @@ Test(record_attach, binaries_of_another_mount_namespace_are_found)
 
 Test(record_attach, a_process_of_another_user_gets_one_clear_message)
 {
-    if (shell("[ $(id -u) = 0 ]").status != 0)
-        cr_skip_test("only root can start a process of another user");
+    require(HAS_ROOT);
     const char *pid = shell_ok("sleep 20 >/dev/null 2>&1 & printf $!");
     struct ran ran = shell_unprivileged("microshot record -p %s", pid);
     shell_ok("kill %s", pid);

@@ -1,8 +1,6 @@
 /* Periods, weights and losses are exact, on events that can be counted exactly. */
 #include "tests/cli/record/stage.h"
 
-#include "kernel-shim/linux/perf/attributes.h"
-
 /* Each CPU has a counter of its own. The small copies keep a loaded machine from losing any. */
 #define PINNED "--stack-size 2K -- taskset -c $(taskset -cp $$ | grep -o '[0-9]*$') "
 
@@ -26,7 +24,7 @@ Test(record_events, under_a_frequency_the_weights_add_up_to_the_events)
 
 Test(record_events, a_breakpoint_gives_exactly_its_hits_divided_by_the_period)
 {
-    require_breakpoints();
+    require(HAS_BREAKPOINTS);
     shell_ok(RECORD_HITS "-c 10 " PINNED "./scenes hits 3000");
     cr_assert_eq(folded_count(folded(""), ";main;scene_hits;hit"), 300);
 }
@@ -59,9 +57,8 @@ Test(record_events, faults_in_bss_are_traced_to_their_variable_in_each_linkers_l
 
 Test(record_events, the_number_lost_is_exact)
 {
-    require_breakpoints();
-    if (!perf_counts_lost_records())
-        cr_skip_test("before Linux 6.0, the kernel does not tell of a last loss");
+    require(HAS_BREAKPOINTS);
+    require(HAS_LOST_COUNTS);
     struct ran ran = shell("touch go; " RECORD_HITS "--buffer 256K -- sh -c "
                            "'kill -STOP $PPID; ./scenes crowd 200 20; kill -CONT $PPID'");
     assert_contains(ran.err, "samples were lost because they came faster than they were read");
@@ -71,9 +68,9 @@ Test(record_events, the_number_lost_is_exact)
 
 Test(record_events, kernel_stacks_are_joined_and_named_or_their_absence_is_told)
 {
-    struct ran ran = shell(RECORD_CPU "-- ./scenes faults");
-    if (strstr(ran.err, "kernel time is not counted") || strstr(ran.err, "have no names"))
-        cr_skip_test("kernel stacks are not permitted here");
+    require(HAS_KERNEL_COUNTING);
+    require(HAS_KERNEL_NAMES);
+    shell_ok(RECORD_CPU "-- ./scenes faults");
     assert_sampled(shell_ok("microshot fold --no-inline | grep 'handle_mm_fault_\\[k\\]'"),
                    ";main;scene_faults;many_faults;");
     if (shell_number("cat /proc/sys/kernel/perf_event_paranoid") >= 2)

@@ -117,7 +117,7 @@ Test(record_following, names_of_generated_code_are_kept_in_the_recording)
 
 Test(record_following, each_of_5000_processes_is_sampled_or_counted_as_lost)
 {
-    require_breakpoints();
+    require(HAS_BREAKPOINTS);
     shell_ok("ulimit -n 1024; " RECORD_HITS "-- ./scenes processes 5000");
     cr_assert_eq(fact(".samples + .lost"), 5000);
     cr_assert_eq(folded_count(folded(""), ";main;scene_hits;hit"), fact(".samples"));

@@ -21,8 +21,6 @@
 /* A suite's .init: skips where perf events are forbidden, and puts ./scenes in scratch(). */
 void stage_init(void);
 
-void require_breakpoints(void);
-
 /* Builds FILE from plugin.c, with a function of that name. */
 void build_plugin(const char *file, const char *function);
 

@@ -236,8 +236,7 @@ Test(ring, a_full_disk_is_an_error_and_all_that_was_stored_stays_readable)
 
 Test(ring, a_link_that_another_user_planted_is_not_followed)
 {
-    if (geteuid() != 0)
-        cr_skip_test("only root can make a link that belongs to another user");
+    require(HAS_ROOT);
     shell_ok("mkdir folder; echo precious >folder/victim; ln -s folder/victim out; ln -s folder "
              "way; chown -h nobody out way");
     const char *paths[] = {"out", "way/victim"};

@@ -1,18 +1,12 @@
 /* The BPF route from end to end. On a busy machine the rules may come late, so no test asks for
  * more than that most samples were walked in the kernel. */
-#include <errno.h>
-
-#include "sampler/bpf/route.h"
 #include "tests/support/shell.h"
 
 #define RECORD "microshot record --via bpf -e cpu-clock "
 
 static void prepare(const char *program)
 {
-    struct error *error = bpf_route_probe();
-    if (error && (error->errnum == EPERM || error->errnum == ENOSYS || !error->errnum))
-        cr_skip_test("%s", error->message);
-    cr_assert_null(error, "%s", error ? error->message : "");
+    require_bpf_route();
     shell_ok("gcc -O2 -g -fomit-frame-pointer $SOURCE/tests/sampler/bpf/programs/%s.c -o %s",
              program, program);
 }
@@ -86,8 +80,7 @@ static const char *swap_plugins(const char *first_flags)
         "plugin() { gcc -O2 -shared -fPIC \"$@\" $SOURCE/tests/sampler/bpf/programs/swap.c; }\n"
         "plugin -DWORK=work_1 %s -o first.so && plugin -DWORK=work_2 -o second.so",
         first_flags);
-    if (!strstr(shell_ok(RECORD "-- ./swap"), "same address"))
-        cr_skip_test("the loader did not use the address again");
+    assert_contains(shell_ok(RECORD "-- ./swap"), "same address");
     return shell_ok("microshot fold");
 }
 
@@ -121,8 +114,7 @@ Test(bpf, every_hit_of_a_breakpoint_has_its_stack_and_its_data_address)
     prepare("faults");
     shell_ok("gcc -O2 -no-pie $SOURCE/tests/sampler/bpf/programs/faults.c -o faults");
     const char *event = "-e mem:0x$(nm faults | awk '$3 == \"touched\" { print $1 }'):w:u";
-    if (shell("microshot record --via perf %s -- true", event).status != 0)
-        cr_skip_test("this machine has no breakpoints");
+    require(HAS_BREAKPOINTS);
     shell_ok("microshot record --via bpf -d %s -- ./faults 300", event);
     cr_assert_gt(fact(".unwound_in_kernel"), 0);
     cr_assert_eq(fact(".samples"), 300);
@@ -163,8 +155,7 @@ Test(bpf, attaches_to_a_running_process)
 Test(bpf, works_in_a_pid_namespace)
 {
     prepare("deep_loop");
-    if (shell("unshare --pid --fork --mount-proc true").status != 0)
-        cr_skip_test("namespaces are not permitted");
+    require(HAS_PID_NAMESPACES);
     shell_ok("unshare --pid --fork --mount-proc " RECORD "-- ./deep_loop 30 12 300");
     assert_mostly_in_kernel();
 }
@@ -185,9 +176,9 @@ Test(bpf, nothing_stays_loaded_after_sigkill)
 
 Test(bpf, without_permission_it_says_why_and_auto_falls_back_quietly)
 {
+    require(HAS_NO_BPF_UNPRIVILEGED);
     struct ran ran = shell_unprivileged(RECORD "-- true");
-    if (ran.status == 0)
-        cr_skip_test("this user may load BPF programs");
+    cr_assert_eq(ran.status, 125, "%s", ran.err);
     assert_contains(ran.err, "cannot take the BPF route: ");
     cr_assert(strstr(ran.err, "CAP_BPF") || strstr(ran.err, "without clang"), "%s", ran.err);
 

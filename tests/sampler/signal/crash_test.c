@@ -66,9 +66,8 @@ Test(signal_crash, info_shows_address_registers_line_and_what_was_hot)
 
 static void assert_ring_is_in_core(const char *recorder)
 {
-    if (shell("grep -Ex 'core(\\.%%[pe])*' /proc/sys/kernel/core_pattern && ulimit -c unlimited")
-            .status)
-        cr_skip_test("core files do not go to the working directory here");
+    require_that("grep -Ex 'core(\\.%[pe])*' /proc/sys/kernel/core_pattern && ulimit -c unlimited",
+                 "core files do not go to the working directory");
     shell("ulimit -c unlimited; echo 0x33 > /proc/self/coredump_filter; %s " CRASHES "bad_store",
           recorder);
     const char *written = shell_ok("microshot fold lost.mshot");

@@ -63,7 +63,7 @@ Test(signal_route, filter_that_comes_later_leaves_timers)
 
 Test(signal_route, page_faults_are_exact)
 {
-    require_perf_events();
+    require(HAS_PERF_EVENTS);
     shell_ok("microshot record --via signal -e page-faults -c 1 -- " LIVES "page_faults 3000");
     cr_assert_float_eq(folded_count(shell_ok("microshot fold --weight events"), ";touch_pages "),
                        3000, 3);
@@ -71,7 +71,7 @@ Test(signal_route, page_faults_are_exact)
 
 Test(signal_route, two_events_are_kept_apart)
 {
-    require_perf_events();
+    require(HAS_PERF_EVENTS);
     shell_ok("microshot record --via signal -e page-faults/period=10/,cpu-clock -- " LIVES
              "large_fork");
     cr_assert_str_eq(FACT("[.events[].samples > 0] | tojson"), "[true,true]");
@@ -157,11 +157,11 @@ Test(signal_route, static_program_is_refused_and_an_earlier_recording_kept)
 
 Test(signal_route, setuid_program_is_refused)
 {
-    if (shell("cp /bin/true other && chown 65534 other && chmod u+s other && "
-              "! findmnt -no OPTIONS -T . | grep -q nosuid && grep -q 'NoNewPrivs:.0' "
-              "/proc/self/status")
-            .status)
-        cr_skip_test("no setuid program can be made here");
+    require(HAS_ROOT);
+    require_that("! findmnt -no OPTIONS -T . | grep -q nosuid && "
+                 "grep -q 'NoNewPrivs:.0' /proc/self/status",
+                 "the setuid bit has no effect here");
+    shell_ok("cp /bin/true other && chown 65534 other && chmod u+s other");
     struct ran ran = shell(RECORD "-- ./other");
     cr_assert_eq(ran.status, 125);
     assert_contains(ran.err, "setuid");

@@ -99,8 +99,7 @@ Test(signal_transparency, thousand_execs_with_kernel_time_survive)
 
 Test(signal_transparency, fork_longer_than_the_period_ends)
 {
-    if (shell(RECORD "-e cpu-clock:uk -- true").status)
-        cr_skip_test("kernel time may not be counted here");
+    require(HAS_KERNEL_COUNTING);
     assert_same_with("microshot record --via signal -e cpu-clock:uk -F 10000 --",
                      LIVES "large_fork");
 }
@@ -110,7 +109,7 @@ Test(signal_transparency, own_preload_and_sanitizer_still_work)
     assert_contains(shell_ok("LD_PRELOAD=libm.so.6 ASAN_OPTIONS=verify_asan_link_order=0 " RECORD
                              "-- cat /proc/self/maps"),
                     "libm.so.6");
-    if (shell("gcc -g -fsanitize=address \"$SOURCE/tests/programs/shares.c\" -o checked").status)
-        cr_skip_test("gcc has no AddressSanitizer here");
+    require_that("gcc -g -fsanitize=address \"$SOURCE/tests/programs/shares.c\" -o checked",
+                 "gcc has no AddressSanitizer");
     assert_contains(assert_same("./checked 50"), "main;path_60;spin");
 }

@@ -16,10 +16,4 @@
 /* jq's answer about profile.mshot, without its line break. */
 #define FACT(expression) shell_ok("microshot info --json | jq -j '%s'", expression)
 
-static inline void require_perf_events(void)
-{
-    if (shell("microshot record --via signal -e page-faults -o probe -- true").status != 0)
-        cr_skip_test("perf_event_open is not permitted here");
-}
-
 #endif

@@ -69,12 +69,10 @@ static void note_calls(struct watch *watch, const struct unwind_registers *befor
 static struct watch *watch_program(const char *compiler, bool from_entry)
 {
     static struct watch watch;
-#ifndef __x86_64__
-    cr_skip_test("it recognises the calls of x86-64 only");
-#endif
+    require(HAS_X86_64); /* This test recognises no other machine's calls. */
     shell_ok("%s -D_GNU_SOURCE $SOURCE/tests/unwind/programs/awkward.c -o awkward", compiler);
-    if (!tracee_start(&watch.tracee, (const char *[]){"./awkward", NULL}))
-        cr_skip_test("ptrace is not permitted");
+    require(HAS_PTRACE);
+    cr_assert(tracee_start(&watch.tracee, (const char *[]){"./awkward", NULL}));
     cr_assert(from_entry || tracee_run_to_trap(&watch.tracee));
 
     struct stack_copy copy = tracee_copy_stack(&watch.tracee, COPY_SIZE);

@@ -7,8 +7,7 @@
 
 static void build(const char *environment)
 {
-    if (!getenv("TEST_GO"))
-        cr_skip_test("it needs the Go toolchain: make test-unwind-go");
+    require_that("[ -n \"$TEST_GO\" ]", "it needs the Go toolchain: make test-unwind-go");
     shell_ok("export GOCACHE=$BUILD/go-cache GOPATH=$PWD/go CGO_ENABLED=0 %s\n"
              "go build -o full $SOURCE/tests/unwind/programs/busy.go && "
              "go build -ldflags='-s -w' -o stripped $SOURCE/tests/unwind/programs/busy.go",
@@ -53,8 +52,8 @@ Test(go, a_goroutines_stack_is_whole_without_the_frame_pointer)
     }; /* leaf, middle, main.main, runtime.main and runtime.goexit */
     build("");
     struct tracee tracee;
-    if (!tracee_start(&tracee, (const char *[]){"./stripped", NULL}))
-        cr_skip_test("ptrace is not permitted");
+    require(HAS_PTRACE);
+    cr_assert(tracee_start(&tracee, (const char *[]){"./stripped", NULL}));
     int in_leaf = 0;
     for (int tries = 0; in_leaf < 20; tries++) {
         cr_assert(tries < 5000 && tracee_run_for(&tracee, 1000));
@@ -74,10 +73,9 @@ Test(go, the_runtimes_work_on_a_threads_own_stack_is_whole)
     build("");
     shell_ok("GOCACHE=$BUILD/go-cache CGO_ENABLED=0 go build "
              "$SOURCE/tests/unwind/programs/allocates.go");
+    require(HAS_PERF_EVENTS);
     const char *routes[] = {"perf", "auto"};
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        if (shell("microshot record --via %s -e cpu-clock -- true", routes[i]).status != 0)
-            cr_skip_test("sampling is not permitted");
         const char *folded = shell_ok(
             "microshot record --via %s -e cpu-clock -- ./allocates && microshot fold", routes[i]);
         cr_assert_gt(folded_count(folded, "allocates;runtime.systemstack;runtime."), 0);

@@ -10,8 +10,8 @@ static void compare_with_libunwind(const char *const *arguments)
     static uint64_t pcs[TRACEE_MAX_DEPTH];
     struct tracee tracee;
     require_program(arguments[0]);
-    if (!tracee_start(&tracee, arguments))
-        cr_skip_test("ptrace is not permitted");
+    require(HAS_PTRACE);
+    cr_assert(tracee_start(&tracee, arguments));
 
     size_t whole = 0, equal = 0;
     for (int sample = 0; sample < SAMPLES; sample++) {

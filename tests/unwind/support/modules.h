@@ -14,15 +14,16 @@ struct test_module {
     struct unwind_file file;
 };
 
-/* Skips the test if the file is not there. The result lives until the test ends. */
+/* Skips the test if a file of the system is not there. The result lives until the test ends. */
 static inline struct test_module *read_module(const char *path)
 {
     static struct test_module modules[4];
     static size_t count;
     cr_assert_lt(count, COUNT_OF(modules));
     struct test_module *module = &modules[count++];
-    if (file_read(path, SIZE_MAX, &module->bytes))
-        cr_skip_test("%s is not installed", path);
+    if (path[0] == '/')
+        require_file(path);
+    cr_assert_null(file_read(path, SIZE_MAX, &module->bytes));
     cr_assert(unwind_file_init(&module->file, module->bytes.data, module->bytes.size));
     return module;
 }

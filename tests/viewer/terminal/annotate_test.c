@@ -6,9 +6,7 @@
 
 Test(annotate_code, instructions_begin_where_objdump_says_also_after_those_that_capstone_lacks)
 {
-#ifndef __x86_64__
-    cr_skip_test("the code is x86's");
-#endif
+    require(HAS_X86_64);
     write_text("code.s", ".globl _start\n_start: vptestnmb %ymm17, %ymm17, %k1\n"
                          "kmovd %k1, %eax\nvpcmpb $4, 4096(%rdi,%rax), %zmm16, %k2\n"
                          "vpternlogd $0xde, 64(%rsi), %ymm17, %ymm18\nkortestd %k1, %k2\n"

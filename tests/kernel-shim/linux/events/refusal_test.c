@@ -5,10 +5,10 @@
 #include "kernel-shim/linux/events/machine.h"
 #include "tests/kernel-shim/linux/events/fixture.h"
 
+/* Where perf_event_open is blocked, that explains every refusal. */
 static void need_the_system_call(void)
 {
-    if (machine_perf_gate(NULL) != GATE_OPEN)
-        cr_skip_test("perf_event_open is blocked here, which explains every refusal");
+    require(HAS_PERF_EVENTS);
 }
 
 TestSuite(event_refusal, .init = need_the_system_call);

@@ -24,12 +24,9 @@ static uint64_t perf_field(const char *dump, const char *label)
 static void assert_encoded_as_perf_does(const char *names)
 {
     require_program("perf");
-    AUTO_PMU_LIST struct pmu_list pmus;
-    pmu_list_init(&pmus, NULL);
-    if (pmus.cores > 1)
-        cr_skip_test("versions of perf differ in how they spread events over a hybrid CPU");
-    if (shell("perf stat -e page-faults:u true").status != 0)
-        cr_skip_test("perf may not count here");
+    require_that("[ $(cat /sys/bus/event_source/devices/*/cpus 2>/dev/null | wc -l) -le 1 ]",
+                 "versions of perf differ in how they spread events over a hybrid CPU");
+    require(HAS_PERF_EVENTS);
 
     const char *rest = shell("perf stat -vv -e '%s' true 2>&1", names).out;
     const struct event_list *list = parsed(names, NULL);
@@ -169,9 +166,7 @@ Test(event_syntax, a_breakpoint_keeps_its_slash_apart_from_the_next_event)
 
 Test(event_syntax, vendor_names_come_from_libpfm4)
 {
-#ifndef __x86_64__
-    cr_skip_test("libpfm4 knows Skylake only when it is built for x86");
-#endif
+    require(HAS_X86_64); /* libpfm4 knows Skylake only when it is built for x86. */
     setenv("LIBPFM_FORCE_PMU", "skl", 1);
     struct event_source source = *server();
     source.vendor = event_source_with_vendor_names.vendor;

@@ -17,8 +17,7 @@ static void take_faults_on(int cpu)
     cpu_set_t set;
     CPU_ZERO(&set);
     CPU_SET(cpu, &set);
-    if (sched_setaffinity(0, sizeof set, &set) != 0)
-        cr_skip_test("CPU %d may not be used here", cpu);
+    cr_assert_eq(sched_setaffinity(0, sizeof set, &set), 0);
     for (int i = 0; i < FAULTS; i++) {
         volatile char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         *page = 1;
@@ -30,8 +29,9 @@ Test(perf_streams, each_kind_of_core_gets_its_own_encoding_and_they_count_as_one
     cpu_list cpus = {0};
     struct perf_buffer_set buffers = {0};
     cr_assert_null(cpu_list_online(NULL, NULL, &cpus));
-    if (cpus.count < 2 || perf_buffer_set_open(&buffers, &cpus, PERF_MIN_BUFFER_BYTES))
-        cr_skip_test("needs two CPUs and perf events");
+    require(HAS_FIRST_TWO_CPUS);
+    require(HAS_PERF_EVENTS);
+    cr_assert_null(perf_buffer_set_open(&buffers, &cpus, PERF_MIN_BUFFER_BYTES));
 
     struct event_list list = {0};
     cr_assert_null(event_list_parse(&list, "page-faults:u", NULL));
