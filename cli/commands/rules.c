@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "cli/support/command.h"
 #include "cli/support/messages.h"
-#include "symbolizer/firmware/table.h"
+#include "unwind/firmware/table.h"
 
 struct values {
     bool quiet;

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/dump/freestanding/device.h"
-#include "symbolizer/firmware/spans.h"
-#include "symbolizer/firmware/table.h"
+#include "unwind/firmware/spans.h"
+#include "unwind/firmware/table.h"
 
 static void check_build_id(struct findings *findings, const struct elf_file *elf)
 {
@@ -76,8 +76,8 @@ static bool has_call_without_rule(const struct firmware_image *image,
         while (span != &VEC_LAST(&spans) && span[1].start <= at)
             span++;
         bool saves_return = span->rule.kind < MSHOT_RULE_SP || span->rule.return_slot;
-        bool is_sparc_tail_call = image->elf->machine == EM_SPARC && span->rule.kind;
-        if (firmware_decode(image, at, &in) && in.calls && !is_sparc_tail_call &&
+        bool is_delay_slot_tail_call = image->architecture->has_delay_slots && span->rule.kind;
+        if (firmware_decode(image, at, &in) && in.calls && !is_delay_slot_tail_call &&
             (!span->rule.kind || !saves_return))
             return true;
     }

@@ -1,10 +1,12 @@
 /* Finishes on the host what firmware could not. */
 #include "symbolizer/firmware/repair.h"
 
+#include <string.h>
+
 #include "base/map.h"
-#include "symbolizer/firmware/backtrace.h"
-#include "symbolizer/firmware/fault.h"
-#include "symbolizer/firmware/spans.h"
+#include "formats/firmware/fault_text.h"
+#include "unwind/firmware/backtrace.h"
+#include "unwind/firmware/spans.h"
 
 struct repair {
     struct profile *profile;
@@ -18,11 +20,18 @@ static void load_stack(struct repair *repair, uint32_t node, unsigned flags)
 {
     const struct profile *profile = repair->profile;
     repair->stack.frames.count = 0;
-    repair->stack.flags = flags;
+    repair->stack.truncated = flags & MSHOT_SAMPLE_TRUNCATED;
+    repair->stack.ends_in_link = flags & MSHOT_SAMPLE_NEEDS_REPAIR;
     for (; node; node = profile->stacks.items[node].parent) {
         uint32_t location = profile->stacks.items[node].location;
         VEC_PUSH(&repair->stack.frames, profile->locations.items[location].address);
     }
+}
+
+static unsigned verified_flags(const struct firmware_stack *stack, unsigned flags)
+{
+    flags &= ~(MSHOT_SAMPLE_TRUNCATED | MSHOT_SAMPLE_NEEDS_REPAIR);
+    return flags | (stack->truncated ? MSHOT_SAMPLE_TRUNCATED : 0);
 }
 
 static uint32_t store_stack(struct repair *repair, const struct firmware_stack *stack)
@@ -38,7 +47,7 @@ static uint32_t store_stack(struct repair *repair, const struct firmware_stack *
     return node;
 }
 
-static bool is_ours(const struct repair *repair, const struct profile_sample *sample)
+static bool is_from_firmware(const struct repair *repair, const struct profile_sample *sample)
 {
     const struct profile *profile = repair->profile;
     uint32_t location = profile->stacks.items[sample->stack].location;
@@ -51,7 +60,7 @@ static void repair_samples(struct repair *repair)
     struct map repaired = {0};
     struct firmware_stack *stack = &repair->stack;
     VEC_FOREACH(sample, &repair->profile->samples) {
-        if (!is_ours(repair, sample))
+        if (!is_from_firmware(repair, sample))
             continue;
         struct map_entry *entry =
             map_insert(&repaired, (uint64_t)sample->flags << 32 | sample->stack);
@@ -62,12 +71,43 @@ static void repair_samples(struct repair *repair)
                 stack->frames.count == 2)
                 repair->ran_without_rules = true;
             firmware_stack_verify(repair->image, stack);
-            entry->value = (uint64_t)stack->flags << 32 | store_stack(repair, stack);
+            entry->value =
+                (uint64_t)verified_flags(stack, sample->flags) << 32 | store_stack(repair, stack);
         }
         sample->stack = (uint32_t)entry->value;
         sample->flags = (uint16_t)(entry->value >> 32);
     }
     map_deinit(&repaired);
+}
+
+struct saved_memory {
+    struct cfi_memory reader;
+    const struct profile_moment *moment;
+};
+
+static bool read_saved_memory(struct cfi_memory *self, uint64_t address, void *bytes, size_t size)
+{
+    VEC_FOREACH(copy, &CONTAINER_OF(self, struct saved_memory, reader)->moment->memory) {
+        uint64_t offset = address - copy->address;
+        if (offset <= copy->size && size <= copy->size - offset) {
+            memcpy(bytes, copy->bytes + offset, size);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void unwind_saved_state(const struct firmware_image *image,
+                               const struct profile_moment *moment, struct firmware_stack *stack)
+{
+    struct saved_memory memory = {{read_saved_memory}, moment};
+    struct unwind_registers registers = {.pc = moment->pc, .interrupted = true};
+    VEC_FOREACH(saved, &moment->registers) {
+        if (saved->number < UNWIND_REGISTER_COUNT)
+            unwind_register_set(&registers, saved->number, saved->value);
+    }
+    firmware_backtrace(image, &registers, &memory.reader, MSHOT_MAX_DEPTH, stack);
+    firmware_stack_verify(image, stack);
 }
 
 /* The host has all the DWARF but only the top of the stack; the firmware had the reverse. */
@@ -76,16 +116,13 @@ static void unwind_moment(struct repair *repair, struct profile_moment *moment)
     load_stack(repair, moment->stack, moment->flags);
     firmware_stack_verify(repair->image, &repair->stack);
     struct firmware_stack unwound = {0};
-    if (repair->image) {
-        firmware_backtrace(repair->image, moment, &unwound);
-        firmware_stack_verify(repair->image, &unwound);
-    }
+    if (repair->image)
+        unwind_saved_state(repair->image, moment, &unwound);
     const struct firmware_stack *best = &repair->stack;
-    if (unwound.frames.count > best->frames.count ||
-        (unwound.frames.count && !(unwound.flags & MSHOT_SAMPLE_TRUNCATED)))
+    if (unwound.frames.count > best->frames.count || (unwound.frames.count && !unwound.truncated))
         best = &unwound;
     moment->stack = store_stack(repair, best);
-    moment->flags = best->flags;
+    moment->flags = verified_flags(best, best == &unwound ? 0 : moment->flags);
     if (best->frames.count && moment->type == MSHOT_RECORD_TASK)
         moment->pc = best->frames.items[0];
     VEC_FREE(&unwound.frames);
@@ -114,7 +151,8 @@ static const struct profile_sample *last_sample(const struct repair *repair,
     const struct profile_sample *last = NULL;
     VEC_FOREACH(sample, &repair->profile->samples) {
         bool same_task = crash->thread == PROFILE_NO_THREAD || crash->thread == sample->thread;
-        if (is_ours(repair, sample) && same_task && (!last || sample->time_ns >= last->time_ns))
+        if (is_from_firmware(repair, sample) && same_task &&
+            (!last || sample->time_ns >= last->time_ns))
             last = sample;
     }
     return last;

@@ -1,6 +1,6 @@
 /* Puts a processor's fault registers into words. */
-#ifndef SYMBOLIZER_FIRMWARE_FAULT_H
-#define SYMBOLIZER_FIRMWARE_FAULT_H
+#ifndef FORMATS_FIRMWARE_FAULT_TEXT_H
+#define FORMATS_FIRMWARE_FAULT_TEXT_H
 
 #include <stdbool.h>
 

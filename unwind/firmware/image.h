@@ -1,9 +1,9 @@
 /* A firmware's ELF file, seen as functions, instructions and call frame information. */
-#ifndef SYMBOLIZER_FIRMWARE_IMAGE_H
-#define SYMBOLIZER_FIRMWARE_IMAGE_H
+#ifndef UNWIND_FIRMWARE_IMAGE_H
+#define UNWIND_FIRMWARE_IMAGE_H
 
 #include "formats/elf/file.h"
-#include "symbolizer/firmware/instructions/instruction.h"
+#include "unwind/firmware/architecture.h"
 #include "unwind/freestanding/cfi/cfi.h"
 #include "unwind/hosted/file.h"
 
@@ -24,8 +24,9 @@ struct firmware_mark {
 struct firmware_image {
     struct elf_file *elf; /* the caller's */
     struct unwind_file unwind;
-    unsigned stack_pointer, frame_pointer, link; /* DWARF's numbers */
-    VEC(struct firmware_function) functions;     /* ascending, and apart */
+    const struct firmware_architecture *architecture;
+    unsigned frame_pointer; /* DWARF's number for the one that this firmware uses */
+    VEC(struct firmware_function) functions; /* ascending, and apart */
     VEC(struct firmware_mark) marks;
 };
 
@@ -47,10 +48,6 @@ bool firmware_decode(const struct firmware_image *image, uint64_t address,
 
 /* Whether `frame` is the last byte of a call, which goes to `call`. */
 bool firmware_call_at(const struct firmware_image *image, uint64_t frame, struct instruction *call);
-
-/* The frame for a value of the link register, and back. */
-uint64_t firmware_frame_of_link(const struct firmware_image *image, uint64_t link);
-uint64_t firmware_return_address(const struct firmware_image *image, uint64_t frame);
 
 /* The bytes that the firmware reserves for its rules; empty if it has none of this version. */
 struct elf_bytes firmware_reserved_table(const struct firmware_image *image);

@@ -1,5 +1,5 @@
 /* Decodes 32-bit Arm, in its ARM and Thumb encodings. */
-#include "symbolizer/firmware/instructions/instruction.h"
+#include "unwind/firmware/instructions/instruction.h"
 
 enum {
     SP = 13,

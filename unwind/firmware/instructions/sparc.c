@@ -1,5 +1,5 @@
 /* Decodes SPARC V8. CFI describes register windows exactly, so this is for leaf functions. */
-#include "symbolizer/firmware/instructions/instruction.h"
+#include "unwind/firmware/instructions/instruction.h"
 
 enum {
     BRANCH = 0,

@@ -1,13 +1,14 @@
 /* A firmware's stack, and the check of it against the code. */
-#ifndef SYMBOLIZER_FIRMWARE_STACK_H
-#define SYMBOLIZER_FIRMWARE_STACK_H
+#ifndef UNWIND_FIRMWARE_STACK_H
+#define UNWIND_FIRMWARE_STACK_H
 
-#include "symbolizer/firmware/image.h"
+#include "unwind/firmware/image.h"
 
 /* A frame is the PC where code was interrupted, which is even, or the last byte of a call. */
 struct firmware_stack {
     VEC(uint64_t) frames; /* innermost first */
-    unsigned flags;       /* enum mshot_sample_flag */
+    bool truncated;       /* it did not reach its root */
+    bool ends_in_link;    /* the last frame is only the link register, which may be stale */
 };
 
 /* Cuts the stack before the first frame that is no call, and settles a last frame that was only

@@ -1,5 +1,5 @@
 /* Decodes AArch64. */
-#include "symbolizer/firmware/instructions/instruction.h"
+#include "unwind/firmware/instructions/instruction.h"
 
 enum {
     FP = 29,

@@ -1,5 +1,5 @@
 /* The unwind rule of each instruction of a function. */
-#include "symbolizer/firmware/spans.h"
+#include "unwind/firmware/spans.h"
 
 #include <string.h>
 
@@ -52,9 +52,10 @@ static struct frame frame_of_row(const struct firmware_image *image, const struc
         return (struct frame){0};
     if (row->kind[column] == CFI_UNDEFINED)
         return (struct frame){.kind = MSHOT_RULE_ROOT};
-    if (row->cfa_expression || (!from_fp && row->cfa_register != image->stack_pointer))
+    if (row->cfa_expression ||
+        (!from_fp && row->cfa_register != image->architecture->stack_pointer))
         return (struct frame){0};
-    if (from_fp && image->elf->machine == EM_SPARC) {
+    if (from_fp && image->architecture->has_register_windows) {
         return (struct frame){.kind = MSHOT_RULE_WINDOW,
                               .link_slot = cfi->is_signal_frame ? MSHOT_RULE_UNIT_BYTES : 0};
     }
@@ -65,11 +66,11 @@ static struct frame frame_of_row(const struct firmware_image *image, const struc
         !slot_of(row, image->frame_pointer, &frame.fp_slot))
         return (struct frame){0};
     forget_popped_slots(&frame);
-    if (column == image->link)
+    if (column == image->architecture->link)
         return frame;
     /* Only an interrupt's entry may return otherwise, and only once it has saved both. */
     bool is_entry = cfi->is_signal_frame && frame.return_slot &&
-                    slot_of(row, image->link, &frame.link_slot) && frame.link_slot;
+                    slot_of(row, image->architecture->link, &frame.link_slot) && frame.link_slot;
     return is_entry ? frame : (struct frame){0};
 }
 
@@ -167,7 +168,7 @@ static void begin_row(struct tracker *tracker, const struct firmware_image *imag
                       struct frame described)
 {
     struct frame actual = described;
-    if (actual.kind == MSHOT_RULE_SP && image->elf->machine == EM_ARM)
+    if (actual.kind == MSHOT_RULE_SP && image->architecture->cfi_may_be_early)
         forget_slots_to_be_filled(image, at, &tracker->actual, &actual);
     *tracker = (struct tracker){
         .described = described,

@@ -1,5 +1,5 @@
 /* Fault registers that the emulated boards cannot be made to produce. */
-#include "symbolizer/firmware/fault.h"
+#include "formats/firmware/fault_text.h"
 
 #include "formats/firmware/freestanding/fault.h"
 #include "tests/support/shell.h"

@@ -2,11 +2,11 @@
  *
  * The rules come from its CFI, corrected by its code: gcc describes no epilogue on Cortex-M0, and
  * clang few anywhere, yet samples land there. Where neither tells, there is no rule. */
-#ifndef SYMBOLIZER_FIRMWARE_SPANS_H
-#define SYMBOLIZER_FIRMWARE_SPANS_H
+#ifndef UNWIND_FIRMWARE_SPANS_H
+#define UNWIND_FIRMWARE_SPANS_H
 
 #include "formats/firmware/freestanding/rules.h"
-#include "symbolizer/firmware/image.h"
+#include "unwind/firmware/image.h"
 
 /* It lasts until the next span, or the function's end. */
 struct rule_span {

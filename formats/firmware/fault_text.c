@@ -1,5 +1,5 @@
 /* Puts a processor's fault registers into words. */
-#include "symbolizer/firmware/fault.h"
+#include "formats/firmware/fault_text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What one instruction does to the stack and to the flow of control. The decoders know calls,
  * branches, and what compilers put in prologues and epilogues; any other instruction does nothing.
  */
-#ifndef SYMBOLIZER_FIRMWARE_INSTRUCTION_H
-#define SYMBOLIZER_FIRMWARE_INSTRUCTION_H
+#ifndef UNWIND_FIRMWARE_INSTRUCTION_H
+#define UNWIND_FIRMWARE_INSTRUCTION_H
 
 #include <stdbool.h>
 #include <stdint.h>

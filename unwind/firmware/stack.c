@@ -1,5 +1,5 @@
 /* Checks a firmware's stack against the code. */
-#include "symbolizer/firmware/stack.h"
+#include "unwind/firmware/stack.h"
 
 static bool makes_calls(const struct firmware_image *image,
                         const struct firmware_function *function)
@@ -30,10 +30,10 @@ static bool link_is_caller(const struct firmware_image *image, uint64_t pc, uint
 
 /* A scheduler starts a task with the address of a function, its exit hook, as the return address.
  * The function before that one may happen to end in a call. */
-static bool is_planted(const struct firmware_image *image, uint64_t frame, uint64_t callee,
-                       bool truncated)
+static bool is_task_exit_hook(const struct firmware_image *image, uint64_t frame, uint64_t callee,
+                              bool truncated)
 {
-    uint64_t address = firmware_return_address(image, frame);
+    uint64_t address = firmware_return_address(image->architecture, frame);
     const struct firmware_function *function = firmware_function_at(image, address);
     if (!function || function->start != address)
         return false;
@@ -47,20 +47,20 @@ void firmware_stack_verify(const struct firmware_image *image, struct firmware_s
 {
     const uint64_t *frames = stack->frames.items;
     size_t *depth = &stack->frames.count;
-    if (stack->flags & MSHOT_SAMPLE_NEEDS_REPAIR && *depth >= 2 &&
+    if (stack->ends_in_link && *depth >= 2 &&
         !link_is_caller(image, frames[*depth - 2], frames[*depth - 1]))
         --*depth;
-    stack->flags &= ~MSHOT_SAMPLE_NEEDS_REPAIR;
+    stack->ends_in_link = false;
 
     for (size_t i = 1; image && i < *depth; i++) {
         struct instruction call;
-        bool is_call_site = frames[i] & 1, truncated = stack->flags & MSHOT_SAMPLE_TRUNCATED;
-        if (is_call_site && is_planted(image, frames[i], frames[i - 1], truncated)) {
-            stack->flags &= ~MSHOT_SAMPLE_TRUNCATED;
+        bool is_call_site = frames[i] & 1;
+        if (is_call_site && is_task_exit_hook(image, frames[i], frames[i - 1], stack->truncated)) {
+            stack->truncated = false;
             *depth = i;
         } else if (is_call_site ? !firmware_call_at(image, frames[i], &call)
                                 : !firmware_function_at(image, frames[i])) {
-            stack->flags |= MSHOT_SAMPLE_TRUNCATED;
+            stack->truncated = true;
             *depth = i;
         }
     }

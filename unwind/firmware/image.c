@@ -1,44 +1,14 @@
 /* A firmware's ELF file, seen as functions, instructions and call frame information. */
-#include "symbolizer/firmware/image.h"
+#include "unwind/firmware/image.h"
 
 #include <string.h>
 
+#include "base/search.h"
 #include "formats/elf/symbols.h"
 #include "formats/firmware/freestanding/rules.h"
 
-enum {
-    THUMB_FP = 7,
-    SPARC_CALL_BYTES = 8 /* with its delay slot */
-};
-
-static const struct {
-    uint16_t machine;
-    uint8_t stack_pointer, frame_pointer, link;
-} machines[] = {
-    {EM_ARM, 13, THUMB_FP, 14},
-    {EM_AARCH64, 31, 29, 30},
-    {EM_RISCV, 2, 8, 1},
-    {EM_SPARC, 14, 30, 15},
-};
-
 /* Start-up code that another part of it jumps to, so that the entry point is not on the stack. */
 static const char *const root_names[] = {"_start", "_mainCRTStartup", "Reset_Handler"};
-
-/* How many of the ascending items, each of which begins with an address, are at or below it. */
-static size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t address)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (*(const uint64_t *)((const char *)items + middle * item_size) <= address)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
-#define COUNT_UP_TO(v, address) count_up_to((v)->items, (v)->count, sizeof *(v)->items, address)
 
 /* The end of the code that holds `address`, or 0. */
 static uint64_t code_end(const struct elf_file *elf, uint64_t address)
@@ -145,17 +115,17 @@ static void merge_functions(struct firmware_image *image)
 
 static char kind_at(const struct firmware_image *image, uint64_t address)
 {
-    size_t count = COUNT_UP_TO(&image->marks, address);
-    if (count)
-        return image->marks.items[count - 1].kind;
-    return image->frame_pointer == THUMB_FP ? 't' : 'a';
+    const struct firmware_mark *mark = SEARCH_LAST_UP_TO(&image->marks, start, address);
+    if (mark)
+        return mark->kind;
+    return image->frame_pointer == FIRMWARE_THUMB_FRAME_POINTER ? 't' : 'a';
 }
 
 /* Without ENTRY in its script, the linker takes whatever code comes first, less its Thumb bit. */
 static bool has_true_entry(const struct firmware_image *image)
 {
     uint64_t entry = image->elf->entry;
-    return image->elf->machine != EM_ARM || entry & 1 || kind_at(image, entry) == 'a';
+    return !image->architecture->decode_thumb || entry & 1 || kind_at(image, entry) == 'a';
 }
 
 static void mark_roots(struct firmware_image *image, uint64_t entry)
@@ -170,19 +140,14 @@ static void mark_roots(struct firmware_image *image, uint64_t entry)
 struct error *firmware_image_init(struct firmware_image *image, struct elf_file *elf)
 {
     *image = (struct firmware_image){.elf = elf};
-    for (size_t i = 0; i < COUNT_OF(machines); i++) {
-        if (machines[i].machine == elf->machine) {
-            image->stack_pointer = machines[i].stack_pointer;
-            image->frame_pointer = machines[i].frame_pointer;
-            image->link = machines[i].link;
-        }
-    }
-    if (!image->link)
+    image->architecture = firmware_architecture_find(elf->machine, elf->word_bytes);
+    if (!image->architecture)
         return error_new("%s is not firmware for Arm, AArch64, RISC-V or SPARC V8", elf->path);
     const uint8_t *bytes = elf_file_bytes(elf, 0, elf->file_bytes);
     if (!bytes || !unwind_file_init(&image->unwind, bytes, elf->file_bytes))
         return error_new("%s is damaged", elf->path);
 
+    image->frame_pointer = image->architecture->frame_pointer;
     struct elf_bytes table = firmware_reserved_table(image);
     if (table.size) {
         const uint8_t *number = table.data + offsetof(struct mshot_rules_header, frame_pointer);
@@ -212,8 +177,7 @@ bool firmware_is_code(const struct firmware_image *image, uint64_t address)
 const struct firmware_function *firmware_function_at(const struct firmware_image *image,
                                                      uint64_t address)
 {
-    size_t count = COUNT_UP_TO(&image->functions, address);
-    const struct firmware_function *function = count ? &image->functions.items[count - 1] : NULL;
+    const struct firmware_function *function = SEARCH_LAST_UP_TO(&image->functions, start, address);
     return function && address < function->end ? function : NULL;
 }
 
@@ -222,16 +186,9 @@ static instruction_decoder *decoder_at(const struct firmware_image *image, uint6
     char kind = kind_at(image, address);
     if (kind == 'd')
         return NULL;
-    switch (image->elf->machine) {
-    case EM_ARM:
-        return kind == 't' ? decode_thumb : decode_arm;
-    case EM_AARCH64:
-        return decode_aarch64;
-    case EM_RISCV:
-        return image->elf->word_bytes == 8 ? decode_riscv64 : decode_riscv32;
-    default:
-        return decode_sparc;
-    }
+    const struct firmware_architecture *architecture = image->architecture;
+    return kind == 't' && architecture->decode_thumb ? architecture->decode_thumb
+                                                     : architecture->decode;
 }
 
 bool firmware_decode(const struct firmware_image *image, uint64_t address,
@@ -248,8 +205,8 @@ bool firmware_decode(const struct firmware_image *image, uint64_t address,
     if (!decode || bytes.size < 2)
         return false;
     memcpy(code, bytes.data, bytes.size);
-    /* The others keep instructions little-endian, whatever the order of their data. */
-    decode((uint32_t)elf_number(code, sizeof code, image->elf->machine == EM_SPARC), instruction);
+    decode((uint32_t)elf_number(code, sizeof code, image->architecture->code_is_big_endian),
+           instruction);
     return true;
 }
 
@@ -263,16 +220,6 @@ bool firmware_call_at(const struct firmware_image *image, uint64_t frame, struct
             return true;
     }
     return false;
-}
-
-uint64_t firmware_frame_of_link(const struct firmware_image *image, uint64_t link)
-{
-    return image->elf->machine == EM_SPARC ? link | 3 : (link | 1) - 2;
-}
-
-uint64_t firmware_return_address(const struct firmware_image *image, uint64_t frame)
-{
-    return image->elf->machine == EM_SPARC ? frame - 3 + SPARC_CALL_BYTES : frame + 1;
 }
 
 struct elf_bytes firmware_reserved_table(const struct firmware_image *image)

@@ -1,9 +1,9 @@
 /* Makes the table of formats/firmware/freestanding/rules.h, and writes it into the firmware. */
-#ifndef SYMBOLIZER_FIRMWARE_TABLE_H
-#define SYMBOLIZER_FIRMWARE_TABLE_H
+#ifndef UNWIND_FIRMWARE_TABLE_H
+#define UNWIND_FIRMWARE_TABLE_H
 
 #include "base/buffer.h"
-#include "symbolizer/firmware/image.h"
+#include "unwind/firmware/image.h"
 
 struct firmware_table {
     struct buffer bytes;

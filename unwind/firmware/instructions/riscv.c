@@ -1,5 +1,5 @@
 /* Decodes RISC-V, with its compressed instructions. */
-#include "symbolizer/firmware/instructions/instruction.h"
+#include "unwind/firmware/instructions/instruction.h"
 
 enum {
     ZERO = 0,

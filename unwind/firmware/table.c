@@ -1,5 +1,5 @@
 /* Makes the table of unwind rules, and writes it into the firmware. */
-#include "symbolizer/firmware/table.h"
+#include "unwind/firmware/table.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/units.h"
-#include "symbolizer/firmware/spans.h"
+#include "unwind/firmware/spans.h"
 
 enum {
     WIDEST_GAP_BYTES = 4096, /* within a region; its pages cost four bytes each */
@@ -23,11 +23,11 @@ struct counted_rule {
     size_t uses;
 };
 
-typedef VEC(uint16_t) words;
+typedef VEC(uint16_t) halfwords;
 
 struct region {
     uint64_t start;
-    words index, entries; /* counting from the first entry, and from the first rule */
+    halfwords index, entries; /* counting from the first entry, and from the first rule */
 };
 
 struct builder {
@@ -95,7 +95,8 @@ static size_t number_rules(struct builder *builder)
 }
 
 /* Appends a page's entries. `*current` is the span at its start, and moves to the next page's. */
-static void add_page(const struct builder *builder, uint64_t start, size_t *current, words *entries)
+static void add_page(const struct builder *builder, uint64_t start, size_t *current,
+                     halfwords *entries)
 {
     const struct rule_span *spans = builder->spans.items;
     uint16_t ascending[MOST_PAGE_ENTRIES];
