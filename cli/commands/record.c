@@ -4,8 +4,8 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "cli/push/stream.h"
+#include "cli/record/naming.h"
 #include "cli/record/session.h"
-#include "cli/record/words.h"
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 
@@ -25,7 +25,7 @@ static char *next_command(const char *output)
 {
     if (strcmp(output, DEFAULT_RECORDING) == 0)
         return alloc_string("microshot flame");
-    AUTO_FREE char *quoted = words_quote(output);
+    AUTO_FREE char *quoted = quote_for_shell(output);
     return alloc_format("microshot flame %s%s", output[0] == '-' ? "./" : "", quoted);
 }
 

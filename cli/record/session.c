@@ -10,12 +10,12 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/record/naming.h"
 #include "cli/record/priority.h"
 #include "cli/record/signals.h"
 #include "cli/record/targets.h"
-#include "cli/record/words.h"
 #include "cli/support/messages.h"
-#include "sampler/process/activity.h"
+#include "sampler/live/activity.h"
 
 #define NEVER UINT64_MAX
 
@@ -103,7 +103,7 @@ static struct error *hold_command(struct session *session)
 
 static struct error *open_ring(struct session *session)
 {
-    AUTO_FREE char *target = words_describe_target(&session->request);
+    AUTO_FREE char *target = describe_target(&session->request);
     struct ring_options options = {
         .path = session->job->output,
         .capacity = session->job->options->ring.value,
@@ -176,14 +176,14 @@ static struct error *flush(struct session *session)
 }
 
 struct draining {
-    struct ring_interlude interlude;
+    struct ring_urgent_work urgent;
     struct route *route;
     struct error *error;
 };
 
-static void drain_meanwhile(struct ring_interlude *interlude)
+static void drain_meanwhile(struct ring_urgent_work *urgent)
 {
-    struct draining *draining = CONTAINER_OF(interlude, struct draining, interlude);
+    struct draining *draining = CONTAINER_OF(urgent, struct draining, urgent);
     if (!draining->error)
         draining->error = draining->route->class->drain(draining->route);
 }
@@ -192,10 +192,10 @@ static void drain_meanwhile(struct ring_interlude *interlude)
 static struct error *write_snapshot(struct session *session)
 {
     struct draining draining = {{drain_meanwhile}, session->route, NULL};
-    AUTO_FREE char *path = words_snapshot_path(session->job->output, &session->snapshots);
+    AUTO_FREE char *path = next_snapshot_path(session->job->output, &session->snapshots);
     struct error *error = flush(session);
     if (!error)
-        error = ring_writer_snapshot(session->writer, path, &draining.interlude);
+        error = ring_writer_snapshot(session->writer, path, &draining.urgent);
     if (error)
         notify(session->notifier, "no snapshot was written: %s", error->message);
     else

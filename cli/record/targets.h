@@ -3,7 +3,7 @@
 #define CLI_RECORD_TARGETS_H
 
 #include "cli/record/launcher.h"
-#include "sampler/process/exit_watch.h"
+#include "sampler/live/exit_watch.h"
 
 struct attached_process {
     struct exit_watch watch;

@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "cli/record/launcher.h"
 #include "cli/support/messages.h"
-#include "sampler/process/exit_watch.h"
+#include "sampler/live/exit_watch.h"
 
 #define ATTACH_ATTEMPTS 8
 #define EXIT_POLL_NS    (20 * NS_PER_MS)

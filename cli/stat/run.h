@@ -6,7 +6,7 @@
 
 #include "cli/stat/output.h"
 #include "kernel-shim/linux/events/cpus.h"
-#include "sampler/process/procfs.h"
+#include "sampler/live/procfs.h"
 
 /* The target is `cpus`, or else `pids`, or else the command. With either of the first two, a
  * command only says how long to count. */

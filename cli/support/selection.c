@@ -9,7 +9,7 @@
 #include "cli/support/messages.h"
 #include "formats/profile/event_name.h"
 #include "formats/text/folded.h"
-#include "sampler/process/procfs.h"
+#include "sampler/live/procfs.h"
 
 #define NO_EVENT         UINT32_MAX
 #define EVENT_SEPARATORS ",{}"

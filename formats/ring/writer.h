@@ -124,13 +124,13 @@ void ring_writer_set_event_counts(struct ring_writer *writer, uint32_t event, ui
 struct error *ring_writer_flush(struct ring_writer *writer) MUST_USE;
 
 /* Work that cannot wait for a long copy, and that may add to the ring. Embed it to keep state. */
-struct ring_interlude {
-    void (*run)(struct ring_interlude *self);
+struct ring_urgent_work {
+    void (*run)(struct ring_urgent_work *self);
 };
 
-/* Writes a cleanly closed copy of what the ring holds now. `interlude` may be NULL. */
+/* Writes a cleanly closed copy of what the ring holds now. `urgent` may be NULL. */
 struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path,
-                                   struct ring_interlude *interlude) MUST_USE;
+                                   struct ring_urgent_work *urgent) MUST_USE;
 
 /* The same, to a stream whose errors the caller checks. */
 struct error *ring_writer_copy(struct ring_writer *writer, FILE *out) MUST_USE;

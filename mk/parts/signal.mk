@@ -23,7 +23,7 @@ LIBRARY_PARTS   := $(filter-out sampler/signal/record/% $(OTHER_MACHINES),\
                        $(addprefix formats/ring/,freestanding codec write) \
                        kernel-shim/linux/signal sampler/signal)) \
                    $(EVENT_PARSER_SOURCES) unwind/hosted/file.c unwind/hosted/go.c \
-                   sampler/process/procfs.c sampler/process/jit_map.c
+                   sampler/live/procfs.c sampler/assembler/jit_map.c
 library_objects  = $(patsubst %.c,$(BUILD)/obj/pic/%.o,$(1))
 
 # It goes into other people's programs, so it is never built with sanitizers; and always optimised,

@@ -6,8 +6,8 @@
 #include "base/hash.h"
 #include "base/units.h"
 #include "kernel-shim/linux/perf/registers.h"
-#include "sampler/perf/module_code.h"
-#include "sampler/perf/unwinder.h"
+#include "sampler/assembler/module_code.h"
+#include "sampler/assembler/unwinder.h"
 
 /* A small program gets all its rules before its first sample. One with hundreds of libraries runs
  * few of them, so there each waits for a miss; so does a module that takes long to compile. */

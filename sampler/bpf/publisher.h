@@ -4,8 +4,8 @@
 #define SAMPLER_BPF_PUBLISHER_H
 
 #include "kernel-shim/linux/bpf/shared.h"
+#include "sampler/assembler/process.h"
 #include "sampler/bpf/compiler.h"
-#include "sampler/process/process.h"
 
 /* Set the first two members of a zeroed one. They stay the caller's. */
 struct rule_publisher {

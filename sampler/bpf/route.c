@@ -110,7 +110,7 @@ static void attach_programs(struct bpf_recorder *recorder, const struct map *old
 {
     struct perf_recorder *perf = recorder->perf;
     VEC_FOREACH(stream, &perf->streams.streams) {
-        if (stream->event == PERF_NEWS_EVENT || recorder->programs[stream->event] < 0 ||
+        if (stream->event == PERF_TRACKING_EVENT || recorder->programs[stream->event] < 0 ||
             (perf->request->pids.count && !map_find(older_threads, (uint64_t)stream->target)))
             continue;
         if (ioctl(stream->fd, PERF_EVENT_IOC_SET_BPF, recorder->programs[stream->event]) != 0) {

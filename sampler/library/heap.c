@@ -1,4 +1,5 @@
-/* Memory for the scribe: blocks whose sizes are powers of two, with a free list for each size. */
+/* Memory for the writer thread: blocks whose sizes are powers of two, with a free list for each
+ * size. */
 #include "sampler/library/heap.h"
 
 #include <stdlib.h>
@@ -77,7 +78,7 @@ void __wrap_free(void *memory)
     struct block *block = block_of(memory);
     if (!block)
         __real_free(memory);
-    /* Another thread only ever frees the scribe's last error. */
+    /* Another thread only ever frees the writer thread's last error. */
     if (!block || !is_owner)
         return;
     if (room_of(block->bits) > LARGE_BYTES) {

@@ -1,5 +1,5 @@
-/* Memory for the scribe that is not the program's. Many crashes happen inside malloc, with its lock
- * held or its heap damaged, and the scribe must still store them.
+/* Memory for the writer thread that is not the program's. Many crashes happen inside malloc, with
+ * its lock held or its heap damaged, and the writer thread must still store them.
  *
  * The linker sends the library's calls of malloc and its kin here (--wrap). On any other thread,
  * and for what libc allocated itself, they go on to the program's. */

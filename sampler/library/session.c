@@ -13,17 +13,17 @@
 #include "sampler/library/handler/process.h"
 #include "sampler/library/handler/sample.h"
 #include "sampler/library/program.h"
-#include "sampler/library/scribe.h"
 #include "sampler/library/settings.h"
 #include "sampler/library/threads.h"
-#include "sampler/process/procfs.h"
+#include "sampler/library/writer_thread.h"
+#include "sampler/live/procfs.h"
 
 #define SNAPSHOT_NS       (60 * NS_PER_SECOND)
 #define FIRST_CONSTRUCTOR 101 /* lower priorities are reserved */
 
 static struct {
     pthread_mutex_t lock; /* of starting and stopping; no handler takes it */
-    bool is_own;          /* there is a scribe */
+    bool is_own;          /* there is a writer thread */
     bool from_environment;
     struct settings settings;
     struct signal_plan plan;
@@ -96,12 +96,12 @@ static void empty_private_channel(struct channel *channel)
     channel->wants_copy = false;
 }
 
-static struct error *start_scribe(bool is_child)
+static struct error *start_writer(bool is_child)
 {
     empty_private_channel(this_process.channel);
     AUTO_FREE char *path = settings_expand_path(session.settings.path, is_child);
     set_recording(true);
-    struct error *error = scribe_start(&(struct scribe_job){
+    struct error *error = writer_thread_start(&(struct writer_thread_job){
         .channel = this_process.channel,
         .plan = &session.plan,
         .path = path,
@@ -139,7 +139,7 @@ struct error *session_start(const struct mshot_options *options)
     TRY(install(&session.plan.triggers, !(session.settings.flags & MSHOT_NO_CRASH_CAPTURE)));
     this_process.paused = session.settings.flags & MSHOT_START_PAUSED;
     session.from_environment = false;
-    return start_scribe(false);
+    return start_writer(false);
 }
 
 struct error *session_stop(void)
@@ -153,7 +153,7 @@ struct error *session_stop(void)
     set_recording(false);
     threads_disarm_all();
     session.is_own = false;
-    return scribe_stop();
+    return writer_thread_stop();
 }
 
 /* The process writes the file itself, so a recorder lends it no privileges. */
@@ -205,9 +205,9 @@ static void continue_in_child(void)
     if (!was_recording || !was_own)
         return;
     if (session.from_environment)
-        complain(start_scribe(true));
+        complain(start_writer(true));
     else if (settings_name_each_process(&session.settings))
-        error_free(start_scribe(true));
+        error_free(start_writer(true));
 }
 
 static void after_fork_in_child(void)
@@ -228,7 +228,7 @@ static void join_recorder(const char *address)
     struct error *error = install(&channel->plan, true);
     if (!error) {
         set_recording(true);
-        process_tell_image(QUEUE_IMAGE_ARRIVED, NULL);
+        process_tell_exec(QUEUE_EXEC_ENDED, NULL);
         threads_enrol_self();
     }
     error_free(error);
@@ -257,17 +257,17 @@ static void stop_own(void)
 void session_flush_before_exec(void)
 {
     if (session.is_own && process_is_ours())
-        scribe_flush_before_exec();
+        writer_thread_flush_before_exec();
 }
 
-void session_end_in_haste(void)
+void session_end_without_locks(void)
 {
     if (!process_is_ours())
         return;
     crash_settle();
     threads_disarm_all();
     if (session.is_own)
-        scribe_stop_in_haste();
+        writer_thread_stop_without_locks();
     else if (!__libc_single_threaded)
         threads_count_strangers();
 }
@@ -280,9 +280,9 @@ static void at_exit(int status, void *unused)
     if (!process_is_ours())
         return;
     KEEP_ERRNO;
-    session_end_in_haste();
+    session_end_without_locks();
     if (session.is_own && session.from_environment)
-        complain(scribe_take_error());
+        complain(writer_thread_take_error());
 }
 
 void session_load(void)

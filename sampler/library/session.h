@@ -18,6 +18,6 @@ struct error *session_snapshot(const char *path) MUST_USE;
 void session_flush_before_exec(void);
 
 /* The process is about to end without its destructors. May be called from a signal handler. */
-void session_end_in_haste(void);
+void session_end_without_locks(void);
 
 #endif

@@ -9,7 +9,7 @@
 #include "kernel-shim/linux/signal/masks.h"
 #include "sampler/library/handler/crash.h"
 #include "sampler/library/handler/process.h"
-#include "sampler/process/procfs.h"
+#include "sampler/live/procfs.h"
 
 /* A thread that has run for less would hardly have had a sample. */
 #define NOTICEABLE_CPU_NS (10 * NS_PER_MS)

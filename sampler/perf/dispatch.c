@@ -77,10 +77,10 @@ static void take_loss(struct perf_recorder *recorder, const struct perf_buffer *
                       const struct perf_lost_record *record)
 {
     struct perf_losses *losses = &recorder->losses;
-    if (!buffer->has_news)
+    if (!buffer->has_tracking)
         losses->in_sample_buffers += record->count;
     else if (!buffer->has_samples)
-        losses->in_news_buffers += record->count;
+        losses->in_tracking_buffers += record->count;
     else
         losses->in_shared_buffers += record->count;
     recorder->totals_stale = true;

@@ -174,7 +174,7 @@ static size_t default_stack_bytes(const struct perf_recorder *recorder)
     size_t size = buffer / SAMPLES_IN_BUFFER;
     if (expects_bursts(recorder))
         size = MIN_OF(size, MAX_OF(buffer / SAMPLES_IN_BURST, 16 * KIB));
-    /* Samples that filled a buffer to the last byte would leave no room for news. */
+    /* Samples that filled a buffer to the last byte would leave no room for tracking records. */
     return MAX_OF(size - size / 16, 2 * KIB);
 }
 

@@ -6,15 +6,15 @@
 
 #include "kernel-shim/linux/perf/records.h"
 #include "kernel-shim/linux/perf/streams.h"
-#include "sampler/perf/kernel_names.h"
-#include "sampler/perf/unwinder.h"
-#include "sampler/process/offspring.h"
-#include "sampler/process/process.h"
+#include "sampler/assembler/kernel_names.h"
+#include "sampler/assembler/process.h"
+#include "sampler/assembler/unwinder.h"
+#include "sampler/perf/descendants.h"
 #include "sampler/route/route.h"
 
 /* What went wrong, as the records tell it. */
 struct perf_losses {
-    uint64_t in_sample_buffers, in_news_buffers, in_shared_buffers;
+    uint64_t in_sample_buffers, in_tracking_buffers, in_shared_buffers;
     uint64_t samples_otherwise;
     uint64_t news; /* the best figure, when it was last worked out */
     uint64_t throttles, throttled_ns;

@@ -55,7 +55,7 @@ static struct error *open_processes(struct perf_recorder *recorder, uint64_t ope
     recorder->streams.save_descriptors = needed + SPARE_DESCRIPTORS > open_file_limit;
     if (recorder->streams.save_descriptors) {
         VEC_FOREACH(buffer, &recorder->buffers.buffers)
-            buffer->has_news = true;
+            buffer->has_tracking = true;
     }
     VEC_FOREACH(pid, &request->pids)
         TRY(attach(recorder, *pid));
@@ -74,7 +74,7 @@ struct error *perf_open_targets(struct perf_recorder *recorder, pid_t child)
         .buffers = &recorder->buffers,
         .sampled_cpus = request->cpus,
         .track_data = request->data_addresses,
-        .news_at_exec = follows_command,
+        .tracking_at_exec = follows_command,
         .samples_at_exec = follows_command && !request->delayed,
     };
     if (request->pids.count)

@@ -21,7 +21,7 @@ static uint64_t update_counts(struct perf_recorder *recorder)
 void perf_update_totals(struct perf_recorder *recorder)
 {
     struct perf_losses *losses = &recorder->losses;
-    struct perf_reading news = perf_streams_read(&recorder->streams, PERF_NEWS_EVENT);
+    struct perf_reading news = perf_streams_read(&recorder->streams, PERF_TRACKING_EVENT);
     uint64_t lost = update_counts(recorder);
     if (!recorder->request->whole_machine)
         recorder->route.cpu_ns = news.running_ns;
@@ -31,10 +31,10 @@ void perf_update_totals(struct perf_recorder *recorder)
     bool told_apart = perf_counts_lost_records() && !recorder->streams.save_descriptors;
     uint64_t unsorted = told_apart ? 0 : losses->in_shared_buffers;
     lost = MAX_OF(lost, losses->in_sample_buffers + unsorted);
-    uint64_t lost_news = MAX_OF(news.lost, losses->in_news_buffers + unsorted);
-    if (lost_news > losses->news)
+    uint64_t lost_tracking = MAX_OF(news.lost, losses->in_tracking_buffers + unsorted);
+    if (lost_tracking > losses->news)
         process_table_reload(&recorder->processes);
-    losses->news = lost_news;
+    losses->news = lost_tracking;
     recorder->route.lost = lost + losses->samples_otherwise;
 
     struct ring_writer *writer = recorder->writer;

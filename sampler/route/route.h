@@ -9,7 +9,7 @@
 #include "base/notifier.h"
 #include "base/vec.h"
 #include "formats/ring/writer.h"
-#include "sampler/process/procfs.h"
+#include "sampler/live/procfs.h"
 
 #define ROUTE_DEFAULT_FREQUENCY_HZ 999
 

@@ -121,7 +121,7 @@ static struct error *store_crash(struct collector *collector, const struct recei
     return ring_writer_add_moment(collector->writer, &moment);
 }
 
-static struct error *store_news(struct collector *collector, const struct received *received)
+static struct error *store_tracking(struct collector *collector, const struct received *received)
 {
     AUTO_FREE char *text = alloc_copy(received->payload, MIN_OF(received->size, QUEUE_MAX_TEXT));
     enum queue_record_kind kind = received->record.kind;
@@ -141,7 +141,7 @@ static bool is_sound(const struct collector *collector, const struct queue_recor
 {
     size_t least = sizeof(*record) + (record->kind == QUEUE_CRASH ? sizeof(struct queue_crash) : 0);
     return record->bytes >= least && record->bytes <= room && record->bytes % 8 == 0 &&
-           record->kind <= QUEUE_IMAGE_ARRIVED && record->event < collector->event_count;
+           record->kind <= QUEUE_EXEC_ENDED && record->event < collector->event_count;
 }
 
 static struct error *store(struct collector *collector, const struct queue_record *shared)
@@ -158,7 +158,7 @@ static struct error *store(struct collector *collector, const struct queue_recor
     if (record->kind == QUEUE_SAMPLE)
         return store_sample(collector, &received);
     return record->kind == QUEUE_CRASH ? store_crash(collector, &received)
-                                       : store_news(collector, &received);
+                                       : store_tracking(collector, &received);
 }
 
 static void gather_lane(struct collector *collector, unsigned lane)

@@ -16,7 +16,7 @@ struct collector {
     uint64_t zero_ns; /* the CLOCK_MONOTONIC time that is 0 in the ring */
     size_t event_count;
     bool is_shared, cpu_numbers; /* as in the channel, where the program could change them */
-    /* Optional. Receives QUEUE_IMAGE_COMING and QUEUE_IMAGE_ARRIVED. */
+    /* Optional. Receives QUEUE_EXEC_BEGINS and QUEUE_EXEC_ENDED. */
     void (*on_image)(struct collector *self, const struct queue_record *record, const char *name);
     struct resolver resolver;
 

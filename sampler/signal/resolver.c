@@ -10,8 +10,8 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "sampler/process/jit_map.h"
-#include "sampler/process/procfs.h"
+#include "sampler/assembler/jit_map.h"
+#include "sampler/live/procfs.h"
 
 static char *mapped_path(pid_t pid, uint64_t address)
 {

@@ -53,7 +53,7 @@ enum mshot_totals_field {
     MSHOT_TOTALS_OVERWRITTEN_BLOCKS = 2, /* the ring header's count */
     MSHOT_TOTALS_LOST = 3,               /* samples due but never stored */
     MSHOT_TOTALS_THROTTLED = 4,          /* times that sampling was held back */
-    MSHOT_TOTALS_LOST_RECORDS = 5,       /* news of mappings, forks and names that was lost */
+    MSHOT_TOTALS_LOST_RECORDS = 5,       /* lost reports of mappings, forks and names */
     MSHOT_TOTALS_UNSAMPLED_THREADS = 6,
     MSHOT_TOTALS_WALL_NS = 7,
     MSHOT_TOTALS_CPU_NS = 8,

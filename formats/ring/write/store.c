@@ -177,7 +177,7 @@ static struct ring_summary summary_of(const struct store *store)
 }
 
 struct error *store_copy(const struct store *store, uint32_t lane_samples,
-                         struct ring_interlude *interlude, FILE *out)
+                         struct ring_urgent_work *urgent, FILE *out)
 {
     struct mshot_ring_header header = *store->header;
     struct ring_summary summary = summary_of(store);
@@ -189,7 +189,7 @@ struct error *store_copy(const struct store *store, uint32_t lane_samples,
     AUTO_BUFFER struct buffer lane = {0};
     seal_lane(&lane, store->lane);
 
-    /* An interlude may add and drop blocks, so they are found by their sequence numbers. */
+    /* Urgent work may add and drop blocks, so they are found by their sequence numbers. */
     AUTO_BUFFER struct buffer block = {0};
     uint32_t end = store->total_blocks;
     size_t unbroken_bytes = 0;
@@ -200,8 +200,8 @@ struct error *store_copy(const struct store *store, uint32_t lane_samples,
         TRY(read_block(store, &store->blocks.items[store->blocks.count - age], &block));
         fwrite(block.data, 1, block.size, out);
         unbroken_bytes += block.size;
-        if (interlude && unbroken_bytes >= MAX_UNBROKEN_BYTES) {
-            interlude->run(interlude);
+        if (urgent && unbroken_bytes >= MAX_UNBROKEN_BYTES) {
+            urgent->run(urgent);
             unbroken_bytes = 0;
         }
     }

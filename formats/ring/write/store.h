@@ -44,9 +44,9 @@ struct error *store_create(struct store *store, const char *path, uint64_t capac
  * to be opened with the sequence number `total_blocks`. */
 struct error *store_seal_lane(struct store *store, struct block_counts counts) MUST_USE;
 
-/* Writes a closed recording of the blocks and the lane as they are now. `interlude` may be NULL. */
+/* Writes a closed recording of the blocks and the lane as they are now. `urgent` may be NULL. */
 struct error *store_copy(const struct store *store, uint32_t lane_samples,
-                         struct ring_interlude *interlude, FILE *out) MUST_USE;
+                         struct ring_urgent_work *urgent, FILE *out) MUST_USE;
 
 /* Moves the blocks together over the lane, which must have been sealed, and marks the file closed.
  */

@@ -346,12 +346,12 @@ struct error *ring_writer_copy(struct ring_writer *writer, FILE *out)
 }
 
 struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path,
-                                   struct ring_interlude *interlude)
+                                   struct ring_urgent_work *urgent)
 {
     AUTO_OUTPUT_FILE struct output_file file = {0};
     TRY(output_file_open(&file, path, 0600));
     TRY(flush_all(writer));
-    TRY(store_copy(&writer->store, writer->block.samples, interlude, file.stream));
+    TRY(store_copy(&writer->store, writer->block.samples, urgent, file.stream));
     return output_file_commit(&file);
 }
 

@@ -153,7 +153,7 @@ static bool can_sample_cycles(const struct event_source *source)
         error =
             event_settle(list.events.items, &(struct event_use){.period = TRIAL_PERIOD}, source);
     bool can = !error;
-    /* A refusal is no news about the PMU, and cpu-clock would meet the same one. */
+    /* A refusal says nothing about the PMU, and cpu-clock would meet the same one. */
     if (event_refusal_is_permission(error)) {
         AUTO_PMU_LIST struct pmu_list pmus;
         pmu_list_init(&pmus, source);

@@ -170,7 +170,7 @@ static struct error *explain(const struct refusal *refusal)
     switch (refusal->errnum) {
     case EACCES:
     case EPERM:
-        /* No permission would bring the PMU, so that is the more useful news. */
+        /* No permission would bring the PMU, so that is the more useful thing to say. */
         TRY(explain_missing_pmu(refusal));
         return explain_permission(refusal);
     case ESRCH:

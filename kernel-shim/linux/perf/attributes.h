@@ -28,7 +28,7 @@ struct perf_event_attr perf_attr_dummy(void);
 /* Adds sampling, with registers and a copy of the stack, to what an event counts. */
 void perf_attr_sample(struct perf_event_attr *attr, const struct perf_sampling *sampling);
 
-/* Adds the news of mappings, forks, execs, renames and exits. */
+/* Adds tracking: the records of mappings, forks, execs, renames and exits. */
 void perf_attr_track(struct perf_event_attr *attr, bool with_data);
 
 /* What read() gives for any of these events. */

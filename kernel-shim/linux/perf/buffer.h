@@ -14,7 +14,7 @@ struct perf_buffer {
      * its size is known before the real events are opened. They are redirected to it. */
     int fd;
     int cpu;
-    bool has_samples, has_news;
+    bool has_samples, has_tracking;
     bool was_full; /* or so nearly that a record may have found no room */
 
     struct perf_event_mmap_page *control;

@@ -5,10 +5,10 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define MAX_WAKE_BYTES       ((size_t)2 << 20)
-#define MAX_NEWS_BYTES       ((size_t)1 << 20)
-#define MAX_TOTAL_NEWS_BYTES ((size_t)8 << 20)
-#define MIN_NEWS_BYTES       ((size_t)32 << 10)
+#define MAX_WAKE_BYTES           ((size_t)2 << 20)
+#define MAX_TRACKING_BYTES       ((size_t)1 << 20)
+#define MAX_TOTAL_TRACKING_BYTES ((size_t)8 << 20)
+#define MIN_TRACKING_BYTES       ((size_t)32 << 10)
 
 enum {
     /* We are woken at this fraction of a buffer, and have the rest of it to get there. */
@@ -22,18 +22,19 @@ static void close_from(struct perf_buffer_set *set, size_t first)
 }
 
 /* One for every CPU, or none. */
-static int add_buffers(struct perf_buffer_set *set, const cpu_list *cpus, size_t size, bool news)
+static int add_buffers(struct perf_buffer_set *set, const cpu_list *cpus, size_t size,
+                       bool tracking)
 {
     size_t first = set->buffers.count, wake_bytes = MIN_OF(size / WAKE_FRACTION, MAX_WAKE_BYTES);
     VEC_FOREACH(cpu, cpus) {
         struct perf_buffer buffer;
-        int errnum = perf_buffer_open(&buffer, *cpu, size, news ? 1 : wake_bytes);
+        int errnum = perf_buffer_open(&buffer, *cpu, size, tracking ? 1 : wake_bytes);
         if (errnum) {
             close_from(set, first);
             return errnum;
         }
-        buffer.has_samples = !news;
-        buffer.has_news = news;
+        buffer.has_samples = !tracking;
+        buffer.has_tracking = tracking;
         VEC_PUSH(&set->buffers, buffer);
     }
     return 0;
@@ -41,13 +42,13 @@ static int add_buffers(struct perf_buffer_set *set, const cpu_list *cpus, size_t
 
 /* The allowance is shared with the user's other processes, so only trying tells what is left. */
 static int add_largest(struct perf_buffer_set *set, const cpu_list *cpus, size_t largest,
-                       size_t smallest, bool news)
+                       size_t smallest, bool tracking)
 {
     smallest = MAX_OF(smallest, (size_t)getpagesize());
     int errnum = ENOMEM;
     for (size_t size = MAX_OF(largest, smallest);
          size >= smallest && (errnum == EPERM || errnum == ENOMEM); size /= 2)
-        errnum = add_buffers(set, cpus, size, news);
+        errnum = add_buffers(set, cpus, size, tracking);
     return errnum;
 }
 
@@ -77,12 +78,12 @@ struct error *perf_buffer_set_open(struct perf_buffer_set *set, const cpu_list *
         return error_from_errno(errnum, "cannot map the sample buffers");
     set->sample_bytes = set->buffers.items[0].size;
 
-    size_t news_bytes = MAX_NEWS_BYTES;
-    while (news_bytes * cpus->count > MAX_TOTAL_NEWS_BYTES)
-        news_bytes /= 2;
-    if (add_largest(set, cpus, news_bytes, MIN_NEWS_BYTES, true) != 0) {
+    size_t tracking_bytes = MAX_TRACKING_BYTES;
+    while (tracking_bytes * cpus->count > MAX_TOTAL_TRACKING_BYTES)
+        tracking_bytes /= 2;
+    if (add_largest(set, cpus, tracking_bytes, MIN_TRACKING_BYTES, true) != 0) {
         VEC_FOREACH(buffer, &set->buffers)
-            buffer->has_news = true;
+            buffer->has_tracking = true;
     }
     return watch_buffers(set);
 }

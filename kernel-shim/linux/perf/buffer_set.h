@@ -1,7 +1,8 @@
 /* The buffers of all CPUs, as large as the limit on locked memory allows.
  *
- * Where there is room, news of mappings and forks has buffers of its own: a flood of samples then
- * cannot push it out, and it can wake us at once, while the file that it names still exists. */
+ * Where there is room, the records that track mappings and forks have buffers of their own. A flood
+ * of samples then cannot push one out, and it wakes us while the file that it names still exists.
+ */
 #ifndef KERNEL_SHIM_LINUX_PERF_BUFFER_SET_H
 #define KERNEL_SHIM_LINUX_PERF_BUFFER_SET_H
 
@@ -12,7 +13,7 @@
 
 /* A zeroed one is empty. */
 struct perf_buffer_set {
-    VEC(struct perf_buffer) buffers; /* those for samples, by the CPU's index; then any for news */
+    VEC(struct perf_buffer) buffers; /* for samples, by the CPU's index; then any for tracking */
     size_t cpu_count;
     size_t sample_bytes; /* of each */
     int epoll_fd;        /* readable when any wants draining */
@@ -23,8 +24,8 @@ struct error *perf_buffer_set_open(struct perf_buffer_set *set, const cpu_list *
                                    size_t wanted_bytes) MUST_USE;
 void perf_buffer_set_deinit(struct perf_buffer_set *set);
 
-static inline const struct perf_buffer *perf_buffer_for_news(const struct perf_buffer_set *set,
-                                                             size_t cpu_index)
+static inline const struct perf_buffer *perf_buffer_for_tracking(const struct perf_buffer_set *set,
+                                                                 size_t cpu_index)
 {
     return &set->buffers.items[set->buffers.count - set->cpu_count + cpu_index];
 }

@@ -22,7 +22,7 @@ static struct error *explain(const struct perf_streams *streams, const struct pe
         return error_hint(
             error_from_errno(errnum, "cannot open more than %zu events", streams->streams.count),
             "each thread needs one for each CPU: raise the hard limit of ulimit -n");
-    uint32_t event = stream->event == PERF_NEWS_EVENT ? 0 : stream->event;
+    uint32_t event = stream->event == PERF_TRACKING_EVENT ? 0 : stream->event;
     return event_explain_refusal(&streams->events->events.items[event], attr, stream->target,
                                  errnum, streams->source);
 }
@@ -44,8 +44,8 @@ static struct error *open_stream(struct perf_streams *streams, const struct plac
     VEC_PUSH(&streams->streams, stream);
 
     const struct perf_buffer *buffer =
-        event == PERF_NEWS_EVENT ? perf_buffer_for_news(streams->buffers, place->cpu_index)
-                                 : &streams->buffers->buffers.items[place->cpu_index];
+        event == PERF_TRACKING_EVENT ? perf_buffer_for_tracking(streams->buffers, place->cpu_index)
+                                     : &streams->buffers->buffers.items[place->cpu_index];
     uint64_t id;
     if (ioctl(stream.fd, PERF_EVENT_IOC_SET_OUTPUT, buffer->fd) != 0 ||
         ioctl(stream.fd, PERF_EVENT_IOC_ID, &id) != 0)
@@ -61,13 +61,13 @@ static struct error *enable(const struct perf_stream *stream)
     return NULL;
 }
 
-static struct error *open_news(struct perf_streams *streams, const struct place *place)
+static struct error *open_tracking(struct perf_streams *streams, const struct place *place)
 {
     struct perf_event_attr attr = perf_attr_dummy();
     perf_attr_track(&attr, streams->track_data);
-    attr.enable_on_exec = streams->news_at_exec;
-    TRY(open_stream(streams, place, PERF_NEWS_EVENT, &attr, -1));
-    return streams->news_at_exec ? NULL : enable(&VEC_LAST(&streams->streams));
+    attr.enable_on_exec = streams->tracking_at_exec;
+    TRY(open_stream(streams, place, PERF_TRACKING_EVENT, &attr, -1));
+    return streams->tracking_at_exec ? NULL : enable(&VEC_LAST(&streams->streams));
 }
 
 /* On a hybrid CPU, each kind of core has its own. */
@@ -81,7 +81,7 @@ static const struct event_encoding *encoding_for(const struct event *event, int 
 }
 
 static struct error *open_events(struct perf_streams *streams, const struct place *place,
-                                 bool with_news)
+                                 bool with_tracking)
 {
     size_t count = streams->events->events.count;
     AUTO_FREE int *fds = alloc_zeroed(count, sizeof *fds);
@@ -93,7 +93,7 @@ static struct error *open_events(struct perf_streams *streams, const struct plac
             continue;
         struct perf_event_attr attr = encoding->attr;
         perf_attr_sample(&attr, &streams->sampling[index]);
-        if (with_news && index == 0)
+        if (with_tracking && index == 0)
             perf_attr_track(&attr, streams->track_data);
         /* The members of a group run whenever their leader does. */
         int leader_fd = fds[event->leader];
@@ -114,7 +114,7 @@ struct error *perf_streams_add_target(struct perf_streams *streams, pid_t target
         bool merged = streams->save_descriptors && sampled &&
                       encoding_for(&streams->events->events.items[0], place.cpu);
         if (!merged)
-            TRY(open_news(streams, &place));
+            TRY(open_tracking(streams, &place));
         if (sampled)
             TRY(open_events(streams, &place, merged));
     }
@@ -130,7 +130,7 @@ const struct perf_stream *perf_streams_find(const struct perf_streams *streams, 
 struct error *perf_streams_enable(const struct perf_streams *streams)
 {
     VEC_FOREACH(stream, &streams->streams) {
-        if (stream->leads && stream->event != PERF_NEWS_EVENT)
+        if (stream->leads && stream->event != PERF_TRACKING_EVENT)
             TRY(enable(stream));
     }
     return NULL;
@@ -139,7 +139,7 @@ struct error *perf_streams_enable(const struct perf_streams *streams)
 void perf_streams_disable(const struct perf_streams *streams)
 {
     VEC_FOREACH(stream, &streams->streams) {
-        if (stream->leads && stream->event != PERF_NEWS_EVENT)
+        if (stream->leads && stream->event != PERF_TRACKING_EVENT)
             ioctl(stream->fd, PERF_EVENT_IOC_DISABLE, 0);
     }
 }

@@ -8,14 +8,14 @@
 #include "kernel-shim/linux/perf/attributes.h"
 #include "kernel-shim/linux/perf/buffer_set.h"
 
-#define PERF_WHOLE_MACHINE (-1)
-#define PERF_NEWS_EVENT    UINT32_MAX
+#define PERF_WHOLE_MACHINE  (-1)
+#define PERF_TRACKING_EVENT UINT32_MAX
 
 /* One descriptor. The threads and processes that its target starts report under its ID too. */
 struct perf_stream {
     int fd;
     pid_t target;
-    uint32_t event; /* an index into the list, or PERF_NEWS_EVENT */
+    uint32_t event; /* an index into the list, or PERF_TRACKING_EVENT */
     uint32_t cpu_index;
     uint64_t sample_type;
     bool leads;       /* its group, or is alone */
@@ -28,10 +28,10 @@ struct perf_streams {
     const struct perf_sampling *sampling; /* for each event */
     const struct event_source *source;
     const struct perf_buffer_set *buffers;
-    const char *sampled_cpus; /* NULL for all; news comes from all in any case */
+    const char *sampled_cpus; /* NULL for all; all are tracked in any case */
     bool track_data;
-    bool news_at_exec, samples_at_exec; /* else news begins at once, and samples when enabled */
-    bool save_descriptors;              /* the first event carries the news as well */
+    bool tracking_at_exec, samples_at_exec; /* else at once, and when enabled */
+    bool save_descriptors;                  /* the first event does the tracking as well */
 
     VEC(struct perf_stream) streams; /* those of one target are together */
     struct map by_id;
@@ -46,8 +46,8 @@ const struct perf_stream *perf_streams_find(const struct perf_streams *streams, 
 struct error *perf_streams_enable(const struct perf_streams *streams) MUST_USE;
 void perf_streams_disable(const struct perf_streams *streams);
 
-/* The sums so far of one event, or of PERF_NEWS_EVENT, whose running time is the CPU time of the
- * targets. */
+/* The sums so far of one event, or of PERF_TRACKING_EVENT, whose running time is the CPU time of
+ * the targets. */
 struct perf_reading perf_streams_read(const struct perf_streams *streams, uint32_t event);
 
 void perf_streams_deinit(struct perf_streams *streams);

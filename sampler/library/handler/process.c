@@ -35,7 +35,7 @@ void process_tell(enum queue_record_kind kind, const char *text)
     process_send_text(&record, text);
 }
 
-void process_tell_image(enum queue_record_kind kind, const char *name)
+void process_tell_exec(enum queue_record_kind kind, const char *name)
 {
     struct queue_record record = process_record(kind, getpid(), gettid());
     record.weight = system_thread_cpu_ns(record.tid);

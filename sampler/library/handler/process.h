@@ -42,6 +42,6 @@ void process_send_text(const struct queue_record *record, const char *text);
 void process_tell(enum queue_record_kind kind, const char *text);
 
 /* The same on each side of an exec, with the thread's CPU time as the weight. */
-void process_tell_image(enum queue_record_kind kind, const char *name);
+void process_tell_exec(enum queue_record_kind kind, const char *name);
 
 #endif

@@ -47,7 +47,7 @@ static signal_bits before_exec(const char *name)
     if (process_is_ours())
         crash_settle();
     if (has_recorder())
-        process_tell_image(QUEUE_IMAGE_COMING, name);
+        process_tell_exec(QUEUE_EXEC_BEGINS, name);
     session_flush_before_exec();
     signal_bits hidden = masks_hidden();
     return hidden ? hidden & ~system_change_mask(SIG_BLOCK, hidden) : 0;
@@ -58,7 +58,7 @@ static int after_failed_exec(signal_bits blocked)
     KEEP_ERRNO;
     system_change_mask(SIG_UNBLOCK, blocked);
     if (has_recorder())
-        process_tell(QUEUE_IMAGE_ARRIVED, NULL);
+        process_tell(QUEUE_EXEC_ENDED, NULL);
     return -1;
 }
 
@@ -135,7 +135,7 @@ static int spawn(spawner *const *function, pid_t *pid, const char *name,
 {
     find_next();
     /* The time must be before the child's own report. */
-    struct queue_record record = process_record(QUEUE_IMAGE_COMING, 0, gettid());
+    struct queue_record record = process_record(QUEUE_EXEC_BEGINS, 0, gettid());
     signal_bits mask = system_change_mask(SIG_BLOCK, masks_hidden());
     pid_t child;
     int failure = (*function)(&child, name, actions, attributes, arguments, environment);

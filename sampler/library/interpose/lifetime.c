@@ -1,4 +1,5 @@
-/* Interposes the ways in which a thread begins, and in which a process ends in haste. */
+/* Interposes the ways in which a thread begins, and in which a process ends without running its
+ * exit handlers. */
 #include <stdlib.h>
 #include <threads.h>
 
@@ -24,7 +25,7 @@ INTERPOSED int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 
 static _Noreturn void end_process(int status)
 {
-    session_end_in_haste();
+    session_end_without_locks();
     for (;;)
         syscall(SYS_exit_group, status);
 }

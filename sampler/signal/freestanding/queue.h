@@ -23,12 +23,12 @@
 #define QUEUE_NAME_BYTES  16
 
 enum queue_record_kind {
-    QUEUE_SAMPLE,        /* frames follow */
-    QUEUE_CRASH,         /* a struct queue_crash follows, then frames */
-    QUEUE_RECOVERY,      /* the thread survived its last crash */
-    QUEUE_MARK,          /* the label follows */
-    QUEUE_IMAGE_COMING,  /* the process is about to run the program whose name follows */
-    QUEUE_IMAGE_ARRIVED, /* it has, and is sampled; or the exec failed */
+    QUEUE_SAMPLE,      /* frames follow */
+    QUEUE_CRASH,       /* a struct queue_crash follows, then frames */
+    QUEUE_RECOVERY,    /* the thread survived its last crash */
+    QUEUE_MARK,        /* the label follows */
+    QUEUE_EXEC_BEGINS, /* the process is about to run the program whose name follows */
+    QUEUE_EXEC_ENDED,  /* it has, and is sampled; or the exec failed */
 };
 
 /* Each tells all about its thread, so that the collector need not follow forks, execs and exits. */

@@ -6,10 +6,10 @@
 #include "base/cleanup.h"
 #include "formats/elf/cache.h"
 #include "kernel-shim/linux/events/open.h"
-#include "sampler/process/locate.h"
+#include "sampler/live/locate.h"
 #include "sampler/signal/collector.h"
 #include "sampler/signal/plan.h"
-#include "sampler/signal/record/images.h"
+#include "sampler/signal/record/exec_watch.h"
 #include "sampler/signal/record/preload.h"
 
 /* How long a program may take to load the library: while we record, and when we are done. */
@@ -31,7 +31,7 @@ struct signal_route {
     struct channel *channel;
     bool is_open;
     struct collector collector;
-    struct image_watch images;
+    struct exec_watch images;
     uint64_t settled_ns;
 };
 
@@ -51,7 +51,7 @@ static void destroy(struct route *route)
 {
     struct signal_route *self = signal_route_of(route);
     collector_deinit(&self->collector);
-    image_watch_deinit(&self->images);
+    exec_watch_deinit(&self->images);
     close_channel(self);
     if (self->channel)
         channel_unmap(self->channel);
@@ -161,11 +161,11 @@ static void keep_module(struct resolver *resolver, const struct module_descripti
 static void note_image(struct collector *collector, const struct queue_record *record,
                        const char *name)
 {
-    struct image_watch *images = &CONTAINER_OF(collector, struct signal_route, collector)->images;
-    if (record->kind == QUEUE_IMAGE_COMING)
-        image_watch_expect(images, record->pid, record->time_ns, record->weight, name);
+    struct exec_watch *images = &CONTAINER_OF(collector, struct signal_route, collector)->images;
+    if (record->kind == QUEUE_EXEC_BEGINS)
+        exec_watch_expect(images, record->pid, record->time_ns, record->weight, name);
     else
-        image_watch_arrive(images, record->pid, record->time_ns, record->weight);
+        exec_watch_arrive(images, record->pid, record->time_ns, record->weight);
 }
 
 static struct error *start(struct route *route, const struct route_start *start)
@@ -187,7 +187,7 @@ static struct error *start(struct route *route, const struct route_start *start)
     };
     channel_open(self->channel);
     self->is_open = true;
-    image_watch_expect(&self->images, start->child, units_now_ns(), 0, request->program);
+    exec_watch_expect(&self->images, start->child, units_now_ns(), 0, request->program);
 
     if (signal_plan_uses_timers(&self->plan)) {
         notify(request->notifier, "perf events are not available here, so timers sample cpu-clock");
@@ -209,7 +209,7 @@ static struct error *enable(struct route *route)
 
 static void settle_images(struct signal_route *self, uint64_t time_ns)
 {
-    image_watch_settle(&self->images, time_ns);
+    exec_watch_settle(&self->images, time_ns);
     self->collector.unsampled_programs = self->images.missed;
 }
 
@@ -240,7 +240,7 @@ static struct error *tell(struct signal_route *self, struct buffer *text)
 
 static struct error *tell_missed_programs(struct signal_route *self)
 {
-    const struct image_watch *images = &self->images;
+    const struct exec_watch *images = &self->images;
     if (!images->missed)
         return NULL;
     AUTO_BUFFER struct buffer text = {0};
@@ -304,7 +304,7 @@ static struct error *finish(struct signal_route *self)
 {
     uint64_t deadline = units_now_ns() + LAST_LOADING_NS;
     TRY(collector_drain(&self->collector));
-    while (image_watch_is_waiting(&self->images) && units_now_ns() < deadline) {
+    while (exec_watch_is_waiting(&self->images) && units_now_ns() < deadline) {
         system_wait(&self->channel->requests, self->channel->answers,
                     COLLECTOR_INTERVAL_MS * NS_PER_MS);
         TRY(collector_drain(&self->collector));

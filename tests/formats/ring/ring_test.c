@@ -92,14 +92,14 @@ Test(ring, a_snapshot_is_a_closed_copy_and_the_ring_goes_on)
 }
 
 struct growth {
-    struct ring_interlude interlude;
+    struct ring_urgent_work urgent;
     struct ring_writer *writer;
     uint64_t samples;
 };
 
-static void grow(struct ring_interlude *interlude)
+static void grow(struct ring_urgent_work *urgent)
 {
-    struct growth *growth = CONTAINER_OF(interlude, struct growth, interlude);
+    struct growth *growth = CONTAINER_OF(urgent, struct growth, urgent);
     add_samples(growth->writer, growth->samples, 20000);
     growth->samples += 20000;
 }
@@ -108,9 +108,9 @@ Test(ring, a_long_snapshot_lets_the_ring_go_round_meanwhile)
 {
     struct growth growth = {{grow}, open_ring("ring", 512 * 1024), 0};
     while (!ring_writer_statistics(growth.writer).overwritten)
-        grow(&growth.interlude);
+        grow(&growth.urgent);
     struct ring_statistics before = ring_writer_statistics(growth.writer);
-    assert_ok(ring_writer_snapshot(growth.writer, "snapshot", &growth.interlude));
+    assert_ok(ring_writer_snapshot(growth.writer, "snapshot", &growth.urgent));
     cr_assert_gt(ring_writer_statistics(growth.writer).overwritten, before.overwritten);
 
     struct read_back back = read_file("snapshot", 0);

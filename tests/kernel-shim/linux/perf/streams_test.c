@@ -49,7 +49,7 @@ Test(perf_streams, each_kind_of_core_gets_its_own_encoding_and_they_count_as_one
         .buffers = &buffers,
     };
     cr_assert_null(perf_streams_add_target(&streams, gettid()));
-    cr_assert_eq(streams.streams.count, cpus.count + 2, "news from every CPU, and two events");
+    cr_assert_eq(streams.streams.count, cpus.count + 2, "tracking on every CPU, and two events");
     cr_assert_null(perf_streams_enable(&streams));
     take_faults_on(cpus.items[0]);
     take_faults_on(cpus.items[1]);

@@ -1,0 +1,236 @@
+/* The processes and threads of a recording, as they are at the time of the sample in hand. */
+#include "sampler/assembler/process.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/units.h"
+#include "sampler/assembler/jit_map.h"
+
+#define EXIT_GRACE_NS (500 * NS_PER_MS)
+
+static void set_name(char name[THREAD_NAME_BYTES], const char *text)
+{
+    size_t length = MIN_OF(strlen(text), THREAD_NAME_BYTES - 1);
+    memmove(name, text, length);
+    name[length] = '\0';
+}
+
+static void expire(struct process_table *table, struct process *process)
+{
+    if (table->on_expiry)
+        table->on_expiry(table, process);
+}
+
+static void forget_image(struct process_table *table, struct process *process)
+{
+    expire(table, process);
+    address_space_clear(&process->space);
+    struct error *error = process->jit ? jit_map_finish(TAKE(process->jit), table->writer) : NULL;
+    if (table->error)
+        error_free(error);
+    else
+        table->error = error;
+}
+
+static void forget_threads(struct process *process)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&process->threads, entry));)
+        free(entry->pointer);
+    map_deinit(&process->threads);
+}
+
+static void process_free(struct process_table *table, struct process *process)
+{
+    forget_image(table, process);
+    forget_threads(process);
+    free(process);
+}
+
+/* Replaces an earlier process of that number. */
+static struct process *add_process(struct process_table *table, pid_t pid, const char *name)
+{
+    struct process *process = ALLOC(struct process);
+    process->pid = pid;
+    process->space.modules = table->modules;
+    set_name(process->name, name);
+    struct map_entry *entry = map_insert(&table->processes, (uint64_t)pid);
+    if (entry->pointer)
+        process_free(table, entry->pointer);
+    entry->pointer = process;
+    return process;
+}
+
+static struct thread *add_thread(struct process *process, pid_t tid, const char *name)
+{
+    struct thread *thread = ALLOC(struct thread);
+    thread->ring = (struct ring_thread){
+        (uint32_t)process->pid, (uint32_t)tid, thread->name, process->name, {0}};
+    thread->process = process;
+    set_name(thread->name, name);
+    struct map_entry *entry = map_insert(&process->threads, (uint64_t)tid);
+    free(entry->pointer);
+    entry->pointer = thread;
+    return thread;
+}
+
+static struct thread *find_thread(const struct process_table *table, pid_t pid, pid_t tid)
+{
+    const struct process *process = map_pointer(&table->processes, (uint64_t)pid);
+    return process ? map_pointer(&process->threads, (uint64_t)tid) : NULL;
+}
+
+static struct thread *load_thread(struct process *process, pid_t tid)
+{
+    char name[THREAD_NAME_BYTES];
+    return add_thread(process, tid,
+                      procfs_thread_name(process->pid, tid, name) ? name : process->name);
+}
+
+/* The process is in the table even after an error. */
+static struct error *load_process(struct process_table *table, pid_t pid, struct process **process)
+{
+    char name[THREAD_NAME_BYTES];
+    if (!procfs_thread_name(pid, pid, name))
+        set_name(name, pid == 0 ? "swapper" : "[unknown]");
+    *process = add_process(table, pid, name);
+    return address_space_load(&(*process)->space, pid, table->with_data);
+}
+
+struct error *process_table_load(struct process_table *table, pid_t pid)
+{
+    AUTO_VEC pid_list tids = {0};
+    TRY(procfs_list_threads(pid, &tids));
+    struct process *process;
+    struct error *error = load_process(table, pid, &process);
+    VEC_FOREACH(tid, &tids)
+        load_thread(process, *tid);
+    return error;
+}
+
+void process_table_reload(struct process_table *table)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&table->processes, entry));) {
+        struct process *process = entry->pointer;
+        char name[THREAD_NAME_BYTES];
+        expire(table, process);
+        error_free(address_space_load(&process->space, process->pid, table->with_data));
+        for (struct map_entry *at = NULL; (at = map_next(&process->threads, at));) {
+            if (procfs_thread_name(process->pid, (pid_t)at->key, name))
+                process_table_rename(table, process->pid, (pid_t)at->key, name);
+            else if (process->pid)
+                process_table_exit(table, process->pid, (pid_t)at->key, units_now_ns());
+        }
+    }
+}
+
+struct thread *process_table_thread(struct process_table *table, pid_t pid, pid_t tid)
+{
+    struct process *process = map_pointer(&table->processes, (uint64_t)pid);
+    if (!process)
+        error_free(load_process(table, pid, &process));
+    struct thread *thread = map_pointer(&process->threads, (uint64_t)tid);
+    return thread ? thread : load_thread(process, tid);
+}
+
+void process_table_fork(struct process_table *table, pid_t pid, pid_t tid, pid_t parent_pid,
+                        pid_t parent_tid)
+{
+    const struct thread *parent = process_table_thread(table, parent_pid, parent_tid);
+    struct process *process = parent->process;
+    if (pid != parent_pid) {
+        process = add_process(table, pid, parent->name);
+        address_space_copy(&process->space, &parent->process->space);
+    }
+    add_thread(process, tid, parent->name);
+}
+
+void process_table_exec(struct process_table *table, pid_t pid, const char *name)
+{
+    /* Whichever thread called exec, it is now the only one, and has the process's number. */
+    struct process *process = add_process(table, pid, name);
+    process->in_exec = true;
+    add_thread(process, pid, name);
+}
+
+void process_table_rename(struct process_table *table, pid_t pid, pid_t tid, const char *name)
+{
+    struct thread *thread = process_table_thread(table, pid, tid);
+    struct process *process = thread->process;
+    set_name(thread->name, name);
+    thread->ring.slot = (struct ring_slot){0};
+    if (tid != pid || strcmp(process->name, thread->name) == 0)
+        return;
+    set_name(process->name, name);
+    for (struct map_entry *entry = NULL; (entry = map_next(&process->threads, entry));)
+        ((struct thread *)entry->pointer)->ring.slot = (struct ring_slot){0};
+}
+
+void process_table_map(struct process_table *table, pid_t pid, const struct mapping_report *report)
+{
+    struct process *process = map_pointer(&table->processes, (uint64_t)pid);
+    if (!process)
+        process = process_table_thread(table, pid, pid)->process;
+    if (address_space_map(&process->space, pid, report))
+        expire(table, process);
+}
+
+void process_table_exit(struct process_table *table, pid_t pid, pid_t tid, uint64_t time_ns)
+{
+    struct thread *thread = find_thread(table, pid, tid);
+    if (!thread || thread->exit_ns)
+        return;
+    thread->exit_ns = time_ns;
+    VEC_PUSH(&table->exits, (struct thread_exit){pid, tid, time_ns});
+}
+
+void process_table_forget_exited(struct process_table *table, uint64_t time_ns)
+{
+    size_t done = 0;
+    VEC_FOREACH(exit, &table->exits) {
+        if (exit->time_ns + EXIT_GRACE_NS > time_ns)
+            break;
+        done++;
+        struct thread *thread = find_thread(table, exit->pid, exit->tid);
+        if (!thread || thread->exit_ns != exit->time_ns)
+            continue; /* the number has gone to another */
+        struct process *process = thread->process;
+        map_remove(&process->threads, (uint64_t)exit->tid);
+        free(thread);
+        if (!process->threads.count) {
+            map_remove(&table->processes, (uint64_t)exit->pid);
+            process_free(table, process);
+        }
+    }
+    if (done) {
+        table->exits.count -= done;
+        memmove(table->exits.items, table->exits.items + done,
+                table->exits.count * sizeof *table->exits.items);
+    }
+}
+
+struct ring_frame process_mapping_frame(struct process *process, const struct mapping *mapping,
+                                        uint64_t address, uint64_t time_ns)
+{
+    if (!mapping || mapping->module->ring.description.kind != MSHOT_MODULE_JIT)
+        return mapping_frame(&process->space, mapping, address);
+    if (!process->jit)
+        process->jit = jit_map_new(process->pid);
+    return jit_map_frame(process->jit, address, time_ns);
+}
+
+struct ring_frame process_code_frame(struct process *process, uint64_t address, uint64_t time_ns)
+{
+    return process_mapping_frame(process, address_space_find(&process->space, address), address,
+                                 time_ns);
+}
+
+struct error *process_table_finish(struct process_table *table)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&table->processes, entry));)
+        process_free(table, entry->pointer);
+    map_deinit(&table->processes);
+    VEC_FREE(&table->exits);
+    return TAKE(table->error);
+}

@@ -1,0 +1,197 @@
+/* What /proc says about running processes. */
+#include "sampler/live/procfs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/sysmacros.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/units.h"
+
+#define MAX_PROC_FILE_BYTES ((size_t)1 << 30)
+
+/* What the kernel lets root ask for, unless fs.nr_open was lowered. */
+#define USUAL_MAX_OPEN_FILES ((rlim_t)1 << 20)
+
+void pid_list_add(pid_list *pids, pid_t pid)
+{
+    VEC_FOREACH(listed, pids) {
+        if (*listed == pid)
+            return;
+    }
+    VEC_PUSH(pids, pid);
+}
+
+struct error *pid_list_parse(const char *text, pid_list *pids)
+{
+    /* pidof parts its numbers with spaces, and pgrep with line breaks. */
+    static const char separators[] = ", \n";
+    const char *at = text + strspn(text, separators);
+    do {
+        size_t length = strcspn(at, separators);
+        AUTO_FREE char *word = alloc_copy(at, length);
+        uint64_t pid;
+        if (!units_parse_count(word, &pid) || pid == 0 || pid > INT_MAX)
+            return error_usage("'%s' is not a list of process numbers, such as 1234,5678", text);
+        pid_list_add(pids, (pid_t)pid);
+        at += length + strspn(at + length, separators);
+    } while (*at);
+    return NULL;
+}
+
+static struct error *process_is_gone(pid_t pid)
+{
+    struct error *error = error_new("there is no process %d: it has ended, or never ran", pid);
+    error->errnum = ESRCH;
+    return error_hint(error, "pgrep NAME finds the number of a running process");
+}
+
+static struct error *list_numbers(const char *folder, pid_list *numbers)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return error_from_errno(errno, "cannot read %s", folder);
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        uint64_t number;
+        if (units_parse_count(entry->d_name, &number))
+            VEC_PUSH(numbers, (pid_t)number);
+    }
+    closedir(entries);
+    return NULL;
+}
+
+static struct error *explain_absence(struct error *error, pid_t pid)
+{
+    if (!error || (error->errnum != ENOENT && error->errnum != ESRCH))
+        return error;
+    error_free(error);
+    return process_is_gone(pid);
+}
+
+struct error *procfs_list_threads(pid_t pid, pid_list *tids)
+{
+    AUTO_FREE char *folder = alloc_format("/proc/%d/task", pid);
+    return explain_absence(list_numbers(folder, tids), pid);
+}
+
+struct error *procfs_list_processes(pid_list *pids)
+{
+    return list_numbers("/proc", pids);
+}
+
+static struct error *read_entry(pid_t pid, const char *name, struct buffer *text)
+{
+    AUTO_FREE char *path = alloc_format("/proc/%d/%s", pid, name);
+    return explain_absence(file_read(path, MAX_PROC_FILE_BYTES, text), pid);
+}
+
+char *procfs_read(pid_t pid, const char *name)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    struct error *error = read_entry(pid, name, &text);
+    bool failed = error;
+    error_free(error);
+    return failed ? NULL : buffer_take(&text);
+}
+
+bool procfs_thread_name(pid_t pid, pid_t tid, char name[THREAD_NAME_BYTES])
+{
+    AUTO_FREE char *entry = alloc_format("task/%d/comm", tid);
+    AUTO_FREE char *line = procfs_read(pid, entry);
+    if (!line || !*line)
+        return false;
+    snprintf(name, THREAD_NAME_BYTES, "%.*s", (int)strlen(line) - 1, line);
+    return true;
+}
+
+long procfs_status_number(pid_t pid, const char *field)
+{
+    AUTO_FREE char *status = procfs_read(pid, "status");
+    AUTO_FREE char *label = alloc_format("\n%s:", field);
+    char *line = status ? strstr(status, label) : NULL;
+    if (!line)
+        return -1;
+    *strchrnul(++line, '\n') = '\0';
+    const char *last = strrchr(line, '\t');
+    return last ? strtol(last, NULL, 10) : -1;
+}
+
+bool procfs_stat_field(pid_t pid, int field, uint64_t *value)
+{
+    AUTO_FREE char *stat = procfs_read(pid, "stat");
+    /* The second field is the name, which may hold spaces and parentheses. */
+    const char *at = stat ? strrchr(stat, ')') : NULL;
+    for (int place = 2; at && place < field; place++)
+        at = strchr(at + 1, ' ');
+    if (at)
+        *value = strtoull(at, NULL, 10);
+    return at;
+}
+
+/* "start-end rwxp offset major:minor inode   path" */
+static bool parse_mapping(char *line, struct mapping_report *report)
+{
+    *report = (struct mapping_report){.start = strtoull(line, &line, 16)};
+    if (*line != '-')
+        return false;
+    report->end = strtoull(line + 1, &line, 16);
+    if (strnlen(line, 6) < 6)
+        return false;
+    report->executable = line[3] == 'x';
+    report->offset = strtoull(line + 5, &line, 16);
+    unsigned long major = strtoul(line, &line, 16);
+    if (*line != ':')
+        return false;
+    unsigned long minor = strtoul(line + 1, &line, 16);
+    report->device = makedev(major, minor);
+    report->inode = strtoull(line, &line, 10);
+    report->path = line + strspn(line, " ");
+    return true;
+}
+
+/* Once the first thread has exited, only the others still show the process's memory. */
+static struct error *read_maps_text(pid_t pid, struct buffer *text)
+{
+    TRY(read_entry(pid, "maps", text));
+    AUTO_VEC pid_list tids = {0};
+    if (!text->size)
+        TRY(procfs_list_threads(pid, &tids));
+    for (size_t i = 1; i < tids.count && !text->size; i++)
+        error_free(read_entry(tids.items[i], "maps", text));
+    return NULL;
+}
+
+struct error *procfs_read_maps(pid_t pid, struct procfs_maps *maps)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    TRY(read_maps_text(pid, &text));
+    char *rest = maps->text = buffer_take(&text);
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        struct mapping_report report;
+        if (parse_mapping(line, &report))
+            VEC_PUSH(&maps->reports, report);
+    }
+    return NULL;
+}
+
+void procfs_maps_deinit(struct procfs_maps *maps)
+{
+    VEC_FREE(&maps->reports);
+    free(TAKE(maps->text));
+}
+
+uint64_t raise_open_file_limit(void)
+{
+    struct rlimit limit, highest = {USUAL_MAX_OPEN_FILES, USUAL_MAX_OPEN_FILES};
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return 0;
+    if (limit.rlim_max < highest.rlim_max && setrlimit(RLIMIT_NOFILE, &highest) == 0)
+        return highest.rlim_cur;
+    struct rlimit raised = {limit.rlim_max, limit.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}

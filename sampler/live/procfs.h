@@ -1,0 +1,45 @@
+/* What /proc says about running processes. */
+#ifndef SAMPLER_LIVE_PROCFS_H
+#define SAMPLER_LIVE_PROCFS_H
+
+#include "sampler/assembler/module.h"
+
+#define THREAD_NAME_BYTES 64 /* a kernel thread's name is longer than a user thread's 16 */
+
+/* Released with VEC_FREE or AUTO_VEC. */
+typedef VEC(pid_t) pid_list;
+
+/* Both append only what is not in the list yet. The text is as "12,34". */
+void pid_list_add(pid_list *pids, pid_t pid);
+struct error *pid_list_parse(const char *text, pid_list *pids) MUST_USE;
+
+/* Both append. A process that is gone is an error that says so, with errnum ESRCH. */
+struct error *procfs_list_threads(pid_t pid, pid_list *tids) MUST_USE;
+struct error *procfs_list_processes(pid_list *pids) MUST_USE;
+
+/* The text of /proc/PID/NAME, for the caller to free; NULL if it cannot be read. */
+char *procfs_read(pid_t pid, const char *name);
+
+/* False if the thread is gone. */
+bool procfs_thread_name(pid_t pid, pid_t tid, char name[THREAD_NAME_BYTES]);
+
+/* The last number of a line of /proc/PID/status, such as "Tgid" or "NSpid"; -1 if there is none. */
+long procfs_status_number(pid_t pid, const char *field);
+
+/* A number of /proc/PID/stat, by its place in proc(5), from 4 up. */
+bool procfs_stat_field(pid_t pid, int field, uint64_t *value);
+
+/* The paths point into `text`. A zeroed one is empty. */
+struct procfs_maps {
+    VEC(struct mapping_report) reports;
+    char *text;
+};
+
+struct error *procfs_read_maps(pid_t pid, struct procfs_maps *maps) MUST_USE;
+void procfs_maps_deinit(struct procfs_maps *maps);
+
+/* Raises the limit on open files as far as is permitted, and returns it. A program that is
+ * started afterwards would inherit it, so start that first. */
+uint64_t raise_open_file_limit(void);
+
+#endif

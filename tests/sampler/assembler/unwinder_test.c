@@ -1,0 +1,94 @@
+/* Samples that only a PMU could make, put together from this test's own registers and stack. */
+#include "sampler/assembler/unwinder.h"
+
+#include <pthread.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "kernel-shim/linux/perf/registers.h"
+#include "sampler/assembler/module_code.h"
+#include "tests/support/shell.h"
+
+static struct module_table modules;
+static struct address_space space = {.modules = &modules};
+static struct unwinder unwinder;
+
+static void load(void)
+{
+    cr_assert_null(address_space_load(&space, getpid(), false));
+    unwinder_init(&unwinder, 256);
+}
+
+static void release(void)
+{
+    unwinder_deinit(&unwinder);
+    address_space_clear(&space);
+    module_table_deinit(&modules);
+}
+
+/* The stack is the live one, so it is good until the function that uses this returns. */
+static void sample_from(const ucontext_t *context, struct perf_sample *sample)
+{
+    *sample = (struct perf_sample){.abi = PERF_SAMPLE_REGS_ABI_64, .registers.interrupted = true};
+#ifdef __aarch64__
+    uint64_t sp = context->uc_mcontext.sp;
+    sample->registers.pc = context->uc_mcontext.pc;
+    unwind_register_set(&sample->registers, UNWIND_AARCH64_FP, context->uc_mcontext.regs[29]);
+#else
+    uint64_t sp = (uint64_t)context->uc_mcontext.gregs[REG_RSP];
+    sample->registers.pc = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+    unwind_register_set(&sample->registers, UNWIND_X86_64_FP,
+                        (uint64_t)context->uc_mcontext.gregs[REG_RBP]);
+#endif
+    unwind_register_set(&sample->registers, perf_registers.stack_pointer, sp);
+
+    pthread_attr_t attributes;
+    void *low;
+    size_t size;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    sample->stack = (struct unwind_stack){sp, (uintptr_t)low + size, (const void *)sp};
+}
+
+TestSuite(perf_unwinder, .init = load, .fini = release);
+
+Test(perf_unwinder, a_precise_pc_of_another_function_does_not_break_the_stack)
+{
+    static ucontext_t context;
+    struct perf_sample sample;
+    getcontext(&context);
+    sample_from(&context, &sample);
+    uint64_t true_pc = sample.registers.pc;
+    struct unwind_result plain = unwinder_walk(&unwinder, &space, &sample);
+    cr_assert_eq(plain.end, UNWIND_ROOT);
+
+    sample.interrupt_pc = true_pc;
+    sample.registers.pc = (uintptr_t)load;
+    struct unwind_result precise = unwinder_walk(&unwinder, &space, &sample);
+    cr_assert_eq(precise.end, UNWIND_ROOT);
+    cr_assert_eq(precise.depth, plain.depth);
+    cr_assert_eq(unwinder.frames[0].address, true_pc);
+}
+
+Test(perf_unwinder, a_32_bit_process_gives_its_pc_and_is_not_passed_off_as_whole)
+{
+    struct perf_sample sample = {.abi = PERF_SAMPLE_REGS_ABI_32, .registers.pc = 0x8048000};
+    struct unwind_result result = unwinder_walk(&unwinder, &space, &sample);
+    cr_assert_eq(result.depth, 1);
+    cr_assert_neq(result.end, UNWIND_ROOT);
+}
+
+Test(perf_unwinder, a_file_that_is_cut_while_it_is_mapped_reads_as_zeros)
+{
+    shell_ok("cp /bin/sh copy");
+    struct elf_file *file;
+    cr_assert_null(elf_file_open("copy", ELF_COPY, &file));
+    struct module module = {.file = file};
+    const struct unwind_module *code = module_code(&module);
+    cr_assert(code && code->eh_frame.size);
+    shell_ok(": >copy");
+    cr_assert_eq(*(const volatile uint8_t *)code->eh_frame.bytes, 0);
+    module.release_code(module.code);
+    elf_file_close(file);
+}
