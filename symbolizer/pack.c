@@ -200,11 +200,12 @@ static void name_twice(struct symbolizer *symbolizer, struct profile *profile,
     size_t stored_count = profile->locations.count;
     AUTO_FREE struct profile_location *stored =
         alloc_copy(profile->locations.items, stored_count * sizeof *stored);
+    symbolizer_unwind_firmware(symbolizer, profile);
     symbolizer_name_profile(symbolizer, profile);
     for (uint32_t i = 1; i < profile->locations.count; i++) {
         struct profile_location *location = &profile->locations.items[i];
-        bool is_news = i >= stored_count || !has_same_lines(profile, location, &stored[i]);
-        if (is_news && !location->symbol &&
+        bool is_new = i >= stored_count || !has_same_lines(profile, location, &stored[i]);
+        if (is_new && !location->symbol &&
             module_has_file(&profile->modules.items[location->module].description) &&
             location->module) {
             VEC_PUSH(added, (struct added_location){i, location->module, location->first_line});

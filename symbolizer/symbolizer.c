@@ -340,7 +340,7 @@ static bool has_better_names(struct symbolizer *symbolizer, const struct profile
     return binary->files.dwarf && own_address(binary, module, location->address, &address);
 }
 
-static void repair_firmware(struct symbolizer *symbolizer, struct profile *profile)
+void symbolizer_unwind_firmware(struct symbolizer *symbolizer, struct profile *profile)
 {
     for (uint32_t i = 0; i < profile->sources.count; i++) {
         const struct profile_source *source = &profile->sources.items[i];
@@ -354,7 +354,6 @@ static void repair_firmware(struct symbolizer *symbolizer, struct profile *profi
 
 void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *profile)
 {
-    repair_firmware(symbolizer, profile);
     AUTO_FREE location_list *wanted = alloc_zeroed(profile->modules.count, sizeof *wanted);
     for (uint32_t i = 1; i < profile->locations.count; i++) {
         const struct profile_location *location = &profile->locations.items[i];

@@ -38,10 +38,14 @@ struct symbolizer;
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
 
-/* Afterwards every location has at least one line, and every module its `names_from` or `advice`.
- * Locations that had lines are left alone, unless they were packed without DWARF that is now at
- * hand. What cannot be named is a notice, never an error.
- * To learn the lines of further addresses, add them with profile_location() and call this again. */
+/* A step of its own, before naming: finds each firmware's ELF, and has the unwinder check its
+ * samples' stacks and unwind its crash. It changes nothing in a recording of Linux. */
+void symbolizer_unwind_firmware(struct symbolizer *symbolizer, struct profile *profile);
+
+/* Changes no stack. Afterwards every location has at least one line, and every module its
+ * `names_from` or `advice`. Locations that had lines are left alone, unless they were packed
+ * without DWARF that is now at hand. What cannot be named is a notice, never an error. To learn the
+ * lines of further addresses, add them with profile_location() and call this again. */
 void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *profile);
 
 /* After naming a whole recording: gives a notice if it has no use for any of `elf_files`. */

@@ -53,8 +53,8 @@ static size_t add_layers(struct graph *graph, struct input *input, bool every_ev
         VEC_FOREACH(sample, &input->profile.samples)
             wanted[sample->event] = true;
     size_t chosen = 0;
-    for (struct calltree_options view = {0, input->view.no_inline, input->view.threads};
-         view.event < input->profile.events.count; view.event++) {
+    struct profile_view view = input->view;
+    for (view.event = 0; view.event < input->profile.events.count; view.event++) {
         if (view.event == input->view.event)
             chosen = graph->layers.count;
         else if (!wanted[view.event])

@@ -10,6 +10,8 @@ struct info_options {
 
 static const struct option_spec specs[] = {
     {0, "json", OPTION_FLAG, offsetof(struct info_options, json), NULL, "print one JSON object"},
+    {0, "threads", OPTION_FLAG, offsetof(struct info_options, input.threads), NULL,
+     "let --focus and --ignore match the names of threads"},
     {0},
 };
 
@@ -22,7 +24,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
 
     AUTO_INPUT struct input input = {0};
     TRY(input_load(&input, &options->input, arguments->operands.items, arguments->operands.count,
-                   INPUT_ALLOW_EMPTY | INPUT_QUIET | INPUT_ALL_EVENTS));
+                   INPUT_ALLOW_EMPTY | INPUT_QUIET | INPUT_COUNT_EVENTS));
     CLEANUP(overview_deinit) struct overview overview;
     overview_init(&overview, &input.profile, input.view.event);
     (options->json ? overview_write_json : overview_write_text)(&overview, stdout);

@@ -69,8 +69,6 @@ static struct error *read_options(const struct values *values, struct report_opt
         .shape = values->callers                ? SHAPE_CALLERS
                  : values->tree || values->root ? SHAPE_TREE
                                                 : SHAPE_FLAT,
-        .no_inline = values->input.no_inline,
-        .threads = values->input.threads,
         .by_total = values->sort && strcmp(values->sort, "total") == 0,
         .root = values->root,
     };
@@ -100,16 +98,19 @@ static void write_text(const struct rows *rows, const struct trust *trust, FILE 
 static struct error *run(void *untyped, const struct arguments *arguments, int *status)
 {
     (void)status;
-    const struct values *values = untyped;
+    struct values *values = untyped;
     struct report_options options;
     TRY(read_options(values, &options));
+    values->input.threads |= options.grouping == BY_THREAD; /* so that --focus finds their names */
     AUTO_INPUT struct input input = {0};
     TRY(input_load(&input, &values->input, arguments->operands.items, arguments->operands.count,
                    INPUT_ALL_EVENTS | (values->json ? 0 : INPUT_QUIET)));
     TRY(report_check_grouping(&input.profile, options.grouping));
 
     /* Folded text names no event, so it can stand beside only one. */
-    options.event = input.profile.counts_are_weights ? input.view.event : TRUST_ALL_EVENTS;
+    options.view = input.view;
+    if (!input.profile.counts_are_weights)
+        options.view.event = TRUST_ALL_EVENTS;
     AUTO_REPORT struct report report;
     report_init(&report, &options);
     report_add(&report, &input.profile);
@@ -119,7 +120,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
         return error_hint(error_new("nothing named '%s' has samples", options.root),
                           "give the whole name, as microshot report shows it");
 
-    struct trust trust = trust_measure(&input.profile, options.event);
+    struct trust trust = trust_measure(&input.profile, options.view.event);
     AUTO_OUTPUT_FILE struct output_file out = {0};
     TRY(result_file_open(&out, values->output, &arguments->operands));
     (values->json ? report_write_json : write_text)(&rows, &trust, out.stream);

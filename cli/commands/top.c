@@ -36,6 +36,8 @@ static const struct option_spec specs[] = {
     {0, "ignore", OPTION_TEXT, AT(input.selection.ignore), "REGEX",
      "no stacks with a frame that matches"},
     {0, "tid", OPTION_TEXT, AT(input.selection.tids), "TID,…", "only these threads"},
+    {0, "threads", OPTION_FLAG, AT(input.threads), NULL,
+     "let --focus and --ignore match the names of threads"},
     {0, "no-inline", OPTION_FLAG, AT(input.no_inline), NULL, "leave inlined functions out"},
     {0},
 };
@@ -48,9 +50,7 @@ static struct error *check_filters(const struct selection_options *selection)
     VEC_PUSH(&empty.sources,
              (struct profile_source){.name = "", .format_version = 1, .has_times = true});
     TRY(selection_apply_to_source(selection, &empty, 0));
-    if (selection->focus)
-        TRY(profile_select_by_name(&empty, selection->focus, true));
-    return selection->ignore ? profile_select_by_name(&empty, selection->ignore, false) : NULL;
+    return selection_apply_patterns(selection, &empty, &(struct profile_view){0});
 }
 
 static struct error *check(const struct values *values, char *const *command,
@@ -72,6 +72,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     struct values *values = untyped;
     enum grouping grouping = BY_FUNCTION;
     TRY(check(values, arguments->command, &grouping));
+    values->input.threads |= grouping == BY_THREAD; /* so that --focus finds their names */
     values->record.data_addresses |= grouping == BY_DATA;
     if (!values->record.ring.given)
         values->record.ring = (struct option_number){DEFAULT_RING_BYTES, true};

@@ -115,16 +115,10 @@ static struct error *read_text(struct profile *profile, const char *name,
     return lines_report(&lines, &message_notifier);
 }
 
-/* A recording whose header is damaged still begins with some of it, or else its blocks tell. */
-static bool is_recording(const struct buffer *bytes)
+static bool begins_with_ring_magic(const struct buffer *bytes)
 {
-    static const uint8_t magic[] = {0x5a, 0x2a, 0x4d, 0x18};
-    if (memcmp(bytes->data, magic, MIN_OF(bytes->size, sizeof magic)) == 0 &&
-        bytes->size >= sizeof magic)
-        return true;
-    CLEANUP(ring_scan_deinit) struct ring_scan scan;
-    error_free(ring_scan_init(&scan, bytes->data, bytes->size));
-    return scan.blocks.count;
+    const uint32_t magic = mshot_le32(MSHOT_MAGIC_RING);
+    return bytes->size >= sizeof magic && memcmp(bytes->data, &magic, sizeof magic) == 0;
 }
 
 static struct error *read_file(struct profile *profile, const char *path,
@@ -134,9 +128,11 @@ static struct error *read_file(struct profile *profile, const char *path,
     AUTO_BUFFER struct buffer bytes = {0};
     TRY(input_read_bytes(path, &bytes));
     size_t first_sample = profile->samples.count;
-    if (is_recording(&bytes)) {
-        CLEANUP(ring_scan_deinit) struct ring_scan scan;
-        TRY(error_wrap(ring_scan_init(&scan, bytes.data, bytes.size), "cannot read %s", name));
+    CLEANUP(ring_scan_deinit) struct ring_scan scan;
+    struct error *scan_error = ring_scan_init(&scan, bytes.data, bytes.size);
+    /* A recording whose header is damaged is still known by its blocks. */
+    if (scan.blocks.count || begins_with_ring_magic(&bytes)) {
+        TRY(error_wrap(scan_error, "cannot read %s", name));
         if (!scan.blocks.count && (scan.total_blocks || scan.bad_blocks || !scan.closed))
             return error_hint(
                 error_new("cannot read %s: it is cut or damaged, and no block of it is intact",
@@ -151,10 +147,18 @@ static struct error *read_file(struct profile *profile, const char *path,
                                                   .has_run = selection->run.given,
                                                   .run = (uint32_t)selection->run.value}));
     } else {
+        error_free(scan_error);
         TRY(read_text(profile, name, &bytes));
     }
     VEC_LAST(&profile->sources).file_bytes = bytes.size;
     return selection_apply_to_source(selection, profile, first_sample);
+}
+
+void input_resolve_stacks(struct symbolizer *symbolizer, struct profile *profile)
+{
+    symbolizer_unwind_firmware(symbolizer, profile);
+    symbolizer_name_profile(symbolizer, profile);
+    profile_apply_precise_pcs(profile);
 }
 
 static void name_profile(struct input *input, const struct naming_options *naming)
@@ -165,12 +169,12 @@ static void name_profile(struct input *input, const struct naming_options *namin
     if (!any_recording)
         return;
     input->symbolizer = input_symbolizer(naming, &message_notifier);
-    symbolizer_name_profile(input->symbolizer, &input->profile);
+    input_resolve_stacks(input->symbolizer, &input->profile);
     symbolizer_check_named_files(input->symbolizer, &input->profile);
-    profile_apply_precise_pcs(&input->profile);
 }
 
-/* Having no names is the symbolizer's to report, and a few cut stacks show for themselves. */
+/* The symbolizer has already reported missing names. A few truncated stacks need no warning, since
+ * each is marked in the output. */
 static void warn_of_losses(const struct input *input)
 {
     enum {
@@ -211,18 +215,17 @@ struct error *input_load(struct input *input, const struct input_options *option
     for (size_t i = 0; i < MAX_OF(count, 1); i++)
         TRY(read_file(profile, count ? paths[i] : DEFAULT_RECORDING, &options->selection));
 
-    TRY(selection_choose_event(&options->selection, profile, !(flags & INPUT_ALL_EVENTS),
-                               &input->view.event));
+    enum event_use use = flags & INPUT_COUNT_EVENTS ? EVENTS_COUNT_ALL
+                         : flags & INPUT_ALL_EVENTS ? EVENTS_SHOW_CHOSEN
+                                                    : EVENTS_SHOW_ONE;
+    TRY(selection_choose_event(&options->selection, profile, use, &input->view.event));
     if (profile->counts_are_weights)
         input->view.event = folded_unify(profile, input->view.event);
     uint32_t shown = flags & INPUT_ALL_EVENTS ? TRUST_ALL_EVENTS : input->view.event;
     if (flags & INPUT_ALLOW_NO_FOCUS && trust_measure(profile, shown).samples)
         flags |= INPUT_ALLOW_EMPTY;
     name_profile(input, &options->naming);
-    if (options->selection.focus)
-        TRY(profile_select_by_name(profile, options->selection.focus, true));
-    if (options->selection.ignore)
-        TRY(profile_select_by_name(profile, options->selection.ignore, false));
+    TRY(selection_apply_patterns(&options->selection, profile, &input->view));
 
     if (!(flags & INPUT_QUIET))
         warn_of_losses(input);

@@ -35,7 +35,7 @@ extern const struct option_spec naming_option_specs[], frame_option_specs[];
 
 struct input {
     struct profile profile;        /* named and filtered, with the samples of every event */
-    struct calltree_options view;  /* the event that was chosen, and the frames wanted */
+    struct profile_view view;      /* the event that was chosen, and the frames wanted */
     struct symbolizer *symbolizer; /* that named it; NULL for text */
 };
 
@@ -44,6 +44,7 @@ enum input_flag {
     INPUT_QUIET = 2,          /* say nothing of losses: the caller shows them */
     INPUT_ALL_EVENTS = 4,     /* the caller shows every event unless -e is given */
     INPUT_ALLOW_NO_FOCUS = 8, /* it is no error if --focus or --ignore leaves no samples */
+    INPUT_COUNT_EVENTS = 16,  /* keep the samples of the events that -e leaves out */
 };
 
 /* Reads and merges recordings, folded text or perf script text; with no path, the default
@@ -58,5 +59,9 @@ void input_deinit(struct input *input);
 struct error *input_read_bytes(const char *path, struct buffer *bytes) MUST_USE;
 struct error *input_check_naming(const struct naming_options *naming) MUST_USE;
 struct symbolizer *input_symbolizer(const struct naming_options *naming, struct notifier *notifier);
+
+/* Takes recorded stacks through their three steps: finishes unwinding firmware's, names every
+ * address, and joins precise PCs to their stacks. */
+void input_resolve_stacks(struct symbolizer *symbolizer, struct profile *profile);
 
 #endif

@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 #include "cli/support/messages.h"
 #include "formats/profile/event_name.h"
-#include "formats/text/folded.h"
 #include "sampler/live/procfs.h"
 
 #define NO_EVENT         UINT32_MAX
@@ -73,6 +72,14 @@ struct error *selection_apply_to_source(const struct selection_options *options,
                        .tids = {tids.items, tids.count},
                    });
     return NULL;
+}
+
+struct error *selection_apply_patterns(const struct selection_options *options,
+                                       struct profile *profile, const struct profile_view *view)
+{
+    if (options->focus)
+        TRY(profile_select_by_name(profile, view, options->focus, true));
+    return options->ignore ? profile_select_by_name(profile, view, options->ignore, false) : NULL;
 }
 
 /* The length of the first name in a list. Between slashes, a comma is part of the name. */
@@ -149,14 +156,8 @@ static struct error *mark_listed_events(const struct profile *profile, const cha
     return NULL;
 }
 
-static bool is_folded(const struct profile *profile, uint32_t event)
-{
-    return profile->counts_are_weights &&
-           strcmp(profile->events.items[event].name, FOLDED_EVENT) == 0;
-}
-
 struct error *selection_choose_event(const struct selection_options *options,
-                                     struct profile *profile, bool shows_one, uint32_t *event)
+                                     struct profile *profile, enum event_use use, uint32_t *event)
 {
     if (!profile->events.count)
         profile_event(profile, &(struct event_description){.name = "[unknown]"});
@@ -168,8 +169,8 @@ struct error *selection_choose_event(const struct selection_options *options,
 
     size_t kept = 0;
     VEC_FOREACH(sample, &profile->samples) {
-        bool folded = is_folded(profile, sample->event);
-        if (!options->event || chosen[sample->event] || folded) {
+        bool folded = profile->counts_are_weights && sample->event == profile->folded_event;
+        if (!options->event || use == EVENTS_COUNT_ALL || chosen[sample->event] || folded) {
             sampled[sample->event] = !folded;
             profile->samples.items[kept++] = *sample;
         }
@@ -179,7 +180,7 @@ struct error *selection_choose_event(const struct selection_options *options,
         *event = sampled[i] ? (uint32_t)i : *event;
 
     AUTO_FREE char *others = list_events(profile, sampled, *event);
-    if (*others && (shows_one || profile->counts_are_weights))
+    if (*others && (use == EVENTS_SHOW_ONE || profile->counts_are_weights))
         message("showing %s; choose another event with -e: %s", profile->events.items[*event].name,
                 others);
     return NULL;

@@ -16,10 +16,22 @@ extern const struct option_spec selection_option_specs[];
 struct error *selection_apply_to_source(const struct selection_options *options,
                                         struct profile *profile, size_t first_sample) MUST_USE;
 
-/* Drops the samples of events that -e leaves out, and gives the first event that is left. If the
- * caller `shows_one` and there are others, the user is told. */
+/* Applies --focus and --ignore to a named profile. */
+struct error *selection_apply_patterns(const struct selection_options *options,
+                                       struct profile *profile,
+                                       const struct profile_view *view) MUST_USE;
+
+/* What a command does with a profile of several events. */
+enum event_use {
+    EVENTS_SHOW_ONE,    /* the user is told of the others */
+    EVENTS_SHOW_CHOSEN, /* it shows all that -e lists, or all if there is no -e */
+    EVENTS_COUNT_ALL,   /* -e only chooses the one that it shows in detail */
+};
+
+/* Gives the first event that -e lists, or else the first that has samples. Drops the samples that
+ * the command has no use for. */
 struct error *selection_choose_event(const struct selection_options *options,
-                                     struct profile *profile, bool shows_one,
+                                     struct profile *profile, enum event_use use,
                                      uint32_t *event) MUST_USE;
 
 #endif

@@ -16,8 +16,8 @@ void follower_init(struct follower *follower, const struct input_options *option
 {
     *follower = (struct follower){
         .options = options, .symbolizer = input_symbolizer(&options->naming, notifier), .fd = -1};
-    struct report_options view = {
-        .grouping = grouping, .event = TRUST_ALL_EVENTS, .no_inline = options->no_inline};
+    struct report_options view = {.grouping = grouping,
+                                  .view = {TRUST_ALL_EVENTS, options->no_inline, options->threads}};
     report_init(&follower->latest.report, &view);
     report_init(&follower->all.report, &view);
 }
@@ -45,11 +45,8 @@ static struct error *name_and_select(struct follower *follower, struct profile *
 {
     const struct selection_options *selection = &follower->options->selection;
     TRY(selection_apply_to_source(selection, profile, 0));
-    symbolizer_name_profile(follower->symbolizer, profile);
-    profile_apply_precise_pcs(profile);
-    if (selection->focus)
-        TRY(profile_select_by_name(profile, selection->focus, true));
-    return selection->ignore ? profile_select_by_name(profile, selection->ignore, false) : NULL;
+    input_resolve_stacks(follower->symbolizer, profile);
+    return selection_apply_patterns(selection, profile, &follower->all.report.options.view);
 }
 
 /* The ring's totals are running ones. That it wraps is no loss, unless it did so before we read. */

@@ -154,7 +154,8 @@ static void add_markers(const struct writer *writer, const struct sample_track *
     }
 }
 
-static json_t *describe_thread(const struct writer *writer, const struct sample_track *track)
+static json_t *describe_thread(const struct writer *writer, const struct sample_track *track,
+                               struct firefox_tables *tables)
 {
     const struct profile_thread *own = &writer->profile->threads.items[track->thread];
     json_t *thread =
@@ -167,10 +168,9 @@ static json_t *describe_thread(const struct writer *writer, const struct sample_
     json_put(thread, "pid", json_sprintf("%" PRIu32, own->pid));
     json_put(thread, "tid", json_count(own->tid));
 
-    CLEANUP(firefox_tables_deinit) struct firefox_tables tables;
-    firefox_tables_init(&tables, thread, writer->profile, writer->options->view.no_inline);
-    add_samples(writer, track, &tables, thread);
-    add_markers(writer, track, &tables, thread);
+    firefox_tables_begin_thread(tables, thread);
+    add_samples(writer, track, tables, thread);
+    add_markers(writer, track, tables, thread);
     return thread;
 }
 
@@ -199,6 +199,8 @@ void firefox_write(struct profile *profile, const struct export_options *options
     VEC_FOREACH(source, &profile->sources)
         writer.timed &= source->has_times;
     sample_order_init(&writer.order, profile, options->view.event);
+    CLEANUP(firefox_tables_deinit) struct firefox_tables tables;
+    firefox_tables_init(&tables, profile, &options->view);
 
     fputs("{\"meta\":", out);
     write_and_release(describe_meta(&writer), out);
@@ -207,7 +209,7 @@ void firefox_write(struct profile *profile, const struct export_options *options
     fputs(",\"threads\":[", out);
     for (size_t i = 0; i < writer.order.tracks.count; i++) {
         fputs(i ? "," : "", out);
-        write_and_release(describe_thread(&writer, &writer.order.tracks.items[i]), out);
+        write_and_release(describe_thread(&writer, &writer.order.tracks.items[i], &tables), out);
     }
     fputs("]}\n", out);
     sample_order_deinit(&writer.order);

@@ -31,10 +31,20 @@ size_t firefox_row(json_t *table, json_t *values)
     return (size_t)row;
 }
 
-void firefox_tables_init(struct firefox_tables *tables, json_t *thread, struct profile *profile,
-                         bool no_inline)
+static void forget_thread(struct firefox_tables *tables)
 {
-    *tables = (struct firefox_tables){.profile = profile, .no_inline = no_inline};
+    map_deinit(&tables->stack_rows);
+    map_deinit(&tables->frame_rows);
+    map_deinit(&tables->function_rows);
+    map_deinit(&tables->resource_rows);
+    string_set_deinit(&tables->texts);
+}
+
+void firefox_tables_begin_thread(struct firefox_tables *tables, json_t *thread)
+{
+    uint32_t first_state = tables->first_state + (uint32_t)tables->stack_rows.count + 1;
+    forget_thread(tables);
+    *tables = (struct firefox_tables){tables->profile, tables->walk, .first_state = first_state};
     tables->stacks = firefox_table(thread, "stackTable",
                                    FIREFOX_COLUMNS("prefix", "frame", "category", "subcategory"));
     tables->frames = firefox_table(
@@ -51,17 +61,6 @@ void firefox_tables_init(struct firefox_tables *tables, json_t *thread, struct p
                   FIREFOX_COLUMNS("libIndex", "address", "name", "functionSize"));
     tables->strings = json_array();
     json_put(thread, "stringArray", tables->strings);
-}
-
-void firefox_tables_deinit(struct firefox_tables *tables)
-{
-    map_deinit(&tables->stack_rows);
-    map_deinit(&tables->prefix_rows);
-    map_deinit(&tables->frame_rows);
-    map_deinit(&tables->function_rows);
-    map_deinit(&tables->resource_rows);
-    string_set_deinit(&tables->texts);
-    VEC_FREE(&tables->path);
 }
 
 size_t firefox_tables_string(struct firefox_tables *tables, const char *text)
@@ -106,84 +105,65 @@ static size_t function_of(struct firefox_tables *tables, uint32_t number)
     return entry->value - 1;
 }
 
-struct frame {
-    uint64_t key; /* tells it from every other */
-    const struct profile_line *line;
-    json_int_t address;
-    int inline_depth;
-};
-
-/* Prefixes and results are rows plus one, so that 0 is the root. */
-static size_t push_frame(struct firefox_tables *tables, size_t prefix, const struct frame *frame)
+static size_t frame_of(struct firefox_tables *tables, const struct shown_frame *frame,
+                       uint32_t number)
 {
-    const struct profile_function *function =
-        &tables->profile->functions.items[frame->line->function];
-    struct map_entry *known = map_insert(&tables->frame_rows, frame->key);
-    if (!known->value) {
+    bool is_code = frame->kind == FRAME_CODE;
+    struct map_entry *entry =
+        map_insert(&tables->frame_rows,
+                   is_code ? (uint64_t)frame->location << 32 | frame->inline_depth : number);
+    if (!entry->value) {
+        const struct profile_function *function = &tables->profile->functions.items[number];
+        const struct profile_location *location =
+            &tables->profile->locations.items[frame->location];
+        /* The profiler keeps addresses in 31 bits, which a kernel's or a JIT's exceed. */
+        bool has_address = location->module && location->address <= INT32_MAX;
         /* A function has one file there, and a line of another would point at the wrong text. */
-        bool has_line = frame->line->line && frame->line->file == function->file;
-        known->value =
+        bool has_line = is_code && frame->line->line && frame->line->file == function->file;
+        entry->value =
             1 + firefox_row(tables->frames,
-                            json_pack("[I i i i o o n n n n]", frame->address, frame->inline_depth,
-                                      function->kind, 0,
-                                      json_count(function_of(tables, frame->line->function)),
+                            json_pack("[I i i i o o n n n n]",
+                                      has_address ? (json_int_t)location->address : NO_ADDRESS,
+                                      (int)frame->inline_depth, function->kind, 0,
+                                      json_count(function_of(tables, number)),
                                       has_line ? json_count(frame->line->line) : json_null()));
     }
-    struct map_entry *stack =
-        map_insert(&tables->prefix_rows, (uint64_t)prefix << 32 | known->value);
+    return entry->value - 1;
+}
+
+/* The process and the thread are no frames there, since each thread has its own track. */
+static uint32_t push_frame(struct frame_walk *walk, uint32_t state, const struct shown_frame *frame)
+{
+    struct firefox_tables *tables = CONTAINER_OF(walk, struct firefox_tables, walk);
+    if (frame->kind == FRAME_PROCESS || frame->kind == FRAME_THREAD)
+        return state;
+    uint32_t function = frame_function(tables->profile, frame),
+             prefix = state - tables->first_state;
+    size_t row = frame_of(tables, frame, function);
+    struct map_entry *stack = map_insert(&tables->stack_rows, (uint64_t)prefix << 32 | row);
     if (!stack->value)
         stack->value =
             1 + firefox_row(tables->stacks,
                             json_pack("[o o i i]", prefix ? json_count(prefix - 1) : json_null(),
-                                      json_count(known->value - 1), function->kind, 0));
-    return stack->value;
-}
-
-static size_t push_marker(struct firefox_tables *tables, size_t prefix, uint32_t function)
-{
-    struct profile_line line = {.function = function};
-    return push_frame(tables, prefix, &(struct frame){function, &line, NO_ADDRESS, 0});
-}
-
-static size_t push_location(struct firefox_tables *tables, size_t prefix, uint32_t number)
-{
-    struct profile *profile = tables->profile;
-    const struct profile_location *location = &profile->locations.items[number];
-    if (!location->line_count)
-        return push_marker(tables, prefix, profile_unnamed_function(profile, 0, 0));
-    /* The profiler keeps addresses in 31 bits, which a kernel's or a JIT's exceed. */
-    bool has_address = location->module && location->address <= INT32_MAX;
-    int depths = tables->no_inline ? 1 : location->line_count;
-    for (int depth = 0; depth < depths; depth++) {
-        struct frame frame = {(uint64_t)number << 32 | (uint32_t)depth,
-                              &profile_lines(profile, number)[location->line_count - 1 - depth],
-                              has_address ? (json_int_t)location->address : NO_ADDRESS, depth};
-        prefix = push_frame(tables, prefix, &frame);
-    }
-    return prefix;
+                                      json_count(row),
+                                      tables->profile->functions.items[function].kind, 0));
+    return tables->first_state + (uint32_t)stack->value;
 }
 
 size_t firefox_tables_stack(struct firefox_tables *tables, const struct profile_sample *sample)
 {
-    struct profile *profile = tables->profile;
-    /* Folded text has [truncated] among its frames already. */
-    bool truncated = sample->flags & MSHOT_SAMPLE_TRUNCATED &&
-                     profile->threads.items[sample->thread].process_name;
-    uint64_t variant = (uint64_t)truncated << 32;
+    return frame_walk_sample(&tables->walk, tables->first_state, sample) - tables->first_state - 1;
+}
 
-    struct map_entry *known = NULL;
-    for (uint32_t at = sample->stack; at && !(known = map_find(&tables->stack_rows, variant | at));
-         at = profile->stacks.items[at].parent)
-        VEC_PUSH(&tables->path, at);
-    size_t row = known       ? known->value
-                 : truncated ? push_marker(tables, 0, profile_marker(profile, "[truncated]"))
-                             : 0;
-    if (!sample->stack)
-        row = push_location(tables, row, 0);
-    while (tables->path.count) {
-        uint32_t at = tables->path.items[--tables->path.count];
-        row = push_location(tables, row, profile->stacks.items[at].location);
-        map_insert(&tables->stack_rows, variant | at)->value = row;
-    }
-    return row - 1;
+void firefox_tables_init(struct firefox_tables *tables, struct profile *profile,
+                         const struct profile_view *view)
+{
+    *tables = (struct firefox_tables){.profile = profile};
+    frame_walk_init(&tables->walk, profile, view, push_frame);
+}
+
+void firefox_tables_deinit(struct firefox_tables *tables)
+{
+    forget_thread(tables);
+    frame_walk_deinit(&tables->walk);
 }

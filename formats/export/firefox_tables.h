@@ -4,8 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/map.h"
-#include "formats/profile/profile.h"
+#include "formats/profile/frames.h"
 
 /* A frame's category is its enum function_kind. */
 #define FIREFOX_OTHER_CATEGORY FUNCTION_MARKER
@@ -21,18 +20,24 @@ size_t firefox_row(json_t *table, json_t *values);
 
 struct firefox_tables {
     struct profile *profile;
-    bool no_inline;
+    struct frame_walk walk;
+    /* One walk serves all threads, so each thread has states of its own: this one is its empty
+     * stack, and the rows of its stack table follow. */
+    uint32_t first_state;
+
     json_t *stacks, *frames, *functions, *resources, *strings; /* the thread owns them */
     /* Each holds a row's number plus one. */
-    struct map stack_rows, prefix_rows, frame_rows, function_rows, resource_rows;
+    struct map stack_rows, frame_rows, function_rows, resource_rows;
     struct string_set texts;
-    VEC(uint32_t) path;
 };
 
 /* The file's list of libraries must hold every module of the profile but number 0. */
-void firefox_tables_init(struct firefox_tables *tables, json_t *thread, struct profile *profile,
-                         bool no_inline);
+void firefox_tables_init(struct firefox_tables *tables, struct profile *profile,
+                         const struct profile_view *view);
 void firefox_tables_deinit(struct firefox_tables *tables);
+
+/* Adds empty tables to the thread. Rows go there from now on. */
+void firefox_tables_begin_thread(struct firefox_tables *tables, json_t *thread);
 
 /* Each returns a row's number, and adds whatever rows it takes. */
 size_t firefox_tables_string(struct firefox_tables *tables, const char *text);

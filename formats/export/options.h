@@ -5,7 +5,7 @@
 #include "formats/profile/calltree.h"
 
 struct export_options {
-    struct calltree_options view;
+    struct profile_view view;
     bool by_samples; /* weigh by samples, not by events */
     const char *title;
 };

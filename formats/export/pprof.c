@@ -69,10 +69,15 @@ enum {
     WIRE_BYTES = 2
 };
 
+/* A stack of pprof's locations. Number 0 is the empty one. */
+struct path {
+    uint32_t parent, location;
+};
+
 /* Samples that pprof cannot tell apart, added up. */
 struct group {
-    uint32_t stack, thread, truncated; /* the key */
-    uint64_t samples, weight;
+    uint32_t path, thread; /* the key */
+    struct tally tally;
 };
 
 /* pprof keeps the file with the function, so code from two files is two functions of one name. */
@@ -81,15 +86,19 @@ struct function_key {
 };
 
 struct encoder {
+    struct frame_walk walk;
     const struct profile *profile;
     const struct pprof_options *options;
     struct buffer file, message, inner, text;
     struct string_set strings;
+    VEC(struct path) paths;
     VEC(struct group) groups;
     VEC(struct function_key) functions;
-    struct intern_index group_index, function_index;
-    bool *location_used; /* a location's ID is its number in the profile, as is a mapping's */
-    bool any_truncated;
+    struct intern_index path_index, group_index, function_index;
+    /* The IDs of locations and mappings are their numbers in the profile. Markers such as
+     * [truncated] have no location there, so they get the IDs after the last, by kind. */
+    bool *location_used;
+    const char *marker_names[FRAME_KINDS]; /* of those that are used */
     uint64_t first_ns, last_ns;
 };
 
@@ -100,6 +109,9 @@ static void encoder_deinit(struct encoder *encoder)
     buffer_deinit(&encoder->inner);
     buffer_deinit(&encoder->text);
     string_set_deinit(&encoder->strings);
+    frame_walk_deinit(&encoder->walk);
+    VEC_FREE(&encoder->paths);
+    intern_index_deinit(&encoder->path_index);
     VEC_FREE(&encoder->groups);
     VEC_FREE(&encoder->functions);
     intern_index_deinit(&encoder->group_index);
@@ -138,9 +150,26 @@ static uint32_t string_number(struct encoder *encoder, const char *text)
     return string_set_number(&encoder->strings, buffer_text(&encoder->text), encoder->text.size);
 }
 
-static uint64_t truncated_location(const struct encoder *encoder)
+static uint32_t marker_location(const struct encoder *encoder, enum frame_kind kind)
 {
-    return encoder->profile->locations.count;
+    return (uint32_t)encoder->profile->locations.count + kind;
+}
+
+/* In pprof, the process and the thread are labels, and inlined calls are lines of one location. */
+static uint32_t extend_path(struct frame_walk *walk, uint32_t parent,
+                            const struct shown_frame *frame)
+{
+    struct encoder *encoder = CONTAINER_OF(walk, struct encoder, walk);
+    if (frame->kind == FRAME_PROCESS || frame->kind == FRAME_THREAD || frame->inline_depth)
+        return parent;
+    struct path path = {parent, frame->location};
+    if (frame->kind == FRAME_CODE) {
+        encoder->location_used[frame->location] = true;
+    } else {
+        encoder->marker_names[frame->kind] = frame->name;
+        path.location = marker_location(encoder, frame->kind);
+    }
+    return INTERN(&encoder->path_index, &encoder->paths, &path, sizeof path);
 }
 
 static void group_samples(struct encoder *encoder)
@@ -149,13 +178,10 @@ static void group_samples(struct encoder *encoder)
     VEC_FOREACH(sample, &encoder->profile->samples) {
         if (sample->event != encoder->options->view.event)
             continue;
-        struct group key = {.stack = sample->stack,
-                            .thread = sample->thread,
-                            .truncated = sample->flags & MSHOT_SAMPLE_TRUNCATED};
-        uint32_t number = INTERN(&encoder->group_index, &encoder->groups, &key,
-                                 offsetof(struct group, truncated) + sizeof key.truncated);
-        encoder->groups.items[number].samples += profile_sample_count(encoder->profile, sample);
-        encoder->groups.items[number].weight += sample->weight;
+        struct group key = {frame_walk_sample(&encoder->walk, 0, sample), sample->thread, {0}};
+        uint32_t number =
+            INTERN(&encoder->group_index, &encoder->groups, &key, offsetof(struct group, tally));
+        tally_add_sample(&encoder->groups.items[number].tally, encoder->profile, sample);
         encoder->first_ns = MIN_OF(encoder->first_ns, sample->time_ns);
         encoder->last_ns = MAX_OF(encoder->last_ns, sample->time_ns);
     }
@@ -222,21 +248,13 @@ static void put_label(struct encoder *encoder, const char *key, unsigned field, 
 static void put_sample(struct encoder *encoder, const struct group *group)
 {
     const struct profile *profile = encoder->profile;
-    for (uint32_t at = group->stack; at; at = profile->stacks.items[at].parent) {
-        uint32_t location = profile->stacks.items[at].location;
-        encoder->location_used[location] = true;
-        buffer_append_varint(&encoder->inner, location);
-    }
-    /* pprof leaves a sample with no frame out of its pictures. */
-    if (group->truncated || !group->stack) {
-        encoder->any_truncated = true;
-        buffer_append_varint(&encoder->inner, truncated_location(encoder));
-    }
+    for (uint32_t at = group->path; at; at = encoder->paths.items[at].parent)
+        buffer_append_varint(&encoder->inner, encoder->paths.items[at].location);
     put_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
 
-    buffer_append_varint(&encoder->inner, group->samples);
+    buffer_append_varint(&encoder->inner, group->tally.samples);
     if (!profile->counts_are_weights)
-        buffer_append_varint(&encoder->inner, group->weight);
+        buffer_append_varint(&encoder->inner, group->tally.weight);
     put_message(&encoder->message, SAMPLE_VALUES, &encoder->inner);
 
     const struct profile_thread *thread = &profile->threads.items[group->thread];
@@ -267,11 +285,11 @@ static void put_location(struct encoder *encoder, uint32_t number)
     put_number(&encoder->message, LOCATION_ID, number);
     put_number(&encoder->message, LOCATION_MAPPING, location->module);
     put_number(&encoder->message, LOCATION_ADDRESS, location->address);
-    const struct profile_line *lines = profile_lines(profile, number);
-    for (size_t i = 0; i < location->line_count; i++)
-        if (!encoder->options->view.no_inline || i + 1 == location->line_count)
-            put_line(encoder, profile->functions.items[lines[i].function].name, lines[i].file,
-                     lines[i].line);
+    uint32_t count;
+    const struct profile_line *lines =
+        frames_shown_lines(profile, &encoder->options->view, number, &count);
+    for (const struct profile_line *line = lines; line < lines + count; line++)
+        put_line(encoder, profile->functions.items[line->function].name, line->file, line->line);
     put_message(&encoder->file, PROFILE_LOCATION, &encoder->message);
 }
 
@@ -301,9 +319,11 @@ static void put_locations_and_mappings(struct encoder *encoder)
         limits[location->module] = MAX_OF(limits[location->module], location->address + 1);
         put_location(encoder, i);
     }
-    if (encoder->any_truncated) {
-        put_number(&encoder->message, LOCATION_ID, truncated_location(encoder));
-        put_line(encoder, "[truncated]", NULL, 0);
+    for (enum frame_kind kind = 0; kind < FRAME_KINDS; kind++) {
+        if (!encoder->marker_names[kind])
+            continue;
+        put_number(&encoder->message, LOCATION_ID, marker_location(encoder, kind));
+        put_line(encoder, encoder->marker_names[kind], NULL, 0);
         put_message(&encoder->file, PROFILE_LOCATION, &encoder->message);
     }
     /* pprof takes the first mapping for the main program. */
@@ -330,6 +350,8 @@ struct error *pprof_encode(const struct profile *profile, const struct pprof_opt
 {
     CLEANUP(encoder_deinit) struct encoder encoder = {.profile = profile, .options = options};
     encoder.location_used = alloc_zeroed(profile->locations.count, sizeof(bool));
+    frame_walk_init(&encoder.walk, profile, &options->view, extend_path);
+    VEC_PUSH(&encoder.paths, (struct path){0});
     string_number(&encoder, NULL); /* string 0 must be the empty one */
     struct trust trust = trust_measure(profile, options->view.event);
 

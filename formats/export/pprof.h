@@ -9,7 +9,7 @@
 struct pprof_options {
     /* The event, and whether inlined functions are left out. Every sample is labelled with its
      * `process`, and with `view.threads` also with its `thread`. */
-    struct calltree_options view;
+    struct profile_view view;
     bool ids; /* numeric `pid` and `tid` labels, of which a server would keep a series each */
     /* Pyroscope makes a metric's name of the event's, so cycles:u must become cycles_u. */
     bool metric_names;

@@ -151,6 +151,7 @@ struct profile {
 
     /* Folded text: one entry of `samples` stands for `weight` samples. */
     bool counts_are_weights;
+    uint32_t folded_event; /* if so, the event of the folded samples */
     /* Its counts had fractions, so weights are in thousandths, and the event is named for that. */
     bool weights_are_thousandths;
     /* Whether names that `pack` stored are read in their full form. Set it before reading. */

@@ -54,51 +54,60 @@ void profile_select(struct profile *profile, size_t first_sample, const struct s
     profile->moments.count = kept;
 }
 
-static bool matches(const regex_t *regex, const char *name)
-{
-    return name && regexec(regex, name, 0, NULL, 0) == 0;
-}
+enum verdict {
+    NOT_TRIED,
+    MATCHES,
+    DIFFERS
+};
 
-/* For each stack, whether any of its functions matches. */
-static bool *match_stacks(const struct profile *profile, const regex_t *regex)
-{
-    AUTO_FREE bool *functions = alloc_zeroed(profile->functions.count, sizeof(bool));
-    for (size_t i = 1; i < profile->functions.count; i++)
-        functions[i] = matches(regex, profile->functions.items[i].name);
-    bool *stacks = alloc_zeroed(profile->stacks.count, sizeof(bool));
-    for (size_t i = 1; i < profile->stacks.count; i++) {
-        const struct profile_stack *stack = &profile->stacks.items[i];
-        stacks[i] = stacks[stack->parent];
-        for (size_t line = 0; line < profile->locations.items[stack->location].line_count; line++)
-            stacks[i] |= functions[profile_lines(profile, stack->location)[line].function];
-    }
-    return stacks;
-}
-
-struct error *profile_select_by_name(struct profile *profile, const char *pattern, bool keep)
-{
+struct matcher {
+    struct frame_walk walk;
     regex_t regex;
-    int code = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
+    uint8_t *verdicts; /* for each function */
+};
+
+static bool matches(const struct matcher *matcher, const char *name)
+{
+    return regexec(&matcher->regex, name, 0, NULL, 0) == 0;
+}
+
+/* The state is whether any frame has matched so far. */
+static uint32_t match_frame(struct frame_walk *walk, uint32_t matched,
+                            const struct shown_frame *frame)
+{
+    struct matcher *matcher = CONTAINER_OF(walk, struct matcher, walk);
+    if (matched || frame->kind != FRAME_CODE)
+        return matched || matches(matcher, frame->name);
+    uint8_t *verdict = &matcher->verdicts[frame->line->function];
+    if (*verdict == NOT_TRIED)
+        *verdict = matches(matcher, frame->name) ? MATCHES : DIFFERS;
+    return *verdict == MATCHES;
+}
+
+struct error *profile_select_by_name(struct profile *profile, const struct profile_view *view,
+                                     const char *pattern, bool keep)
+{
+    struct matcher matcher;
+    int code = regcomp(&matcher.regex, pattern, REG_EXTENDED | REG_NOSUB);
     if (code) {
         char reason[128];
-        regerror(code, &regex, reason, sizeof reason);
+        regerror(code, &matcher.regex, reason, sizeof reason);
         return error_hint(error_usage("'%s' is no regular expression: %s", pattern, reason),
                           "put a backslash before each of ( ) [ ] + * that is part of a name");
     }
-    AUTO_FREE bool *stacks = match_stacks(profile, &regex);
-    AUTO_FREE bool *threads = alloc_zeroed(profile->threads.count, sizeof(bool));
-    for (size_t i = 0; i < profile->threads.count; i++)
-        threads[i] = matches(&regex, profile->threads.items[i].process_name);
-    bool truncated = matches(&regex, "[truncated]");
-    regfree(&regex);
+    struct profile_view with_inlined = *view;
+    with_inlined.no_inline = false;
+    frame_walk_init(&matcher.walk, profile, &with_inlined, match_frame);
+    matcher.verdicts = alloc_zeroed(profile->functions.count, sizeof *matcher.verdicts);
 
     size_t kept = 0;
     VEC_FOREACH(sample, &profile->samples) {
-        bool match = stacks[sample->stack] || threads[sample->thread] ||
-                     (truncated && sample->flags & MSHOT_SAMPLE_TRUNCATED);
-        if (match == keep)
+        if (frame_walk_sample(&matcher.walk, false, sample) == keep)
             profile->samples.items[kept++] = *sample;
     }
     profile->samples.count = kept;
+    frame_walk_deinit(&matcher.walk);
+    free(matcher.verdicts);
+    regfree(&matcher.regex);
     return NULL;
 }

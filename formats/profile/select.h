@@ -3,7 +3,7 @@
 #define FORMATS_PROFILE_SELECT_H
 
 #include "base/error.h"
-#include "formats/profile/profile.h"
+#include "formats/profile/frames.h"
 
 /* An empty set allows every number. */
 struct id_set {
@@ -22,8 +22,8 @@ void profile_select(struct profile *profile, size_t first_sample,
                     const struct selection *selection);
 
 /* Keeps, or drops, the samples that have a frame whose name matches the extended regular
- * expression. The profile must be named. The process's name counts as a frame. */
-struct error *profile_select_by_name(struct profile *profile, const char *pattern,
-                                     bool keep) MUST_USE;
+ * expression. The profile must be named. An inlined call counts even if the view leaves it out. */
+struct error *profile_select_by_name(struct profile *profile, const struct profile_view *view,
+                                     const char *pattern, bool keep) MUST_USE;
 
 #endif

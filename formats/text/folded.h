@@ -7,9 +7,6 @@
 #include "formats/profile/calltree.h"
 #include "formats/text/lines.h"
 
-/* Folded text does not say what it counts. This is the event of its samples. */
-#define FOLDED_EVENT "samples"
-
 /* More than a recording holds, since here inlined calls are frames too. */
 #define FOLDED_MAX_DEPTH 65536
 

@@ -8,6 +8,9 @@
 
 #define MAX_COUNT 1e18L
 
+/* Folded text does not say what it counts. */
+static const struct event_description folded_event = {.name = "samples", .period = 1};
+
 struct count {
     uint64_t whole;
     unsigned thousandths;
@@ -82,9 +85,9 @@ static bool is_placeholder(const char *name)
 
 static uint32_t function_named(struct profile *profile, struct span text, const char *name)
 {
-    if (span_equals(text, "[unknown]"))
+    if (span_equals(text, FRAME_NAME_UNKNOWN))
         return profile_unnamed_function(profile, 0, 0);
-    if (span_equals(text, "[truncated]"))
+    if (span_equals(text, FRAME_NAME_TRUNCATED))
         return profile_marker(profile, name);
     uint32_t number = profile_function(profile, 0, name);
     struct profile_function *function = &profile->functions.items[number];
@@ -115,7 +118,7 @@ static const char *read_stack(struct folded_reader *reader, struct span frames,
         frames.at = end ? end + 1 : frames.end;
         if (depth == FOLDED_MAX_DEPTH)
             return "the stack is deeper than 65,536 frames";
-        if (span_equals(frame, "[truncated]"))
+        if (span_equals(frame, FRAME_NAME_TRUNCATED))
             sample->flags |= MSHOT_SAMPLE_TRUNCATED;
         if (span_size(frame))
             sample->stack =
@@ -152,14 +155,14 @@ void folded_read(struct profile *profile, struct lines *lines)
     struct folded_reader reader = {.profile = profile};
     const struct profile_sample blank = {
         .thread = profile_thread(profile, &(struct profile_thread){0}),
-        .event = (uint16_t)profile_event(
-            profile, &(struct event_description){.name = FOLDED_EVENT, .period = 1}),
+        .event = (uint16_t)profile_event(profile, &folded_event),
     };
     VEC_FOREACH(earlier, &profile->samples)
         reader.total += earlier->event == blank.event ? earlier->weight : 0;
     VEC_PUSH(&profile->sources, (struct profile_source){.name = profile_text(profile, lines->name),
                                                         .closed_cleanly = true});
     profile->counts_are_weights = true;
+    profile->folded_event = blank.event;
 
     for (struct span line; lines_next(lines, &line);) {
         struct span frames = line;
@@ -185,7 +188,7 @@ void folded_read(struct profile *profile, struct lines *lines)
 
 uint32_t folded_unify(struct profile *profile, uint32_t event)
 {
-    uint32_t folded = profile_event(profile, &(struct event_description){.name = FOLDED_EVENT});
+    uint32_t folded = profile->folded_event;
     size_t kept = 0;
     VEC_FOREACH(sample, &profile->samples) {
         if (sample->event != folded && sample->event != event)
@@ -197,5 +200,5 @@ uint32_t folded_unify(struct profile *profile, uint32_t event)
     }
     profile->samples.count = kept;
     profile->events.count = 0;
-    return profile_event(profile, &(struct event_description){.name = FOLDED_EVENT, .period = 1});
+    return profile->folded_event = profile_event(profile, &folded_event);
 }

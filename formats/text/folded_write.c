@@ -36,10 +36,10 @@ static int compare_entries_reversed(const void *left, const void *right)
     }
 }
 
-static void format_count(const struct folded_writer *writer, struct calltree_cost cost,
+static void format_count(const struct folded_writer *writer, const struct tally *self,
                          struct entry *entry)
 {
-    uint64_t count = writer->by_weight ? cost.weight : cost.samples;
+    uint64_t count = writer->by_weight ? self->weight : self->samples;
     uint64_t scale = profile_count_unit(writer->tree->profile);
     int length = snprintf(entry->ending, sizeof entry->ending, " %" PRIu64, count / scale);
     if (count % scale == 0)
@@ -59,8 +59,8 @@ static void add_children(struct folded_writer *writer, const struct calltree_nod
         struct entry entry = {&nodes[child], prefix_size, ";"};
         if (nodes[child].first_child)
             VEC_PUSH(&writer->pending, entry);
-        if (nodes[child].self.samples) {
-            format_count(writer, nodes[child].self, &entry);
+        if (nodes[child].cost.self.samples) {
+            format_count(writer, &nodes[child].cost.self, &entry);
             VEC_PUSH(&writer->pending, entry);
         }
     }

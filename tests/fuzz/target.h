@@ -47,7 +47,7 @@ static inline void show_profile(struct profile *profile)
     }
     profile_apply_precise_pcs(profile);
     AUTO_CALLTREE struct calltree tree;
-    calltree_init(&tree, profile, &(struct calltree_options){.threads = true});
+    calltree_init(&tree, profile, &(struct profile_view){.threads = true});
     folded_write(&tree, true, nowhere);
     CLEANUP(overview_deinit) struct overview overview;
     overview_init(&overview, profile, 0);

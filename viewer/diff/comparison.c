@@ -79,10 +79,8 @@ static int clearest_first(const void *left, const void *right)
 static void compare_functions(struct comparison *comparison)
 {
     const struct graph *graph = comparison->graph;
-    AUTO_FREE struct graph_cost *before =
-        graph_function_costs(graph, comparison->nodes[LAYER_BEFORE]);
-    AUTO_FREE struct graph_cost *after =
-        graph_function_costs(graph, comparison->nodes[LAYER_AFTER]);
+    AUTO_FREE struct cost *before = graph_function_costs(graph, comparison->nodes[LAYER_BEFORE]);
+    AUTO_FREE struct cost *after = graph_function_costs(graph, comparison->nodes[LAYER_AFTER]);
     for (size_t i = 1; i < graph->functions.count; i++) {
         struct function_change change = {&graph->functions.items[i],
                                          measure(comparison, &before[i].self, &after[i].self),

@@ -26,7 +26,7 @@ struct comparison {
     bool normalize;                        /* compare shares, not events */
     double critical_score;                 /* what a part must reach to be beyond noise */
     struct change whole;                   /* always in events */
-    struct graph_cost *nodes[2];           /* by layer */
+    struct cost *nodes[2];                 /* by layer */
     VEC(struct function_change) functions; /* those that changed, the clearest first */
 };
 

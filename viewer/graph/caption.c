@@ -28,7 +28,8 @@ void caption_cost(const struct graph *graph, size_t layer, const struct tally *c
                       event->flags & MSHOT_EVENT_IS_TIME ? "of " : "", event->name);
         samples = units_count(cost->samples);
     }
-    buffer_format(out, "%s sample%s", samples.text, strcmp(samples.text, "1") == 0 ? "" : "s");
+    buffer_format(out, "%s sample%s", samples.text,
+                  cost->samples == profile_count_unit(graph_profile(graph, layer)) ? "" : "s");
 }
 
 void caption_files(const struct graph *graph, size_t layer, struct buffer *out)
@@ -57,7 +58,7 @@ void caption_subject(const struct graph *graph, size_t layer, struct buffer *out
 bool caption_caveats(const struct graph *graph, size_t layer, struct buffer *out)
 {
     const struct calltree *tree = &graph->layers.items[layer].tree;
-    struct trust trust = trust_measure(tree->profile, tree->options.event);
+    struct trust trust = trust_measure(tree->profile, tree->view.event);
     return trust_describe(&trust, out);
 }
 

@@ -26,11 +26,10 @@ static void merger_deinit(struct merger *merger)
     buffer_deinit(&merger->key);
 }
 
-void graph_add_layer(struct graph *graph, struct profile *profile,
-                     const struct calltree_options *options)
+void graph_add_layer(struct graph *graph, struct profile *profile, const struct profile_view *view)
 {
     struct graph_layer layer;
-    calltree_init(&layer.tree, profile, options);
+    calltree_init(&layer.tree, profile, view);
     layer.node_of = alloc_zeroed(layer.tree.nodes.count, sizeof *layer.node_of);
     VEC_PUSH(&graph->layers, layer);
 }
@@ -184,17 +183,14 @@ void graph_merge(struct graph *graph, enum graph_matching matching)
     }
 }
 
-struct graph_cost *graph_node_costs(const struct graph *graph, size_t layer)
+struct cost *graph_node_costs(const struct graph *graph, size_t layer)
 {
     const struct calltree *tree = &graph->layers.items[layer].tree;
     const uint32_t *node_of = graph->layers.items[layer].node_of;
-    struct graph_cost *costs = alloc_zeroed(graph->nodes.count, sizeof *costs);
-    for (size_t i = 0; i < tree->profile->samples.count; i++) {
-        const struct profile_sample *sample = &tree->profile->samples.items[i];
-        struct tally tally = tally_of_sample(tree->profile, sample);
-        if (sample->event == tree->options.event)
-            tally_add(&costs[node_of[tree->node_of_sample[i]]].self, &tally);
-    }
+    struct cost *costs = alloc_zeroed(graph->nodes.count, sizeof *costs);
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        tally_add(&costs[node_of[i]].self, &tree->nodes.items[i].cost.self);
+    /* The tree's totals do not hold in a graph that is inverted. */
     for (size_t i = graph->nodes.count; i--;) {
         tally_add(&costs[i].total, &costs[i].self);
         if (i)
@@ -203,9 +199,9 @@ struct graph_cost *graph_node_costs(const struct graph *graph, size_t layer)
     return costs;
 }
 
-struct graph_cost *graph_function_costs(const struct graph *graph, const struct graph_cost *nodes)
+struct cost *graph_function_costs(const struct graph *graph, const struct cost *nodes)
 {
-    struct graph_cost *costs = alloc_zeroed(graph->functions.count, sizeof *costs);
+    struct cost *costs = alloc_zeroed(graph->functions.count, sizeof *costs);
     AUTO_FREE uint32_t *counted_until = alloc_zeroed(graph->functions.count, sizeof(uint32_t));
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct graph_node *node = &graph->nodes.items[i];

@@ -33,8 +33,7 @@ struct graph {
 };
 
 /* The profile must outlive the graph, which starts zeroed. */
-void graph_add_layer(struct graph *graph, struct profile *profile,
-                     const struct calltree_options *options);
+void graph_add_layer(struct graph *graph, struct profile *profile, const struct profile_view *view);
 
 enum graph_matching {
     GRAPH_SAME_BUILD,  /* a function is a name in a module */
@@ -55,16 +54,12 @@ static inline const struct profile *graph_profile(const struct graph *graph, siz
 static inline const struct event_description *graph_event(const struct graph *graph, size_t layer)
 {
     const struct calltree *tree = &graph->layers.items[layer].tree;
-    return &tree->profile->events.items[tree->options.event];
+    return &tree->profile->events.items[tree->view.event];
 }
-
-struct graph_cost {
-    struct tally self, total;
-};
 
 /* One layer's cost for each node, and from those for each function, where a recursive call is
  * counted once. The caller frees both. */
-struct graph_cost *graph_node_costs(const struct graph *graph, size_t layer);
-struct graph_cost *graph_function_costs(const struct graph *graph, const struct graph_cost *nodes);
+struct cost *graph_node_costs(const struct graph *graph, size_t layer);
+struct cost *graph_function_costs(const struct graph *graph, const struct cost *nodes);
 
 #endif

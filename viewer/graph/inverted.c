@@ -32,7 +32,7 @@ static void list_leaves(const struct graph *graph, node_list *leaves)
     AUTO_FREE bool *is_leaf = alloc_zeroed(graph->nodes.count, sizeof *is_leaf);
     VEC_FOREACH(layer, &graph->layers)
         for (size_t i = 0; i < layer->tree.nodes.count; i++)
-            is_leaf[layer->node_of[i]] |= layer->tree.nodes.items[i].self.samples > 0;
+            is_leaf[layer->node_of[i]] |= layer->tree.nodes.items[i].cost.self.samples > 0;
     for (uint32_t node = 1; node < graph->nodes.count; node++)
         if (is_leaf[node])
             VEC_PUSH(leaves, node);

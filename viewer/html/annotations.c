@@ -36,17 +36,14 @@ static json_t *describe_layer(const struct graph *graph, size_t layer)
 static json_t *describe_stack(const struct profile *profile, const struct profile_moment *crash)
 {
     json_t *frames = json_array();
-    for (uint32_t at = crash->stack; at; at = profile->stacks.items[at].parent) {
-        uint32_t location = profile->stacks.items[at].location;
-        const struct profile_line *lines = profile_lines(profile, location);
-        for (size_t i = 0; i < profile->locations.items[location].line_count; i++)
-            json_push(frames,
-                      json_pack("{so so so}", "name",
-                                json_text(profile->functions.items[lines[i].function].name), "file",
-                                json_text(lines[i].file), "line", json_count(lines[i].line)));
-    }
+    AUTO_VEC frame_list stack = {0};
+    frames_of_stack(profile, crash->stack, &stack);
+    VEC_FOREACH(frame, &stack)
+        json_push(frames,
+                  json_pack("{so so so}", "name", json_text(frame->name), "file",
+                            json_text(frame->line->file), "line", json_count(frame->line->line)));
     if (crash->flags & MSHOT_SAMPLE_TRUNCATED)
-        json_push(frames, json_pack("{ss sn si}", "name", "[truncated]", "file", "line", 0));
+        json_push(frames, json_pack("{ss sn si}", "name", FRAME_NAME_TRUNCATED, "file", "line", 0));
     return frames;
 }
 

@@ -40,8 +40,8 @@ static void write_base64(const struct buffer *data, FILE *out)
 
 static void write_hottest(const struct graph *graph, size_t layer, FILE *out)
 {
-    AUTO_FREE struct graph_cost *nodes = graph_node_costs(graph, layer);
-    AUTO_FREE struct graph_cost *functions = graph_function_costs(graph, nodes);
+    AUTO_FREE struct cost *nodes = graph_node_costs(graph, layer);
+    AUTO_FREE struct cost *functions = graph_function_costs(graph, nodes);
     AUTO_BUFFER struct buffer text = {0};
     caption_cost(graph, layer, &nodes[0].total, &text);
     buffer_append_byte(&text, '\n');
@@ -60,7 +60,7 @@ static void write_hottest(const struct graph *graph, size_t layer, FILE *out)
                 100 * sampling_share(&functions[best].self, &nodes[0].total),
                 100 * sampling_share(&functions[best].total, &nodes[0].total),
                 graph->functions.items[best].name);
-        functions[best] = (struct graph_cost){0};
+        functions[best] = (struct cost){0};
     }
 }
 

@@ -161,7 +161,7 @@ static void put_samples(struct encoder *encoder)
     for (size_t layer = 0; layer < encoder->graph->layers.count; layer++) {
         const struct calltree *tree = &encoder->graph->layers.items[layer].tree;
         AUTO_SAMPLE_ORDER struct sample_order order;
-        sample_order_init(&order, tree->profile, tree->options.event);
+        sample_order_init(&order, tree->profile, tree->view.event);
         uint64_t period = common_weight(tree->profile, &order);
         json_put(json_array_get(json_object_get(encoder->header, "layers"), layer), "period",
                  json_count(period));

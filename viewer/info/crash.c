@@ -15,10 +15,11 @@ enum {
     LAST_SAMPLES = 4, /* enough to hear from each CPU */
 };
 
-static void write_frame(const struct profile *profile, const struct profile_location *location,
-                        size_t index, size_t number, FILE *out)
+static void write_frame(const struct profile *profile, const struct shown_frame *frame,
+                        size_t number, FILE *out)
 {
-    const struct profile_line *line = &profile->lines.items[location->first_line + index];
+    const struct profile_location *location = &profile->locations.items[frame->location];
+    const struct profile_line *line = frame->line;
     const struct profile_function *function = &profile->functions.items[line->function];
     AUTO_BUFFER struct buffer where = {0};
     if (line->file && line->line)
@@ -29,27 +30,22 @@ static void write_frame(const struct profile *profile, const struct profile_loca
     else if (!location->module)
         buffer_format(&where, " at 0x%" PRIx64, location->address);
     info_line(out, "  #%-3zu %s%s%s", number, function->name, buffer_text(&where),
-              index + 1 < location->line_count ? " (inlined)" : "");
+              frame->inline_depth ? " (inlined)" : "");
 }
 
 static void write_stack(const struct profile *profile, uint32_t stack, uint32_t flags, FILE *out)
 {
-    const struct profile_stack *stacks = profile->stacks.items;
-    size_t depth = 0, number = 0;
-    for (uint32_t node = stack; node; node = stacks[node].parent)
-        depth += profile->locations.items[stacks[node].location].line_count;
-    for (uint32_t node = stack; node; node = stacks[node].parent) {
-        const struct profile_location *location = &profile->locations.items[stacks[node].location];
-        for (size_t i = 0; i < location->line_count; i++, number++) {
-            if (number < HEAD_FRAMES || number + TAIL_FRAMES >= depth)
-                write_frame(profile, location, i, number, out);
-            else if (number == HEAD_FRAMES)
-                fprintf(out, "       … %zu more frames; --json has all\n",
-                        depth - HEAD_FRAMES - TAIL_FRAMES);
-        }
+    AUTO_VEC frame_list frames = {0};
+    frames_of_stack(profile, stack, &frames);
+    for (size_t i = 0; i < frames.count; i++) {
+        if (i < HEAD_FRAMES || i + TAIL_FRAMES >= frames.count)
+            write_frame(profile, &frames.items[i], i, out);
+        else if (i == HEAD_FRAMES)
+            fprintf(out, "       … %zu more frames; --json has all\n",
+                    frames.count - HEAD_FRAMES - TAIL_FRAMES);
     }
     if (flags & MSHOT_SAMPLE_TRUNCATED)
-        fputs("       [truncated]\n", out);
+        fputs("       " FRAME_NAME_TRUNCATED "\n", out);
 }
 
 static void write_registers(const struct overview *overview, const struct profile_moment *crash,
@@ -128,9 +124,9 @@ static void write_hottest(const struct overview *overview, FILE *out)
             overview->source->has_times ? ", " : "",
             overview->source->has_times ? units_duration(span).text : "");
     for (size_t i = 0; i < MIN_OF(overview->final_functions.count, HOT_FUNCTIONS); i++) {
-        const struct tally *tally = &overview->final_functions.items[i];
-        info_line(out, "  %6s  %s", units_share(tally->weight, overview->final_weight).text,
-                  overview->profile->functions.items[tally->number].name);
+        const struct overview_row *row = &overview->final_functions.items[i];
+        info_line(out, "  %6s  %s", units_share(row->tally.weight, overview->final_weight).text,
+                  overview->profile->functions.items[row->number].name);
     }
 }
 

@@ -65,16 +65,16 @@ static json_t *describe_event(const struct profile *profile, uint32_t index)
     return object;
 }
 
-static json_t *describe_module(const struct overview *overview, const struct tally *tally)
+static json_t *describe_module(const struct overview *overview, const struct overview_row *row)
 {
-    const struct profile_module *module = &overview->profile->modules.items[tally->number];
+    const struct profile_module *module = &overview->profile->modules.items[row->number];
     AUTO_BUFFER struct buffer id = {0};
     text_append_hex(&id, module->description.build_id.bytes, module->description.build_id.size);
     json_t *object = json_object();
     SET(object, "path", text(module->description.path));
     SET(object, "build_id", text(id.size ? buffer_text(&id) : NULL));
-    SET(object, "samples", number(tally->samples));
-    SET(object, "share", share(tally->weight, overview->trust.weight));
+    SET(object, "samples", number(row->tally.samples));
+    SET(object, "share", share(row->tally.weight, overview->trust.weight));
     SET(object, "names_from", text(module->names_from));
     SET(object, "advice", text(module->advice));
     return object;
@@ -94,20 +94,17 @@ static json_t *with_stack(json_t *object, const struct profile *profile, uint32_
                           uint32_t flags)
 {
     json_t *names = json_array(), *frames = json_array();
-    for (; stack; stack = profile->stacks.items[stack].parent) {
-        uint32_t location = profile->stacks.items[stack].location;
-        size_t count = profile->locations.items[location].line_count;
-        for (size_t i = 0; i < count; i++) {
-            const struct profile_line *line = &profile_lines(profile, location)[i];
-            const char *name = profile->functions.items[line->function].name;
-            json_array_append_new(names, text(name));
-            json_array_append_new(frames,
-                                  json_pack("{so so so sb so}", "function", text(name), "file",
-                                            text(line->file), "line",
-                                            line->line ? number(line->line) : json_null(),
-                                            "inlined", i + 1 < count, "address",
-                                            address(profile->locations.items[location].address)));
-        }
+    AUTO_VEC frame_list shown = {0};
+    frames_of_stack(profile, stack, &shown);
+    VEC_FOREACH(frame, &shown) {
+        const struct profile_line *line = frame->line;
+        json_array_append_new(names, text(frame->name));
+        json_array_append_new(
+            frames,
+            json_pack("{so so so sb so}", "function", text(frame->name), "file", text(line->file),
+                      "line", line->line ? number(line->line) : json_null(), "inlined",
+                      frame->inline_depth > 0, "address",
+                      address(profile->locations.items[frame->location].address)));
     }
     SET(object, "stack", names);
     SET(object, "frames", frames);
@@ -165,11 +162,11 @@ static void add_the_end(json_t *root, const struct overview *overview)
                                      describe_thread(profile, last->thread)),
                            profile, last->stack, last->flags));
     json_t *hottest = json_array();
-    VEC_FOREACH(tally, &overview->final_functions) {
+    VEC_FOREACH(row, &overview->final_functions) {
         json_array_append_new(hottest,
                               json_pack("{so so}", "function",
-                                        text(profile->functions.items[tally->number].name), "share",
-                                        share(tally->weight, overview->final_weight)));
+                                        text(profile->functions.items[row->number].name), "share",
+                                        share(row->tally.weight, overview->final_weight)));
     }
     SET(root, "hottest_at_end", hottest);
 }
@@ -195,13 +192,13 @@ static void add_lists(json_t *root, const struct overview *overview)
            *runs = json_array();
     for (uint32_t i = 0; i < profile->events.count; i++)
         json_array_append_new(events, describe_event(profile, i));
-    VEC_FOREACH(tally, &overview->threads) {
-        json_t *thread = describe_thread(profile, tally->number);
-        SET(thread, "samples", number(tally->samples));
+    VEC_FOREACH(row, &overview->threads) {
+        json_t *thread = describe_thread(profile, row->number);
+        SET(thread, "samples", number(row->tally.samples));
         json_array_append_new(threads, thread);
     }
-    VEC_FOREACH(tally, &overview->modules)
-        json_array_append_new(modules, describe_module(overview, tally));
+    VEC_FOREACH(row, &overview->modules)
+        json_array_append_new(modules, describe_module(overview, row));
     VEC_FOREACH(run, &overview->source->runs) {
         json_array_append_new(runs, json_pack("{so so so sb}", "run", number(run->number),
                                               "samples", number(run->samples), "reset_reason",

@@ -10,22 +10,22 @@ enum {
     FINAL_SAMPLES = 200
 };
 
-static void add_to_tally(tallies *list, struct map *places, uint32_t number, uint64_t samples,
-                         uint64_t weight)
+/* The tally of the row for `number`, which is added if new. */
+static struct tally *tally_of(overview_rows *rows, struct map *places, uint32_t number)
 {
     struct map_entry *place = map_insert(places, number);
     if (!place->value) {
-        VEC_PUSH(list, (struct tally){.number = number});
-        place->value = list->count;
+        VEC_PUSH(rows, (struct overview_row){.number = number});
+        place->value = rows->count;
     }
-    list->items[place->value - 1].samples += samples;
-    list->items[place->value - 1].weight += weight;
+    return &rows->items[place->value - 1].tally;
 }
 
-static int compare_tallies(const void *left, const void *right)
+static int compare_rows(const void *left, const void *right)
 {
-    const struct tally *a = left, *b = right;
-    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->number, b->number);
+    const struct overview_row *a = left, *b = right;
+    return a->tally.weight != b->tally.weight ? COMPARE(b->tally.weight, a->tally.weight)
+                                              : COMPARE(a->number, b->number);
 }
 
 static const struct profile_location *innermost(const struct profile *profile,
@@ -41,23 +41,23 @@ static void tally_samples(struct overview *overview)
     CLEANUP(map_deinit) struct map threads = {0};
     for (uint32_t i = 1; i < profile->modules.count; i++)
         if (profile->modules.items[i].description.kind != MSHOT_MODULE_MEMORY)
-            add_to_tally(&overview->modules, &modules, i, 0, 0);
+            tally_of(&overview->modules, &modules, i);
 
     overview->first_ns = overview->trust.samples ? UINT64_MAX : 0;
     VEC_FOREACH(sample, &profile->samples) {
         if (sample->event != overview->event)
             continue;
-        uint64_t count = profile_sample_count(profile, sample);
-        if (innermost(profile, sample)->module)
-            add_to_tally(&overview->modules, &modules, innermost(profile, sample)->module, count,
-                         sample->weight);
+        uint32_t module = innermost(profile, sample)->module;
+        if (module)
+            tally_add_sample(tally_of(&overview->modules, &modules, module), profile, sample);
         if (profile->threads.items[sample->thread].process_name)
-            add_to_tally(&overview->threads, &threads, sample->thread, count, sample->weight);
+            tally_add_sample(tally_of(&overview->threads, &threads, sample->thread), profile,
+                             sample);
         overview->first_ns = MIN_OF(overview->first_ns, sample->time_ns);
         overview->last_ns = MAX_OF(overview->last_ns, sample->time_ns);
     }
-    VEC_SORT(&overview->modules, compare_tallies);
-    VEC_SORT(&overview->threads, compare_tallies);
+    VEC_SORT(&overview->modules, compare_rows);
+    VEC_SORT(&overview->threads, compare_rows);
 }
 
 static void find_the_end(struct overview *overview)
@@ -121,10 +121,11 @@ static void tally_final_samples(struct overview *overview)
         const struct profile_location *location = innermost(profile, *sample);
         overview->final_weight += (*sample)->weight;
         if (location->line_count)
-            add_to_tally(&overview->final_functions, &places,
-                         profile->lines.items[location->first_line].function, 1, (*sample)->weight);
+            tally_add_sample(tally_of(&overview->final_functions, &places,
+                                      profile->lines.items[location->first_line].function),
+                             profile, *sample);
     }
-    VEC_SORT(&overview->final_functions, compare_tallies);
+    VEC_SORT(&overview->final_functions, compare_rows);
 }
 
 void overview_init(struct overview *overview, const struct profile *profile, uint32_t event)

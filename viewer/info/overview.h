@@ -4,15 +4,17 @@
 
 #include <stdio.h>
 
+#include "formats/profile/cost.h"
+#include "formats/profile/frames.h"
 #include "formats/profile/trust.h"
 
-/* Of a module, a thread or a function, by its number in the profile. */
-struct tally {
-    uint32_t number;
-    uint64_t samples, weight; /* where it was innermost, for a module or a function */
+/* A thread and its samples, or a module or a function and the samples that ended in it. */
+struct overview_row {
+    uint32_t number; /* in the profile */
+    struct tally tally;
 };
 
-typedef VEC(struct tally) tallies;
+typedef VEC(struct overview_row) overview_rows;
 
 struct overview {
     const struct profile *profile;
@@ -20,7 +22,7 @@ struct overview {
     uint32_t event; /* all that follows is of this one */
     struct trust trust;
     uint64_t first_ns, last_ns;
-    tallies modules, threads; /* heaviest first */
+    overview_rows modules, threads; /* heaviest first */
 
     /* The first crash. The target's own end by a signal such as SIGSEGV counts too, and goes before
      * a descendant's crash of which only the signal is known. */
@@ -29,7 +31,7 @@ struct overview {
 
     /* The samples that came last before the crash or the end, newest first. */
     VEC(const struct profile_sample *) final_samples;
-    tallies final_functions;
+    overview_rows final_functions;
     uint64_t final_weight;
 };
 

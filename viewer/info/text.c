@@ -204,9 +204,10 @@ static void write_threads(const struct overview *overview, FILE *out)
     if (overview->threads.count)
         fputs("\nThreads\n", out);
     for (size_t i = 0; i < MIN_OF(overview->threads.count, LISTED_THREADS); i++) {
-        const struct tally *tally = &overview->threads.items[i];
-        AUTO_FREE char *label = info_thread_label(overview->profile, tally->number);
-        info_line(out, "  %6s  %s", units_share(tally->weight, overview->trust.weight).text, label);
+        const struct overview_row *row = &overview->threads.items[i];
+        AUTO_FREE char *label = info_thread_label(overview->profile, row->number);
+        info_line(out, "  %6s  %s", units_share(row->tally.weight, overview->trust.weight).text,
+                  label);
     }
     if (overview->threads.count > LISTED_THREADS)
         fprintf(out, "          and %zu more\n", overview->threads.count - LISTED_THREADS);
@@ -216,13 +217,13 @@ static void write_modules(const struct overview *overview, FILE *out)
 {
     if (overview->modules.count)
         fputs("\nModules\n", out);
-    VEC_FOREACH(tally, &overview->modules) {
-        const struct profile_module *module = &overview->profile->modules.items[tally->number];
+    VEC_FOREACH(row, &overview->modules) {
+        const struct profile_module *module = &overview->profile->modules.items[row->number];
         AUTO_BUFFER struct buffer id = {0};
         if (module->description.build_id.size)
             buffer_append_text(&id, "  build ID ");
         text_append_hex(&id, module->description.build_id.bytes, module->description.build_id.size);
-        info_line(out, "  %6s  %s%s", units_share(tally->weight, overview->trust.weight).text,
+        info_line(out, "  %6s  %s%s", units_share(row->tally.weight, overview->trust.weight).text,
                   module->description.path, buffer_text(&id));
         info_line(out, "          %s%s%s%s", module->names_from ? "names from " : "no names",
                   module->names_from ? module->names_from : "", module->advice ? "; " : "",

@@ -6,28 +6,7 @@
 #ifndef VIEWER_STATISTICS_SAMPLING_ERROR_H
 #define VIEWER_STATISTICS_SAMPLING_ERROR_H
 
-#include "formats/profile/profile.h"
-
-/* A set of samples. A zeroed one is empty. */
-struct tally {
-    uint64_t samples, weight;
-    double squares; /* of each sample's weight */
-};
-
-static inline void tally_add(struct tally *sum, const struct tally *more)
-{
-    sum->samples += more->samples;
-    sum->weight += more->weight;
-    sum->squares += more->squares;
-}
-
-static inline struct tally tally_of_sample(const struct profile *profile,
-                                           const struct profile_sample *sample)
-{
-    double weight = (double)sample->weight;
-    double each = profile->counts_are_weights ? profile_count_unit(profile) : weight;
-    return (struct tally){profile_sample_count(profile, sample), sample->weight, weight * each};
-}
+#include "formats/profile/cost.h"
 
 /* The part's share of the whole's weight, from 0 to 1. */
 double sampling_share(const struct tally *part, const struct tally *whole);

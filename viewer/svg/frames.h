@@ -15,10 +15,10 @@ struct frame {
 
 struct frames {
     const struct picture *picture;
-    struct graph_cost *costs; /* by node, unless the picture is a difference */
-    VEC(struct frame) shown;  /* in preorder */
-    size_t omitted;           /* too narrow to draw */
-    uint32_t max_depth;       /* of those shown */
+    struct cost *costs;      /* by node, unless the picture is a difference */
+    VEC(struct frame) shown; /* in preorder */
+    size_t omitted;          /* too narrow to draw */
+    uint32_t max_depth;      /* of those shown */
 };
 
 /* Leaves out frames that are less than `min_width` of the whole. */

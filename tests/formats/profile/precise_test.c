@@ -18,7 +18,7 @@ static const char *stack_with_precise_pc_in(const char *function)
     profile_apply_precise_pcs(&profile);
 
     AUTO_CALLTREE struct calltree tree;
-    calltree_init(&tree, &profile, &(struct calltree_options){0});
+    calltree_init(&tree, &profile, &(struct profile_view){0});
     FILE *out = fmemopen(text, sizeof text, "w");
     folded_write(&tree, false, out);
     fclose(out);

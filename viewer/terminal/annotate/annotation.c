@@ -6,25 +6,34 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "formats/profile/frames.h"
 
 #define SUGGESTIONS       5
 #define MAX_SLIP_DISTANCE 3
 
+struct function_finder {
+    struct frame_walk walk;
+    bool *sampled;
+};
+
+static uint32_t mark_function(struct frame_walk *walk, uint32_t state,
+                              const struct shown_frame *frame)
+{
+    if (frame->kind == FRAME_CODE)
+        CONTAINER_OF(walk, struct function_finder, walk)->sampled[frame->line->function] = true;
+    return state;
+}
+
 /* Which functions are on some sample's stack, for the caller to free. */
 static bool *find_sampled(const struct profile *profile)
 {
-    bool *sampled = alloc_zeroed(profile->functions.count, sizeof *sampled);
-    AUTO_FREE bool *seen = alloc_zeroed(profile->stacks.count, sizeof *seen);
-    VEC_FOREACH(sample, &profile->samples) {
-        for (uint32_t stack = sample->stack; stack && !seen[stack];
-             stack = profile->stacks.items[stack].parent) {
-            uint32_t location = profile->stacks.items[stack].location;
-            seen[stack] = true;
-            for (size_t i = 0; i < profile->locations.items[location].line_count; i++)
-                sampled[profile_lines(profile, location)[i].function] = true;
-        }
-    }
-    return sampled;
+    struct function_finder finder = {.sampled =
+                                         alloc_zeroed(profile->functions.count, sizeof(bool))};
+    frame_walk_init(&finder.walk, profile, &(struct profile_view){0}, mark_function);
+    VEC_FOREACH(sample, &profile->samples)
+        frame_walk_sample(&finder.walk, 0, sample);
+    frame_walk_deinit(&finder.walk);
+    return finder.sampled;
 }
 
 static struct error *suggest(struct error *error, const struct profile *profile,
@@ -108,8 +117,7 @@ static void add_samples(struct annotation *annotation, const uint32_t *frames,
     VEC_FOREACH(sample, &profile->samples) {
         uint32_t index = columns[sample->event], frame = frames[sample->stack];
         struct annotated_event *event = &annotation->events.items[index];
-        struct tally tally = tally_of_sample(profile, sample);
-        tally_add(&event->whole, &tally);
+        tally_add_sample(&event->whole, profile, sample);
         if (!frame)
             continue;
         uint32_t location = profile->stacks.items[frame].location;
@@ -119,8 +127,9 @@ static void add_samples(struct annotation *annotation, const uint32_t *frames,
                                                        location, costs[location]});
         }
         bool self = frame == sample->stack;
-        tally_add(self ? &costs[location][index].self : &costs[location][index].calls, &tally);
-        tally_add(self ? &event->sum.self : &event->sum.calls, &tally);
+        tally_add_sample(self ? &costs[location][index].self : &costs[location][index].calls,
+                         profile, sample);
+        tally_add_sample(self ? &event->sum.self : &event->sum.calls, profile, sample);
     }
     VEC_SORT(&annotation->sites, compare_sites);
 }

@@ -5,21 +5,18 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "base/map.h"
 #include "base/text.h"
 
-#define UNKNOWN     "[unknown]"
 #define NOT_COUNTED SIZE_MAX
 
 /* The adding of one profile. */
 struct builder {
+    struct frame_walk walk;
     struct report *report;
     const struct profile *profile;
     struct report_tree *tree;
     uint32_t *line_places; /* for each line, as code and as data: its place plus one */
-    uint32_t *roots;       /* two for each thread: of its whole stacks and its truncated ones */
-    struct map followed;   /* root and stack to node */
-    VEC(uint32_t) path;
+    uint32_t *owners;      /* for each thread: its node, in a report by thread or process */
 };
 
 void report_init(struct report *report, const struct report_options *options)
@@ -75,54 +72,32 @@ static uint32_t place_of_line(struct builder *builder, const struct profile_line
     if (function->module)
         place.module = profile->modules.items[function->module].description.path;
     if (grouping == BY_MODULE)
-        place.name = place.module ? text_base_name(place.module) : UNKNOWN;
+        place.name = place.module ? text_base_name(place.module) : FRAME_NAME_UNKNOWN;
     if (grouping == BY_LINE)
         place.file = line->file, place.line = line->line;
     *known = place_number(builder->report, place) + 1;
     return *known - 1;
 }
 
-static uint32_t descend(struct builder *builder, uint32_t node, uint32_t location)
+static uint32_t add_frame(struct frame_walk *walk, uint32_t node, const struct shown_frame *frame)
 {
-    const struct report_options *options = &builder->report->options;
-    size_t count = builder->profile->locations.items[location].line_count;
-    if (!count)
+    struct builder *builder = CONTAINER_OF(walk, struct builder, walk);
+    enum grouping grouping = builder->report->options.grouping;
+    if (frame->kind != FRAME_CODE)
         return child(builder, node,
-                     (struct place){UNKNOWN, .is_context = options->grouping == BY_DATA});
-    const struct profile_line *lines = profile_lines(builder->profile, location);
-    do {
-        uint32_t place = place_of_line(builder, &lines[--count], false);
-        /* Calls within a module are not steps from one module to another. */
-        if (options->grouping != BY_MODULE || !node ||
-            builder->tree->nodes.items[node].place != place)
-            node = report_tree_child(builder->tree, node, place);
-    } while (count && !options->no_inline);
-    return node;
-}
-
-static uint32_t follow(struct builder *builder, uint32_t root, uint32_t stack)
-{
-    const struct profile_stack *stacks = builder->profile->stacks.items;
-    uint64_t key = (uint64_t)root << 32;
-    const struct map_entry *known = NULL;
-    if (!stack)
-        return descend(builder, root, 0);
-    for (; stack && !(known = map_find(&builder->followed, key | stack));
-         stack = stacks[stack].parent)
-        VEC_PUSH(&builder->path, stack);
-    uint32_t node = known ? (uint32_t)known->value : root;
-    while (builder->path.count) {
-        stack = builder->path.items[--builder->path.count];
-        node = descend(builder, node, stacks[stack].location);
-        map_insert(&builder->followed, key | stack)->value = node;
-    }
-    return node;
+                     (struct place){frame->name, .is_context = frame->kind != FRAME_UNKNOWN ||
+                                                               grouping == BY_DATA});
+    uint32_t place = place_of_line(builder, frame->line, false);
+    /* Calls within a module are not steps from one module to another. */
+    if (grouping == BY_MODULE && builder->tree->nodes.items[node].place == place)
+        return node;
+    return report_tree_child(builder->tree, node, place);
 }
 
 static uint32_t owner_node(struct builder *builder, const struct profile_thread *thread)
 {
     enum grouping grouping = builder->report->options.grouping;
-    struct place process = {thread->process_name ? thread->process_name : UNKNOWN,
+    struct place process = {thread->process_name ? thread->process_name : FRAME_NAME_UNKNOWN,
                             .pid = thread->pid, .is_context = grouping == BY_THREAD};
     uint32_t node = child(builder, 0, process);
     if (grouping == BY_PROCESS)
@@ -132,33 +107,17 @@ static uint32_t owner_node(struct builder *builder, const struct profile_thread 
                                 .tid = thread->tid});
 }
 
-static uint32_t stack_root(struct builder *builder, const struct profile_thread *thread,
-                           bool truncated)
-{
-    if (!thread->process_name)
-        return 0;
-    uint32_t node = child(builder, 0, (struct place){thread->process_name, .is_context = true});
-    if (builder->report->options.threads)
-        node = child(builder, node,
-                     (struct place){thread->name ? thread->name : UNKNOWN, .is_context = true});
-    return truncated ? child(builder, node, (struct place){"[truncated]", .is_context = true})
-                     : node;
-}
-
 static uint32_t node_of(struct builder *builder, const struct profile_sample *sample)
 {
     const struct profile *profile = builder->profile;
-    const struct profile_thread *thread = &profile->threads.items[sample->thread];
     enum grouping grouping = builder->report->options.grouping;
-    bool by_owner = grouping == BY_THREAD || grouping == BY_PROCESS;
-    bool truncated = sample->flags & MSHOT_SAMPLE_TRUNCATED;
-    uint32_t *root = &builder->roots[sample->thread * 2 + truncated];
-    if (!*root)
-        *root = by_owner ? owner_node(builder, thread) : stack_root(builder, thread, truncated);
-    if (by_owner)
-        return *root;
-
-    uint32_t node = follow(builder, *root, sample->stack);
+    if (grouping == BY_THREAD || grouping == BY_PROCESS) {
+        uint32_t *owner = &builder->owners[sample->thread];
+        if (!*owner)
+            *owner = owner_node(builder, &profile->threads.items[sample->thread]);
+        return *owner;
+    }
+    uint32_t node = frame_walk_sample(&builder->walk, 0, sample);
     if (grouping != BY_DATA)
         return node;
     uint32_t data = profile->extras.items[sample->extra].data_location;
@@ -168,16 +127,18 @@ static uint32_t node_of(struct builder *builder, const struct profile_sample *sa
                              place_of_line(builder, profile_lines(profile, data), true));
 }
 
-static size_t event_number(struct report *report, const struct event_description *description,
-                           unsigned unit)
+static size_t event_number(struct report *report, const struct profile *profile,
+                           const struct event_description *description)
 {
     const char *name = keep(report, description->name);
     size_t number = 0;
     while (number < report->events.count && report->events.items[number].name != name)
         number++;
     if (number == report->events.count)
-        VEC_PUSH(&report->events, (struct report_event){.name = name, .unit = unit});
+        VEC_PUSH(&report->events,
+                 (struct report_event){.name = name, .unit = profile_count_unit(profile)});
     struct report_event *event = &report->events.items[number];
+    event->is_folded = profile->counts_are_weights;
     event->is_time = description->flags & MSHOT_EVENT_IS_TIME;
     event->lacks_kernel = description->flags & MSHOT_EVENT_NO_KERNEL;
     bool took_turns = description->running_ns && description->running_ns < description->enabled_ns;
@@ -221,25 +182,23 @@ void report_add(struct report *report, const struct profile *profile)
     VEC_FOREACH(sample, &profile->samples)
         events[sample->event]++;
     for (size_t i = 0; i < profile->events.count; i++) {
-        bool wanted =
-            events[i] && (report->options.event == TRUST_ALL_EVENTS || report->options.event == i);
-        events[i] =
-            wanted ? event_number(report, &profile->events.items[i], profile_count_unit(profile))
-                   : NOT_COUNTED;
+        uint32_t chosen = report->options.view.event;
+        bool wanted = events[i] && (chosen == TRUST_ALL_EVENTS || chosen == i);
+        events[i] = wanted ? event_number(report, profile, &profile->events.items[i]) : NOT_COUNTED;
     }
     AUTO_FREE uint32_t *line_places = alloc_zeroed(profile->lines.count * 2, sizeof *line_places);
-    AUTO_FREE uint32_t *roots = alloc_zeroed(profile->threads.count * 2, sizeof *roots);
-    struct builder builder = {report, profile, &report->tree, line_places, .roots = roots};
+    AUTO_FREE uint32_t *owners = alloc_zeroed(profile->threads.count, sizeof *owners);
+    struct builder builder = {{0}, report, profile, &report->tree, line_places, owners};
+    frame_walk_init(&builder.walk, profile, &report->options.view, add_frame);
     VEC_FOREACH(sample, &profile->samples) {
         size_t event = events[sample->event];
         if (event == NOT_COUNTED)
             continue;
-        struct tally tally = tally_of_sample(profile, sample);
-        tally_add(&report_tree_cost(builder.tree, event, node_of(&builder, sample))->self, &tally);
-        tally_add(&report->events.items[event].whole, &tally);
+        struct cost *cost = report_tree_cost(builder.tree, event, node_of(&builder, sample));
+        tally_add_sample(&cost->self, profile, sample);
+        tally_add_sample(&report->events.items[event].whole, profile, sample);
     }
-    map_deinit(&builder.followed);
-    VEC_FREE(&builder.path);
+    frame_walk_deinit(&builder.walk);
 
     report_tree_finish(&report->tree, report->events.count);
     if (report->options.shape != SHAPE_FLAT)

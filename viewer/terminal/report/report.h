@@ -3,6 +3,7 @@
 #ifndef VIEWER_TERMINAL_REPORT_REPORT_H
 #define VIEWER_TERMINAL_REPORT_REPORT_H
 
+#include "formats/profile/frames.h"
 #include "formats/profile/trust.h"
 #include "viewer/terminal/report/grouping.h"
 #include "viewer/terminal/report/tree.h"
@@ -16,8 +17,7 @@ enum report_shape {
 struct report_options {
     enum grouping grouping;
     enum report_shape shape;
-    uint32_t event; /* in the profile, or TRUST_ALL_EVENTS */
-    bool no_inline, threads;
+    struct profile_view view;   /* its event may be TRUST_ALL_EVENTS */
     bool by_total;              /* a flat report is sorted by total cost, not by self */
     const char *root;           /* the name at which a tree begins, or NULL */
     size_t max_rows, max_depth; /* 0: no limit */
@@ -34,6 +34,7 @@ struct place {
 struct report_event {
     const char *name;
     bool is_time, lacks_kernel;
+    bool is_folded; /* folded text, which does not say what it counts */
     unsigned unit;  /* of its tallies: see profile_count_unit() */
     double covered; /* the share of the time for which it had a counter */
     struct tally whole;

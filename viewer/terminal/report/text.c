@@ -24,7 +24,7 @@ void report_write_totals(const struct rows *rows, const struct trust *trust, str
         const struct tally *whole = &event->whole;
         buffer_format(out, "%s sample%s", counts_text(whole->samples, event->unit).text,
                       whole->samples == event->unit ? "" : "s");
-        if (strcmp(event->name, "samples") != 0)
+        if (!event->is_folded)
             buffer_format(out, " of %s: %s%s", event->name,
                           (event->is_time ? units_duration : units_count)(whole->weight).text,
                           event->is_time ? "" : " events");

@@ -4,10 +4,6 @@
 
 #include "viewer/statistics/sampling_error.h"
 
-struct cost {
-    struct tally self, total;
-};
-
 typedef VEC(struct cost) cost_list;
 
 /* Node 0 is the root. A parent has a lower number than its children. */
