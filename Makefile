@@ -28,8 +28,6 @@ HEAVY_SUITES   := # targets that CI runs after `make test`
 NOT_TIDIED     := # patterns of sources that the host's flags cannot parse
 LINT_TARGETS   := # checks that `make lint` runs besides its own
 
-TEST_SUPPORT := $(wildcard tests/support/*.c)
-
 include mk/flags.mk
 include $(sort $(wildcard mk/parts/*.mk))
 include mk/command.mk mk/test.mk mk/lint.mk mk/bench.mk mk/package.mk mk/stress.mk

@@ -22,6 +22,11 @@ freestanding = -ffreestanding -fno-stack-protector -nostdinc \
 sources = $(sort $(shell find $(1) -name '*.c' -not -path '*/node_modules/*' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
+# What every Criterion program is linked with, and the program by which scripts ask the machine.
+TEST_SUPPORT   := $(wildcard tests/support/*.c)
+CRITERION_LIBS := -lcriterion -Wl,--wrap=exit
+MACHINE_OFFERS := $(BUILD)/tests/machine_offers
+
 # $(call install-packages,PACKAGES): installs those that are missing, and says so.
 install-packages = scripts/install-packages.sh $(1)
 

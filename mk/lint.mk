@@ -6,12 +6,12 @@ FORMATTED    := $(shell find $(LINTED) -name node_modules -prune -o \
 TIDIED       := $(filter-out $(NOT_TIDIED),$(filter %.c,$(FORMATTED)))
 SHELL_SCRIPTS = .ci/run $(shell find scripts $(LINTED) -name node_modules -prune -o -name '*.sh' -print)
 
-.PHONY: lint lint-all lint-format lint-tidy lint-shell lint-layers format
+.PHONY: lint lint-all lint-format lint-tidy lint-shell lint-layers lint-skips format
 lint: ## Run clang-format, clang-tidy, ShellCheck, ESLint, tsc and the folder rules
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) clang-format clang-tidy shellcheck)
 	@$(REMAKE) lint-all
 
-lint-all: lint-format lint-tidy lint-shell lint-layers $(LINT_TARGETS)
+lint-all: lint-format lint-tidy lint-shell lint-layers lint-skips $(LINT_TARGETS)
 
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED)
@@ -31,6 +31,10 @@ lint-shell:
 
 lint-layers:
 	@scripts/check-layers.sh
+
+lint-skips:
+	@! grep -nE 'cr_skip|criterion_skip' $(filter-out tests/support/require.c,$(FORMATTED)) || \
+		{ echo 'A test is skipped only through tests/support/require.h.' >&2; exit 1; }
 
 format: ## Rewrite the C sources in the project's format
 	@clang-format -i $(FORMATTED)

@@ -50,6 +50,7 @@ test-install: ## Install each way, remove the source, then record and draw on ev
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) pkgconf man-db zsh bash-completion)
 	@$(REMAKE) deb
 	@$(REMAKE) portable
+	@$(REMAKE) $(MACHINE_OFFERS)
 	@$(PACKAGING) tests/install/run.sh
 
 test-fresh: ## As root: try the README's two commands and the package in a new Debian 12

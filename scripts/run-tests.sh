@@ -1,23 +1,47 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Runs Criterion programs and adds up their results. Usage: run-tests.sh FILTER PROGRAM...
+# A program that crashes, runs longer than $SUITE_SECONDS (1800) or holds no test is a failure.
 set -u
+# shellcheck source=tests/support/checks.sh
+. "$(dirname "$0")/../tests/support/checks.sh"
 
 filter=$1
 shift
-report=$(mktemp)
-trap 'rm -f "$report"' EXIT
+report=$scratch/report log=$scratch/log
 
-status=0 passed=0 failed=0 skipped=0
+run_program() {
+    local program=$1 status failures line name
+    : >"$report"
+    timeout --foreground --kill-after=5 "${SUITE_SECONDS:-1800}" \
+        "$program" --jobs 2 --filter "$filter" --tap="$report" </dev/null 2>&1 | tee "$log"
+    status=${PIPESTATUS[0]}
+
+    # A test that the filter leaves out is listed as skipped too, with this for its reason.
+    [[ $filter == '*' ]] || sed -i '/# SKIP test was skipped$/d' "$report"
+    while IFS= read -r line; do
+        name=${line#ok - }
+        skip "${name%% *}" "${line#*# SKIP }"
+    done < <(grep '^ok .*# SKIP' "$report")
+    failures=$(grep -c '^not ok ' "$report")
+    passed=$((passed + $(grep '^ok ' "$report" | grep -vc '# SKIP')))
+    failed=$((failed + failures))
+
+    if ((failures)); then
+        return
+    elif ((status == 124)); then
+        fail "$program ran out of time"
+    elif ((status)); then
+        fail "$program ended with status $status"
+    elif grep -qaE 'crashed during its setup or teardown|ERROR: AddressSanitizer|: runtime error: ' "$log"; then
+        # Criterion counts a test as passed once its body has returned.
+        fail "a test of $program crashed after its body"
+    elif [[ $filter == '*' ]] && ! grep -q '^ok ' "$report"; then
+        fail "$program ran no test"
+    fi
+}
+
 for program; do
     echo "== $(basename "$program")"
-    : >"$report"
-    "$program" --jobs 2 --filter "$filter" --tap="$report" </dev/null || status=1
-    # A test that the filter leaves out is listed as skipped too, with this for its reason.
-    sed -i '/# SKIP test was skipped$/d' "$report"
-    sed -n 's/^ok - \(.*\) # SKIP/skipped: \1:/p' "$report"
-    passed=$((passed + $(grep '^ok ' "$report" | grep -vc '# SKIP')))
-    failed=$((failed + $(grep -c '^not ok ' "$report")))
-    skipped=$((skipped + $(grep -c '^ok .*# SKIP' "$report")))
+    run_program "$program"
 done
-echo "$passed passed, $failed failed, $skipped skipped"
-exit $status
+finish

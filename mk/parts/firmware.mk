@@ -29,7 +29,7 @@ BENCH_PACKAGES    += gcc-arm-none-eabi qemu-system-arm
 $(FIRMWARE_TESTS): OBJECT_FLAGS += -O0 -Wno-error -Wno-shadow
 $(BUILD)/tests/firmware: $(FIRMWARE_TESTS) $(call objects,$(TEST_SUPPORT)) $(BUILD)/libparts.a
 	$(call say,LINK)
-	$(Q)$(LINK) $^ $(LIBS) -lcriterion -o $@
+	$(Q)$(LINK) $^ $(LIBS) $(CRITERION_LIBS) -o $@
 
 # A command may wait for another test's build, and then for QEMU, which has limits of its own.
 .PHONY: test-firmware

@@ -19,7 +19,7 @@ LANGUAGE_TESTS := $(call objects,$(wildcard tests/languages/*.c))
 $(LANGUAGE_TESTS): OBJECT_FLAGS += -O0 -Wno-error -Wno-shadow
 $(BUILD)/tests/languages: $(LANGUAGE_TESTS) $(call objects,$(TEST_SUPPORT)) $(BUILD)/libparts.a
 	$(call say,LINK)
-	$(Q)$(LINK) $^ $(LIBS) -lcriterion -o $@
+	$(Q)$(LINK) $^ $(LIBS) $(CRITERION_LIBS) -o $@
 
 .PHONY: test-languages
 test-languages: ## Profile programs in Go, Rust, JavaScript and Java

@@ -23,11 +23,12 @@ as_user() {
     su user -c "XDG_CACHE_HOME=$PWD/user-cache; export XDG_CACHE_HOME; $1"
 }
 
-# refused FILE COMMAND...: the command must fail. Its words go to the file.
+# refused FILE COMMAND...: the command must fail, and not by a signal. Its words go to the file.
 refused() {
-    local file=$1
+    local file=$1 status=0
     shift
-    if "$@" >"$file" 2>&1; then fail "it succeeded: $*"; fi
+    "$@" >"$file" 2>&1 || status=$?
+    between 1 $status 127 "the status of '$*'"
 }
 
 # contains FILE TEXT, and lacks FILE TEXT
@@ -35,6 +36,7 @@ contains() {
     grep -qF -e "$2" "$1" || fail "'$2' is not in: $(head -n 30 "$1")"
 }
 lacks() {
+    [ -f "$1" ] || fail "there is no $1"
     if grep -F -e "$2" "$1"; then fail "'$2' is in $1"; fi
 }
 

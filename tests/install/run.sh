@@ -33,14 +33,13 @@ records_and_draws() {
 
 # every_route NAME MICROSHOT
 every_route() {
-    local route
-    for route in bpf perf signal; do
-        if "$BUILD/microshot" record --via $route -o "$scratch/probe" -- true 2>"$scratch/why"; then
-            check "$1 records on the $route route and draws" records_and_draws "$2" $route
-        else
-            skip "$1 on the $route route" "$(head -n 1 "$scratch/why")"
-        fi
-    done
+    if [[ -e $BUILD/bpf-is-out ]]; then
+        skip "$1 on the bpf route" "this build has no BPF route"
+    else
+        check_if bpf "$1 records on the bpf route and draws" records_and_draws "$2" bpf
+    fi
+    check_if perf-events "$1 records on the perf route and draws" records_and_draws "$2" perf
+    check "$1 records on the signal route and draws" records_and_draws "$2" signal
 }
 
 links_through_pkg_config() {
@@ -52,12 +51,13 @@ links_through_pkg_config() {
 }
 
 manual_has_every_option() {
-    local page command option
+    local page command options option
     page=$(LC_ALL=C MANWIDTH=200 man --warnings -l "$prefix/share/man/man1/microshot.1" 2>"$scratch/warnings")
     [[ ! -s $scratch/warnings ]]
     set +x
     for command in "$source"/cli/commands/*.c; do
-        for option in $("$prefix/bin/microshot" "$(basename "$command" .c)" --help | grep -oE -- '--[a-z-]+'); do
+        options=$("$prefix/bin/microshot" "$(basename "$command" .c)" --help | grep -oE -- '--[a-z-]+')
+        for option in $options; do
             [[ $page == *"$option"* ]]
         done
     done
@@ -122,11 +122,8 @@ every_route "the tarball" "$portable/bin/microshot"
 check "the tarball's build for glibc records" records_and_draws "$portable/bin/microshot-glibc" signal
 check "a program links to the tarball's library" links_through_pkg_config "$portable"
 check "the tarball records and draws without root" records_without_root
-if unshare --mount true 2>/dev/null; then
-    check "the tarball records in a root with no libraries, and the host reads it" records_in_an_empty_root
-else
-    skip "the tarball in an empty root" "it needs root, for chroot"
-fi
+check_if pid-namespaces "the tarball records in a root with no libraries, and the host reads it" \
+    records_in_an_empty_root
 
 check "make uninstall leaves no file" uninstall_leaves_nothing
 finish

@@ -7,6 +7,12 @@ chmod 777 "$scratch"
 trap 'rm -rf --one-file-system "$scratch"' EXIT
 passed=0 failed=0 skipped=0
 
+# fail WHAT
+fail() {
+    echo "FAILED: $1"
+    failed=$((failed + 1))
+}
+
 # check NAME COMMAND…: runs it so that any failing step fails it, and shows its output if so.
 check() {
     local name=$1
@@ -19,19 +25,34 @@ check() {
         echo "ok: $name"
         passed=$((passed + 1))
     else
-        echo "FAILED: $name"
+        fail "$name"
         tail -n 30 "$scratch/check.log"
-        failed=$((failed + 1))
     fi
 }
 
-# skip NAME REASON
+# skip NAME REASON: if $ALLOWED_SKIPS names a file, the reason must be one of its lines.
 skip() {
-    echo "skipped: $1: $2"
-    skipped=$((skipped + 1))
+    if [[ -n ${ALLOWED_SKIPS:-} ]] && ! grep -qxF -e "$2" "$ALLOWED_SKIPS"; then
+        fail "$1 was skipped for a reason that $ALLOWED_SKIPS does not list: $2"
+    else
+        echo "skipped: $1: $2"
+        skipped=$((skipped + 1))
+    fi
+}
+
+# check_if FEATURE NAME COMMAND…: checks, unless the machine lacks that feature of machine.c.
+check_if() {
+    local reason
+    reason=$("$BUILD/tests/machine_offers" "$1")
+    case $? in
+    0) check "${@:2}" ;;
+    1) skip "$2" "$reason" ;;
+    *) fail "$2: the machine could not be asked: $reason" ;;
+    esac
 }
 
 finish() {
+    ((passed + failed + skipped)) || fail "no test was run"
     echo "$passed passed, $failed failed, $skipped skipped"
     ((failed == 0))
 }

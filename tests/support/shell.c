@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -49,10 +50,16 @@ const char *scratch(void)
     cr_assert(mkdtemp(folder) && chmod(folder, 0777) == 0 && chdir(folder) == 0);
     owner = getpid();
     atexit(remove_scratch);
-    setenv("PATH", keep(alloc_format("%s:%s", TEST_BUILD_DIR, getenv("PATH"))), 1);
+    /* tests/harness/broken-command.sh gives another build, and notes which tests run it. */
+    const char *build = getenv("TEST_BUILD") ?: TEST_BUILD_DIR;
+    setenv("TEST_NAME",
+           keep(alloc_format("%s::%s", criterion_current_test->category,
+                             criterion_current_test->name)),
+           1);
+    setenv("PATH", keep(alloc_format("%s:%s", build, getenv("PATH"))), 1);
     setenv("XDG_CACHE_HOME", keep(alloc_format("%s/cache", folder)), 1);
     setenv("SOURCE", TEST_SOURCE_DIR, 1);
-    setenv("BUILD", TEST_BUILD_DIR, 1);
+    setenv("BUILD", build, 1);
     setenv("LC_ALL", "C.UTF-8", 1);
     unsetenv("DEBUGINFOD_URLS");
     unsetenv("BXFI_MAP"); /* or a Criterion program that we start takes itself for a worker */
@@ -67,11 +74,20 @@ static const char *captured(int fd)
     return keep(buffer_take(&text));
 }
 
+static double now_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 static struct ran run_line(const char *line, bool as_nobody)
 {
     scratch();
     AUTO_CLOSE int out = memfd_create("out", MFD_CLOEXEC);
     AUTO_CLOSE int err = memfd_create("err", MFD_CLOEXEC);
+    const char *limit_seconds = getenv("COMMAND_SECONDS") ?: "120";
+    double began = now_seconds();
     pid_t child = fork();
     cr_assert_geq(child, 0);
     if (child == 0) {
@@ -81,7 +97,7 @@ static struct ran run_line(const char *line, bool as_nobody)
                                "--clear-groups",
                                "timeout",
                                "--kill-after=5",
-                               getenv("COMMAND_SECONDS") ?: "120",
+                               limit_seconds,
                                "bash",
                                "-o",
                                "pipefail",
@@ -99,6 +115,9 @@ static struct ran run_line(const char *line, bool as_nobody)
     int status;
     while (waitpid(child, &status, 0) < 0)
         continue;
+    /* The status cannot tell, because the line may use timeout itself. */
+    cr_assert_lt(now_seconds() - began, strtod(limit_seconds, NULL),
+                 "out of time: %s\n%.2000s%.4000s", line, captured(out), captured(err));
     return (struct ran){WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
                         captured(out), captured(err)};
 }

@@ -21,9 +21,9 @@ struct ran {
  * removed when the test ends. */
 const char *scratch(void);
 
-/* Runs a line of bash (with pipefail) in scratch(), for at most 120 s, or $COMMAND_SECONDS.
- * `microshot` is on the PATH, $SOURCE and $BUILD name those folders, and the build-ID cache is the
- * test's own. */
+/* Runs a line of bash (with pipefail) in scratch(). The test fails if it takes 120 s, or
+ * $COMMAND_SECONDS. `microshot` is on the PATH, $SOURCE and $BUILD name those folders, and the
+ * build-ID cache is the test's own. */
 struct ran shell(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* The same; fails the test unless the line exits with 0. Returns its standard output. */

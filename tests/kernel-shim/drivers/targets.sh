@@ -1,25 +1,13 @@
 #!/bin/bash
 # Builds each driver for its real target, and runs what an emulator can. Usage: targets.sh FOLDER
-set -uo pipefail
+set -u
+# shellcheck source=tests/support/checks.sh
+. tests/support/checks.sh
 
 out=$1
 shim=kernel-shim/freestanding
 tests=tests/kernel-shim/drivers
-passed=0 failed=0
 mkdir -p "$out"
-
-# check NAME COMMAND…
-check() {
-    local name=$1
-    shift
-    if "$@" >"$out/log" 2>&1; then
-        passed=$((passed + 1))
-    else
-        failed=$((failed + 1))
-        echo "FAILED: $name"
-        cat "$out/log"
-    fi
-}
 
 # use_target NAME: sets `target`, and `cc` to its compiler with the flags for a kernel.
 use_target() {
@@ -50,15 +38,15 @@ links() {
         if [ -f "$shim/events/$driver.c" ]; then sources+=("$shim/events/$driver.c"); fi
     done
     if [ "$1" = armv8 ]; then sources+=("$shim/events/armv7.c"); fi
-    "${cc[@]}" -r "$out/core.o" "${sources[@]}" -o "$out/shim.o" || return
-    ! readelf -sW "$out/shim.o" | awk '$7 == "UND" && $4 != "REGISTER" && $8 { print $8 }' |
-        grep -vxE '__(ashl|lshr|mul)di3|__aeabi_l(lsl|lsr|mul)'
+    "${cc[@]}" -r "$out/core.o" "${sources[@]}" -o "$out/shim.o"
+    readelf -sW "$out/shim.o" | awk '$7 == "UND" && $4 != "REGISTER" && $8 &&
+        $8 !~ /^(__(ashl|lshr|mul)di3|__aeabi_l(lsl|lsr|mul))$/ { print; found = 1 } END { exit found }'
 }
 
 # has_no_names ACCESS DRIVER
 has_no_names() {
-    "${cc[@]}" -r $shim/core/*.c "$shim/access/$1.c" "$shim/drivers/$2.c" -o "$out/bare.o" &&
-        ! readelf -sW "$out/bare.o" | grep _names
+    "${cc[@]}" -r $shim/core/*.c "$shim/access/$1.c" "$shim/drivers/$2.c" -o "$out/bare.o"
+    readelf -sW "$out/bare.o" | awk '/_names/ { print; found = 1 } END { exit found }'
 }
 
 emulate() {
@@ -81,10 +69,11 @@ runs_on_riscv() {
 
 # chooses DRIVER CPU
 chooses() {
+    local status=0
     "${cc[@]}" -DEXPECTED="$1" $tests/programs/bare_x86.c "$out/shim.o" \
-        -Wl,-Ttext-segment=0x100000 -o "$out/bare.elf" || return
-    emulate qemu-system-i386 -cpu "$2" -device isa-debug-exit -no-reboot
-    [ $? = 43 ]
+        -Wl,-Ttext-segment=0x100000 -o "$out/bare.elf"
+    emulate qemu-system-i386 -cpu "$2" -device isa-debug-exit -no-reboot || status=$?
+    [ $status = 43 ]
 }
 
 conforms_on_32_bit_big_endian() {
@@ -133,5 +122,4 @@ check "niagara, niagara2, vfalls and kt link" links sun4v niagara
 
 check "the models' suite on a 32-bit big-endian machine" conforms_on_32_bit_big_endian
 
-echo "$passed passed, $failed failed"
-[ "$failed" = 0 ]
+finish

@@ -27,4 +27,4 @@ for (const { name, body } of chosen) {
 }
 await browser.close();
 console.log(`${chosen.length - failed} passed, ${failed} failed`);
-process.exitCode = failed ? 1 : 0;
+process.exitCode = failed || !chosen.length ? 1 : 0;
