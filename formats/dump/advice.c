@@ -7,7 +7,7 @@
 #include "formats/dump/freestanding/device.h"
 #include "formats/elf/symbols.h"
 
-/* Of size 0 if it has none. */
+/* Where the ELF file says that its ring is. The size is 0 if it has no ring. */
 static struct dump_range ring_of_firmware(struct elf_file *elf)
 {
     struct elf_symbol symbol;

@@ -6,7 +6,7 @@
 #include "formats/ring/reader.h"
 
 enum {
-    NEARLY_WHOLE = 16, /* lacks at most one part in this many */
+    NEARLY_WHOLE_ONE_IN = 16, /* a dump is nearly whole if it lacks at most this share */
     MAX_LISTED = 8,
 };
 
@@ -33,7 +33,7 @@ struct error *dump_inspect(const struct ring_scan *scan, const char *name,
     return NULL;
 }
 
-static struct dump_contents peek(const struct dump_ring *ring)
+static struct dump_contents contents_or_nothing(const struct dump_ring *ring)
 {
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
     struct dump_contents contents = {0};
@@ -42,14 +42,15 @@ static struct dump_contents peek(const struct dump_ring *ring)
     return contents;
 }
 
-/* The ELF's own comes first. Then, in a log, the newest that is nearly whole, since a capture often
- * stops in the middle of a dump; in memory, where earlier firmware may have left blocks, one that
- * has its header. Then the fullest. Dumps are never mixed: the board may have lost power between.
- */
+/* A ring that the given ELF wrote ranks highest. Next, in a serial log, comes the newest dump that
+ * is nearly whole, since a capture often stops in the middle of one. In memory, where earlier
+ * firmware may have left blocks, it is a ring that has its header. After that the fullest wins.
+ * Dumps are never merged, because the board may have lost power between two of them. */
 static uint64_t rank_ring(const struct dump *dump, const struct dump_ring *ring, bool ran_this_elf)
 {
     uint64_t rank = (uint64_t)ran_this_elf << 63, preferred = UINT64_C(1) << 62;
-    if (dump->form == DUMP_SERIAL_LOG && ring->missing_bytes <= ring->place.size / NEARLY_WHOLE)
+    if (dump->form == DUMP_SERIAL_LOG &&
+        ring->missing_bytes <= ring->place.size / NEARLY_WHOLE_ONE_IN)
         return rank | preferred;
     return rank | (dump->form != DUMP_SERIAL_LOG && ring->place.size ? preferred : 0) |
            ring->bytes.size;
@@ -63,7 +64,7 @@ static size_t choose_ring(const struct dump *dump, const struct recovery_options
     uint64_t best_rank = 0;
     for (size_t i = 0; i < count; i++) {
         const struct dump_ring *ring = &dump->rings.items[i];
-        struct dump_contents contents = peek(ring);
+        struct dump_contents contents = contents_or_nothing(ring);
         bool ours = options->elf && build_id_equal(&contents.build_id, &options->elf->build_id);
         uint64_t rank = rank_ring(dump, ring, ours);
         if (rank >= best_rank) {

@@ -16,7 +16,8 @@ struct dump_contents {
 struct error *dump_inspect(const struct ring_scan *scan, const char *name,
                            struct dump_contents *contents) MUST_USE;
 
-/* The one that was picked, else the best, which is then announced. The dump must have a ring. */
+/* Gives the ring that --pick names, or else the best, and then tells the user which that was. The
+ * dump must have a ring. */
 struct error *dump_take_ring(const struct dump *dump, const struct recovery_options *options,
                              const struct dump_ring **ring) MUST_USE;
 

@@ -20,7 +20,7 @@
 enum {
     PIPE_STEP_BYTES = 256 << 10,
     MAX_SERIAL_DUMPS = 64, /* a reset loop prints one after another; the newest are kept */
-    LEAST_TEXT_LINES = 4,  /* fewer may be chance */
+    LEAST_TEXT_LINES = 4,  /* fewer lines may look like a dump by chance */
 };
 
 /* What the lines of a text stand for. */
@@ -28,7 +28,9 @@ struct decoded {
     struct serial_log log;
     struct hex_records records;
     struct hex_listing listing;
-    struct dump_memory checked, listed; /* apart, so that stray output spoils no record */
+    /* Bytes from checksummed records are kept apart from those of listings, so that stray output
+     * which looks like a listing cannot overwrite them. */
+    struct dump_memory checked, listed;
 };
 
 static void decoded_deinit(struct decoded *decoded)
@@ -181,7 +183,7 @@ struct error *dump_read(struct dump *dump, int fd)
     dump->form = binary_form(&file);
     TRY(collect(dump, &file, EVERYWHERE));
     if (dump->rings.count && dump->form != DUMP_CORE)
-        dump->form = DUMP_RAW; /* memory may begin with anything */
+        dump->form = DUMP_RAW; /* raw memory can begin like another format */
     if (dump->rings.count || dump->saw_ring || dump->form != DUMP_RAW)
         return NULL;
     return collect_text(dump, &file);

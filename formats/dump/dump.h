@@ -8,7 +8,7 @@ enum dump_form {
     DUMP_RAW,
     DUMP_CORE,
     DUMP_PROGRAM,    /* an ELF file that is no core, and so probably a mistake */
-    DUMP_COMPRESSED, /* likewise */
+    DUMP_COMPRESSED, /* probably a mistake too */
     DUMP_INTEL_HEX,
     DUMP_S_RECORDS,
     DUMP_LISTING,
@@ -23,8 +23,8 @@ struct dump {
     dump_rings rings;
     bool newest_is_lost; /* the log ends in a dump that has no intact block */
 
-    /* Why there may be none. */
-    bool saw_ring; /* but no intact block of it */
+    /* The rest explains why `rings` may be empty. */
+    bool saw_ring; /* a ring was found, but none of its blocks is intact */
     uint64_t missing_bytes;
     unsigned newer_version;
     bool gave_up;

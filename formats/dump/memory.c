@@ -49,7 +49,7 @@ void dump_memory_deinit(struct dump_memory *memory)
     *memory = (struct dump_memory){0};
 }
 
-static void fail(struct dump_memory *memory, int errnum)
+static void keep_first_errno(struct dump_memory *memory, int errnum)
 {
     if (!memory->errnum)
         memory->errnum = errnum;
@@ -61,7 +61,7 @@ static void read_file(struct dump_memory *memory, uint64_t offset, void *bytes, 
     for (ssize_t got = 1; done < size && got > 0; done += MAX_OF(got, 0)) {
         got = pread(memory->fd, (char *)bytes + done, size - done, (off_t)(offset + done));
         if (got < 0)
-            fail(memory, errno);
+            keep_first_errno(memory, errno);
     }
     memset((char *)bytes + done, 0, size - done);
 }
@@ -76,19 +76,19 @@ static void save_page(struct dump_memory *memory)
         memory->has_file = memory->fd >= 0;
     }
     off_t offset = (off_t)(page->slot * sizeof page->content);
-    fail(memory, memory->has_file
-                     ? file_write_at(memory->fd, &page->content, sizeof page->content, offset)
-                     : errno);
+    keep_first_errno(memory, memory->has_file ? file_write_at(memory->fd, &page->content,
+                                                              sizeof page->content, offset)
+                                              : errno);
 }
 
 /* NULL if the dump has nothing in that page, and it is not to be made. */
-static struct page_content *turn_to(struct dump_memory *memory, uint64_t number, bool make)
+static struct page_content *load_page(struct dump_memory *memory, uint64_t number, bool make)
 {
     if (memory->page && memory->page->number == number)
         return &memory->page->content;
     const struct map_entry *known = map_find(&memory->slots, number);
     if (!known && make && memory->slots.count == MAX_PAGES)
-        fail(memory, EFBIG);
+        keep_first_errno(memory, EFBIG);
     if (memory->errnum || (!known && !make))
         return NULL;
 
@@ -110,7 +110,7 @@ void dump_memory_write(struct dump_memory *memory, uint64_t address, const uint8
 {
     while (size) {
         size_t offset = address % PAGE_BYTES, part = MIN_OF(size, PAGE_BYTES - offset);
-        struct page_content *content = turn_to(memory, address / PAGE_BYTES, true);
+        struct page_content *content = load_page(memory, address / PAGE_BYTES, true);
         if (!content)
             return;
         memcpy(content->bytes + offset, bytes, part);
@@ -132,7 +132,7 @@ void dump_memory_read(struct dump_memory *memory, uint64_t address, void *bytes,
     }
     for (uint8_t *out = bytes; size;) {
         size_t offset = address % PAGE_BYTES, part = MIN_OF(size, PAGE_BYTES - offset);
-        const struct page_content *content = turn_to(memory, address / PAGE_BYTES, false);
+        const struct page_content *content = load_page(memory, address / PAGE_BYTES, false);
         if (content)
             memcpy(out, content->bytes + offset, part);
         else
@@ -190,7 +190,7 @@ uint64_t dump_memory_missing(struct dump_memory *memory, struct dump_range range
     uint64_t missing = range.size;
     AUTO_VEC dump_ranges pages = list_pages(memory, range);
     VEC_FOREACH(page, &pages) {
-        const struct page_content *content = turn_to(memory, page->address / PAGE_BYTES, false);
+        const struct page_content *content = load_page(memory, page->address / PAGE_BYTES, false);
         size_t first = page->address % PAGE_BYTES;
         for (size_t i = first; content && i < first + page->size; i++)
             missing -= content->present[i / 8] >> i % 8 & 1;

@@ -91,7 +91,8 @@ static struct error *check_elf(const struct dump_contents *contents,
     return NULL;
 }
 
-/* The path serves where there is no cache, and the cache once the file is rebuilt. */
+/* Readers find the ELF by its path if there is no cache, and in the cache if the file has been
+ * rebuilt since. So both are stored. */
 static void attach_elf(const struct elf_file *elf, struct mshot_lane *annex)
 {
     AUTO_FREE char *absolute = realpath(elf->path, NULL);

@@ -14,9 +14,9 @@ enum {
     /* Bytes that only look like blocks may cost this much checking before the search ends. */
     MAX_WASTED_BYTES = 1 << 30,
     LEAST_WASTE_BYTES = 4096,
-    /* Mending is for the small rings of boards, whose memory may have faded. */
-    MAX_MENDED_BYTES = 16 << 10,
-    MAX_MENDED_RING_BYTES = 1 << 20,
+    /* Flipped bits are repaired only in the small rings of boards, whose RAM may have faded. */
+    MAX_REPAIRED_BYTES = 16 << 10,
+    MAX_REPAIRED_RING_BYTES = 1 << 20,
 };
 
 union any_header {
@@ -26,8 +26,8 @@ union any_header {
     struct mshot_lane_header lane;
 };
 
-/* A block or a lane, as its header, which ends in its ID, describes it. */
-struct claim {
+/* What the header of a block or a lane says of it. Either header ends in the block's ID. */
+struct layout {
     size_t header_bytes, payload_bytes, summed_from;
     uint32_t checksum;
 };
@@ -39,14 +39,15 @@ struct searcher {
     uint64_t wasted_bytes;
 };
 
-static void waste(struct searcher *searcher, size_t bytes)
+static void count_wasted_work(struct searcher *searcher, size_t bytes)
 {
     searcher->wasted_bytes += MAX_OF(bytes, LEAST_WASTE_BYTES);
     if (searcher->wasted_bytes > MAX_WASTED_BYTES)
         searcher->search->gave_up = true;
 }
 
-/* Damage makes up IDs, so only what is intact may take the second half of the list. */
+/* Damaged headers have random IDs, which could fill the list of rings. So half of it is kept for
+ * rings of which something is intact. */
 static struct dump_ring *ring_of(struct dump_search *search, uint32_t ring_id, bool intact)
 {
     VEC_FOREACH(ring, &search->rings) {
@@ -81,43 +82,44 @@ static void take_header(struct searcher *searcher, uint64_t address,
     buffer_append(&ring->bytes, header, sizeof *header);
 }
 
-static bool read_claim(const union any_header *header, struct claim *claim)
+static bool read_layout(const union any_header *header, struct layout *layout)
 {
     if (mshot_le32(header->magic) == MSHOT_MAGIC_BLOCK) {
         const struct mshot_block_header *block = &header->block;
-        *claim = (struct claim){sizeof *block, mshot_le32(block->payload_bytes),
-                                offsetof(struct mshot_block_header, payload_bytes),
-                                mshot_le32(block->checksum)};
+        *layout = (struct layout){sizeof *block, mshot_le32(block->payload_bytes),
+                                  offsetof(struct mshot_block_header, payload_bytes),
+                                  mshot_le32(block->checksum)};
     } else if (mshot_le32(header->magic) == MSHOT_MAGIC_LANE) {
         const struct mshot_lane_header *lane = &header->lane;
-        *claim = (struct claim){sizeof *lane, mshot_lane_committed_bytes(lane),
-                                offsetof(struct mshot_lane_header, id),
-                                mshot_le32(lane->checksums[mshot_le32(lane->commit) & 1])};
+        *layout = (struct layout){sizeof *lane, mshot_lane_committed_bytes(lane),
+                                  offsetof(struct mshot_lane_header, id),
+                                  mshot_le32(lane->checksums[mshot_le32(lane->commit) & 1])};
     } else {
         return false;
     }
-    return claim->payload_bytes != 0;
+    return layout->payload_bytes != 0;
 }
 
-static bool sum_matches(struct searcher *searcher, const struct claim *claim)
+static bool checksum_matches(struct searcher *searcher, const struct layout *layout)
 {
-    size_t size = claim->header_bytes + claim->payload_bytes - claim->summed_from;
-    bool matches = mshot_checksum(MSHOT_CHECKSUM_START, searcher->block.data + claim->summed_from,
-                                  size) == claim->checksum;
+    size_t size = layout->header_bytes + layout->payload_bytes - layout->summed_from;
+    bool matches = mshot_checksum(MSHOT_CHECKSUM_START, searcher->block.data + layout->summed_from,
+                                  size) == layout->checksum;
     if (!matches)
-        waste(searcher, size);
+        count_wasted_work(searcher, size);
     return matches;
 }
 
 /* A flipped bit in a block's ID would make it pass for another ring's, or for a spare copy of
  * another block, and its loss would go unnoticed. The checksum tells which bit it was. */
-static bool mend_id(struct searcher *searcher, const struct claim *claim, char *id)
+static bool repair_id(struct searcher *searcher, const struct layout *layout, char *id)
 {
-    if (claim->payload_bytes > MAX_MENDED_BYTES || searcher->wasted_bytes > MAX_WASTED_BYTES / 16)
+    if (layout->payload_bytes > MAX_REPAIRED_BYTES ||
+        searcher->wasted_bytes > MAX_WASTED_BYTES / 16)
         return false;
     for (size_t bit = 0; bit < 8 * sizeof(struct mshot_block_id); bit++) {
         id[bit / 8] ^= (char)(1 << bit % 8);
-        if (sum_matches(searcher, claim))
+        if (checksum_matches(searcher, layout))
             return true;
         id[bit / 8] ^= (char)(1 << bit % 8);
     }
@@ -128,34 +130,34 @@ static bool mend_id(struct searcher *searcher, const struct claim *claim, char *
 static size_t take_block(struct searcher *searcher, uint64_t address,
                          const union any_header *header)
 {
-    struct claim claim;
-    if (!read_claim(header, &claim))
+    struct layout layout;
+    if (!read_layout(header, &layout))
         return 0;
-    bool possible = claim.payload_bytes <= MSHOT_RAW_FRAME_BYTES(MSHOT_MAX_BLOCK_BYTES);
-    size_t size = claim.header_bytes + (possible ? claim.payload_bytes : 0);
+    bool possible = layout.payload_bytes <= MSHOT_RAW_FRAME_BYTES(MSHOT_MAX_BLOCK_BYTES);
+    size_t size = layout.header_bytes + (possible ? layout.payload_bytes : 0);
     char *bytes = buffer_reserve(&searcher->block, size);
-    memcpy(bytes, header, claim.header_bytes);
-    dump_memory_read(searcher->memory, address + claim.header_bytes, bytes + claim.header_bytes,
-                     size - claim.header_bytes);
-    struct mshot_block_id *id = (void *)(bytes + claim.header_bytes - sizeof *id);
+    memcpy(bytes, header, layout.header_bytes);
+    dump_memory_read(searcher->memory, address + layout.header_bytes, bytes + layout.header_bytes,
+                     size - layout.header_bytes);
+    struct mshot_block_id *id = (void *)(bytes + layout.header_bytes - sizeof *id);
     if (!possible)
-        waste(searcher, size);
-    bool intact =
-        possible && (sum_matches(searcher, &claim) || mend_id(searcher, &claim, (char *)id));
+        count_wasted_work(searcher, size);
+    bool intact = possible &&
+                  (checksum_matches(searcher, &layout) || repair_id(searcher, &layout, (char *)id));
 
     struct dump_ring *ring = ring_of(searcher->search, mshot_le32(id->ring_id), intact);
     if (ring) {
-        buffer_append(&ring->bytes, bytes, intact ? size : claim.header_bytes);
+        buffer_append(&ring->bytes, bytes, intact ? size : layout.header_bytes);
         ring->intact_blocks += intact;
     }
     return intact ? size : 0;
 }
 
 /* A flipped bit in its magic number hides a block from the search, though its checksum holds. */
-static void mend_magic_numbers(struct searcher *searcher, struct dump_range place)
+static void repair_magic_numbers(struct searcher *searcher, struct dump_range place)
 {
     static const uint32_t magics[] = {MSHOT_MAGIC_BLOCK, MSHOT_MAGIC_LANE};
-    if (place.size > MAX_MENDED_RING_BYTES)
+    if (place.size > MAX_REPAIRED_RING_BYTES)
         return;
     AUTO_FREE uint8_t *bytes = alloc_bytes(place.size + sizeof(union any_header));
     dump_memory_read(searcher->memory, place.address, bytes, place.size + sizeof(union any_header));
@@ -214,7 +216,7 @@ void dump_search_memory(struct dump_search *search, struct dump_memory *memory,
         }
     }
     for (size_t i = 0; i < search->rings.count; i++)
-        mend_magic_numbers(&searcher, search->rings.items[i].place);
+        repair_magic_numbers(&searcher, search->rings.items[i].place);
     buffer_deinit(&searcher.block);
 }
 

@@ -20,7 +20,8 @@
 struct mshot_pmu_driver {
     uint32_t generic[MSHOT_PMU_GENERIC_CODES]; /* in the order of their codes, or PMU_NO_EVENT */
     uint32_t modifiers;                        /* that some event of the family can take */
-    /* An NMI cannot be withdrawn, and may come after its overflow was served: this many can. */
+    /* An NMI cannot be withdrawn, so it may arrive after its overflow was handled. This is how many
+     * can be pending at once. */
     uint8_t most_pending_nmis;
     const void *variant; /* the driver's own */
 
@@ -35,7 +36,7 @@ struct mshot_pmu_driver {
     /* Optional: all that the event takes for itself on counter `number`, as bits of the driver's
      * choosing. Two events never share one. */
     uint64_t (*claims)(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter);
-    /* Optional: the last word on a choice of counters for all the events. */
+    /* Optional: accepts or rejects a whole assignment of events to counters. */
     bool (*accepts)(const struct mshot_pmu_cpu *cpu);
     /* Sets the rest of `shape`, once `number` is chosen. */
     void (*describe)(const struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *counter);

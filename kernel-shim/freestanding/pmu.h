@@ -48,7 +48,8 @@ struct mshot_pmu {
     volatile bool started;
 };
 
-/* These four are called from a task, one at a time, and not while a CPU goes down or up. */
+/* The next four functions are called from a task, one at a time, and not while a CPU goes down or
+ * comes up. */
 
 /* Checks the configuration against this CPU's hardware. Writes no register. */
 enum mshot_pmu_status mshot_pmu_init(struct mshot_pmu *pmu, const struct mshot_pmu_config *config);

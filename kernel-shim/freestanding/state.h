@@ -1,4 +1,4 @@
-/* What a host describes and gives storage for, and drivers work on. */
+/* The structures that a host fills in or gives storage for, and that drivers work on. */
 #ifndef KERNEL_SHIM_STATE_H
 #define KERNEL_SHIM_STATE_H
 
@@ -36,7 +36,7 @@ struct mshot_pmu_interrupted {
 struct mshot_pmu_shape {
     uint64_t mask;        /* its width */
     uint64_t overflow_at; /* the value at which it interrupts: 0 if that is when it wraps */
-    uint64_t longest_lap; /* the most events before an interrupt; 0 if it has none */
+    uint64_t longest_lap; /* the most events between two interrupts (a lap); 0 if none come */
     bool shared;          /* it watches something other than the CPU that reads it */
 };
 
@@ -45,8 +45,8 @@ struct mshot_pmu_counter {
     const struct mshot_pmu_event *event;
     uint32_t code;  /* never a generic one */
     uint8_t number; /* the hardware's */
-    bool placed;    /* it has a counter on this CPU */
-    bool live;      /* which is programmed, and `raw` is a value that it had */
+    bool placed;    /* the event has a counter on this CPU */
+    bool live;      /* that counter is programmed, and `raw` is its last known value */
     bool ended_a_period;
     struct mshot_pmu_shape shape;
     uint64_t raw;
@@ -82,7 +82,7 @@ struct mshot_pmu_cpu {
     enum mshot_pmu_status status; /* of the last broadcast */
     bool planned, suspended, counting;
     uint8_t late_interrupts;          /* that may still come for overflows already served */
-    volatile bool busy, nmi_deferred; /* the core is at work here, and an NMI found it so */
+    volatile bool busy, nmi_deferred; /* the core is running here; an NMI came meanwhile */
 };
 
 #endif

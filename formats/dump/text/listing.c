@@ -15,14 +15,15 @@ enum {
     MAX_WORD_BYTES = 8,
     LEAST_BARE_BYTES = 4,
     MAX_JOINED_BYTES = 512,
-    /* Longer runs of one row lie between blocks, if they are in a ring at all. */
+    /* A longer run of identical rows cannot be part of a block, so nothing is lost by cutting it.
+     */
     MAX_REPEATED_BYTES = 1 << 20,
     REPEAT_BUDGET_BYTES = 64 << 20,
     REPEAT_BYTES_A_LINE = 256,
     USUAL_ROW_BYTES = 16,
 };
 
-/* Lines without addresses go where no device has memory. */
+/* The bytes of lines that have no address are put here, where no device has memory. */
 #define BARE_ADDRESS (UINT64_C(0x5a) << 56)
 
 struct number {
@@ -211,7 +212,7 @@ static void rejoin_row(struct hex_listing *listing, const char *rest, struct dum
     const char *text = buffer_text(values), *last_space = strrchr(text, ' ');
     bool ends_in_whole_value = !last_space || strlen(last_space + 1) == strcspn(text, " ");
     if (ends_in_whole_value && *rest != ' ')
-        buffer_append_byte(values, ' '); /* it fell at the end of the line, and was dropped */
+        buffer_append_byte(values, ' '); /* the terminal dropped the space at the break */
     buffer_append_text(values, rest);
     take_row(listing,
              &(struct row_start){.address = listing->open_address, .values = buffer_text(values)},

@@ -77,7 +77,8 @@ bool hex_records_take(struct hex_records *records, const char *line, struct dump
                  : take_motorola(records, hex_value(*digits), bytes, size, memory))
         return true;
 
-    /* Other output may end in the same way, but does not also begin so. */
+    /* A bad checksum counts as damage only if the record fills the line. Other output may happen to
+     * end like a record. */
     bool is_whole_line = digits - 1 == line + strspn(line, " ");
     records->bad_lines += is_whole_line;
     return is_whole_line;

@@ -50,8 +50,8 @@ static bool decode(struct serial_log *log, const char *digits, size_t count)
     return true;
 }
 
-/* The rest of a broken line begins the next one, or ends it if that has a timestamp. Only the
- * checksum can tell, so a wrong guess does no harm. */
+/* The rest of a wrapped line is at the start of the next line, or at its end if that has a
+ * timestamp. Both are tried, and the checksum rejects the wrong one. */
 static bool finish_broken_line(struct serial_log *log, const char *line)
 {
     const char *tail = line + strlen(line);

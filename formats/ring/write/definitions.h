@@ -26,7 +26,8 @@ void definitions_put_run(struct mshot_lane *lane, const struct run_description *
 void definitions_put_event(struct mshot_lane *lane, size_t index,
                            const struct event_description *event);
 
-/* Each defines what the block still lacks, and returns what a row holds in its stead. */
+/* Each puts in the lane the definitions that the block still lacks, and returns the number by which
+ * a row refers to the frame or the thread. */
 uint64_t definitions_frame(struct definitions *definitions, const struct ring_frame *frame);
 uint32_t definitions_thread(struct definitions *definitions, struct ring_thread *thread);
 

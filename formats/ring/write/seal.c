@@ -9,7 +9,8 @@
 #include "formats/ring/codec/columns.h"
 #include "formats/ring/freestanding/block.h"
 
-/* Columns leave little for a longer search to find, and sealing holds up the recorder. */
+/* A higher level finds little more in data that is already in columns, and the recorder waits while
+ * a block is sealed. */
 enum {
     COMPRESSION_LEVEL = 6,
     TABLE_BITS = 15,

@@ -17,7 +17,7 @@
 enum {
     MAX_LANE_BYTES = 512 * 1024,
     BLOCKS_PER_RING = 8,
-    MAX_UNBROKEN_BYTES = 256 * 1024, /* of a copy, between interludes */
+    BYTES_BETWEEN_URGENT_WORK = 256 * 1024, /* while the ring is being copied */
 };
 
 static size_t mapped_bytes(const struct store *store)
@@ -58,14 +58,14 @@ static struct error *move_into_place(struct store *store, const char *temporary)
     AUTO_FREE char *old = alloc_format("%s.old", store->path);
     struct stat status;
     if (lstat(store->path, &status) == 0) {
-        AUTO_FREE char *displaced = alloc_format("%s.old", temporary);
-        if (lstat(old, &status) == 0 && !S_ISDIR(status.st_mode) && rename(old, displaced) == 0)
-            store->displaced = TAKE(displaced);
-        store->replaced = rename(store->path, old) == 0;
-        if (!store->replaced) {
+        AUTO_FREE char *older_backup = alloc_format("%s.old", temporary);
+        if (lstat(old, &status) == 0 && !S_ISDIR(status.st_mode) && rename(old, older_backup) == 0)
+            store->older_backup = TAKE(older_backup);
+        store->made_backup = rename(store->path, old) == 0;
+        if (!store->made_backup) {
             int errnum = errno;
-            if (store->displaced)
-                rename(store->displaced, old);
+            if (store->older_backup)
+                rename(store->older_backup, old);
             return error_hint(
                 error_from_errno(errnum, "cannot keep the earlier %s as %s", store->path, old),
                 "move it away, or choose another output with -o");
@@ -192,17 +192,17 @@ struct error *store_copy(const struct store *store, uint32_t lane_samples,
     /* Urgent work may add and drop blocks, so they are found by their sequence numbers. */
     AUTO_BUFFER struct buffer block = {0};
     uint32_t end = store->total_blocks;
-    size_t unbroken_bytes = 0;
+    size_t bytes_since_urgent_work = 0;
     for (uint32_t sequence = end - (uint32_t)live_blocks(store); sequence != end; sequence++) {
         size_t age = store->total_blocks - sequence;
         if (age > live_blocks(store))
             return error_new("the ring wrapped faster than it could be copied");
         TRY(read_block(store, &store->blocks.items[store->blocks.count - age], &block));
         fwrite(block.data, 1, block.size, out);
-        unbroken_bytes += block.size;
-        if (urgent && unbroken_bytes >= MAX_UNBROKEN_BYTES) {
+        bytes_since_urgent_work += block.size;
+        if (urgent && bytes_since_urgent_work >= BYTES_BETWEEN_URGENT_WORK) {
             urgent->run(urgent);
-            unbroken_bytes = 0;
+            bytes_since_urgent_work = 0;
         }
     }
     fwrite(lane.data, 1, lane.size, out);
@@ -223,7 +223,8 @@ struct error *store_compact(struct store *store)
     size_t count = live_blocks(store);
     qsort(blocks, count, sizeof *blocks, compare_offsets);
 
-    /* No block is longer than the gap that the lane leaves, so none is written over itself. */
+    /* A block moves down by at least the size of the lane, and no block is larger than that. So a
+     * move never overwrites the block that is being moved. */
     AUTO_BUFFER struct buffer block = {0};
     uint64_t end = sizeof *store->header;
     for (size_t i = 0; i < count; end += blocks[i++].size) {
@@ -242,18 +243,18 @@ struct error *store_compact(struct store *store)
 
 void store_keep(struct store *store)
 {
-    if (store->displaced)
-        unlink(store->displaced);
-    free(TAKE(store->displaced));
+    if (store->older_backup)
+        unlink(store->older_backup);
+    free(TAKE(store->older_backup));
 }
 
 void store_undo(struct store *store)
 {
     AUTO_FREE char *old = alloc_format("%s.old", store->path);
-    if (!store->replaced)
+    if (!store->made_backup)
         unlink(store->path);
-    else if (rename(old, store->path) == 0 && store->displaced)
-        rename(store->displaced, old);
+    else if (rename(old, store->path) == 0 && store->older_backup)
+        rename(store->older_backup, old);
 }
 
 void store_deinit(struct store *store)
@@ -263,6 +264,6 @@ void store_deinit(struct store *store)
     if (store->fd >= 0)
         close(store->fd);
     VEC_FREE(&store->blocks);
-    free(store->displaced);
+    free(store->older_backup);
     free(store->path);
 }

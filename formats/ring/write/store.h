@@ -1,5 +1,5 @@
-/* The file of a ring: a header and one lane, both mapped, then the sealed blocks, which go round.
- */
+/* The file of a ring: a header and one lane, both mapped, and then the sealed blocks. When the file
+ * is full, new blocks overwrite the oldest. */
 #ifndef FORMATS_RING_STORE_H
 #define FORMATS_RING_STORE_H
 
@@ -22,8 +22,8 @@ struct stored_block {
 
 struct store {
     char *path;
-    char *displaced; /* an earlier PATH.old, kept until this recording has begun */
-    bool replaced;   /* an earlier recording became PATH.old */
+    char *older_backup; /* where an earlier PATH.old is kept until store_keep() */
+    bool made_backup;   /* an earlier recording became PATH.old */
     int fd;
     struct mshot_ring_header *header;
     struct mshot_lane_header *lane;
@@ -36,7 +36,8 @@ struct store {
     uint64_t truncated; /* of the samples in `blocks` */
 };
 
-/* Creates the file under a name of its own, so that a failure costs no earlier recording. */
+/* Creates the file under a temporary name and then renames it, so that a failure leaves an earlier
+ * recording at `path` as it was. */
 struct error *store_create(struct store *store, const char *path, uint64_t capacity,
                            size_t block_bytes) MUST_USE;
 
@@ -52,7 +53,8 @@ struct error *store_copy(const struct store *store, uint32_t lane_samples,
  */
 struct error *store_compact(struct store *store) MUST_USE;
 
-/* The recording is wanted after all, or it is not: forgets the earlier files, or puts them back. */
+/* store_keep() deletes the older backup, once the recording is known to be wanted. store_undo()
+ * removes the new recording and puts the earlier files back. */
 void store_keep(struct store *store);
 void store_undo(struct store *store);
 

@@ -19,13 +19,15 @@
 #define HOST_MACHINE EM_AARCH64
 #endif
 
-/* Long blocks compress better, and a damaged one costs more. So they grow with the recording. */
+/* Long blocks compress better, but lose more samples when damaged. So blocks start short, and grow
+ * with the recording. */
 enum {
     FIRST_BLOCK_SAMPLES = 2048,
     LONGEST_BLOCK_SAMPLES = 16384
 };
 
-/* Clocks and counts alone are stored this seldom, lest they push samples out of a small ring. */
+/* Totals that come with no samples are stored only this often, so that they do not push samples out
+ * of a small ring. */
 enum {
     SAMPLES_BETWEEN_PROGRESS = 64
 };
@@ -49,7 +51,7 @@ struct ring_writer {
     struct buffer scratch;
 };
 
-/* Something to store. `depth` may be less than it has, if it does not fit otherwise. */
+/* One thing to put in the lane. `depth` is lowered if the whole stack does not fit in a block. */
 struct item {
     void (*put)(struct ring_writer *writer, const struct item *item);
     size_t depth;
@@ -105,7 +107,8 @@ static struct error *begin_block(struct ring_writer *writer)
 static struct error *next_block(struct ring_writer *writer)
 {
     if (!writer->block_is_empty) {
-        /* If this fails, what the lane did not take must not count as defined. */
+        /* If sealing fails, the lane is marked full. A definition that did not fit already counts
+         * as made, so a later, smaller row could otherwise refer to one that is missing. */
         struct error *error = store_seal_lane(&writer->store, writer->block);
         if (error) {
             writer->lane.end = writer->lane.next;
@@ -200,7 +203,8 @@ struct error *ring_writer_add_sample(struct ring_writer *writer, const struct ri
     return NULL;
 }
 
-/* For the two fields in which 0 is a value. */
+/* A field whose value is 0 is usually left out. This writes it, for fields where 0 and absent
+ * differ. */
 static void put_even_zero(struct mshot_lane *lane, unsigned field, uint64_t value)
 {
     mshot_lane_put_varint(lane, field << 1);
@@ -365,7 +369,8 @@ struct ring_statistics ring_writer_statistics(const struct ring_writer *writer)
 static struct error *finish(struct ring_writer *writer)
 {
     TRY(flush_all(writer));
-    /* A block cannot count what it overwrites itself, so one more follows to say that. */
+    /* Sealing a block may overwrite older samples, after the block's own totals were written. If it
+     * does, one more block follows with the new totals. */
     for (;;) {
         uint64_t overwritten = ring_writer_statistics(writer).overwritten;
         TRY(store_seal_lane(&writer->store, writer->block));

@@ -1,10 +1,10 @@
-/* Starts and stops the counters, on all CPUs and across the times that one is away. */
+/* Starts and stops the counters on all CPUs, and when one CPU sleeps, goes down or comes back. */
 #include "kernel-shim/freestanding/core/core.h"
 
 #define GOLDEN_RATIO_32 0x9e3779b9u
 
-/* Stops the counters, all or all but the shared ones, and brings the totals up to date. */
-static void halt(struct mshot_pmu_cpu *cpu, bool keep_shared)
+/* Stops the counters, except the shared ones if `keep_shared`, and brings the totals up to date. */
+static void stop_counters(struct mshot_pmu_cpu *cpu, bool keep_shared)
 {
     const struct mshot_pmu_driver *driver = cpu->driver;
     uint64_t live = 0, kept = 0;
@@ -42,13 +42,15 @@ static void halt(struct mshot_pmu_cpu *cpu, bool keep_shared)
     }
 }
 
-static enum mshot_pmu_status revive(struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *counter)
+static enum mshot_pmu_status set_up_counter(struct mshot_pmu_cpu *cpu,
+                                            struct mshot_pmu_counter *counter)
 {
     enum mshot_pmu_status status =
         cpu->driver->program ? cpu->driver->program(cpu, counter) : MSHOT_PMU_OK;
     if (status)
         return status;
-    /* The old value is not written back: P6 could not take it, and the period says as much. */
+    /* The counter's old value is not written back. A P6 takes only 32 bits of it, and preloading
+     * already accounts for what is left of the period. */
     if (pmu_interrupts(counter))
         mshot_pmu_preload(cpu, counter);
     else if (!cpu->driver->read(cpu, counter, &counter->raw))
@@ -57,9 +59,10 @@ static enum mshot_pmu_status revive(struct mshot_pmu_cpu *cpu, struct mshot_pmu_
     return MSHOT_PMU_OK;
 }
 
-/* Trusts nothing that the registers hold, but for shared counters that ran on. */
-static enum mshot_pmu_status launch(struct mshot_pmu_cpu *cpu,
-                                    const struct mshot_pmu_config *config)
+/* The registers may have been lost, so every counter is programmed again, except the shared ones
+ * that kept running. */
+static enum mshot_pmu_status start_counters(struct mshot_pmu_cpu *cpu,
+                                            const struct mshot_pmu_config *config)
 {
     if (cpu->counting || cpu->suspended || !cpu->used)
         return MSHOT_PMU_OK;
@@ -71,9 +74,9 @@ static enum mshot_pmu_status launch(struct mshot_pmu_cpu *cpu,
     cpu->driver->run(cpu, live);
 
     PMU_FOREACH(counter, cpu) {
-        enum mshot_pmu_status status = counter->live ? MSHOT_PMU_OK : revive(cpu, counter);
+        enum mshot_pmu_status status = counter->live ? MSHOT_PMU_OK : set_up_counter(cpu, counter);
         if (status) {
-            halt(cpu, false);
+            stop_counters(cpu, false);
             return status;
         }
     }
@@ -86,7 +89,7 @@ static enum mshot_pmu_status launch(struct mshot_pmu_cpu *cpu,
     return MSHOT_PMU_OK;
 }
 
-static void publish(struct mshot_pmu_cpu *cpu)
+static void publish_totals(struct mshot_pmu_cpu *cpu)
 {
     PMU_FOREACH(counter, cpu) {
         if (counter->live)
@@ -98,41 +101,41 @@ static void publish(struct mshot_pmu_cpu *cpu)
 enum step {
     STEP_PLAN,
     STEP_RESET,
-    STEP_LAUNCH,
-    STEP_HALT,
+    STEP_START,
+    STEP_STOP,
     STEP_PUBLISH,
 };
 
-struct order {
+struct step_request {
     struct mshot_pmu *pmu;
     enum step step;
 };
 
-static void obey(void *argument)
+static void run_step(void *argument)
 {
-    const struct order *order = argument;
+    const struct step_request *request = argument;
     bool nested;
-    struct mshot_pmu_cpu *cpu = mshot_pmu_enter(order->pmu, &nested);
+    struct mshot_pmu_cpu *cpu = mshot_pmu_enter(request->pmu, &nested);
     if (!cpu)
         return;
-    switch (order->step) {
+    switch (request->step) {
     case STEP_PLAN:
-        cpu->status = mshot_pmu_plan(cpu, order->pmu->config);
+        cpu->status = mshot_pmu_plan(cpu, request->pmu->config);
         break;
     case STEP_RESET:
         cpu->driver->reset(cpu, false);
         break;
-    case STEP_LAUNCH:
-        cpu->status = launch(cpu, order->pmu->config);
+    case STEP_START:
+        cpu->status = start_counters(cpu, request->pmu->config);
         break;
-    case STEP_HALT:
-        halt(cpu, false);
+    case STEP_STOP:
+        stop_counters(cpu, false);
         break;
     case STEP_PUBLISH:
-        publish(cpu);
+        publish_totals(cpu);
         break;
     }
-    mshot_pmu_leave(order->pmu, cpu, nested);
+    mshot_pmu_leave(request->pmu, cpu, nested);
 }
 
 static enum mshot_pmu_status on_every_cpu(struct mshot_pmu *pmu, enum step step)
@@ -140,13 +143,13 @@ static enum mshot_pmu_status on_every_cpu(struct mshot_pmu *pmu, enum step step)
     const struct mshot_pmu_config *config = pmu->config;
     if (!config)
         return MSHOT_PMU_BAD_CONFIG;
-    struct order order = {pmu, step};
+    struct step_request request = {pmu, step};
     for (unsigned i = 0; i < config->cpu_count; i++)
         config->cpus[i].status = MSHOT_PMU_OK;
     if (config->broadcast)
-        config->broadcast(obey, &order);
+        config->broadcast(run_step, &request);
     else
-        obey(&order);
+        run_step(&request);
     for (unsigned i = 0; i < config->cpu_count; i++)
         if (config->cpus[i].status)
             return config->cpus[i].status;
@@ -199,14 +202,14 @@ enum mshot_pmu_status mshot_pmu_start(struct mshot_pmu *pmu)
 {
     if (pmu->started)
         return MSHOT_PMU_OK;
-    /* CPUs may differ, so all agree before any register is written. */
+    /* CPUs may differ, so each must accept the events before any of them writes a register. */
     enum mshot_pmu_status status = on_every_cpu(pmu, STEP_PLAN);
     if (status)
         return status;
     if (pmu->config->driver->reset)
         on_every_cpu(pmu, STEP_RESET);
     pmu->started = true;
-    status = on_every_cpu(pmu, STEP_LAUNCH);
+    status = on_every_cpu(pmu, STEP_START);
     if (status)
         mshot_pmu_stop(pmu);
     return status;
@@ -215,7 +218,7 @@ enum mshot_pmu_status mshot_pmu_start(struct mshot_pmu *pmu)
 void mshot_pmu_stop(struct mshot_pmu *pmu)
 {
     pmu->started = false;
-    on_every_cpu(pmu, STEP_HALT);
+    on_every_cpu(pmu, STEP_STOP);
 }
 
 uint64_t mshot_pmu_total(struct mshot_pmu *pmu, unsigned event)
@@ -239,9 +242,9 @@ void mshot_pmu_suspend(struct mshot_pmu *pmu, enum mshot_pmu_absence absence)
     if (!cpu)
         return;
     cpu->suspended = true;
-    halt(cpu, absence == MSHOT_PMU_IDLE);
+    stop_counters(cpu, absence == MSHOT_PMU_IDLE);
     if (absence == MSHOT_PMU_OFF)
-        publish(cpu); /* no broadcast will reach it */
+        publish_totals(cpu); /* no broadcast will reach it */
     mshot_pmu_leave(pmu, cpu, nested);
 }
 
@@ -259,7 +262,7 @@ enum mshot_pmu_status mshot_pmu_resume(struct mshot_pmu *pmu)
             cpu->driver->reset(cpu, true);
     }
     if (pmu->started && !status)
-        status = launch(cpu, pmu->config);
+        status = start_counters(cpu, pmu->config);
     mshot_pmu_leave(pmu, cpu, nested);
     return status;
 }

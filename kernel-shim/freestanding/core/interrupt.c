@@ -15,9 +15,9 @@ static void deliver(const struct mshot_pmu_config *config, const struct mshot_pm
     config->on_sample(&sample);
 }
 
-/* Without `where`, samples that are due stay due. */
-static void serve(const struct mshot_pmu_config *config, struct mshot_pmu_cpu *cpu,
-                  const struct mshot_pmu_interrupted *where)
+/* If `where` is NULL no sample is taken, and those that are due wait for the next interrupt. */
+static void handle_overflows(const struct mshot_pmu_config *config, struct mshot_pmu_cpu *cpu,
+                             const struct mshot_pmu_interrupted *where)
 {
     uint32_t entered = config->clock ? config->clock() : 0;
     unsigned overflows = 0;
@@ -81,7 +81,7 @@ void mshot_pmu_leave(const struct mshot_pmu *pmu, struct mshot_pmu_cpu *cpu, boo
         set_busy(cpu, true);
         cpu->nmi_deferred = false;
         if (cpu->counting)
-            serve(pmu->config, cpu, NULL);
+            handle_overflows(pmu->config, cpu, NULL);
         set_busy(cpu, false);
     }
 }
@@ -97,7 +97,7 @@ bool mshot_pmu_interrupt(struct mshot_pmu *pmu, const struct mshot_pmu_interrupt
     if (ours && nested) {
         cpu->nmi_deferred = true;
     } else if (ours) {
-        serve(pmu->config, cpu, where);
+        handle_overflows(pmu->config, cpu, where);
     } else if (cpu->late_interrupts) {
         /* Kernels treat an NMI that nobody claims as a hardware failure. */
         cpu->late_interrupts--;

@@ -1,4 +1,5 @@
-/* The arithmetic of totals, laps and periods, for a counter of any width and overflow bit. */
+/* The arithmetic of totals and periods, for a counter of any width and overflow bit. A lap is the
+ * run from one preload to the next overflow; a long period takes several laps. */
 #include "kernel-shim/freestanding/core/core.h"
 
 void mshot_pmu_accumulate(const struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *counter)

@@ -4,8 +4,10 @@
 
 enum {
     WINDOW_INTERRUPTS = 16,
-    CROWDED_SHARE = 4, /* more than one part in this many: double */
-    ROOMY_SHARE = 8,   /* less: halve, which stays below the share above */
+    /* The handler's share of the time at which periods are doubled, and halved again. Halving
+     * doubles the share, which must then still be below the first limit. */
+    DOUBLE_ABOVE_ONE_IN = 4,
+    HALVE_BELOW_ONE_IN = 8,
     MAX_DOUBLINGS = 32,
 };
 
@@ -22,17 +24,18 @@ void mshot_pmu_throttle_account(struct mshot_pmu_throttle *throttle, uint32_t en
     uint32_t elapsed = left - throttle->window_start;
     throttle->busy += left - entered;
 
-    /* When the events have become rare, a window would take long to fill. */
-    bool quiet = elapsed / (ROOMY_SHARE * WINDOW_INTERRUPTS) > throttle->busy;
+    /* When events have become rare a window takes long to fill, so it is ended early. */
+    bool quiet = elapsed / (HALVE_BELOW_ONE_IN * WINDOW_INTERRUPTS) > throttle->busy;
     if (++throttle->interrupts < WINDOW_INTERRUPTS && !quiet)
         return;
 
-    /* A clock that stood still for a whole window is too coarse to tell, or is starved itself. */
-    if (elapsed == 0 || throttle->busy > elapsed / CROWDED_SHARE) {
+    /* If the clock stood still for a whole window, it is too coarse to measure the handler, or the
+     * handler keeps it from ticking. Both count as overload. */
+    if (elapsed == 0 || throttle->busy > elapsed / DOUBLE_ABOVE_ONE_IN) {
         throttle->count++;
         if (throttle->doublings < MAX_DOUBLINGS)
             throttle->doublings++;
-    } else if (throttle->doublings && throttle->busy < elapsed / ROOMY_SHARE) {
+    } else if (throttle->doublings && throttle->busy < elapsed / HALVE_BELOW_ONE_IN) {
         throttle->doublings--;
     }
     mshot_pmu_throttle_restart(throttle, left);

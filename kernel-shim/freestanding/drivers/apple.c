@@ -60,7 +60,7 @@ static uint64_t spread(uint64_t counters)
     return (counters & 0xff) | (counters >> 8) << 32;
 }
 
-/* `features` is the counters' width. For a later chip, the board vouches by giving one. */
+/* `features` is the counters' width. A later chip is accepted if the board gives its width. */
 static enum mshot_pmu_status probe(struct mshot_pmu_cpu *cpu)
 {
     uint32_t identity = (uint32_t)pmu_get(cpu, APPLE_MIDR);

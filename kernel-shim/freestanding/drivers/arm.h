@@ -96,7 +96,8 @@ static inline void arm_enable(const struct mshot_pmu_cpu *cpu,
         control |= found & ARM_PMCR_DIVIDE;
     else if (pmu_has_flag(counter, MSHOT_PMU_DIVIDE_64))
         control |= ARM_PMCR_DIVIDE;
-    /* After a reset any counter may be set to interrupt, and we would decline it for ever. */
+    /* After a reset any counter may be set to interrupt. The handler would decline such an
+     * interrupt as not ours, and it would come again for ever. */
     pmu_set(cpu, ARM_PMINTENCLR, cpu->present & ~cpu->used);
     pmu_set(cpu, ARM_PMCR, control);
     pmu_set(cpu, ARM_PMOVSCLR, 1u << counter->number);

@@ -146,7 +146,8 @@ static uint64_t claims(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_c
     return watched(cpu, counter->event) & FIRST_PICS << counter->number % 2;
 }
 
-/* A sum of counters wraps as each does, so it must be read before they have 2^31 together. */
+/* The sum of several counters wraps at the same width as each of them, so it must be read before
+ * they have counted 2^31 events together. */
 static void describe(const struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *counter)
 {
     (void)cpu;

@@ -217,7 +217,7 @@ static enum mshot_pmu_status check_cascade(const struct mshot_pmu_cpu *cpu,
     return delay && delay <= PMU_LOW_BITS(COUNTER_BITS - 1) ? MSHOT_PMU_OK : MSHOT_PMU_BAD_PERIOD;
 }
 
-/* A mask that selects nothing would count nothing, and say nothing of it. */
+/* A mask that selects nothing would silently count nothing. */
 static bool has_event(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter)
 {
     const struct event_kind *kind = kind_of(counter);

@@ -21,7 +21,7 @@ enum {
     TASK_STACK_DIVISOR = 8,
 };
 
-/* With addresses and values of the usual sizes. */
+/* This estimate assumes addresses and values of the usual sizes. */
 _Static_assert(MSHOT_CRASH_BYTES >= 256 + MAX_CAUSE_BYTES + 2 * MSHOT_MAX_DEPTH_KEPT +
                                         MSHOT_PORT_REGISTERS * 2 * sizeof(uintptr_t),
                "the crash must fit: raise MSHOT_CRASH_BYTES or MSHOT_RING_BYTES");
@@ -46,7 +46,7 @@ static void put_varints(struct mshot_lane *lane, unsigned field, const uintptr_t
         mshot_lane_put_varint(lane, values[i]);
 }
 
-/* Each in a field of its own, which readers join. */
+/* Each register gets a field of its own, and readers join them into one list. */
 static void put_register(struct mshot_lane *lane, unsigned number, uintptr_t value)
 {
     const uintptr_t pair[] = {number, value};
@@ -67,8 +67,9 @@ static void begin_moment(struct mshot_cpu *cpu, uint8_t type, const char *task_n
     mshot_lane_put_number(&cpu->lane, MSHOT_MOMENT_PC, pc);
 }
 
-/* The frames reach the root however large they are; the bytes let the host go on where the
- * firmware has no rule. Sampling is over, so its array of frames is free. */
+/* Stores both the walked frames and a copy of the top of the stack. The frames reach the root
+ * however large they are, and the copy lets the host go on where the firmware has no rule. Sampling
+ * is over, so the sampler's array of frames is reused. */
 static void put_stack(struct mshot_cpu *cpu, const struct mshot_task *task,
                       const struct mshot_context *context, size_t divisor)
 {

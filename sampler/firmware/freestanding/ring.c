@@ -25,7 +25,8 @@ static const char reasons[][9] = {
     [MSHOT_RESET_LOCKUP] = "lockup",
 };
 
-/* Another build may divide the ring otherwise, so it starts afresh. */
+/* The ID comes from the build ID. Another build may lay the ring out differently, so it must not
+ * take over this one's contents. */
 static uint32_t ring_id(void)
 {
     return mshot_checksum(MSHOT_CHECKSUM_START, mshot_build_id_note.id,
@@ -40,7 +41,8 @@ static bool ring_is_ours(void)
 
 void mshot_count_overwritten(void)
 {
-    /* Each term has one writer. If one of them interrupts this, the sum is taken again. */
+    /* Each term of the sum has one writer. If one of those interrupts this, the sum is taken again.
+     */
     volatile uint32_t *count = &mshot_ring.header.overwritten_blocks;
     for (;;) {
         uint32_t sum = mshot_ring.progress.evicted + mshot_ring.progress.cleared_crashes;
@@ -103,7 +105,7 @@ static void put_preamble(struct mshot_cpu *cpu, uint32_t first_sample)
     mshot_lane_end_record(lane);
 }
 
-/* The indices survived a reset, so they are reduced before use. */
+/* The indices have survived a reset and may be damaged, so each is taken modulo the lanes. */
 static unsigned next_lane(volatile struct mshot_cpu_progress *progress)
 {
     unsigned lane = (progress->lane + 1u) % MSHOT_LANES;
@@ -132,7 +134,8 @@ void mshot_open_next_lane(unsigned cpu_number)
                     (uint16_t)cpu_number, sequence);
     put_preamble(cpu, cpu->samples);
     mshot_lane_commit(&cpu->lane);
-    /* After a reset that comes sooner, the same lane is opened with the same number. */
+    /* These are stored last. If a reset comes before, the same lane is opened again with the same
+     * sequence number. */
     progress->next_sequence = sequence + 1;
     progress->lane = (uint16_t)index;
 
@@ -164,7 +167,8 @@ void mshot_clear_crash(void)
     mshot_store_word(&mshot_ring.crash.header.commit, 0);
 }
 
-/* All of it: after a short loss of power, old blocks may be intact where the header is not. */
+/* The whole ring is erased: after a short loss of power, old blocks may be intact although the
+ * header is not. */
 static void erase_ring(void)
 {
     for (size_t i = 0; i < (MSHOT_RING_BYTES - MSHOT_STACK_IN_RING_BYTES) / 4; i++)
@@ -172,7 +176,7 @@ static void erase_ring(void)
     mshot_ring_header_init(&mshot_ring.header, ring_id(), MSHOT_RING_BYTES);
 }
 
-/* For a run that ended with no handler to tell of it. */
+/* Stores a crash for a run that a reset ended, with no handler to store one. */
 static void keep_reset_as_crash(const char *reason)
 {
     struct mshot_lane *lane = &mshot_run.cpus[0].lane;

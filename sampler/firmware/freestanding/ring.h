@@ -10,7 +10,7 @@
 #include "formats/ring/freestanding/lane.h"
 #include "sampler/firmware/freestanding/port.h"
 
-/* A reset may come between any two stores, so each word stands alone. */
+/* A reset may come between any two stores, so no word here depends on another being up to date. */
 struct mshot_progress {
     uint32_t run;
     uint32_t cleared_crashes;
@@ -50,7 +50,8 @@ struct mshot_ring {
         uint8_t bytes[MSHOT_CRASH_BYTES];
     } crash;
     union mshot_lane_memory lanes[MSHOT_CPUS][MSHOT_LANES];
-    /* The sealed blocks, then the fault stack, which if it is too small costs only a block. */
+    /* The sealed blocks, and then the fault stack. If that overflows, it ruins only sealed blocks.
+     */
     uint8_t rest[MSHOT_SEALED_BYTES + MSHOT_STACK_IN_RING_BYTES];
 };
 
@@ -66,8 +67,8 @@ struct mshot_cpu {
     uintptr_t frames[MSHOT_MAX_DEPTH_KEPT]; /* outermost first */
 };
 
-/* Stands for true where a stray write must not: a main stack that overflows runs through .bss, from
- * its end. The pattern fits in one Thumb-2 instruction. */
+/* The value for true in flags that a stray write must not set by chance: a main stack that
+ * overflows runs down through .bss. The pattern fits in one Thumb-2 instruction. */
 #define MSHOT_YES 0x9d009d00u
 
 struct mshot_run {

@@ -31,7 +31,8 @@ static const struct mshot_lane_header *lane_to_seal(unsigned cpu, uint32_t *sequ
     return oldest;
 }
 
-/* Blocks are found by their first words, so that there is no list for a reset to tear. */
+/* Drops the blocks that begin in the range. They are found by their magic numbers, because a list
+ * of them could be left half written by a reset. */
 static void evict(size_t start, size_t end)
 {
     for (size_t at = start; at < end; at += 4) {
@@ -67,8 +68,8 @@ static void seal(unsigned cpu, const struct mshot_lane_header *lane, uint32_t se
     size_t payload_bytes =
         mshot_encode(&encoder, (uint8_t *)(block + 1), mshot_lane_records(lane), size);
 
-    /* The interrupt may have come round to this lane meanwhile, or a stray write have hit it. Its
-     * checksum tells, and a block must not vouch for such bytes with a new one. */
+    /* The interrupt may have reused this lane meanwhile, or a stray write may have hit it. The
+     * lane's checksum shows that, and such bytes must not be published under a fresh checksum. */
     const struct mshot_block_id id = {
         mshot_ring.header.ring_id, mshot_le32(sequence), MSHOT_FORMAT_VERSION, 0, (uint8_t)cpu, 0};
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
@@ -84,7 +85,7 @@ static void seal(unsigned cpu, const struct mshot_lane_header *lane, uint32_t se
 void mshot_idle(void)
 {
     for (unsigned cpu = 0; cpu < MSHOT_CPUS; cpu++) {
-        /* No more than that, in case the interrupt fills them as fast. */
+        /* The loop is bounded, because the interrupt may fill lanes as fast as they are sealed. */
         for (unsigned i = 0; i < MSHOT_LANES && mshot_run.sampling && !mshot_has_crash(); i++) {
             uint32_t sequence;
             const struct mshot_lane_header *lane = lane_to_seal(cpu, &sequence);

@@ -43,7 +43,8 @@
 #error "mshot_config.h defines MSHOT_CLOCK(), so it must give its rate as MSHOT_CLOCK_HZ"
 #endif
 
-/* Without an event, a timer takes the samples, and they are the clock unless there is a better. */
+/* If no event is set, a timer takes the samples. Counting them is then the clock, unless the
+ * firmware supplies one. */
 #ifdef MSHOT_EVENT
 #define MSHOT_HAS_COUNTER 1
 #else

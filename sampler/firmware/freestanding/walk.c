@@ -18,7 +18,8 @@ extern const struct {
     struct mshot_rules_region regions[];
 } mshot_rules;
 
-/* For the steps of the walk, which at -Os would keep its registers in memory. */
+/* The steps of the walk are always inlined. At -Os they would be calls, and the walk's registers
+ * would be kept in memory. */
 #define INLINE static inline __attribute__((always_inline))
 
 INLINE size_t readable_bytes(uintptr_t address)
@@ -36,8 +37,8 @@ size_t mshot_readable_bytes(uintptr_t address)
     return readable_bytes(address);
 }
 
-/* Stacks do not overlap, so it is the nearest end above. That also holds after an overflow, and a
- * nonsensical end can only shorten the walk. */
+/* Stacks do not overlap, so the end of this one is the nearest known end above `sp`. That also
+ * holds after an overflow, and a wrong end can only shorten the walk. */
 uintptr_t mshot_stack_end(uintptr_t sp, const struct mshot_task *task)
 {
     size_t size = sp % sizeof sp ? 0 : readable_bytes(sp);
@@ -183,8 +184,8 @@ INLINE enum ending add_frames(struct walk *walk)
     return STUCK;
 }
 
-/* From a handler on the main stack to the task that it interrupted. In the midst of a switch, the
- * stack pointer is one task's and the name another's, and then there is no going on. */
+/* Goes on from a handler on the main stack to the task that it interrupted. During a task switch
+ * the stack pointer may be one task's and the name another's, and then the walk stops. */
 INLINE bool enter_process_stack(struct walk *walk, const struct mshot_task *task)
 {
     uintptr_t sp = walk->at.sp = mshot_port_process_stack();
