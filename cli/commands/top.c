@@ -5,7 +5,7 @@
 #include "cli/support/command.h"
 #include "cli/top/display.h"
 
-/* The whole ring is read at each update, and need only hold the samples of one. */
+/* The ring need only hold the samples between two updates. */
 #define DEFAULT_RING_BYTES (8 << 20)
 #define DEFAULT_BATCH_ROWS 15
 #define MIN_INTERVAL_MS    50
@@ -92,8 +92,8 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
         .command = arguments->command,
         .output = display.ring,
         .observer = &display.observer,
-        .notifier = display.full_screen ? &display.held.notifier : NULL,
-        .streams = display.full_screen ? display.held.streams : NULL,
+        .notifier = display.full_screen ? &display.deferred.notifier : NULL,
+        .streams = display.full_screen ? display.deferred.streams : NULL,
     };
     struct record_result result;
     struct error *error = record_session_run(&job, &result);

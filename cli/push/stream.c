@@ -7,22 +7,21 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "base/file.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
 #include "formats/export/pprof.h"
-#include "formats/profile/precise.h"
 #include "formats/profile/trust.h"
-#include "formats/ring/reader.h"
+#include "formats/ring/follower.h"
 
 #define DEFAULT_INTERVAL_NS  (10 * NS_PER_SECOND)
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
 
 /* At the end of a run, a request under way gets this long, and so do the last profiles. */
-#define FAREWELL_NS (2 * NS_PER_SECOND)
+#define LAST_PUSH_NS (2 * NS_PER_SECOND)
 
-/* What an outage may pile up. Past either, the oldest profile goes. */
+/* The most that may wait during an outage. Beyond either limit, the oldest profile is dropped. */
 enum {
     MAX_WAITING = 64,
     MAX_WAITING_BYTES = 16 << 20
@@ -51,7 +50,7 @@ struct stream {
     const char *path;
     uint64_t interval_ns;
     struct server server;
-    int fd;
+    struct ring_follower *follower;
 
     pthread_t thread;
     pthread_mutex_t lock;
@@ -60,16 +59,16 @@ struct stream {
 
     /* The thread's own. */
     struct symbolizer *symbolizer;
-    uint64_t collections, samples_seen, window_start_ns;
+    uint64_t collections, window_start_ns;
     VEC(struct waiting) queue;
     struct backoff backoff;
     bool complained;
     uint64_t pushed, dropped; /* samples */
 };
 
-static void leave_queue(struct stream *stream, uint64_t *fate)
+static void leave_queue(struct stream *stream, uint64_t *counter)
 {
-    *fate += stream->queue.items[0].samples;
+    *counter += stream->queue.items[0].samples;
     buffer_deinit(&stream->queue.items[0].upload.body);
     memmove(stream->queue.items, stream->queue.items + 1,
             --stream->queue.count * sizeof *stream->queue.items);
@@ -88,25 +87,17 @@ static void join_queue(struct stream *stream, const struct waiting *waiting)
     }
 }
 
-static struct error *read_news(struct stream *stream, struct profile *profile)
+static struct error *read_new_samples(struct stream *stream, struct profile *profile)
 {
-    AUTO_BUFFER struct buffer bytes = {0};
-    TRY(ring_read_fd(stream->fd, stream->path, &bytes));
-    CLEANUP(ring_scan_deinit) struct ring_scan scan;
-    TRY(ring_scan_init(&scan, bytes.data, bytes.size));
-    TRY(ring_read(profile, &scan,
-                  &(struct ring_read_options){.skip_samples = stream->samples_seen}));
-    const struct profile_source *source = profile->sources.items;
-    stream->dropped += source->received - stream->samples_seen - source->samples;
-    stream->samples_seen = source->received;
+    uint64_t missed;
+    TRY(ring_follower_read(stream->follower, profile, &missed));
+    stream->dropped += missed;
 
     if (stream->collections++ % PUSHES_PER_SYMBOLIZER == 0) {
-        if (stream->symbolizer)
-            symbolizer_free(stream->symbolizer);
+        symbolizer_free(stream->symbolizer);
         stream->symbolizer = input_symbolizer(&(struct naming_options){0}, NULL);
     }
-    symbolizer_name_profile(stream->symbolizer, profile);
-    profile_apply_precise_pcs(profile);
+    input_resolve_stacks(stream->symbolizer, profile);
     return NULL;
 }
 
@@ -115,7 +106,7 @@ static struct error *collect(struct stream *stream)
     AUTO_PROFILE struct profile profile;
     profile_init(&profile);
     uint64_t now = units_unix_ns();
-    TRY(read_news(stream, &profile));
+    TRY(read_new_samples(stream, &profile));
     uint64_t from = stream->window_start_ns;
     stream->window_start_ns = now;
     for (uint32_t event = 0; event < profile.events.count; event++) {
@@ -133,7 +124,7 @@ static struct error *collect(struct stream *stream)
     return NULL;
 }
 
-/* Only the first failure of a spell is worth a message. */
+/* Of several failures in a row, only the first gets a message. */
 static void complain(struct stream *stream, struct error *error)
 {
     if (error && !stream->complained)
@@ -173,7 +164,7 @@ static void push_the_rest(struct stream *stream)
 {
     complain(stream, collect(stream));
     stream->backoff = (struct backoff){0};
-    stream->give_up_ns = units_now_ns() + FAREWELL_NS;
+    stream->give_up_ns = units_now_ns() + LAST_PUSH_NS;
     for (uint64_t next = 0; stream->queue.count && next < stream->give_up_ns;
          next = send_one(stream))
         units_sleep_until(next);
@@ -201,17 +192,16 @@ static void *follow(void *untyped)
 static struct error *begin(struct record_observer *observer)
 {
     struct stream *stream = CONTAINER_OF(observer, struct stream, observer);
-    TRY(file_open_regular(stream->path, &stream->fd));
+    TRY(ring_follower_open(stream->path, &stream->follower));
     stream->window_start_ns = units_unix_ns();
-    int errnum = pthread_create(&stream->thread, NULL, follow, stream);
-    return errnum ? error_from_errno(errnum, "cannot start the thread that pushes") : NULL;
+    return thread_start(&stream->thread, follow, stream);
 }
 
 static void end(struct record_observer *observer)
 {
     struct stream *stream = CONTAINER_OF(observer, struct stream, observer);
     pthread_mutex_lock(&stream->lock);
-    stream->give_up_ns = units_now_ns() + FAREWELL_NS;
+    stream->give_up_ns = units_now_ns() + LAST_PUSH_NS;
     pthread_cond_signal(&stream->ended);
     pthread_mutex_unlock(&stream->lock);
     pthread_join(stream->thread, NULL);
@@ -238,7 +228,6 @@ struct error *stream_new(const struct stream_options *options, const char *path,
         .observer = {.begin = begin, .end = end},
         .path = path,
         .interval_ns = options->every.given ? options->every.value : DEFAULT_INTERVAL_NS,
-        .fd = -1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .ended = PTHREAD_COND_INITIALIZER,
         .give_up_ns = UINT64_MAX,
@@ -256,9 +245,8 @@ void stream_free(struct stream **variable)
     AUTO_FREE struct stream *stream = TAKE(*variable);
     if (!stream)
         return;
-    if (stream->symbolizer)
-        symbolizer_free(stream->symbolizer);
-    cleanup_close(&stream->fd);
+    symbolizer_free(stream->symbolizer);
+    ring_follower_free(stream->follower);
     server_deinit(&stream->server);
     VEC_FREE(&stream->queue);
 }

@@ -6,7 +6,7 @@
 #include "cli/push/server.h"
 #include "cli/record/session.h"
 
-/* The file is read whole for each push, so it is smaller by default than other rings. */
+/* The server keeps the history, so the ring is smaller by default than others. */
 #define PUSH_DEFAULT_RING (UINT64_C(16) << 20)
 
 struct stream_options {

@@ -235,7 +235,6 @@ struct error *input_load(struct input *input, const struct input_options *option
 
 void input_deinit(struct input *input)
 {
-    if (input->symbolizer)
-        symbolizer_free(input->symbolizer);
+    symbolizer_free(input->symbolizer);
     profile_deinit(&input->profile);
 }

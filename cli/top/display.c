@@ -6,32 +6,33 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "cli/support/messages.h"
 #include "viewer/terminal/report/write.h"
 
 #define WAIT_MS 20
 
-static void render(const struct display *display, struct followed_span *span, size_t max_rows,
+static void render(const struct display *display, struct live_span *span, size_t max_rows,
                    struct buffer *out)
 {
     span->report.options.max_rows = max_rows;
     span->report.options.by_total = display->by_total;
     AUTO_ROWS struct rows rows;
     rows_init(&rows, &span->report);
-    buffer_format(out, "%s %s: %s", span == &display->follower.all ? "All" : "Last",
+    buffer_format(out, "%s %s: %s", span == &display->live.all ? "All" : "Last",
                   units_duration(span->duration_ns).text, rows.list.count ? "" : "no samples\n");
     report_write_totals(&rows, &span->trust, out);
     if (rows.list.count)
         report_write_table(&rows, message_use_color(stdout), out);
 }
 
-static struct followed_span *shown_span(struct display *display)
+static struct live_span *shown_span(struct display *display)
 {
-    return display->cumulative ? &display->follower.all : &display->follower.latest;
+    return display->cumulative ? &display->live.all : &display->live.latest;
 }
 
-static struct error *print_span(struct display *display, struct followed_span *span)
+static struct error *print_span(struct display *display, struct live_span *span)
 {
     AUTO_BUFFER struct buffer text = {0};
     render(display, span, display->batch_rows, &text);
@@ -44,14 +45,14 @@ static void draw(struct display *display)
 {
     AUTO_BUFFER struct buffer text = {0};
     AUTO_BUFFER struct buffer footer = {0};
-    if (display->follower.all.duration_ns)
+    if (display->live.all.duration_ns)
         render(display, shown_span(display), screen_rows(&display->screen), &text);
     else
         buffer_append_text(&text, "Sampling…");
     buffer_format(&footer, "q quit   space %s   s sort by %s   c show %s   ",
                   display->paused ? "resume" : "pause", display->by_total ? "self" : "total",
                   display->cumulative ? "the latest" : "all so far");
-    held_output_last_notice(&display->held, &footer);
+    deferred_output_last_notice(&display->deferred, &footer);
     screen_draw(&display->screen, buffer_text(&text), buffer_text(&footer));
 }
 
@@ -79,7 +80,7 @@ static struct error *show_until_the_end(struct display *display)
             break;
         if (!atomic_exchange(&display->update_due, false))
             continue;
-        TRY(follower_update(&display->follower));
+        TRY(live_report_update(&display->live));
         if (!display->full_screen)
             TRY(print_span(display, shown_span(display)));
         else if (!display->paused)
@@ -113,11 +114,11 @@ static void remove_ring(const struct display *display)
 static struct error *begin(struct record_observer *observer)
 {
     struct display *display = CONTAINER_OF(observer, struct display, observer);
-    TRY(follower_open(&display->follower, display->ring));
-    /* Both ends have it open, and without a name it cannot be left behind. */
+    TRY(live_report_open(&display->live, display->ring));
+    /* The writer and we both have the file open. Removed now, it cannot be left behind by a kill.
+     */
     remove_ring(display);
-    int failure = pthread_create(&display->thread, NULL, show, display);
-    return failure ? error_from_errno(failure, "cannot start a thread") : NULL;
+    return thread_start(&display->thread, show, display);
 }
 
 static bool tick(struct record_observer *observer, const struct record_result *so_far)
@@ -140,11 +141,11 @@ struct error *display_init(struct display *display, const struct input_options *
     display->observer.begin = begin;
     display->observer.tick = tick;
     display->observer.end = end;
-    follower_init(&display->follower, options, grouping,
-                  display->full_screen ? &display->held.notifier : &message_notifier);
+    live_report_init(&display->live, options, grouping,
+                     display->full_screen ? &display->deferred.notifier : &message_notifier);
     if (display->full_screen) {
         TRY(screen_init(&display->screen));
-        TRY(held_output_init(&display->held));
+        TRY(deferred_output_init(&display->deferred));
     }
     const char *temporary = getenv("TMPDIR");
     temporary = temporary && *temporary ? temporary : "/tmp";
@@ -159,19 +160,19 @@ struct error *display_init(struct display *display, const struct input_options *
 struct error *display_finish(struct display *display)
 {
     TRY(TAKE(display->error));
-    TRY(follower_update(&display->follower));
-    held_output_release(&display->held);
-    return print_span(display, &display->follower.all);
+    TRY(live_report_update(&display->live));
+    deferred_output_release(&display->deferred);
+    return print_span(display, &display->live.all);
 }
 
 void display_deinit(struct display *display)
 {
     screen_deinit(&display->screen);
-    held_output_release(&display->held);
-    if (display->ring && display->follower.fd < 0)
+    deferred_output_release(&display->deferred);
+    if (display->ring && !display->live.follower)
         remove_ring(display);
     free(display->ring);
     free(display->folder);
     error_free(display->error);
-    follower_deinit(&display->follower);
+    live_report_deinit(&display->live);
 }

@@ -3,16 +3,16 @@
 #define CLI_TOP_DISPLAY_H
 
 #include "cli/record/session.h"
-#include "cli/top/follower.h"
-#include "cli/top/held.h"
+#include "cli/top/deferred_output.h"
+#include "cli/top/live_report.h"
 #include "cli/top/screen.h"
 
 /* Zero it, call display_init(), and give `observer` to the recording. */
 struct display {
     struct record_observer observer;
-    struct follower follower;
+    struct live_report live;
     struct screen screen;
-    struct held_output held;
+    struct deferred_output deferred;
     bool full_screen; /* else each update is printed below the last */
     bool cumulative, by_total, paused;
     size_t batch_rows;

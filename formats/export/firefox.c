@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/search.h"
 #include "base/units.h"
 #include "formats/export/firefox_tables.h"
 #include "formats/export/json.h"
@@ -119,19 +120,15 @@ static const struct sample_track *track_of(const struct writer *writer,
                                            const struct profile_moment *moment)
 {
     const struct profile_thread *threads = writer->profile->threads.items;
-    size_t low = 0, high = moment->thread == PROFILE_NO_THREAD ? 0 : writer->order.tracks.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const struct sample_track *track = &writer->order.tracks.items[middle];
-        int order = sample_order_compare_threads(&threads[moment->thread], &threads[track->thread]);
-        if (order == 0)
-            return track;
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return writer->order.tracks.items;
+    const struct sample_track *tracks = writer->order.tracks.items;
+    if (moment->thread == PROFILE_NO_THREAD)
+        return tracks;
+    const struct profile_thread *own = &threads[moment->thread];
+    size_t up_to_own =
+        SEARCH_COUNT_WHILE(i, writer->order.tracks.count,
+                           sample_order_compare_threads(&threads[tracks[i].thread], own) <= 0);
+    const struct sample_track *track = &tracks[up_to_own ? up_to_own - 1 : 0];
+    return sample_order_compare_threads(&threads[track->thread], own) == 0 ? track : tracks;
 }
 
 static void add_markers(const struct writer *writer, const struct sample_track *track,

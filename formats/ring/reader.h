@@ -11,9 +11,10 @@ struct ring_read_options {
      * ended, or else the only one. */
     bool has_run;
     uint32_t run;
-    /* For following a live ring of one writer: leaves out that many of the samples ever stored.
-     * The source's `received` is the number to give next time. */
-    uint64_t skip_samples;
+    /* Where a follower goes on: the blocks and samples before these are neither wanted nor missed.
+     * Samples are numbered as they were stored. */
+    uint32_t first_sequence;
+    uint64_t first_sample;
 };
 
 /* Adds one source and its samples. What is damaged is counted there, and is no error. */

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "formats/ring/freestanding/lane.h"
+#include "formats/ring/read/live.h"
 #include "formats/ring/writer.h"
 
 enum {
@@ -14,17 +15,11 @@ enum {
     PAUSE_US = 20000
 };
 
-/* How a host's open ring begins. */
-struct head {
-    struct mshot_ring_header ring;
-    struct mshot_lane_header lane;
-};
-
 /* Whether the writer may have moved a block while `bytes` were read. Rows that it only appended
  * do no harm, unless the lane's header was caught between two of its stores. */
 static bool was_disturbed(int fd, const struct buffer *bytes)
 {
-    struct head before, after;
+    struct live_head before, after;
     if (bytes->size < sizeof before || !ring_has_signature(bytes->data, bytes->size) ||
         pread(fd, &after, sizeof after, 0) != sizeof after)
         return false;
@@ -38,7 +33,7 @@ static bool was_disturbed(int fd, const struct buffer *bytes)
     size_t size = mshot_lane_committed_bytes(&before.lane);
     return before.lane.id.sequence != after.lane.id.sequence ||
            size > bytes->size - sizeof before ||
-           mshot_checksum(MSHOT_CHECKSUM_START, bytes->data + offsetof(struct head, lane.id),
+           mshot_checksum(MSHOT_CHECKSUM_START, bytes->data + offsetof(struct live_head, lane.id),
                           sizeof before.lane.id + size) !=
                mshot_le32(before.lane.checksums[mshot_le32(before.lane.commit) & 1]);
 }

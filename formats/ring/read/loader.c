@@ -5,6 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/search.h"
+#include "base/text.h"
 #include "base/units.h"
 
 struct recent_frame {
@@ -44,15 +46,7 @@ uint64_t loader_time_ns(const struct loader *loader, uint64_t ticks)
 
 static const struct region *region_of(const struct loader *loader, uint64_t frame)
 {
-    size_t low = 0, high = loader->regions.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (loader->regions.items[middle].base <= frame)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct region *region = low ? &loader->regions.items[low - 1] : NULL;
+    const struct region *region = SEARCH_LAST_UP_TO(&loader->regions, base, frame);
     return region && frame - region->base < region->size ? region : &loader->rest;
 }
 

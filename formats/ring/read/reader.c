@@ -10,6 +10,7 @@
 
 /* The block that was opened last. */
 struct opened_block {
+    const struct ring_block *stored; /* NULL if it broke the format */
     struct content content;
     bool has_run;
     struct record_fields run;
@@ -52,6 +53,9 @@ static bool is_annex(const struct ring_block *block)
 static bool open_block(struct reader *reader, const struct ring_block *stored)
 {
     struct opened_block *block = &reader->block;
+    if (block->stored == stored)
+        return true;
+    block->stored = NULL;
     const void *records = stored->payload;
     size_t size = stored->size;
     if (stored->sealed) {
@@ -62,7 +66,7 @@ static bool open_block(struct reader *reader, const struct ring_block *stored)
     if (size > MSHOT_MAX_BLOCK_BYTES || !content_parse(&block->content, records, size))
         return false;
 
-    *block = (struct opened_block){.content = block->content};
+    *block = (struct opened_block){.stored = stored, .content = block->content};
     VEC_FOREACH(record, &block->content.records) {
         struct record_fields fields;
         if (record->type == MSHOT_RECORD_RUN) {
@@ -170,7 +174,7 @@ static void read_block(struct reader *reader, struct writer_account *account,
         account_for_gap(reader, account, stored->sequence, chosen);
     if (!chosen)
         return;
-    uint64_t first = block->totals[MSHOT_TOTALS_FIRST_SAMPLE], skip = reader->options->skip_samples;
+    uint64_t first = block->totals[MSHOT_TOTALS_FIRST_SAMPLE], skip = reader->options->first_sample;
     loader_add_block(&reader->loader, &block->content, skip > first ? skip - first : 0);
     account->next_sample = MAX_OF(account->next_sample, first + block->content.samples.count);
     for (size_t i = 0; i < MSHOT_TOTALS_END; i++)
@@ -188,7 +192,8 @@ static void close_account(struct reader *reader, struct writer_account *account,
         source->damaged_samples += scan->total_samples - account->next_sample;
         account->next_sample = scan->total_samples;
     }
-    /* Firmware does not count its overwritten samples, and then none is proved to be damaged. */
+    /* Firmware does not count its overwritten samples. We cannot show that any of its missing ones
+     * were damaged, so they all count as overwritten. */
     uint64_t counted = account->totals[MSHOT_TOTALS_OVERWRITTEN_SAMPLES];
     bool is_firmware = source->run.route == MSHOT_ROUTE_FIRMWARE;
     uint64_t overwritten = MIN_OF(account->unexplained, is_firmware ? UINT64_MAX : counted);
@@ -212,29 +217,15 @@ static uint64_t count_overwritten_blocks(struct reader *reader)
     return count;
 }
 
-/* The first block that a follower of a live ring has not seen whole. */
-static size_t find_start(struct reader *reader, struct writer_account *account)
-{
-    uint64_t skip = reader->options->skip_samples;
-    account->next_sample = skip;
-    for (size_t i = reader->scan->blocks.count; skip && i--;) {
-        const struct ring_block *stored = &reader->scan->blocks.items[i];
-        if (open_block(reader, stored) && reader->block.totals[MSHOT_TOTALS_FIRST_SAMPLE] <= skip) {
-            account->next_sequence = stored->sequence;
-            return i;
-        }
-    }
-    return 0;
-}
-
 static void read_blocks(struct reader *reader)
 {
     const struct ring_scan *scan = reader->scan;
     reader->overwritten_blocks = count_overwritten_blocks(reader);
-    struct writer_account account = {0};
+    struct writer_account account = {.next_sequence = reader->options->first_sequence,
+                                     .next_sample = reader->options->first_sample};
     uint16_t writer = 0;
     uint64_t bad_blocks = scan->bad_blocks;
-    for (size_t i = find_start(reader, &account); i < scan->blocks.count; i++) {
+    for (size_t i = 0; i < scan->blocks.count; i++) {
         const struct ring_block *stored = &scan->blocks.items[i];
         if (stored->writer != writer) {
             close_account(reader, &account, writer);
@@ -247,7 +238,7 @@ static void read_blocks(struct reader *reader)
             bad_blocks++;
     }
     close_account(reader, &account, writer);
-    /* A bad block is mostly a gap too, but not when it was the last. */
+    /* A bad block was already counted as a gap in the sequence, unless it was its writer's last. */
     reader->source->damaged_blocks = MAX_OF(reader->source->damaged_blocks, bad_blocks);
 }
 

@@ -22,7 +22,7 @@ Test(damage, a_cut_at_every_length_is_reported)
     uint64_t most = 0;
     for (size_t size = 0; size < bytes.size; size++) {
         AUTO_FREE void *cut = alloc_copy(bytes.data, size);
-        struct profile_source source = read_and_verify(cut, size, 0).source;
+        struct profile_source source = read_and_verify(cut, size).source;
         if (source.format_version &&
             (!source.damaged_blocks || source.samples + source.damaged_samples != FEW))
             cr_assert_fail("the loss at %zu bytes is not reported", size);
@@ -38,7 +38,7 @@ Test(damage, a_flipped_bit_anywhere_costs_at_most_its_block_and_is_reported)
     for (size_t at = 0; at < bytes.size; at++) {
         char bit = (char)(1 << random_below(&seed, 8));
         bytes.data[at] ^= bit;
-        struct profile_source source = read_and_verify(bytes.data, bytes.size, 0).source;
+        struct profile_source source = read_and_verify(bytes.data, bytes.size).source;
         bytes.data[at] ^= bit;
         if (at == offsetof(struct mshot_ring_header, version))
             continue;
@@ -55,12 +55,12 @@ Test(damage, a_flipped_bit_anywhere_costs_at_most_its_block_and_is_reported)
 static void damage_oldest_block(uint64_t count)
 {
     AUTO_BUFFER struct buffer bytes = make_recording(RING_MIN_CAPACITY, count);
-    struct read_back whole = read_and_verify(bytes.data, bytes.size, 0);
+    struct read_back whole = read_and_verify(bytes.data, bytes.size);
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
     assert_ok(ring_scan_init(&scan, bytes.data, bytes.size));
     memset((void *)(scan.blocks.items[0].payload - sizeof(struct mshot_block_header)), 0, 16);
 
-    struct profile_source source = read_and_verify(bytes.data, bytes.size, 0).source;
+    struct profile_source source = read_and_verify(bytes.data, bytes.size).source;
     cr_assert_eq(source.damaged_blocks, 1);
     cr_assert_eq(source.overwritten, whole.source.overwritten);
     cr_assert_eq(source.samples + source.damaged_samples, whole.source.samples);
@@ -96,7 +96,7 @@ Test(damage, a_writer_killed_at_any_moment_loses_nothing_that_it_stored)
         ring_writer_abandon(writer);
 
         AUTO_BUFFER struct buffer bytes = load_file("ring");
-        struct profile_source source = read_and_verify(bytes.data, bytes.size, 0).source;
+        struct profile_source source = read_and_verify(bytes.data, bytes.size).source;
         cr_assert_geq(source.samples + source.overwritten, *stored);
         cr_assert_eq(source.damaged_blocks, 0);
     }
@@ -120,7 +120,7 @@ Test(damage, a_ring_read_while_it_is_written_holds_only_true_samples)
     do {
         ended = waitpid(child, NULL, WNOHANG) == child;
         assert_ok(ring_read_fd(fd, "ring", &bytes));
-        source = read_and_verify(bytes.data, bytes.size, 0).source;
+        source = read_and_verify(bytes.data, bytes.size).source;
         cr_assert_eq(source.format_version, MSHOT_FORMAT_VERSION);
     } while (!ended);
     cr_assert(source.closed_cleanly && source.samples + source.overwritten == 30000);
@@ -153,7 +153,7 @@ Test(damage, a_block_that_expands_past_the_limit_is_refused)
     seal_frame(&bytes, &(struct mshot_block_id){scan.ring_id, 1, MSHOT_FORMAT_VERSION, 0, 0, 0},
                bomb.data, bomb.size);
 
-    struct profile_source source = read_and_verify(bytes.data, bytes.size, 0).source;
+    struct profile_source source = read_and_verify(bytes.data, bytes.size).source;
     cr_assert(source.samples == 10 && source.damaged_blocks == 1);
 }
 
@@ -165,7 +165,7 @@ Test(damage, a_copy_of_what_was_found_still_tells_of_the_damage)
     assert_ok(ring_scan_init(&scan, bytes.data, bytes.size));
     AUTO_BUFFER struct buffer copy = {0};
     ring_scan_write(&scan, &copy);
-    struct profile_source source = read_and_verify(copy.data, copy.size, 0).source;
+    struct profile_source source = read_and_verify(copy.data, copy.size).source;
     cr_assert(source.damaged_blocks == 1 && source.samples + source.damaged_samples == FEW);
     write_file("copy", copy.data, copy.size);
     shell_ok("zstd -t copy");

@@ -11,10 +11,10 @@ enum {
     SMALL_RING = 64 * 1024
 };
 
-static struct read_back read_file(const char *path, uint64_t skip)
+static struct read_back read_file(const char *path)
 {
     AUTO_BUFFER struct buffer bytes = load_file(path);
-    return read_and_verify(bytes.data, bytes.size, skip);
+    return read_and_verify(bytes.data, bytes.size);
 }
 
 static void read_profile(struct profile *profile, const char *path)
@@ -29,7 +29,7 @@ static void read_profile(struct profile *profile, const char *path)
 Test(ring, every_field_of_every_sample_comes_back)
 {
     AUTO_BUFFER struct buffer bytes = make_recording(0, 20000);
-    struct read_back back = read_and_verify(bytes.data, bytes.size, 0);
+    struct read_back back = read_and_verify(bytes.data, bytes.size);
     cr_assert_eq(back.source.samples, 20000);
     cr_assert(back.source.closed_cleanly && !back.source.damaged_blocks &&
               !back.source.overwritten);
@@ -48,7 +48,7 @@ Test(ring, wrap_keeps_the_newest_samples_with_their_modules_and_counts_the_rest)
     struct ring_writer *writer = open_ring("ring", SMALL_RING);
     for (uint64_t count = 1000; count <= 20000; count += 1000) {
         add_samples(writer, count - 1000, 1000);
-        struct read_back back = read_file("ring", 0);
+        struct read_back back = read_file("ring");
         struct stat status;
         cr_assert(stat("ring", &status) == 0 && status.st_size <= SMALL_RING);
         cr_assert_eq(back.last, count - 1);
@@ -58,24 +58,9 @@ Test(ring, wrap_keeps_the_newest_samples_with_their_modules_and_counts_the_rest)
         cr_assert(!back.source.closed_cleanly && !back.source.damaged_blocks);
     }
     assert_ok(ring_writer_close(writer, NULL));
-    struct read_back back = read_file("ring", 0);
+    struct read_back back = read_file("ring");
     cr_assert_gt(back.source.overwritten, 0);
     cr_assert_eq(back.source.samples + back.source.overwritten, 20000);
-}
-
-Test(ring, a_follower_gets_each_sample_once_and_learns_what_it_missed)
-{
-    struct ring_writer *writer = open_ring("ring", SMALL_RING);
-    uint64_t seen = 0;
-    for (uint64_t step = 1; step < 20000; step *= 3) {
-        add_samples(writer, seen, step);
-        struct read_back back = read_file("ring", seen);
-        cr_assert_eq(back.source.samples + back.source.overwritten, step);
-        cr_assert_eq(back.first, seen + back.source.overwritten);
-        cr_assert_eq(back.source.damaged_blocks, 0);
-        seen = back.source.received;
-    }
-    ring_writer_abandon(writer);
 }
 
 Test(ring, a_snapshot_is_a_closed_copy_and_the_ring_goes_on)
@@ -84,10 +69,10 @@ Test(ring, a_snapshot_is_a_closed_copy_and_the_ring_goes_on)
     add_samples(writer, 0, 5000);
     assert_ok(ring_writer_snapshot(writer, "snapshot", NULL));
     add_samples(writer, 5000, 10);
-    struct read_back back = read_file("snapshot", 0);
+    struct read_back back = read_file("snapshot");
     cr_assert(back.source.closed_cleanly && back.last == 4999 && back.source.received == 5000);
     shell_ok("zstd -t snapshot");
-    cr_assert_eq(read_file("ring", 0).last, 5009);
+    cr_assert_eq(read_file("ring").last, 5009);
     ring_writer_abandon(writer);
 }
 
@@ -113,7 +98,7 @@ Test(ring, a_long_snapshot_lets_the_ring_go_round_meanwhile)
     assert_ok(ring_writer_snapshot(growth.writer, "snapshot", &growth.urgent));
     cr_assert_gt(ring_writer_statistics(growth.writer).overwritten, before.overwritten);
 
-    struct read_back back = read_file("snapshot", 0);
+    struct read_back back = read_file("snapshot");
     cr_assert_eq(back.source.samples, before.samples - before.overwritten);
     cr_assert(back.last == before.samples - 1 && !back.source.damaged_blocks);
     ring_writer_abandon(growth.writer);
@@ -229,7 +214,7 @@ Test(ring, a_full_disk_is_an_error_and_all_that_was_stored_stays_readable)
     error_free(error);
     error_free(ring_writer_close(writer, NULL));
 
-    struct read_back back = read_file("ring", 0);
+    struct read_back back = read_file("ring");
     cr_assert_eq(back.source.samples, stored);
     cr_assert_eq(back.source.damaged_blocks, 0);
 }

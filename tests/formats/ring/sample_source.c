@@ -140,29 +140,31 @@ static bool was_written(const struct profile *profile, const struct profile_samp
     return same && !stack;
 }
 
-struct read_back read_and_verify(const void *bytes, size_t size, uint64_t skip)
+struct read_back verify_profile(const struct profile *profile)
 {
     struct read_back result = {0};
+    VEC_FOREACH(sample, &profile->samples) {
+        bool in_order = sample == profile->samples.items || sample[-1].time_ns < sample->time_ns;
+        if (!in_order || !was_written(profile, sample))
+            cr_assert_fail("sample %zu was never written",
+                           (size_t)(sample - profile->samples.items));
+    }
+    result.source = profile->sources.items[0];
+    if (profile->samples.count) {
+        result.first = profile->samples.items[0].time_ns / NS_PER_MS;
+        result.last = VEC_LAST(&profile->samples).time_ns / NS_PER_MS;
+    }
+    return result;
+}
+
+struct read_back read_and_verify(const void *bytes, size_t size)
+{
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
     AUTO_PROFILE struct profile profile;
     profile_init(&profile);
     struct error *error = ring_scan_init(&scan, bytes, size);
     if (!error)
-        error = ring_read(&profile, &scan, &(struct ring_read_options){.skip_samples = skip});
+        error = ring_read(&profile, &scan, &(struct ring_read_options){0});
     error_free(error);
-    if (error)
-        return result;
-
-    VEC_FOREACH(sample, &profile.samples) {
-        bool in_order = sample == profile.samples.items || sample[-1].time_ns < sample->time_ns;
-        if (!in_order || !was_written(&profile, sample))
-            cr_assert_fail("sample %zu was never written",
-                           (size_t)(sample - profile.samples.items));
-    }
-    result.source = profile.sources.items[0];
-    if (profile.samples.count) {
-        result.first = profile.samples.items[0].time_ns / NS_PER_MS;
-        result.last = VEC_LAST(&profile.samples).time_ns / NS_PER_MS;
-    }
-    return result;
+    return error ? (struct read_back){0} : verify_profile(&profile);
 }

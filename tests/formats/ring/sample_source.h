@@ -22,7 +22,10 @@ struct read_back {
     uint64_t first, last; /* numbers */
 };
 
-struct read_back read_and_verify(const void *bytes, size_t size, uint64_t skip);
+struct read_back read_and_verify(const void *bytes, size_t size);
+
+/* The same check of a profile with one source. */
+struct read_back verify_profile(const struct profile *profile);
 
 #define assert_ok(call)                                                                            \
     do {                                                                                           \

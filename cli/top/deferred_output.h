@@ -1,7 +1,7 @@
 /* What would be written over the screen, held back until we have left it: the command's output,
  * and our own notices. Only the end of it is kept. */
-#ifndef CLI_TOP_HELD_H
-#define CLI_TOP_HELD_H
+#ifndef CLI_TOP_DEFERRED_OUTPUT_H
+#define CLI_TOP_DEFERRED_OUTPUT_H
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,8 +11,8 @@
 #include "base/notifier.h"
 #include "base/vec.h"
 
-struct held_output {
-    int streams[3];           /* for the command: ours, but for those that are the terminal */
+struct deferred_output {
+    int streams[3];           /* for the command: ours, with stand-ins for the terminal */
     struct notifier notifier; /* for any thread */
 
     bool started;
@@ -25,12 +25,12 @@ struct held_output {
     VEC(char *) notices;
 };
 
-struct error *held_output_init(struct held_output *held) MUST_USE;
+struct error *deferred_output_init(struct deferred_output *deferred) MUST_USE;
 
 /* Appends the first line of the latest notice, made printable. */
-void held_output_last_notice(struct held_output *held, struct buffer *out);
+void deferred_output_last_notice(struct deferred_output *deferred, struct buffer *out);
 
 /* Prints all that was held. Safe on a zeroed one. */
-void held_output_release(struct held_output *held);
+void deferred_output_release(struct deferred_output *deferred);
 
 #endif
