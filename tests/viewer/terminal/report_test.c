@@ -34,7 +34,7 @@ static void add(const char *event, const char *stack, unsigned samples, uint64_t
 
 static void make(struct report_options options)
 {
-    options.event = TRUST_ALL_EVENTS;
+    options.view.event = TRUST_ALL_EVENTS;
     rows_deinit(&rows);
     report_deinit(&report);
     report_init(&report, &options);
