@@ -1,6 +1,8 @@
 /* Finds the address ranges that hold an address. */
 #include "symbolizer/range_index.h"
 
+#include "base/search.h"
+
 void range_index_add(struct range_index *index, uint64_t start, uint64_t end, uint64_t value)
 {
     if (start < end)
@@ -23,24 +25,12 @@ void range_index_sort(struct range_index *index)
         range->reach = reach = MAX_OF(reach, range->end);
 }
 
-static size_t count_starting_by(const struct range_index *index, uint64_t address)
-{
-    size_t low = 0, high = index->ranges.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (index->ranges.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 const struct indexed_range *range_index_find(const struct range_index *index, uint64_t address,
                                              const struct indexed_range *previous)
 {
     const struct indexed_range *ranges = index->ranges.items;
-    size_t left = previous ? (size_t)(previous - ranges) : count_starting_by(index, address);
+    size_t left =
+        previous ? (size_t)(previous - ranges) : SEARCH_COUNT_UP_TO(&index->ranges, start, address);
     while (left-- && ranges[left].reach > address)
         if (ranges[left].end > address)
             return &ranges[left];
@@ -49,8 +39,8 @@ const struct indexed_range *range_index_find(const struct range_index *index, ui
 
 uint64_t range_index_reach(const struct range_index *index, uint64_t address)
 {
-    size_t count = count_starting_by(index, address);
-    return count ? index->ranges.items[count - 1].reach : 0;
+    const struct indexed_range *last = SEARCH_LAST_UP_TO(&index->ranges, start, address);
+    return last ? last->reach : 0;
 }
 
 void range_index_deinit(struct range_index *index)

@@ -67,14 +67,6 @@ static uint64_t later(uint64_t time_ns, uint64_t interval_ns)
     return interval_ns && interval_ns < NEVER - time_ns ? time_ns + interval_ns : NEVER;
 }
 
-static void keep_first(struct error **first, struct error *error)
-{
-    if (*first)
-        error_free(error);
-    else
-        *first = error;
-}
-
 static struct error *choose_route(struct session *session)
 {
     const struct record_job *job = session->job;
@@ -307,7 +299,7 @@ static struct error *close_ring(struct session *session)
     result->ended_in_delay = session->enable_at != NEVER;
     result->loss_hint = session->route->loss_hint;
     result->truncation_hint = session->route->truncation_hint;
-    keep_first(&error, ring_writer_close(TAKE(session->writer), &result->statistics));
+    error_keep_first(&error, ring_writer_close(TAKE(session->writer), &result->statistics));
     return error;
 }
 
@@ -358,7 +350,7 @@ static struct error *run(struct session *session)
         session->cut_short = true;
     else
         error = record(session);
-    keep_first(&error, close_ring(session));
+    error_keep_first(&error, close_ring(session));
     if (observed && observer->end)
         observer->end(observer);
     end_command(session, error);

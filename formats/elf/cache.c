@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
@@ -17,6 +15,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/units.h"
 
 #define DEFAULT_CAPACITY (UINT64_C(2) << 30)
@@ -211,11 +210,9 @@ static void *store_jobs(void *argument)
 
 static bool start_thread(struct build_cache *cache)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    cache->started = pthread_create(&cache->thread, NULL, store_jobs, cache) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    struct error *error = thread_start(&cache->thread, store_jobs, cache);
+    cache->started = !error;
+    error_free(error);
     return cache->started;
 }
 

@@ -2,7 +2,6 @@
 #include "formats/elf/file.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
@@ -65,74 +64,40 @@ static const uint8_t *read_table(struct elf_file *file, uint64_t offset, uint64_
     return count > file->file_bytes ? NULL : elf_file_bytes(file, offset, count * entry_bytes);
 }
 
-static bool read_segments(struct elf_file *file, const uint8_t *header)
+static bool read_segments(struct elf_file *file, const struct elf_header *header)
 {
-    uint64_t count = ELF_FIELD(file, header, Ehdr, e_phnum);
-    size_t step = ELF_SIZE(file, Phdr);
-    if (!count)
+    size_t step = elf_segment_entry_bytes(header);
+    if (!header->segment_count)
         return true;
-    const uint8_t *entry = read_table(file, ELF_FIELD(file, header, Ehdr, e_phoff), count, step);
-    if (!entry || ELF_FIELD(file, header, Ehdr, e_phentsize) != step)
-        return false;
-    for (; count--; entry += step)
-        VEC_PUSH(&file->segments, (struct elf_segment){
-                                      .type = (uint32_t)ELF_FIELD(file, entry, Phdr, p_type),
-                                      .flags = (uint32_t)ELF_FIELD(file, entry, Phdr, p_flags),
-                                      .offset = ELF_FIELD(file, entry, Phdr, p_offset),
-                                      .address = ELF_FIELD(file, entry, Phdr, p_vaddr),
-                                      .load_address = ELF_FIELD(file, entry, Phdr, p_paddr),
-                                      .file_bytes = ELF_FIELD(file, entry, Phdr, p_filesz),
-                                      .memory_bytes = ELF_FIELD(file, entry, Phdr, p_memsz),
-                                      .alignment = ELF_FIELD(file, entry, Phdr, p_align),
-                                  });
-    return true;
+    const uint8_t *table = read_table(file, header->segments_offset, header->segment_count, step);
+    for (size_t i = 0; table && i < header->segment_count; i++)
+        VEC_PUSH(&file->segments, elf_segment_parse(header, table + i * step));
+    return table;
 }
 
-static struct elf_section parse_section(const struct elf_file *file, const uint8_t *entry)
+static bool read_sections(struct elf_file *file, struct elf_header *header)
 {
-    return (struct elf_section){
-        .name = "",
-        .type = (uint32_t)ELF_FIELD(file, entry, Shdr, sh_type),
-        .link = (uint32_t)ELF_FIELD(file, entry, Shdr, sh_link),
-        .info = (uint32_t)ELF_FIELD(file, entry, Shdr, sh_info),
-        .flags = ELF_FIELD(file, entry, Shdr, sh_flags),
-        .address = ELF_FIELD(file, entry, Shdr, sh_addr),
-        .offset = ELF_FIELD(file, entry, Shdr, sh_offset),
-        .size = ELF_FIELD(file, entry, Shdr, sh_size),
-        .alignment = ELF_FIELD(file, entry, Shdr, sh_addralign),
-    };
-}
-
-static bool read_sections(struct elf_file *file, const uint8_t *header)
-{
-    uint64_t offset = ELF_FIELD(file, header, Ehdr, e_shoff);
-    uint64_t count = ELF_FIELD(file, header, Ehdr, e_shnum);
-    uint64_t names_index = ELF_FIELD(file, header, Ehdr, e_shstrndx);
-    size_t step = ELF_SIZE(file, Shdr);
-    if (!offset)
-        return true;
-
-    /* Numbers that do not fit the file's header are kept in section 0. */
-    const uint8_t *entry = elf_file_bytes(file, offset, step);
-    if (!entry || ELF_FIELD(file, header, Ehdr, e_shentsize) != step)
+    size_t step = elf_section_entry_bytes(header);
+    if (!header->sections_offset)
+        return !header->sections_damaged;
+    const uint8_t *table = elf_file_bytes(file, header->sections_offset, step);
+    if (!table)
         return false;
-    if (!count)
-        count = parse_section(file, entry).size;
-    if (names_index == SHN_XINDEX)
-        names_index = parse_section(file, entry).link;
-    entry = read_table(file, offset, count, step);
-    if (!entry || names_index >= count)
+    struct elf_section section = elf_section_parse(header, table);
+    elf_header_extend(header, &section);
+    table = read_table(file, header->sections_offset, header->section_count, step);
+    if (!table || header->names_section >= header->section_count)
         return false;
 
-    struct elf_section table = parse_section(file, entry + names_index * step);
-    const char *names = (const char *)elf_file_bytes(file, table.offset, table.size);
-    if (!names || !table.size || names[table.size - 1])
+    struct elf_section strings = elf_section_parse(header, table + header->names_section * step);
+    const char *names = (const char *)elf_file_bytes(file, strings.offset, strings.size);
+    if (!names || !strings.size || names[strings.size - 1])
         return false;
-    for (; count--; entry += step) {
-        uint64_t name = ELF_FIELD(file, entry, Shdr, sh_name);
-        VEC_PUSH(&file->sections, parse_section(file, entry));
-        if (name < table.size)
-            VEC_LAST(&file->sections).name = names + name;
+    for (size_t i = 0; i < header->section_count; i++) {
+        section = elf_section_parse(header, table + i * step);
+        if (section.name_offset < strings.size)
+            section.name = names + section.name_offset;
+        VEC_PUSH(&file->sections, section);
     }
     return true;
 }
@@ -160,22 +125,21 @@ static void read_build_id(struct elf_file *file)
 
 static struct error *read_headers(struct elf_file *file)
 {
-    const uint8_t *ident = elf_file_bytes(file, 0, EI_NIDENT);
-    if (!ident || memcmp(ident, ELFMAG, SELFMAG) != 0 ||
-        (ident[EI_CLASS] != ELFCLASS32 && ident[EI_CLASS] != ELFCLASS64) ||
-        (ident[EI_DATA] != ELFDATA2LSB && ident[EI_DATA] != ELFDATA2MSB))
+    size_t size = MIN_OF(file->file_bytes, ELF_MAX_HEADER_BYTES);
+    const uint8_t *bytes = elf_file_bytes(file, 0, size);
+    struct elf_header header;
+    enum elf_verdict verdict = elf_header_parse(&header, bytes, bytes ? size : 0);
+    if (verdict == ELF_NOT_ELF)
         return error_new("%s is not an ELF file", file->path);
-    file->word_bytes = ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-    file->big_endian = ident[EI_DATA] == ELFDATA2MSB;
-
-    const uint8_t *header = elf_file_bytes(file, 0, ELF_SIZE(file, Ehdr));
-    if (!header || !read_segments(file, header))
+    if (verdict == ELF_DAMAGED || !read_segments(file, &header))
         return error_new("the ELF headers of %s are cut or damaged", file->path);
-    file->type = (uint16_t)ELF_FIELD(file, header, Ehdr, e_type);
-    file->machine = (uint16_t)ELF_FIELD(file, header, Ehdr, e_machine);
-    file->flags = (uint32_t)ELF_FIELD(file, header, Ehdr, e_flags);
-    file->entry = ELF_FIELD(file, header, Ehdr, e_entry);
-    file->sections_damaged = !read_sections(file, header);
+    file->word_bytes = header.word_bytes;
+    file->big_endian = header.big_endian;
+    file->type = header.type;
+    file->machine = header.machine;
+    file->flags = header.flags;
+    file->entry = header.entry;
+    file->sections_damaged = !read_sections(file, &header);
     read_build_id(file);
     return NULL;
 }
@@ -234,13 +198,14 @@ struct error *elf_file_open_memory(const void *bytes, size_t size, const char *n
 
 struct error *elf_file_open_vdso(struct elf_file **file)
 {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    const void *bytes = (const void *)getauxval(AT_SYSINFO_EHDR);
+    struct elf_header header;
     *file = NULL;
-    if (!header || header->e_ident[EI_CLASS] != ELFCLASS64)
-        return error_new("this process has no 64-bit vDSO");
+    if (!bytes || elf_header_parse(&header, bytes, ELF_MAX_HEADER_BYTES) != ELF_SOUND)
+        return error_new("this process has no vDSO");
     /* The kernel maps the whole file, which ends with its section headers. */
-    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    return elf_file_open_memory(header, size, "[vdso]", file);
+    size_t size = header.sections_offset + header.section_count * elf_section_entry_bytes(&header);
+    return elf_file_open_memory(bytes, size, "[vdso]", file);
 }
 
 void elf_file_close(struct elf_file *file)

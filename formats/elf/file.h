@@ -9,29 +9,8 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "formats/elf/freestanding/image.h"
 #include "formats/elf/freestanding/note.h"
-
-/* Bytes, and the address that the file gives the first of them. Empty if there are none. */
-struct elf_bytes {
-    const uint8_t *data;
-    size_t size;
-    uint64_t address;
-};
-
-struct elf_segment {
-    uint32_t type, flags;
-    uint64_t offset, address, load_address, file_bytes, memory_bytes, alignment;
-};
-
-struct elf_section {
-    const char *name; /* never NULL */
-    uint32_t type, link, info;
-    uint64_t flags, address, offset, size, alignment;
-
-    /* Private: see section.h. */
-    struct elf_bytes contents;
-    void *expanded;
-};
 
 enum elf_access {
     /* Bytes are copied when asked for, so nothing can fault if the file is cut or rewritten
@@ -104,9 +83,6 @@ bool elf_file_mapping_address(const struct elf_file *file, uint64_t offset, uint
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
 struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 
-/* Either may be empty. Without section headers, `frames` runs to the end of its segment. */
-void elf_file_eh_frame(struct elf_file *file, struct elf_bytes *frames, struct elf_bytes *header);
-
 /* Whether this is the file that a recording describes: by build ID, or else by size and time. */
 bool elf_file_matches(const struct elf_file *file, const struct module_description *module);
 
@@ -115,7 +91,7 @@ bool elf_file_matches(const struct elf_file *file, const struct module_descripti
     ((file)->word_bytes == 8 ? ELF_FIELD_OF(file, bytes, Elf64_##kind, member)                     \
                              : ELF_FIELD_OF(file, bytes, Elf32_##kind, member))
 #define ELF_FIELD_OF(file, bytes, type, member)                                                    \
-    elf_number((bytes) + offsetof(type, member), sizeof(((type *)0)->member), (file)->big_endian)
+    bytes_number((bytes) + offsetof(type, member), sizeof(((type *)0)->member), (file)->big_endian)
 #define ELF_SIZE(file, kind) ((file)->word_bytes == 8 ? sizeof(Elf64_##kind) : sizeof(Elf32_##kind))
 
 #endif

@@ -1,4 +1,4 @@
-/* The contents of ELF sections, decompressed on first use. Links libdeflate and libzstd. */
+/* The contents of ELF sections, decompressed on first use. */
 #ifndef FORMATS_ELF_SECTION_H
 #define FORMATS_ELF_SECTION_H
 
@@ -14,8 +14,5 @@ uint64_t elf_section_size(struct elf_file *file, const struct elf_section *secti
 
 /* The section ".debug_NAME" or its older compressed form ".zdebug_NAME", if it has bytes. */
 struct elf_section *elf_file_debug_section(const struct elf_file *file, const char *name);
-
-/* Empty if it is absent or damaged. Go programs and firmware have this in place of .eh_frame. */
-struct elf_bytes elf_file_debug_frame(struct elf_file *file);
 
 #endif

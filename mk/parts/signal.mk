@@ -23,6 +23,7 @@ LIBRARY_PARTS   := $(filter-out sampler/signal/record/% $(OTHER_MACHINES),\
                        $(addprefix formats/ring/,freestanding codec write) \
                        kernel-shim/linux/signal sampler/signal)) \
                    $(EVENT_PARSER_SOURCES) unwind/hosted/file.c unwind/hosted/go.c \
+                   formats/elf/compression.c formats/elf/go_table.c \
                    sampler/live/procfs.c sampler/assembler/jit_map.c
 library_objects  = $(patsubst %.c,$(BUILD)/obj/pic/%.o,$(1))
 
@@ -38,9 +39,9 @@ $(BUILD)/obj/pic/parts.a: $(call library_objects,$(LIBRARY_PARTS))
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcsT $@ $^
 
-# zstd and zlib are linked in and hidden, so that they never replace the program's own. Symbols are
-# bound at once, since binding one in a signal handler would take the loader's lock.
-LIBRARY_INSIDE ?= -l:libzstd.a -l:libz.a
+# zstd and libdeflate are linked in and hidden, so that they never replace the program's own. Symbols
+# are bound at once, since binding one in a signal handler would take the loader's lock.
+LIBRARY_INSIDE ?= -l:libzstd.a -l:libdeflate.a
 LIBRARY_LINKED  = $(filter-out %.map,$^) $(LIBRARY_INSIDE) \
                   $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc reallocarray free qsort)
 $(BUILD)/$(LIBRARY_SONAME): $(call library_objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/pic/parts.a \

@@ -1,7 +1,7 @@
 # The unwinder.
 
-REQUIRED += libunwind-dev:libunwind.h zlib1g-dev:zlib.h
-LIBS     += -lunwind-generic -lunwind -lz
+REQUIRED += libunwind-dev:libunwind.h
+LIBS     += -lunwind-generic -lunwind
 
 TEST_PACKAGES  += clang lld mold perl sqlite3 libc6-arm64-cross
 BENCH_PACKAGES += g++ python3
@@ -13,7 +13,7 @@ $(BUILD)/bench/unwind: $(call objects,$(call sources,tests/unwind/support))
 # What a signal handler calls may need nothing but what the compiler itself may emit.
 LINT_TARGETS += lint-unwind-symbols
 .PHONY: lint-unwind-symbols
-lint-unwind-symbols: $(call objects,$(call sources,unwind/freestanding))
+lint-unwind-symbols: $(call objects,$(call sources,unwind/freestanding formats/elf/freestanding))
 	@$(CC) -r -nostdlib $^ -o $(BUILD)/unwind-freestanding.o
 	@! nm -u $(BUILD)/unwind-freestanding.o | grep -vwE 'mem(cpy|set)|_GLOBAL_OFFSET_TABLE_'
 

@@ -26,25 +26,26 @@ static struct loaded_headers program_headers(void)
     return (struct loaded_headers){(const void *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};
 }
 
-static const Elf64_Phdr *find_segment(uint32_t type)
+/* Its type is PT_NULL if the program has none. */
+static struct elf_segment find_segment(uint32_t type)
 {
-    struct loaded_headers headers = program_headers();
-    for (size_t i = 0; i < headers.count; i++)
-        if (headers.items[i].p_type == type)
-            return &headers.items[i];
-    return NULL;
+    struct elf_segment segment;
+    for (size_t i = 0; loaded_segment(program_headers(), i, &segment); i++)
+        if (segment.type == type)
+            return segment;
+    return (struct elf_segment){0};
 }
 
 /* Where a dynamically linked program has these bytes among its notes, or NULL. */
 static const void *find_in_notes(const void *bytes, size_t size)
 {
     struct loaded_headers headers = program_headers();
-    const Elf64_Phdr *self = find_segment(PT_PHDR);
+    struct elf_segment self = find_segment(PT_PHDR), segment;
     const void *found = NULL;
-    for (const Elf64_Phdr *at = headers.items; self && at < headers.items + headers.count; at++)
-        if (!found && at->p_type == PT_NOTE)
-            found = memmem((const char *)headers.items - self->p_vaddr + at->p_vaddr, at->p_filesz,
-                           bytes, size);
+    for (size_t i = 0; self.type && !found && loaded_segment(headers, i, &segment); i++)
+        if (segment.type == PT_NOTE)
+            found = memmem((const char *)headers.items - self.address + segment.address,
+                           segment.file_bytes, bytes, size);
     return found;
 }
 
@@ -57,7 +58,7 @@ bool program_has_own_copy(void)
 /* When the loader is run as the command, it is the one that /proc names. */
 static bool proc_names_program(void)
 {
-    return !find_segment(PT_INTERP) || getauxval(AT_BASE);
+    return !find_segment(PT_INTERP).type || getauxval(AT_BASE);
 }
 
 static void find_path(char path[PATH_MAX])
@@ -73,7 +74,7 @@ static void find_path(char path[PATH_MAX])
 static bool needs_file_to_unwind(void)
 {
     static const char go_note[] = "\4\0\0\0Go\0";
-    return !find_segment(PT_GNU_EH_FRAME) || find_in_notes(go_note, sizeof(go_note));
+    return !find_segment(PT_GNU_EH_FRAME).type || find_in_notes(go_note, sizeof(go_note));
 }
 
 /* The file stays mapped; it cannot change while it runs. */

@@ -63,14 +63,14 @@ static int form_size(uint64_t form, const struct unit_header *header)
 static void skip_value(struct cursor *cursor, uint64_t form, const struct unit_header *header)
 {
     if (form == DW_FORM_indirect)
-        form = cursor_unsigned(cursor);
+        form = cursor_varint(cursor);
     switch (form) {
     case DW_FORM_string:
         cursor_skip(cursor, strnlen((const char *)cursor->at, cursor_left(cursor)) + 1);
         break;
     case DW_FORM_block:
     case DW_FORM_exprloc:
-        cursor_skip(cursor, cursor_unsigned(cursor));
+        cursor_skip(cursor, cursor_varint(cursor));
         break;
     case DW_FORM_block1:
         cursor_skip(cursor, cursor_number(cursor, 1));
@@ -100,12 +100,12 @@ static struct abbreviation compile(struct abbreviations *table, struct cursor *c
                                    const struct unit_header *header)
 {
     struct abbreviation compiled = {.first_step = (uint32_t)table->steps.count};
-    compiled.tag = (uint16_t)cursor_unsigned(cursor);
+    compiled.tag = (uint16_t)cursor_varint(cursor);
     compiled.has_children = cursor_number(cursor, 1);
     for (uint32_t bytes = 0;;) {
-        uint64_t name = cursor_unsigned(cursor), form = cursor_unsigned(cursor);
+        uint64_t name = cursor_varint(cursor), form = cursor_varint(cursor);
         if (form == DW_FORM_implicit_const)
-            cursor_leb128(cursor, true);
+            cursor_signed_varint(cursor);
         compiled.has_code |= name == DW_AT_low_pc || name == DW_AT_ranges;
         if (name == DW_AT_sibling && form == DW_FORM_ref4)
             form = STEP_SIBLING;
@@ -130,7 +130,7 @@ static const struct abbreviations *abbreviations_of(struct unit *unit)
     struct abbreviations *table = known->pointer = ALLOC(struct abbreviations);
     struct cursor cursor =
         dwarf_cursor(&unit->file->sections, SECTION_ABBREV, header->abbreviations);
-    for (uint64_t code; (code = cursor_unsigned(&cursor)) && code < MAX_CODE;) {
+    for (uint64_t code; (code = cursor_varint(&cursor)) && code < MAX_CODE;) {
         while (table->by_code.count <= code)
             VEC_PUSH(&table->by_code, (struct abbreviation){0});
         table->by_code.items[code] = compile(table, &cursor, header);
@@ -148,9 +148,8 @@ static bool read_entry(struct unit *unit, uint64_t offset, struct entry *entry)
         state->abbreviations = abbreviations_of(unit);
     const struct abbreviations *table = state->abbreviations;
     const uint8_t *start = unit->file->sections.bytes[SECTION_INFO].data + unit->offset;
-    struct cursor cursor = {start + offset, start + unit->size, unit->file->sections.big_endian,
-                            false};
-    uint64_t code = cursor_unsigned(&cursor);
+    struct cursor cursor = cursor_at(start, unit->size, offset, unit->file->sections.big_endian);
+    uint64_t code = cursor_varint(&cursor);
     struct abbreviation found =
         code < table->by_code.count ? table->by_code.items[code] : (struct abbreviation){0};
     *entry = (struct entry){offset, found.tag, found.has_children, .has_code = found.has_code};
@@ -164,7 +163,7 @@ static bool read_entry(struct unit *unit, uint64_t offset, struct entry *entry)
         else
             skip_value(&cursor, step.form, &state->header);
     }
-    entry->end = (uint64_t)(cursor.at - start);
+    entry->end = cursor_offset(&cursor);
     bool sound = !cursor.failed && (found.tag || !code);
     unit->reader->damaged |= !sound;
     return sound;

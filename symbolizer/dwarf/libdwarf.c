@@ -139,8 +139,8 @@ static bool read_header(struct libdwarf_unit *unit, struct unit_header *header)
         .version = version,
         .address_bytes = address_bytes,
         .offset_bytes = offset_bytes,
-        .dwo_id = elf_number((const uint8_t *)id.signature, sizeof id.signature,
-                             unit->sections.big_endian),
+        .dwo_id = bytes_number((const uint8_t *)id.signature, sizeof id.signature,
+                               unit->sections.big_endian),
         .abbreviations = abbreviations,
         .root = root_offset,
     };
@@ -156,18 +156,18 @@ void libdwarf_adapt_abbreviations(struct dwarf_sections *sections, struct arena 
         return;
     table->data = arena_copy(arena, table->data, table->size);
     for (struct cursor cursor = dwarf_cursor(sections, SECTION_ABBREV, 0); cursor_left(&cursor);) {
-        if (!cursor_unsigned(&cursor))
-            continue;             /* the end of one unit's table */
-        cursor_unsigned(&cursor); /* the tag */
-        cursor_skip(&cursor, 1);  /* whether it has children */
+        if (!cursor_varint(&cursor))
+            continue;            /* the end of one unit's table */
+        cursor_varint(&cursor);  /* the tag */
+        cursor_skip(&cursor, 1); /* whether it has children */
         for (uint64_t name = 1; name;) {
-            name = cursor_unsigned(&cursor);
+            name = cursor_varint(&cursor);
             uint8_t *place = (uint8_t *)cursor.at;
-            uint64_t form = cursor_unsigned(&cursor);
+            uint64_t form = cursor_varint(&cursor);
             if (form == DW_FORM_ref_sup4)
                 *place = DW_FORM_strp_sup;
             else if (form == DW_FORM_implicit_const)
-                cursor_leb128(&cursor, true);
+                cursor_signed_varint(&cursor);
         }
     }
 }

@@ -24,19 +24,13 @@ struct path_field {
 
 static const struct line_state first_state = {.file = 1, .line = 1};
 
-static const char *read_string(struct cursor *cursor)
-{
-    const char *text = (const char *)cursor->at;
-    return cursor_skip(cursor, strnlen(text, cursor_left(cursor)) + 1) ? text : "";
-}
-
 static struct path_field read_field(struct header_reader *reader, uint64_t form)
 {
     struct cursor *cursor = &reader->cursor;
     struct path_field field = {0};
     switch (form) {
     case DW_FORM_string:
-        field.text = read_string(cursor);
+        field.text = cursor_string(cursor);
         break;
     case DW_FORM_line_strp:
     case DW_FORM_strp:
@@ -50,7 +44,7 @@ static struct path_field read_field(struct header_reader *reader, uint64_t form)
                                   cursor_number(cursor, reader->offset_bytes));
         break;
     case DW_FORM_udata:
-        field.number = cursor_unsigned(cursor);
+        field.number = cursor_varint(cursor);
         break;
     case DW_FORM_data1:
         field.number = cursor_number(cursor, 1);
@@ -64,7 +58,7 @@ static struct path_field read_field(struct header_reader *reader, uint64_t form)
         cursor_skip(cursor, MD5_BYTES);
         break;
     case DW_FORM_block:
-        cursor_skip(cursor, cursor_unsigned(cursor));
+        cursor_skip(cursor, cursor_varint(cursor));
         break;
     default:
         cursor_fail(cursor);
@@ -78,14 +72,14 @@ static void read_described_paths(struct header_reader *reader, line_paths *paths
     uint64_t field_count = cursor_number(&reader->cursor, 1);
     struct cursor description = reader->cursor;
     for (uint64_t i = 0; i < 2 * field_count; i++)
-        cursor_unsigned(&reader->cursor);
-    for (uint64_t count = cursor_unsigned(&reader->cursor);
+        cursor_varint(&reader->cursor);
+    for (uint64_t count = cursor_varint(&reader->cursor);
          field_count && count-- && !reader->cursor.failed;) {
         struct cursor fields = description;
         struct line_path path = {0};
         for (uint64_t i = 0; i < field_count; i++) {
-            uint64_t meaning = cursor_unsigned(&fields);
-            struct path_field field = read_field(reader, cursor_unsigned(&fields));
+            uint64_t meaning = cursor_varint(&fields);
+            struct path_field field = read_field(reader, cursor_varint(&fields));
             if (meaning == DW_LNCT_path)
                 path.name = field.text;
             else if (meaning == DW_LNCT_directory_index)
@@ -98,11 +92,11 @@ static void read_described_paths(struct header_reader *reader, line_paths *paths
 static void read_old_paths(struct cursor *cursor, line_paths *paths, bool are_files)
 {
     VEC_PUSH(paths, (struct line_path){0});
-    for (const char *name; *(name = read_string(cursor));) {
-        VEC_PUSH(paths, (struct line_path){name, are_files ? cursor_unsigned(cursor) : 0});
+    for (const char *name; *(name = cursor_string(cursor));) {
+        VEC_PUSH(paths, (struct line_path){name, are_files ? cursor_varint(cursor) : 0});
         if (are_files) {
-            cursor_unsigned(cursor); /* its time */
-            cursor_unsigned(cursor); /* its size */
+            cursor_varint(cursor); /* its time */
+            cursor_varint(cursor); /* its size */
         }
     }
 }
@@ -113,7 +107,7 @@ void line_program_init(struct line_program *program, const struct dwarf_sections
     struct cursor section = dwarf_cursor(sections, SECTION_LINE, offset);
     struct header_reader reader = {.sections = sections, .supplement = supplement};
     struct cursor *header = &reader.cursor;
-    *header = cursor_take_unit(&section, &reader.offset_bytes);
+    *header = dwarf_take_unit(&section, &reader.offset_bytes);
     uint64_t version = cursor_number(header, 2);
     cursor_skip(header, version >= 5 ? 2 : 0); /* the sizes of an address and a segment */
     uint64_t header_bytes = cursor_number(header, reader.offset_bytes);
@@ -140,7 +134,7 @@ void line_program_init(struct line_program *program, const struct dwarf_sections
 
 static void run_extended(struct line_program *program)
 {
-    uint64_t size = cursor_unsigned(&program->code);
+    uint64_t size = cursor_varint(&program->code);
     struct cursor operation = program->code;
     if (!size || !cursor_skip(&program->code, size))
         return;
@@ -162,13 +156,13 @@ static bool run_standard(struct line_program *program, unsigned opcode)
     case DW_LNS_copy:
         return true;
     case DW_LNS_advance_pc:
-        row->address += cursor_unsigned(code) * program->address_step;
+        row->address += cursor_varint(code) * program->address_step;
         return false;
     case DW_LNS_advance_line:
-        row->line += (uint32_t)cursor_leb128(code, true);
+        row->line += (uint32_t)cursor_signed_varint(code);
         return false;
     case DW_LNS_set_file:
-        row->file = (uint32_t)cursor_unsigned(code);
+        row->file = (uint32_t)cursor_varint(code);
         return false;
     case DW_LNS_const_add_pc:
         row->address += (uint64_t)((LAST_OPCODE - program->opcode_base) / program->line_range) *
@@ -179,7 +173,7 @@ static bool run_standard(struct line_program *program, unsigned opcode)
         return false;
     default:
         for (unsigned count = program->operand_counts[opcode - 1]; count--;)
-            cursor_unsigned(code);
+            cursor_varint(code);
         return false;
     }
 }

@@ -42,7 +42,7 @@ static uint64_t read_address(struct range_walk *walk)
 static uint64_t read_indexed_address(struct range_walk *walk)
 {
     return unit_address(walk->unit,
-                        (struct die_value){VALUE_INDEX, .number = cursor_unsigned(&walk->cursor)});
+                        (struct die_value){VALUE_INDEX, .number = cursor_varint(&walk->cursor)});
 }
 
 static void walk_old_list(struct range_walk *walk)
@@ -72,8 +72,8 @@ static void walk_list(struct range_walk *walk)
             set_base(walk, read_address(walk));
             break;
         case DW_RLE_offset_pair:
-            start = cursor_unsigned(&walk->cursor);
-            add_from_base(walk, start, cursor_unsigned(&walk->cursor));
+            start = cursor_varint(&walk->cursor);
+            add_from_base(walk, start, cursor_varint(&walk->cursor));
             break;
         case DW_RLE_startx_endx:
             start = read_indexed_address(walk);
@@ -81,7 +81,7 @@ static void walk_list(struct range_walk *walk)
             break;
         case DW_RLE_startx_length:
             start = read_indexed_address(walk);
-            add(walk, start, start + cursor_unsigned(&walk->cursor));
+            add(walk, start, start + cursor_varint(&walk->cursor));
             break;
         case DW_RLE_start_end:
             start = read_address(walk);
@@ -89,7 +89,7 @@ static void walk_list(struct range_walk *walk)
             break;
         case DW_RLE_start_length:
             start = read_address(walk);
-            add(walk, start, start + cursor_unsigned(&walk->cursor));
+            add(walk, start, start + cursor_varint(&walk->cursor));
             break;
         default:
             cursor_fail(&walk->cursor);

@@ -23,7 +23,7 @@ static const struct unit *read_address_table(struct dwarf_reader *reader, struct
 {
     const uint8_t *start = section->at;
     unsigned offset_bytes;
-    struct cursor table = cursor_take_unit(section, &offset_bytes);
+    struct cursor table = dwarf_take_unit(section, &offset_bytes);
     uint64_t version = cursor_number(&table, 2), offset = cursor_number(&table, offset_bytes);
     size_t size = cursor_number(&table, 1), segment_bytes = cursor_number(&table, 1);
     const struct unit *unit = unit_file_find(&reader->main, offset);

@@ -1,10 +1,10 @@
 /* The DWARF sections that name addresses. */
 #include "symbolizer/dwarf/sections.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/thread.h"
 #include "formats/elf/section.h"
 
 enum {
@@ -59,20 +59,17 @@ struct error *dwarf_sections_read(struct dwarf_sections *sections, struct elf_fi
     /* .debug_info is about as large as all the rest, so more than one helper would only wait. */
     const struct elf_section *info = loading.sources[SECTION_INFO];
     pthread_t helper;
-    bool helped = file->image && info && info->size >= BYTES_WORTH_A_THREAD &&
-                  elf_section_size(file, info) != info->size &&
-                  pthread_create(&helper, NULL, load_remaining, &loading) == 0;
+    bool wants_help = file->image && info && info->size >= BYTES_WORTH_A_THREAD &&
+                      elf_section_size(file, info) != info->size;
+    struct error *refusal = wants_help ? thread_start(&helper, load_remaining, &loading) : NULL;
     load_remaining(&loading);
-    if (helped)
+    if (wants_help && !refusal)
         pthread_join(helper, NULL);
+    error_free(refusal);
 
     struct error *first = NULL;
-    for (enum dwarf_section i = 0; i < SECTION_COUNT; i++) {
-        if (first)
-            error_free(loading.errors[i]);
-        else
-            first = loading.errors[i];
-    }
+    for (enum dwarf_section i = 0; i < SECTION_COUNT; i++)
+        error_keep_first(&first, loading.errors[i]);
     return error_wrap(first, "%s is damaged", file->path);
 }
 

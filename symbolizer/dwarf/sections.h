@@ -2,7 +2,7 @@
 #ifndef SYMBOLIZER_DWARF_SECTIONS_H
 #define SYMBOLIZER_DWARF_SECTIONS_H
 
-#include "symbolizer/dwarf/cursor.h"
+#include "formats/elf/file.h"
 
 enum dwarf_section {
     SECTION_INFO,
@@ -36,7 +36,17 @@ struct error *dwarf_sections_read(struct dwarf_sections *sections, struct elf_fi
 static inline struct cursor dwarf_cursor(const struct dwarf_sections *sections,
                                          enum dwarf_section section, uint64_t offset)
 {
-    return cursor_at(sections->bytes[section], offset, sections->big_endian);
+    const struct elf_bytes *bytes = &sections->bytes[section];
+    return cursor_at(bytes->data, bytes->size, offset, sections->big_endian);
+}
+
+/* Reads the length that begins a unit or a table, and passes all that it counts. Returns a cursor
+ * for that. The form of the length tells how wide the offsets inside are. */
+static inline struct cursor dwarf_take_unit(struct cursor *cursor, unsigned *offset_bytes)
+{
+    uint64_t length = cursor_number(cursor, 4);
+    *offset_bytes = length == UINT32_MAX ? 8 : 4;
+    return cursor_take(cursor, length == UINT32_MAX ? cursor_number(cursor, 8) : length);
 }
 
 /* The string at `offset`, or NULL if there is none. */

@@ -136,14 +136,14 @@ static struct error *start_workers(struct dwarf_session *session, size_t questio
 
 static const char *read_text(const struct worker_link *worker, struct cursor *reply)
 {
-    uint64_t number = cursor_unsigned(reply) - 1;
+    uint64_t number = cursor_varint(reply) - 1;
     return number < worker->texts.count ? worker->texts.items[number] : NULL;
 }
 
 static void define_text(struct dwarf_session *session, struct worker_link *worker,
                         struct cursor *reply)
 {
-    uint64_t length = cursor_unsigned(reply);
+    uint64_t length = cursor_varint(reply);
     const char *text = (const char *)reply->at;
     if (cursor_skip(reply, length))
         VEC_PUSH(&worker->texts, string_set_add(&session->texts, text, length));
@@ -152,7 +152,7 @@ static void define_text(struct dwarf_session *session, struct worker_link *worke
 static struct frame_chain read_chain(struct dwarf_session *session,
                                      const struct worker_link *worker, struct cursor *reply)
 {
-    uint64_t count = cursor_unsigned(reply);
+    uint64_t count = cursor_varint(reply);
     if (!count || count > cursor_left(reply))
         return (struct frame_chain){0};
     struct frame_chain chain = {arena_alloc(&session->frames, count * sizeof *chain.frames),
@@ -160,7 +160,7 @@ static struct frame_chain read_chain(struct dwarf_session *session,
     for (struct source_frame *frame = chain.frames; count--; frame++) {
         frame->function = read_text(worker, reply);
         frame->file = read_text(worker, reply);
-        frame->line = (uint32_t)cursor_unsigned(reply);
+        frame->line = (uint32_t)cursor_varint(reply);
     }
     return chain;
 }
@@ -171,13 +171,12 @@ static bool receive_reply(struct dwarf_session *session, struct worker_link *wor
     AUTO_BUFFER struct buffer message = {0};
     if (!worker_receive(worker->socket, &message))
         return false;
-    struct cursor reply =
-        cursor_at((struct elf_bytes){(const uint8_t *)message.data, message.size, 0}, 0, false);
+    struct cursor reply = cursor_over(message.data, message.size);
     while (cursor_left(&reply)) {
-        uint64_t item = cursor_unsigned(&reply), place;
+        uint64_t item = cursor_varint(&reply), place;
         if (item == REPLY_TEXT)
             define_text(session, worker, &reply);
-        else if (item == REPLY_ANSWER && (place = cursor_unsigned(&reply)) < count)
+        else if (item == REPLY_ANSWER && (place = cursor_varint(&reply)) < count)
             questions[place].answer = read_chain(session, worker, &reply);
         else if (item == REPLY_MISSING_DWO)
             session->missing_dwo = read_text(worker, &reply);

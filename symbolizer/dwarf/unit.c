@@ -9,7 +9,7 @@ void unit_file_scan(struct unit_file *file, struct dwarf_reader *reader)
     for (const uint8_t *start = cursor.at; cursor_left(&cursor);) {
         uint64_t offset = (uint64_t)(cursor.at - start);
         unsigned offset_bytes;
-        struct cursor content = cursor_take_unit(&cursor, &offset_bytes);
+        struct cursor content = dwarf_take_unit(&cursor, &offset_bytes);
         reader->damaged |= content.failed;
         if (cursor_left(&content))
             VEC_PUSH(&file->units, (struct unit){reader, file, offset,

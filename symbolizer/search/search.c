@@ -249,8 +249,8 @@ static void follow_debuglink(struct quest *quest)
     if (link.size <= sizeof(uint32_t) || !memchr(link.data, 0, link.size - sizeof(uint32_t)))
         return;
     const char *name = (const char *)link.data;
-    uint32_t checksum = (uint32_t)elf_number(link.data + link.size - sizeof(uint32_t),
-                                             sizeof(uint32_t), from->big_endian);
+    uint32_t checksum = (uint32_t)bytes_number(link.data + link.size - sizeof(uint32_t),
+                                               sizeof(uint32_t), from->big_endian);
 
     AUTO_PATHS struct path_list paths = {0};
     search_list_companions(quest->search, quest->module->path, NULL, name, &paths);

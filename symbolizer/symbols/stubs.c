@@ -107,7 +107,7 @@ static bool x86_stub_slot(struct elf_bytes code, size_t at, uint64_t *slot)
     if (!match(code, at, X86_JUMP_INDIRECT) || end > code.size)
         return false;
     *slot =
-        code.address + end + (uint64_t)sign_extend(elf_number(code.data + end - 4, 4, false), 32);
+        code.address + end + (uint64_t)sign_extend(bytes_number(code.data + end - 4, 4, false), 32);
     return true;
 }
 
@@ -128,7 +128,7 @@ static void name_x86_stubs(struct plt *plt, struct elf_bytes code)
 static uint32_t arm64_word(struct elf_bytes code, size_t at)
 {
     return at < code.size && code.size - at >= ARM64_WORD
-               ? (uint32_t)elf_number(code.data + at, ARM64_WORD, false)
+               ? (uint32_t)bytes_number(code.data + at, ARM64_WORD, false)
                : 0;
 }
 
@@ -180,7 +180,7 @@ static uint64_t jump_target(struct elf_bytes code, uint16_t machine)
                                   (operand == 1 && code.data[at] == X86_JUMP_SHORT)))
         return 0;
     return code.address + code.size +
-           (uint64_t)sign_extend(elf_number(code.data + at + 1, operand, false), 8 * operand);
+           (uint64_t)sign_extend(bytes_number(code.data + at + 1, operand, false), 8 * operand);
 }
 
 void stubs_name_vdso_bodies(struct symbol_table *table, const struct symbol_table *known,

@@ -3,7 +3,6 @@
 
 #include "base/hash.h"
 #include "unwind/freestanding/cfi/encoding.h"
-#include "unwind/freestanding/elf.h"
 
 #ifdef __aarch64__
 #define THIS_MACHINE UNWIND_AARCH64
@@ -11,69 +10,60 @@
 #define THIS_MACHINE UNWIND_X86_64
 #endif
 
-enum {
-    SEGMENT_LOAD = 1,
-    SEGMENT_EH_FRAME_HDR = 0x6474e550,
-    SEGMENT_EXECUTABLE = 1,
-    SEGMENT_READABLE = 4,
-};
-
 /* Where the segments' bytes are: at their offsets in the file, or loaded. */
 struct image {
-    struct unwind_elf elf;
+    struct elf_image elf;
     bool loaded;
     uint64_t bias;
 };
 
-uint64_t unwind_module_new_key(void)
+static uint64_t new_key(void)
 {
     static uint64_t issued;
     return hash_u64(__atomic_add_fetch(&issued, 1, __ATOMIC_RELAXED));
 }
 
-static struct unwind_section segment_bytes(const struct image *image,
-                                           const struct unwind_segment *segment)
+static struct elf_bytes segment_bytes(const struct image *image, const struct elf_segment *segment)
 {
-    const struct unwind_elf *elf = &image->elf;
-    struct unwind_section section = {.size = segment->file_size, .address = segment->address};
-    if (image->loaded && (segment->flags & SEGMENT_READABLE))
-        section.bytes = (const uint8_t *)(uintptr_t)(segment->address + image->bias);
-    else if (!image->loaded && segment->offset <= elf->size &&
-             segment->file_size <= elf->size - segment->offset)
-        section.bytes = elf->bytes + segment->offset;
-    return section.bytes ? section : (struct unwind_section){0};
+    struct elf_bytes section = {.size = segment->file_bytes, .address = segment->address};
+    if (image->loaded && (segment->flags & ELF_SEGMENT_IS_READABLE))
+        section.data = (const uint8_t *)(uintptr_t)(segment->address + image->bias);
+    else if (!image->loaded)
+        section.data = elf_image_bytes(&image->elf, segment->offset, segment->file_bytes);
+    return section.data ? section : (struct elf_bytes){0};
 }
 
 /* Program headers do not give the size of .eh_frame, so it runs to the end of its segment. */
-static struct unwind_section bytes_from(const struct image *image, uint64_t address)
+static struct elf_bytes bytes_from(const struct image *image, uint64_t address)
 {
-    struct unwind_segment segment;
-    for (uint64_t i = 0; unwind_elf_segment(&image->elf, i, &segment); i++) {
-        struct unwind_section whole = segment_bytes(image, &segment);
+    struct elf_segment segment;
+    for (uint64_t i = 0; elf_image_segment(&image->elf, i, &segment); i++) {
+        struct elf_bytes whole = segment_bytes(image, &segment);
         uint64_t offset = address - whole.address;
-        if (segment.type == SEGMENT_LOAD && offset < whole.size)
-            return (struct unwind_section){whole.bytes + offset, whole.size - offset, address};
+        if (segment.type == ELF_SEGMENT_LOAD && offset < whole.size)
+            return (struct elf_bytes){whole.data + offset, whole.size - offset, address};
     }
-    return (struct unwind_section){0};
+    return (struct elf_bytes){0};
 }
 
 static void read_segments(struct unwind_module *module, const struct image *image)
 {
     *module = (struct unwind_module){
-        .machine = image->elf.machine,
-        .word_size = image->elf.word_size,
-        .big_endian = image->elf.big_endian,
-        .entry = image->elf.entry,
-        .cache_key = unwind_module_new_key(),
+        .machine = image->elf.header.machine,
+        .word_size = image->elf.header.word_bytes,
+        .big_endian = image->elf.header.big_endian,
+        .entry = image->elf.header.entry,
+        .cache_key = new_key(),
     };
-    struct unwind_segment segment;
-    for (uint64_t i = 0; unwind_elf_segment(&image->elf, i, &segment); i++) {
-        if (segment.type == SEGMENT_EH_FRAME_HDR) {
+    struct elf_segment segment;
+    for (uint64_t i = 0; elf_image_segment(&image->elf, i, &segment); i++) {
+        if (segment.type == ELF_SEGMENT_EH_FRAME_HDR) {
             module->eh_frame_hdr = bytes_from(image, segment.address);
-            if (module->eh_frame_hdr.size > segment.file_size)
-                module->eh_frame_hdr.size = segment.file_size;
-        } else if (segment.type == SEGMENT_LOAD && (segment.flags & SEGMENT_EXECUTABLE) &&
-                   segment.file_size > module->code.size) {
+            if (module->eh_frame_hdr.size > segment.file_bytes)
+                module->eh_frame_hdr.size = segment.file_bytes;
+        } else if (segment.type == ELF_SEGMENT_LOAD &&
+                   (segment.flags & ELF_SEGMENT_IS_EXECUTABLE) &&
+                   segment.file_bytes > module->code.size) {
             module->code = segment_bytes(image, &segment);
         }
     }
@@ -82,33 +72,33 @@ static void read_segments(struct unwind_module *module, const struct image *imag
         module->eh_frame = bytes_from(image, table.eh_frame_address);
 }
 
-bool unwind_module_from_file(struct unwind_module *module, const void *bytes, size_t size)
+static struct elf_bytes plain_section(const struct elf_image *elf, const char *name)
 {
-    struct image image = {0};
-    if (!unwind_elf_init(&image.elf, bytes, size))
-        return false;
-    read_segments(module, &image);
+    struct elf_section section;
+    if (!elf_image_find_section(elf, name, &section) || (section.flags & ELF_SECTION_IS_COMPRESSED))
+        return (struct elf_bytes){0};
+    return elf_image_section_bytes(elf, &section);
+}
 
-    bool compressed;
-    struct unwind_section section = unwind_elf_section(&image.elf, ".eh_frame", &compressed);
-    if (section.bytes && !compressed)
-        module->eh_frame = section;
-    section = unwind_elf_section(&image.elf, ".debug_frame", &compressed);
-    if (!compressed)
-        module->debug_frame = section;
-    return true;
+void unwind_module_from_image(struct unwind_module *module, const struct elf_image *elf)
+{
+    read_segments(module, &(struct image){.elf = *elf});
+    struct elf_bytes eh_frame = plain_section(elf, ".eh_frame");
+    if (eh_frame.data)
+        module->eh_frame = eh_frame;
+    module->debug_frame = plain_section(elf, ".debug_frame");
 }
 
 /* The first segment of almost every object begins with its ELF header. */
 static uint64_t loaded_entry(const struct image *image)
 {
-    struct unwind_segment segment;
-    for (uint64_t i = 0; unwind_elf_segment(&image->elf, i, &segment); i++) {
-        if (segment.type != SEGMENT_LOAD || segment.offset != 0)
+    struct elf_segment segment;
+    for (uint64_t i = 0; elf_image_segment(&image->elf, i, &segment); i++) {
+        if (segment.type != ELF_SEGMENT_LOAD || segment.offset != 0)
             continue;
-        struct unwind_section first = segment_bytes(image, &segment);
-        struct unwind_elf header;
-        return unwind_elf_init(&header, first.bytes, first.size) ? header.entry : 0;
+        struct elf_bytes first = segment_bytes(image, &segment);
+        struct elf_header header;
+        return elf_header_parse(&header, first.data, first.size) == ELF_SOUND ? header.entry : 0;
     }
     return 0;
 }
@@ -116,18 +106,8 @@ static uint64_t loaded_entry(const struct image *image)
 void unwind_module_from_loaded(struct unwind_module *module, const void *program_headers,
                                size_t count, uint64_t bias)
 {
-    enum {
-        PROGRAM_HEADER_SIZE = 56
-    };
-    struct image image = {
-        .elf = {.bytes = program_headers,
-                .size = count * PROGRAM_HEADER_SIZE,
-                .word_size = 8,
-                .machine = THIS_MACHINE,
-                .segment_count = count},
-        .loaded = true,
-        .bias = bias,
-    };
-    image.elf.entry = loaded_entry(&image);
+    struct image image = {elf_image_of_own_segments(program_headers, count), true, bias};
+    image.elf.header.machine = THIS_MACHINE;
+    image.elf.header.entry = loaded_entry(&image);
     read_segments(module, &image);
 }

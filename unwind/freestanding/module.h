@@ -3,9 +3,7 @@
 #ifndef UNWIND_FREESTANDING_MODULE_H
 #define UNWIND_FREESTANDING_MODULE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "formats/elf/freestanding/image.h"
 
 /* ELF's numbers. */
 enum unwind_machine {
@@ -16,12 +14,6 @@ enum unwind_machine {
     UNWIND_X86_64 = 62,
     UNWIND_AARCH64 = 183,
     UNWIND_RISCV = 243,
-};
-
-struct unwind_section {
-    const uint8_t *bytes; /* NULL if absent */
-    size_t size;
-    uint64_t address;
 };
 
 /* Where the description of the function at `start` is. */
@@ -45,9 +37,9 @@ struct unwind_module {
     uint16_t machine; /* enum unwind_machine */
     uint8_t word_size;
     bool big_endian;
-    struct unwind_section eh_frame, eh_frame_hdr, debug_frame;
-    struct unwind_section code; /* optional: lets a few stubs without CFI be recognised */
-    uint64_t entry;             /* optional: the ELF's entry point */
+    struct elf_bytes eh_frame, eh_frame_hdr, debug_frame;
+    struct elf_bytes code; /* optional: lets a few stubs without CFI be recognised */
+    uint64_t entry;        /* optional: the ELF's entry point */
 
     /* Optional, both sorted by `start`. Without an index or .eh_frame_hdr, look-ups scan. */
     const struct unwind_index_entry *index;
@@ -61,11 +53,9 @@ struct unwind_module {
     uint64_t cache_key;
 };
 
-uint64_t unwind_module_new_key(void);
-
-/* From a whole ELF file in memory, of any class and byte order; the vDSO is one. Compressed
- * sections are left out (unwind/hosted/file.h reads them). False if it is no ELF file. */
-bool unwind_module_from_file(struct unwind_module *module, const void *bytes, size_t size);
+/* From a whole ELF file in memory; the vDSO is one. Compressed sections are left out
+ * (unwind/hosted/file.h reads them). */
+void unwind_module_from_image(struct unwind_module *module, const struct elf_image *elf);
 
 /* From an object that is loaded in this process `bias` bytes from its own addresses. */
 void unwind_module_from_loaded(struct unwind_module *module, const void *program_headers,

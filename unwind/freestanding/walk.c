@@ -15,12 +15,12 @@ static inline bool mapping_holds(const struct unwind_mapping *mapping, uint64_t 
 static struct unwind_rule recognise_stub(const struct unwind_walker *walker,
                                          const struct unwind_mapping *mapping)
 {
-    const struct unwind_section *text = &mapping->module->code;
+    const struct elf_bytes *text = &mapping->module->code;
     const struct unwind_registers *registers = &walker->registers;
     uint64_t first = registers->pc - mapping->bias - text->address - UNWIND_CODE_REACH;
     struct unwind_code code;
     for (size_t i = 0; i < sizeof(code.bytes); i++)
-        code.bytes[i] = first + i < text->size ? text->bytes[first + i] : 0;
+        code.bytes[i] = first + i < text->size ? text->data[first + i] : 0;
     if (walker->x86_64)
         return unwind_x86_64_stub(&code, registers->interrupted);
 

@@ -59,12 +59,12 @@ static int find_function(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t 
 /* libunwind reads aligned words, which may hang over either end of the section. */
 static bool read_eh_frame(const struct target *target, uint64_t address, uint8_t *bytes)
 {
-    const struct unwind_section *section = &target->module->eh_frame;
+    const struct elf_bytes *section = &target->module->eh_frame;
     uint64_t offset = address - target->bias - section->address;
     bool inside = false;
     for (size_t i = 0; i < sizeof(unw_word_t); i++, offset++) {
         inside |= offset < section->size;
-        bytes[i] = offset < section->size ? section->bytes[offset] : 0;
+        bytes[i] = offset < section->size ? section->data[offset] : 0;
     }
     return inside;
 }

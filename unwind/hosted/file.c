@@ -1,62 +1,31 @@
 /* Prepares an ELF file for unwinding. */
 #include "unwind/hosted/file.h"
 
-#include <elf.h>
-#include <zlib.h>
-#include <zstd.h>
-
-#include "base/alloc.h"
 #include "base/vec.h"
+#include "formats/elf/compression.h"
 #include "unwind/freestanding/cfi/cfi.h"
-#include "unwind/freestanding/cursor.h"
-#include "unwind/freestanding/elf.h"
 #include "unwind/hosted/go.h"
-
-#define COMPRESSED_WITH_ZSTD 2
 
 /* A damaged header can claim any size. Real sections are a few megabytes, and shrink tenfold. */
 #define MAX_EXPANDED_SIZE (UINT64_C(256) << 20)
 
-static void expand_debug_frame(struct unwind_file *file, uint32_t method, uint64_t size,
-                               const struct cursor *packed)
+static void expand_debug_frame(struct unwind_file *file, const struct elf_image *elf)
 {
-    if (packed->failed || size == 0 || size > MAX_EXPANDED_SIZE)
+    struct elf_section section;
+    /* Go wrote the second name until 1.19. */
+    if ((!elf_image_find_section(elf, ".debug_frame", &section) &&
+         !elf_image_find_section(elf, ".zdebug_frame", &section)) ||
+        !elf_section_is_compressed(&section))
         return;
-    const uint8_t *input = packed->bytes + packed->position;
-    size_t input_size = packed->end - packed->position;
-    uint8_t *output = alloc_bytes(size);
-    uLongf written = size;
-    bool whole = false;
-    if (method == ELFCOMPRESS_ZLIB)
-        whole = uncompress(output, &written, input, input_size) == Z_OK && written == size;
-    else if (method == COMPRESSED_WITH_ZSTD)
-        whole = ZSTD_decompress(output, size, input, input_size) == size;
-    if (!whole) {
-        free(output);
-        return;
-    }
-    file->debug_frame = output;
-    file->module.debug_frame = (struct unwind_section){.bytes = output, .size = size};
-}
-
-static void read_compressed_debug_frame(struct unwind_file *file, const struct unwind_elf *elf)
-{
-    bool compressed;
-    struct unwind_section section = unwind_elf_section(elf, ".debug_frame", &compressed);
-    if (compressed) {
-        struct cursor cursor = cursor_at(section.bytes, 0, section.size, elf->big_endian);
-        uint32_t method = cursor_unsigned(&cursor, 4);
-        cursor_skip(&cursor, elf->word_size - 4);
-        uint64_t size = cursor_unsigned(&cursor, elf->word_size);
-        cursor_skip(&cursor, elf->word_size);
-        expand_debug_frame(file, method, size, &cursor);
-    } else if (!section.bytes) {
-        /* The older form, which Go wrote until 1.19: "ZLIB" and a big-endian size. */
-        section = unwind_elf_section(elf, ".zdebug_frame", &compressed);
-        struct cursor cursor = cursor_at(section.bytes, 4, section.size, true);
-        uint64_t size = cursor_unsigned(&cursor, 8);
-        expand_debug_frame(file, ELFCOMPRESS_ZLIB, size, &cursor);
-    }
+    struct elf_bytes stored = elf_image_section_bytes(elf, &section);
+    struct elf_compressed compressed = elf_compressed_parse(
+        &section, cursor_at(stored.data, stored.size, 0, elf->header.big_endian),
+        elf->header.word_bytes);
+    if (compressed.expanded_size && compressed.expanded_size <= MAX_EXPANDED_SIZE)
+        file->debug_frame = elf_compressed_expand(&compressed);
+    if (file->debug_frame)
+        file->module.debug_frame =
+            (struct elf_bytes){file->debug_frame, compressed.expanded_size, 0};
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -83,11 +52,12 @@ static void build_index(struct unwind_file *file)
 
 bool unwind_file_init(struct unwind_file *file, const void *bytes, size_t size)
 {
-    struct unwind_elf elf;
+    struct elf_image elf;
     *file = (struct unwind_file){0};
-    if (!unwind_elf_init(&elf, bytes, size) || !unwind_module_from_file(&file->module, bytes, size))
+    if (!elf_image_init(&elf, bytes, size))
         return false;
-    read_compressed_debug_frame(file, &elf);
+    unwind_module_from_image(&file->module, &elf);
+    expand_debug_frame(file, &elf);
     unwind_read_go_table(file, &elf);
     build_index(file);
     return true;

@@ -171,9 +171,9 @@ bool unwind_table_build(struct unwind_table *table, const struct unwind_module *
     return true;
 }
 
-static struct unwind_section copy_section(struct unwind_section section)
+static struct elf_bytes copy_section(struct elf_bytes section)
 {
-    section.bytes = section.size ? alloc_copy(section.bytes, section.size) : NULL;
+    section.data = section.size ? alloc_copy(section.data, section.size) : NULL;
     return section;
 }
 
@@ -182,17 +182,17 @@ void unwind_table_copy_source(struct unwind_module *copy, const struct unwind_mo
     enum {
         ENTRY_BYTES = 16
     };
-    struct unwind_section at_entry = {0};
+    struct elf_bytes at_entry = {0};
     uint64_t offset = module->entry - module->code.address;
     if (offset < module->code.size)
         at_entry =
-            (struct unwind_section){module->code.bytes + offset,
-                                    MIN_OF(module->code.size - offset, ENTRY_BYTES), module->entry};
+            (struct elf_bytes){module->code.data + offset,
+                               MIN_OF(module->code.size - offset, ENTRY_BYTES), module->entry};
     *copy = *module;
     copy->code = copy_section(at_entry);
     copy->eh_frame = copy_section(module->eh_frame);
     copy->debug_frame = copy_section(module->debug_frame);
-    copy->eh_frame_hdr = (struct unwind_section){0};
+    copy->eh_frame_hdr = (struct elf_bytes){0};
     copy->index = NULL;
     copy->index_count = 0;
     if (module->landmarks)
@@ -202,9 +202,9 @@ void unwind_table_copy_source(struct unwind_module *copy, const struct unwind_mo
 
 void unwind_table_free_source(struct unwind_module *copy)
 {
-    free((void *)copy->code.bytes);
-    free((void *)copy->eh_frame.bytes);
-    free((void *)copy->debug_frame.bytes);
+    free((void *)copy->code.data);
+    free((void *)copy->eh_frame.data);
+    free((void *)copy->debug_frame.data);
     free((void *)copy->landmarks);
     *copy = (struct unwind_module){0};
 }

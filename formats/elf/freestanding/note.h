@@ -2,21 +2,10 @@
 #ifndef FORMATS_ELF_NOTE_H
 #define FORMATS_ELF_NOTE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
+#include "base/cursor.h"
 #include "formats/ring/description.h"
 
-/* The unsigned number of `size` bytes, at most 8, at any alignment. */
-static inline uint64_t elf_number(const uint8_t *bytes, size_t size, bool big_endian)
-{
-    uint64_t value = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < size; i++)
-        value |= (uint64_t)bytes[big_endian ? size - 1 - i : i] << 8 * i;
-    return value;
-}
+#define elf_number bytes_number
 
 /* `notes` is the content of one PT_NOTE segment or note section, and `alignment` is its own.
  * A longer ID is cut to BUILD_ID_MAX_BYTES. */

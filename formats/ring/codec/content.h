@@ -3,7 +3,7 @@
 #define FORMATS_RING_CONTENT_H
 
 #include "base/vec.h"
-#include "formats/ring/codec/cursor.h"
+#include "formats/ring/codec/field.h"
 #include "formats/ring/freestanding/layout.h"
 #include "formats/ring/freestanding/records.h"
 

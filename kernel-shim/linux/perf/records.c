@@ -1,28 +1,20 @@
 /* Takes a sample record apart. */
 #include "kernel-shim/linux/perf/records.h"
 
+#include "base/cursor.h"
 #include "kernel-shim/linux/perf/registers.h"
 
-struct cursor {
-    const uint64_t *next, *end;
-    bool overran;
-};
-
-/* NULL if there are not that many. */
+/* NULL if there are not that many. A record is aligned, and so are all its fields. */
 static const uint64_t *take_words(struct cursor *cursor, uint64_t count)
 {
-    if (cursor->overran || count > (uint64_t)(cursor->end - cursor->next)) {
-        cursor->overran = true;
-        return NULL;
-    }
-    cursor->next += count;
-    return cursor->next - count;
+    const void *words = cursor->at;
+    cursor->failed |= count > UINT16_MAX; /* no record is that long, and the product could wrap */
+    return cursor_skip(cursor, count * sizeof(uint64_t)) ? words : NULL;
 }
 
 static uint64_t take_word(struct cursor *cursor)
 {
-    const uint64_t *word = take_words(cursor, 1);
-    return word ? *word : 0;
+    return cursor_number(cursor, sizeof(uint64_t));
 }
 
 static void parse_call_chain(struct cursor *cursor, struct perf_sample *sample)
@@ -62,7 +54,7 @@ static void parse_stack(struct cursor *cursor, struct perf_sample *sample)
     const uint64_t *bytes = take_words(cursor, reserved / sizeof(uint64_t));
     uint64_t copied = take_word(cursor);
     uint64_t start = sample->registers.value[perf_registers.stack_pointer];
-    cursor->overran |= copied > reserved;
+    cursor->failed |= copied > reserved;
     sample->stack = (struct unwind_stack){start, start + copied, bytes};
     sample->stack_filled_copy = copied == reserved;
 }
@@ -70,10 +62,9 @@ static void parse_stack(struct cursor *cursor, struct perf_sample *sample)
 bool perf_sample_parse(const struct perf_event_header *record, uint64_t sample_type,
                        struct perf_sample *sample)
 {
-    const uint64_t *words = (const uint64_t *)record;
-    struct cursor cursor = {words, words + record->size / sizeof *words, false};
+    struct cursor cursor = cursor_over(record, record->size);
     *sample = (struct perf_sample){
-        .head = (const void *)take_words(&cursor, sizeof *sample->head / sizeof *words),
+        .head = (const void *)take_words(&cursor, sizeof *sample->head / sizeof(uint64_t)),
         .in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
     };
     if (sample_type & PERF_SAMPLE_ADDR)
@@ -86,5 +77,5 @@ bool perf_sample_parse(const struct perf_event_header *record, uint64_t sample_t
         parse_registers(&cursor, sample);
     if (sample_type & PERF_SAMPLE_STACK_USER)
         parse_stack(&cursor, sample);
-    return !cursor.overran;
+    return !cursor.failed;
 }

@@ -31,13 +31,15 @@ static bool is_program(const struct dl_find_object *object)
 
 static struct loaded_headers headers_at(uintptr_t address)
 {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)address;
-    if (!system_can_read(address) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-        !system_can_read(address + header->e_phoff) ||
-        !system_can_read(address + header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) - 1))
+    struct elf_header header;
+    if (!system_can_read(address) ||
+        elf_header_parse(&header, (const void *)address, ELF_MAX_HEADER_BYTES) != ELF_SOUND)
         return (struct loaded_headers){0};
-    return (struct loaded_headers){(const Elf64_Phdr *)(address + header->e_phoff),
-                                   header->e_phnum};
+    uintptr_t table = address + header.segments_offset;
+    if (!system_can_read(table) ||
+        !system_can_read(table + header.segment_count * elf_segment_entry_bytes(&header) - 1))
+        return (struct loaded_headers){0};
+    return (struct loaded_headers){(const void *)table, header.segment_count};
 }
 
 /* Of an object with gaps in it, the loader may report only the one segment. */
@@ -51,26 +53,31 @@ static struct loaded_headers find_headers(const struct dl_find_object *object)
 
 static void read_build_id(struct loaded_headers headers, uintptr_t bias, struct build_id *id)
 {
-    for (const Elf64_Phdr *at = headers.items; at < headers.items + headers.count; at++) {
-        uintptr_t notes = bias + at->p_vaddr;
-        if (at->p_type == PT_NOTE && at->p_filesz && system_can_read(notes) &&
-            system_can_read(notes + at->p_filesz - 1) &&
-            elf_notes_find_build_id((const void *)notes, at->p_filesz, at->p_align, false, id))
+    struct elf_segment segment;
+    for (size_t i = 0; loaded_segment(headers, i, &segment); i++) {
+        uintptr_t notes = bias + segment.address;
+        if (segment.type == PT_NOTE && segment.file_bytes && system_can_read(notes) &&
+            system_can_read(notes + segment.file_bytes - 1) &&
+            elf_notes_find_build_id((const void *)notes, segment.file_bytes, segment.alignment,
+                                    false, id))
             return;
     }
 }
 
 /* The usual linkers put the build ID right after the program headers, in the first page. */
-static uint64_t hash_first_note(const Elf64_Ehdr *header)
+static uint64_t hash_first_note(const uint8_t *page)
 {
-    const Elf64_Phdr *headers = (const void *)((const char *)header + header->e_phoff);
-    uint64_t hash = 0;
-    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-        header->e_phoff + header->e_phnum * sizeof(*headers) > SMALLEST_PAGE_BYTES)
+    struct elf_header header;
+    if (elf_header_parse(&header, page, ELF_MAX_HEADER_BYTES) != ELF_SOUND ||
+        header.segments_offset + header.segment_count * elf_segment_entry_bytes(&header) >
+            SMALLEST_PAGE_BYTES)
         return 0;
-    for (const Elf64_Phdr *at = headers; at < headers + header->e_phnum; at++)
-        if (at->p_type == PT_NOTE && at->p_offset + at->p_filesz <= SMALLEST_PAGE_BYTES)
-            hash += hash_bytes((const char *)header + at->p_offset, at->p_filesz);
+    struct loaded_headers headers = {page + header.segments_offset, header.segment_count};
+    struct elf_segment segment;
+    uint64_t hash = 0;
+    for (size_t i = 0; loaded_segment(headers, i, &segment); i++)
+        if (segment.type == PT_NOTE && segment.offset + segment.file_bytes <= SMALLEST_PAGE_BYTES)
+            hash += hash_bytes(page + segment.offset, segment.file_bytes);
     return hash;
 }
 
@@ -123,16 +130,17 @@ static bool load(struct loaded_module *module, struct queue *queue,
 {
     struct loaded_headers headers = find_headers(object);
     uintptr_t bias = object->dlfo_link_map->l_addr;
-    const Elf64_Phdr *code = NULL;
-    for (const Elf64_Phdr *at = headers.items; at < headers.items + headers.count; at++)
-        if (at->p_type == PT_LOAD && (at->p_flags & PF_X) &&
-            address - bias - at->p_vaddr < at->p_memsz)
-            code = at;
-    if (!code)
+    struct elf_segment segment, code = {0};
+    for (size_t i = 0; loaded_segment(headers, i, &segment); i++)
+        if (segment.type == PT_LOAD && (segment.flags & PF_X) &&
+            address - bias - segment.address < segment.memory_bytes)
+            code = segment;
+    if (!code.memory_bytes)
         return false;
 
-    uintptr_t start = bias + code->p_vaddr;
-    module->mapping = (struct unwind_mapping){start, start + code->p_memsz, bias, &module->unwind};
+    uintptr_t start = bias + code.address;
+    module->mapping =
+        (struct unwind_mapping){start, start + code.memory_bytes, bias, &module->unwind};
     module->fingerprint = fingerprint(object);
     if (is_program(object) && loaded_program.from_file)
         module->unwind = *loaded_program.from_file;

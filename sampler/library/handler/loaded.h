@@ -29,10 +29,19 @@ struct loaded_modules {
     struct loaded_module items[LOADED_MAX_MODULES];
 };
 
+/* The program headers of an object. */
 struct loaded_headers {
-    const Elf64_Phdr *items;
+    const void *items;
     size_t count;
 };
+
+/* False past the last. */
+static inline __attribute__((always_inline)) bool
+loaded_segment(struct loaded_headers headers, size_t index, struct elf_segment *segment)
+{
+    struct elf_image image = elf_image_of_own_segments(headers.items, headers.count);
+    return elf_image_segment(&image, index, segment);
+}
 
 /* What the loader does not tell. It is filled in before the first walk. */
 extern struct loaded_program {

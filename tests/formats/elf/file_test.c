@@ -36,7 +36,9 @@ Test(elf, every_class_and_byte_order_is_read)
         cr_assert(elf_file_find_symbol(file, "text", &symbol));
         cr_assert_str_eq((const char *)elf_file_bytes_at(file, symbol.address, symbol.size).data,
                          "hello");
-        cr_assert_eq(elf_file_debug_frame(file).size,
+        struct elf_bytes frames;
+        cr_assert_null(elf_section_read(file, elf_file_debug_section(file, "frame"), &frames));
+        cr_assert_eq(frames.size,
                      shell_number("llvm-objcopy --decompress-debug-sections a && "
                                   "llvm-size -A a | awk '/debug_frame/ { print $2 }'"));
     }
@@ -56,15 +58,12 @@ Test(elf, mapping_gets_the_address_of_its_code_with_each_linker)
     }
 }
 
-Test(elf, eh_frame_is_found_without_section_headers)
+Test(elf, build_id_is_found_without_section_headers)
 {
     require_program("llvm-objcopy");
     shell_ok("llvm-objcopy --strip-sections /bin/sh bare");
     AUTO_ELF struct elf_file *whole = open_elf("/bin/sh", ELF_MAP);
     AUTO_ELF struct elf_file *bare = open_elf("bare", ELF_MAP);
-    struct elf_bytes frames, header;
-    elf_file_eh_frame(bare, &frames, &header);
-    cr_assert_eq(frames.address, elf_file_section(whole, ".eh_frame")->address);
     cr_assert(bare->build_id.size && build_id_equal(&bare->build_id, &whole->build_id));
 }
 

@@ -49,13 +49,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {.machine = UNWIND_SPARC, .word_size = 4, .big_endian = true},
     };
     struct unwind_module module;
-    if (unwind_module_from_file(&module, data, size)) {
+    struct elf_image elf;
+    if (elf_image_init(&elf, data, size)) {
+        unwind_module_from_image(&module, &elf);
         run_module(&module);
         return 0;
     }
     module = machines[size % COUNT_OF(machines)];
-    *(size % 2 ? &module.debug_frame : &module.eh_frame) =
-        (struct unwind_section){data, size, 0x2000};
+    *(size % 2 ? &module.debug_frame : &module.eh_frame) = (struct elf_bytes){data, size, 0x2000};
     run_module(&module);
     return 0;
 }

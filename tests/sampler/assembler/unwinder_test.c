@@ -88,7 +88,7 @@ Test(perf_unwinder, a_file_that_is_cut_while_it_is_mapped_reads_as_zeros)
     const struct unwind_module *code = module_code(&module);
     cr_assert(code && code->eh_frame.size);
     shell_ok(": >copy");
-    cr_assert_eq(*(const volatile uint8_t *)code->eh_frame.bytes, 0);
+    cr_assert_eq(*(const volatile uint8_t *)code->eh_frame.data, 0);
     module.release_code(module.code);
     elf_file_close(file);
 }

@@ -168,7 +168,7 @@ Test(cfi, damaged_files_cause_no_crash_and_no_hang, .timeout = 60)
     shell_ok("gcc -O2 -D_GNU_SOURCE $SOURCE/tests/unwind/programs/awkward.c -o awkward");
     struct test_module *original = read_module("awkward");
     const struct unwind_module *module = &original->file.module;
-    size_t tables = (const char *)module->eh_frame_hdr.bytes - original->bytes.data;
+    size_t tables = (const char *)module->eh_frame_hdr.data - original->bytes.data;
     size_t tables_size = module->eh_frame_hdr.size + module->eh_frame.size;
     uint64_t seed = 1;
     for (int round = 0; round < 3000; round++) {

@@ -45,6 +45,20 @@ Test(go, a_stripped_arm64_program_has_the_rules_of_its_own_cfi)
     compare_rules();
 }
 
+/* lld leaves the start of Go's code blank in the table, and the C runtime comes before it. */
+Test(go, a_table_whose_start_is_left_to_a_relocation_has_the_right_addresses)
+{
+    require_that("[ -n \"$TEST_GO\" ]", "it needs the Go toolchain: make test-unwind-go");
+    shell_ok("GOCACHE=$BUILD/go-cache go build -buildmode=pie -o full "
+             "-ldflags='-linkmode=external -extldflags=-fuse-ld=lld' "
+             "$SOURCE/tests/unwind/programs/busy.go && strip -o stripped full");
+    const char *address = shell_ok("nm full | awk '$3 ~ /^runtime.goexit(.abi0)?$/ { printf $1 }'");
+    const struct unwind_module *module = &read_module("stripped")->file.module;
+    cr_assert_eq(unwind_compile(module, strtoull(address, NULL, 16)).kind, UNWIND_RULE_ROOT);
+    assert_contains(shell_ok("echo %s | microshot symbolize -e stripped", address),
+                    "runtime.goexit");
+}
+
 Test(go, a_goroutines_stack_is_whole_without_the_frame_pointer)
 {
     enum {

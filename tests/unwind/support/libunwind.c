@@ -25,11 +25,11 @@ static int find_function(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t 
     struct walk *walk = argument;
     const struct unwind_mapping *mapping =
         walk->tracee->space.find_mapping(&walk->tracee->space, ip);
-    if (!mapping || !mapping->module || !mapping->module->eh_frame_hdr.bytes)
+    if (!mapping || !mapping->module || !mapping->module->eh_frame_hdr.data)
         return -UNW_EINVAL;
-    const struct unwind_section *header = &mapping->module->eh_frame_hdr;
+    const struct elf_bytes *header = &mapping->module->eh_frame_hdr;
     uint32_t count;
-    memcpy(&count, header->bytes + HDR_COUNT_OFFSET, sizeof(count));
+    memcpy(&count, header->data + HDR_COUNT_OFFSET, sizeof(count));
     unw_dyn_info_t table = {
         .format = UNW_INFO_FORMAT_REMOTE_TABLE,
         .start_ip = mapping->start,
@@ -43,12 +43,12 @@ static int find_function(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t 
     return status == -UNW_ENOINFO ? -UNW_EINVAL : status; /* or it would guess */
 }
 
-static bool read_section(const struct unwind_section *section, uint64_t address, unw_word_t *value)
+static bool read_section(const struct elf_bytes *section, uint64_t address, unw_word_t *value)
 {
     uint64_t offset = address - section->address;
     if (offset + sizeof(*value) - 1 >= section->size + sizeof(*value) - 1)
         return false;
-    memcpy(value, section->bytes + (int64_t)offset, sizeof(*value));
+    memcpy(value, section->data + (int64_t)offset, sizeof(*value));
     return true;
 }
 

@@ -16,7 +16,6 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "unwind/freestanding/elf.h"
 #include "unwind/hosted/fallback.h"
 
 static void load_module(struct tracee_mapping *entry, uint64_t offset)
@@ -31,13 +30,13 @@ static void load_module(struct tracee_mapping *entry, uint64_t offset)
         size = status.st_size;
         bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     }
-    struct unwind_elf elf;
-    if (bytes == MAP_FAILED || !unwind_elf_init(&elf, bytes, size))
+    struct elf_image elf;
+    if (bytes == MAP_FAILED || !elf_image_init(&elf, bytes, size))
         return;
     unwind_file_init(&entry->file, bytes, size);
     entry->mapping.module = &entry->file.module;
-    struct unwind_segment segment;
-    for (uint64_t i = 0; unwind_elf_segment(&elf, i, &segment); i++) {
+    struct elf_segment segment;
+    for (uint64_t i = 0; elf_image_segment(&elf, i, &segment); i++) {
         if (segment.type == PT_LOAD && (segment.flags & PF_X))
             entry->mapping.bias = entry->mapping.start - offset + segment.offset - segment.address;
     }

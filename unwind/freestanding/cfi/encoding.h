@@ -3,7 +3,6 @@
 #define UNWIND_FREESTANDING_CFI_ENCODING_H
 
 #include "unwind/freestanding/cfi/cfi.h"
-#include "unwind/freestanding/cursor.h"
 
 enum cfi_pointer_encoding {
     CFI_POINTER_WORD = 0x00,
@@ -25,22 +24,22 @@ static inline uint64_t cfi_wrap(const struct unwind_module *module, uint64_t val
     return module->word_size == 4 ? (uint32_t)value : value;
 }
 
-static inline const struct unwind_section *cfi_section(const struct unwind_module *module,
-                                                       bool debug_frame)
+static inline const struct elf_bytes *cfi_section(const struct unwind_module *module,
+                                                  bool debug_frame)
 {
     return debug_frame ? &module->debug_frame : &module->eh_frame;
 }
 
 /* Offsets in a section are kept in 32 bits, and in a row they are signed. */
 static inline struct cursor cfi_cursor(const struct unwind_module *module,
-                                       const struct unwind_section *section, uint64_t position)
+                                       const struct elf_bytes *section, uint64_t position)
 {
     uint64_t end = section->size < INT32_MAX ? section->size : INT32_MAX;
-    return cursor_at(section->bytes, position, end, module->big_endian);
+    return cursor_at(section->data, end, position, module->big_endian);
 }
 
 /* `cursor` is over `section`. An encoding that we do not know fails it. */
-uint64_t cfi_read_pointer(const struct unwind_module *module, const struct unwind_section *section,
+uint64_t cfi_read_pointer(const struct unwind_module *module, const struct elf_bytes *section,
                           struct cursor *cursor, uint8_t encoding);
 
 /* .eh_frame_hdr: pairs of a function's start and its FDE's address, sorted. */

@@ -12,7 +12,6 @@ enum {
 struct evaluation {
     const struct cfi_frame *frame;
     struct cursor code;
-    uint64_t first_position;
     enum unwind_status status;
     unsigned depth;
     uint64_t stack[MAX_DEPTH];
@@ -22,12 +21,9 @@ struct cursor cfi_expression(const struct unwind_module *module,
                              const struct cfi_function *function, uint32_t offset)
 {
     struct cursor code = cfi_cursor(module, cfi_section(module, function->in_debug_frame), offset);
-    uint64_t length = cursor_uleb(&code);
-    if (length <= code.end - code.position)
-        code.end = code.position + length;
-    else
-        code.failed = true;
-    return code;
+    struct cursor expression = cursor_take(&code, cursor_varint(&code));
+    expression.origin = expression.at; /* a branch may not leave it */
+    return expression;
 }
 
 enum unwind_status cfi_load(const struct cfi_frame *frame, uint64_t address, unsigned size,
@@ -38,8 +34,8 @@ enum unwind_status cfi_load(const struct cfi_frame *frame, uint64_t address, uns
         return UNWIND_BAD_CFI;
     if (!frame->memory->read(frame->memory, cfi_wrap(frame->module, address), bytes, size))
         return UNWIND_STACK_ENDED;
-    struct cursor cursor = cursor_at(bytes, 0, size, frame->module->big_endian);
-    *value = cursor_unsigned(&cursor, size);
+    struct cursor cursor = cursor_at(bytes, size, 0, frame->module->big_endian);
+    *value = cursor_number(&cursor, size);
     return UNWIND_FRAME;
 }
 
@@ -141,7 +137,7 @@ static uint64_t register_plus_offset(struct evaluation *state, uint64_t number)
 {
     uint64_t value = 0;
     note(state, cfi_register(state->frame, number, &value));
-    return value + cursor_sleb(&state->code);
+    return value + cursor_signed_varint(&state->code);
 }
 
 static uint64_t load(struct evaluation *state, unsigned size)
@@ -163,16 +159,17 @@ static uint64_t produce(struct evaluation *state, uint8_t operation)
     case CFI_OP_BREG0 ... CFI_OP_BREG31:
         return register_plus_offset(state, operation - CFI_OP_BREG0);
     case CFI_OP_BREGX:
-        return register_plus_offset(state, cursor_uleb(code));
+        return register_plus_offset(state, cursor_varint(code));
     case CFI_OP_CONST1U ... CFI_OP_CONST8S: {
         unsigned size = 1u << (operation - CFI_OP_CONST1U) / 2;
-        return operation & 1 ? (uint64_t)cursor_signed(code, size) : cursor_unsigned(code, size);
+        return operation & 1 ? (uint64_t)cursor_signed_number(code, size)
+                             : cursor_number(code, size);
     }
     case CFI_OP_CONSTU:
     case CFI_OP_CONSTS:
         return cursor_leb128(code, operation == CFI_OP_CONSTS);
     case CFI_OP_ADDR:
-        return cursor_unsigned(code, word_size) + state->frame->bias;
+        return cursor_number(code, word_size) + state->frame->bias;
     case CFI_OP_DEREF:
         return load(state, word_size);
     case CFI_OP_DEREF_SIZE:
@@ -192,7 +189,7 @@ static uint64_t produce(struct evaluation *state, uint8_t operation)
     case CFI_OP_NOT:
         return ~pop(state);
     case CFI_OP_PLUS_UCONST:
-        return pop(state) + cursor_uleb(code);
+        return pop(state) + cursor_varint(code);
     default: {
         uint64_t top = pop(state);
         return combine(state, operation, pop(state), top);
@@ -202,12 +199,12 @@ static uint64_t produce(struct evaluation *state, uint8_t operation)
 
 static void branch(struct evaluation *state, bool taken)
 {
-    uint64_t target = cursor_signed(&state->code, 2);
-    target += state->code.position;
-    if (target < state->first_position || target > state->code.end)
+    uint64_t target = cursor_signed_number(&state->code, 2);
+    target += cursor_offset(&state->code);
+    if (target > cursor_end_offset(&state->code))
         note(state, UNWIND_BAD_CFI);
     else if (taken)
-        state->code.position = target;
+        state->code.at = state->code.origin + target;
 }
 
 /* Moves the top value below the next `count`. */
@@ -241,15 +238,14 @@ enum unwind_status cfi_evaluate(const struct cfi_frame *frame, uint32_t offset,
         .code = cfi_expression(frame->module, frame->function, offset),
         .status = UNWIND_FRAME,
     };
-    state.first_position = state.code.position;
     if (first)
         push(&state, *first);
-    for (unsigned count = 0; state.code.position < state.code.end; count++) {
-        if (count == MAX_OPERATIONS || state.code.failed || state.status != UNWIND_FRAME)
+    for (unsigned count = 0; cursor_has_more(&state.code); count++) {
+        if (count == MAX_OPERATIONS || state.status != UNWIND_FRAME)
             break;
         execute(&state, cursor_byte(&state.code));
     }
-    if (state.code.failed || state.code.position < state.code.end)
+    if (state.code.failed || cursor_left(&state.code))
         note(&state, UNWIND_BAD_CFI);
     *value = pop(&state);
     return state.status;

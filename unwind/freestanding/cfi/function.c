@@ -1,4 +1,5 @@
 /* Parses CIEs and FDEs, and finds the one for an address. */
+#include "base/search.h"
 #include "unwind/freestanding/cfi/encoding.h"
 
 #define LENGTH_IS_64_BITS     UINT32_MAX
@@ -15,20 +16,20 @@ static bool read_entry(const struct unwind_module *module, bool in_debug_frame, 
                        struct entry *entry)
 {
     struct cursor cursor = cfi_cursor(module, cfi_section(module, in_debug_frame), offset);
-    uint64_t length = cursor_unsigned(&cursor, 4);
+    uint64_t length = cursor_number(&cursor, 4);
     bool is_64_bits = length == LENGTH_IS_64_BITS;
     if (is_64_bits)
-        length = cursor_unsigned(&cursor, 8);
-    if (cursor.failed || length > cursor.end - cursor.position)
+        length = cursor_number(&cursor, 8);
+    cursor = cursor_take(&cursor, length);
+    if (cursor.failed)
         return false;
-    cursor.end = cursor.position + length;
 
-    uint64_t id_position = cursor.position;
+    uint64_t id_position = cursor_offset(&cursor);
     if (in_debug_frame) {
-        entry->cie_offset = cursor_unsigned(&cursor, is_64_bits ? 8 : 4);
+        entry->cie_offset = cursor_number(&cursor, is_64_bits ? 8 : 4);
         entry->is_cie = entry->cie_offset == (is_64_bits ? UINT64_MAX : UINT32_MAX);
     } else {
-        uint64_t distance = cursor_unsigned(&cursor, 4);
+        uint64_t distance = cursor_number(&cursor, 4);
         entry->cie_offset = id_position - distance;
         entry->is_cie = distance == 0;
     }
@@ -42,10 +43,7 @@ static bool read_entry(const struct unwind_module *module, bool in_debug_frame, 
 static void read_augmentation(const struct unwind_module *module, struct cursor letters,
                               struct cursor *body, struct cfi_function *function)
 {
-    uint64_t length = cursor_uleb(body);
-    struct cursor data = *body;
-    cursor_skip(body, length);
-    data.end = body->position;
+    struct cursor data = cursor_take(body, cursor_varint(body));
     for (bool more = true; more;) {
         switch (cursor_byte(&letters)) {
         case 'R':
@@ -88,7 +86,7 @@ static bool read_cie(const struct unwind_module *module, uint64_t offset,
 
     struct cursor letters = *body;
     while (cursor_byte(body)) {
-        if (body->position - letters.position > MAX_LETTERS)
+        if (body->at - letters.at > MAX_LETTERS)
             return false;
     }
     uint8_t first_letter = cursor_byte(&letters);
@@ -105,14 +103,14 @@ static bool read_cie(const struct unwind_module *module, uint64_t offset,
             return false;
         function->pointer_encoding = address_size == 4 ? CFI_POINTER_U32 : CFI_POINTER_U64;
     }
-    function->code_alignment = cursor_uleb(body);
-    function->data_alignment = (int32_t)cursor_sleb(body);
-    function->return_column = version == 1 ? cursor_byte(body) : cursor_uleb(body);
+    function->code_alignment = cursor_varint(body);
+    function->data_alignment = (int32_t)cursor_signed_varint(body);
+    function->return_column = version == 1 ? cursor_byte(body) : cursor_varint(body);
     *has_augmentation = first_letter;
     if (*has_augmentation)
         read_augmentation(module, letters, body, function);
-    function->initial_start = body->position;
-    function->initial_end = body->end;
+    function->initial_start = cursor_offset(body);
+    function->initial_end = cursor_end_offset(body);
     return !body->failed && function->return_column < CFI_COLUMN_COUNT;
 }
 
@@ -126,7 +124,7 @@ static bool read_function(const struct unwind_module *module, bool in_debug_fram
         !read_cie(module, fde.cie_offset, function, &has_augmentation))
         return false;
 
-    const struct unwind_section *section = cfi_section(module, in_debug_frame);
+    const struct elf_bytes *section = cfi_section(module, in_debug_frame);
     uint8_t encoding = function->pointer_encoding;
     function->start = cfi_read_pointer(module, section, &fde.body, encoding);
     if (module->machine == UNWIND_ARM)
@@ -134,9 +132,9 @@ static bool read_function(const struct unwind_module *module, bool in_debug_fram
     function->end = function->start +
                     cfi_read_pointer(module, section, &fde.body, encoding & CFI_POINTER_FORMAT);
     if (has_augmentation)
-        cursor_skip(&fde.body, cursor_uleb(&fde.body));
-    function->program_start = fde.body.position;
-    function->program_end = fde.body.end;
+        cursor_skip(&fde.body, cursor_varint(&fde.body));
+    function->program_start = cursor_offset(&fde.body);
+    function->program_end = cursor_end_offset(&fde.body);
 
     /* The FDE of a function that the linker discarded stays, at address 0, where it would lie
      * over a firmware's real code. */
@@ -152,7 +150,7 @@ static bool next_in_section(const struct unwind_module *module, bool in_debug_fr
         if (entry.is_empty && !in_debug_frame)
             break;
         uint64_t start = *offset;
-        *offset = entry.body.end;
+        *offset = cursor_end_offset(&entry.body);
         if (read_function(module, in_debug_frame, start, function))
             return true;
     }
@@ -182,42 +180,33 @@ static uint64_t table_address(const struct unwind_module *module,
                               const struct cfi_search_table *table, uint64_t index)
 {
     struct cursor cursor = cfi_cursor(module, &module->eh_frame_hdr, table->position + 4 * index);
-    return cfi_wrap(module, module->eh_frame_hdr.address + cursor_signed(&cursor, 4));
+    return cfi_wrap(module, module->eh_frame_hdr.address + cursor_signed_number(&cursor, 4));
 }
 
 static bool find_in_table(const struct unwind_module *module, const struct cfi_search_table *table,
                           uint64_t address, struct cfi_function *function)
 {
-    uint64_t low = 0, high = table->count;
-    while (high - low > 1) {
-        uint64_t middle = low + (high - low) / 2;
-        if (table_address(module, table, 2 * middle) <= address)
-            low = middle;
-        else
-            high = middle;
-    }
+    size_t count =
+        SEARCH_COUNT_WHILE(i, table->count, table_address(module, table, 2 * i) <= address);
+    if (!count)
+        return false;
     /* An empty function shares its start with the next, and may be sorted after it. */
-    uint64_t start = table_address(module, table, 2 * low);
-    do {
-        uint64_t offset = table_address(module, table, 2 * low + 1) - module->eh_frame.address;
+    uint64_t start = table_address(module, table, 2 * (count - 1));
+    while (count-- && table_address(module, table, 2 * count) == start) {
+        uint64_t offset = table_address(module, table, 2 * count + 1) - module->eh_frame.address;
         if (read_function(module, false, offset, function) && holds(function, address))
             return true;
-    } while (low-- > 0 && table_address(module, table, 2 * low) == start);
+    }
     return false;
 }
 
 static bool find_in_index(const struct unwind_module *module, uint64_t address,
                           struct cfi_function *function)
 {
-    size_t low = 0, high = module->index_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (module->index[middle].start <= address)
-            low = middle;
-        else
-            high = middle;
-    }
-    const struct unwind_index_entry *entry = &module->index[low];
+    size_t count = SEARCH_COUNT_WHILE(i, module->index_count, module->index[i].start <= address);
+    if (!count)
+        return false;
+    const struct unwind_index_entry *entry = &module->index[count - 1];
     return read_function(module, entry->in_debug_frame, entry->offset, function) &&
            holds(function, address);
 }
@@ -232,8 +221,7 @@ bool cfi_find_function(const struct unwind_module *module, uint64_t address,
                        struct cfi_function *function)
 {
     struct cfi_search_table table;
-    if (cfi_read_search_table(module, &table) && table.count &&
-        find_in_table(module, &table, address, function))
+    if (cfi_read_search_table(module, &table) && find_in_table(module, &table, address, function))
         return true;
     if (module->index_count)
         return find_in_index(module, address, function);

@@ -25,8 +25,8 @@ static int64_t scaled(const struct cfi_rows *rows, uint64_t factor)
 
 static uint32_t skip_expression(struct cursor *code)
 {
-    uint32_t position = code->position;
-    cursor_skip(code, cursor_uleb(code));
+    uint32_t position = cursor_offset(code);
+    cursor_skip(code, cursor_varint(code));
     return position;
 }
 
@@ -49,7 +49,7 @@ static void save_window(struct cfi_row *row, unsigned word_size)
 static bool define_column(struct cfi_rows *rows, uint8_t opcode, struct cursor *code)
 {
     struct cfi_row *row = &rows->row;
-    uint64_t column = cursor_uleb(code);
+    uint64_t column = cursor_varint(code);
     switch (opcode) {
     case CFA_OFFSET_EXTENDED:
     case CFA_OFFSET_EXTENDED_SF:
@@ -57,7 +57,7 @@ static bool define_column(struct cfi_rows *rows, uint8_t opcode, struct cursor *
                    scaled(rows, cursor_leb128(code, opcode == CFA_OFFSET_EXTENDED_SF)));
         return true;
     case CFA_NEGATIVE_OFFSET_EXTENDED:
-        set_column(row, column, CFI_AT_OFFSET, scaled(rows, -cursor_uleb(code)));
+        set_column(row, column, CFI_AT_OFFSET, scaled(rows, -cursor_varint(code)));
         return true;
     case CFA_VAL_OFFSET:
     case CFA_VAL_OFFSET_SF:
@@ -74,7 +74,7 @@ static bool define_column(struct cfi_rows *rows, uint8_t opcode, struct cursor *
         set_column(row, column, CFI_UNCHANGED, 0);
         return true;
     case CFA_REGISTER:
-        set_column(row, column, CFI_IN_REGISTER, (int64_t)cursor_uleb(code));
+        set_column(row, column, CFI_IN_REGISTER, (int64_t)cursor_varint(code));
         return true;
     case CFA_EXPRESSION:
         set_column(row, column, CFI_AT_EXPRESSION, skip_expression(code));
@@ -91,13 +91,13 @@ static void define_cfa(struct cfi_rows *rows, uint8_t opcode, struct cursor *cod
 {
     struct cfi_row *row = &rows->row;
     if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_SF || opcode == CFA_DEF_CFA_REGISTER) {
-        row->cfa_register = cursor_uleb(code);
+        row->cfa_register = cursor_varint(code);
         row->cfa_expression = 0;
     }
     if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_OFFSET)
-        row->cfa_offset = (int64_t)cursor_uleb(code);
+        row->cfa_offset = (int64_t)cursor_varint(code);
     else if (opcode == CFA_DEF_CFA_SF || opcode == CFA_DEF_CFA_OFFSET_SF)
-        row->cfa_offset = scaled(rows, cursor_sleb(code));
+        row->cfa_offset = scaled(rows, cursor_signed_varint(code));
     else if (opcode == CFA_DEF_CFA_EXPRESSION)
         row->cfa_expression = skip_expression(code);
 }
@@ -108,7 +108,8 @@ static bool change_row(struct cfi_rows *rows, uint8_t opcode, struct cursor *cod
     struct cfi_row *row = &rows->row;
     switch (opcode & ~CFA_OPERAND_MASK ? opcode & ~CFA_OPERAND_MASK : opcode) {
     case CFA_OFFSET:
-        set_column(row, opcode & CFA_OPERAND_MASK, CFI_AT_OFFSET, scaled(rows, cursor_uleb(code)));
+        set_column(row, opcode & CFA_OPERAND_MASK, CFI_AT_OFFSET,
+                   scaled(rows, cursor_varint(code)));
         return true;
     case CFA_RESTORE:
         restore_column(rows, opcode & CFA_OPERAND_MASK);
@@ -137,7 +138,7 @@ static bool change_row(struct cfi_rows *rows, uint8_t opcode, struct cursor *cod
             save_window(row, rows->module->word_size);
         return true;
     case CFA_ARGS_SIZE:
-        cursor_uleb(code);
+        cursor_varint(code);
         return true;
     case CFA_NOP:
     case CFA_NEGATE_RA_STATE_WITH_PC:
@@ -152,14 +153,14 @@ static bool change_row(struct cfi_rows *rows, uint8_t opcode, struct cursor *cod
 static uint64_t run(struct cfi_rows *rows, struct cursor *code, uint64_t address)
 {
     const struct cfi_function *function = rows->function;
-    while (code->position < code->end && !code->failed) {
+    while (cursor_has_more(code)) {
         uint8_t opcode = cursor_byte(code);
         uint64_t next = address;
         if ((opcode & ~CFA_OPERAND_MASK) == CFA_ADVANCE_LOC) {
             next += (uint64_t)(opcode & CFA_OPERAND_MASK) * function->code_alignment;
         } else if (opcode >= CFA_ADVANCE_LOC1 && opcode <= CFA_ADVANCE_LOC4) {
             next +=
-                cursor_unsigned(code, 1u << (opcode - CFA_ADVANCE_LOC1)) * function->code_alignment;
+                cursor_number(code, 1u << (opcode - CFA_ADVANCE_LOC1)) * function->code_alignment;
         } else if (opcode == CFA_SET_LOC) {
             next =
                 cfi_read_pointer(rows->module, cfi_section(rows->module, function->in_debug_frame),
@@ -176,9 +177,8 @@ static uint64_t run(struct cfi_rows *rows, struct cursor *code, uint64_t address
 
 static struct cursor instructions(const struct cfi_rows *rows, uint32_t start, uint32_t end)
 {
-    const struct unwind_section *section =
-        cfi_section(rows->module, rows->function->in_debug_frame);
-    return cursor_at(section->bytes, start, end, rows->module->big_endian);
+    const struct elf_bytes *section = cfi_section(rows->module, rows->function->in_debug_frame);
+    return cursor_at(section->data, end, start, rows->module->big_endian);
 }
 
 void cfi_rows_init(struct cfi_rows *rows, const struct unwind_module *module,
@@ -196,7 +196,7 @@ void cfi_rows_init(struct cfi_rows *rows, const struct unwind_module *module,
     rows->initial = rows->row;
 
     struct cursor code = instructions(rows, function->initial_start, function->initial_end);
-    code.failed |= code.end - code.position > MAX_INITIAL_BYTES;
+    code.failed |= cursor_left(&code) > MAX_INITIAL_BYTES;
     run(rows, &code, function->start);
     rows->damaged = code.failed;
     rows->row.start = rows->row.end = function->start;
@@ -212,7 +212,7 @@ bool cfi_rows_next(struct cfi_rows *rows)
     uint64_t end = run(rows, &code, start);
     rows->row.start = start;
     rows->row.end = code.failed ? start : end;
-    rows->position = code.position;
+    rows->position = cursor_offset(&code);
     rows->damaged = code.failed;
     return !rows->damaged;
 }

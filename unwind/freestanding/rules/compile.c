@@ -24,22 +24,13 @@ static bool read_based(const struct source *source, uint32_t offset, struct base
 {
     based->rest = cfi_expression(source->module, source->function, offset);
     based->base = cursor_byte(&based->rest) - CFI_OP_BREG0;
-    based->offset = cursor_sleb(&based->rest);
+    based->offset = cursor_signed_varint(&based->rest);
     return based->base < UNWIND_REGISTER_COUNT && !based->rest.failed;
 }
 
 static bool used_up(const struct cursor *code)
 {
-    return code->position == code->end && !code->failed;
-}
-
-static bool take(struct cursor *code, const uint8_t *expected, size_t size)
-{
-    for (size_t i = 0; i < size; i++) {
-        if (cursor_byte(code) != expected[i])
-            return false;
-    }
-    return !code->failed;
+    return !cursor_left(code) && !code->failed;
 }
 
 /* GNU ld describes all of a lazy PLT as SP + 8 + (((PC & 15) >= N) << 3). */
@@ -48,12 +39,13 @@ static bool compile_plt(struct based_expression based, struct unwind_rule *rule)
     static const uint8_t before[] = {CFI_OP_BREG0 + 16, 0, CFI_OP_LIT0 + 15, CFI_OP_AND};
     static const uint8_t after[] = {CFI_OP_GE, CFI_OP_LIT0 + 3, CFI_OP_SHL, CFI_OP_PLUS};
     if (based.base != UNWIND_X86_64_SP || based.offset != WORD_SIZE ||
-        !take(&based.rest, before, sizeof(before)))
+        !cursor_match(&based.rest, before, sizeof(before)))
         return false;
     uint8_t threshold = cursor_byte(&based.rest) - CFI_OP_LIT0;
     rule->kind = UNWIND_RULE_PLT;
     rule->offset = threshold;
-    return threshold < 16 && take(&based.rest, after, sizeof(after)) && used_up(&based.rest);
+    return threshold < 16 && cursor_match(&based.rest, after, sizeof(after)) &&
+           used_up(&based.rest);
 }
 
 static bool compile_indirect(struct based_expression based, struct unwind_rule *rule)
@@ -64,7 +56,7 @@ static bool compile_indirect(struct based_expression based, struct unwind_rule *
     if (!used_up(&based.rest)) {
         if (cursor_byte(&based.rest) != CFI_OP_PLUS_UCONST)
             return false;
-        addend = cursor_uleb(&based.rest);
+        addend = cursor_varint(&based.rest);
     }
     rule->kind = UNWIND_RULE_INDIRECT;
     rule->indirect.offset = (int16_t)based.offset;
@@ -198,9 +190,9 @@ struct unwind_rule unwind_compile_row(const struct unwind_module *module,
 
 static bool entry_begins_with(const struct unwind_module *module, const uint8_t *bytes, size_t size)
 {
-    const struct unwind_section *code = &module->code;
-    struct cursor cursor = cursor_at(code->bytes, module->entry - code->address, code->size, false);
-    return take(&cursor, bytes, size);
+    const struct elf_bytes *code = &module->code;
+    struct cursor cursor = cursor_at(code->data, code->size, module->entry - code->address, false);
+    return cursor_match(&cursor, bytes, size);
 }
 
 /* The entry points of glibc's loader and of musl have no CFI. A library's entry point is often
