@@ -204,10 +204,8 @@ static uint32_t data_function(struct naming *naming, uint64_t address)
             address - section->address < section->size)
             kind = section->name;
     }
-    const char *module = text_base_name(naming->binary->path);
-    int brackets = module[0] == '[' && text_ends_with(module, "]");
-    AUTO_FREE char *name =
-        alloc_format("[%.*s %s]", (int)strlen(module) - 2 * brackets, module + brackets, kind);
+    AUTO_FREE char *name = alloc_format(
+        "[%s %s]", naming->binary->is_vdso ? "vdso" : text_base_name(naming->binary->path), kind);
     return profile_function(naming->profile, naming->number, name);
 }
 
@@ -258,8 +256,10 @@ static void explain(struct naming *naming, struct known_module *known)
     const struct module_files *files = &known->binary.files;
     AUTO_FREE char *names_from = advice_names_from(&known->binary);
     AUTO_FREE char *advice = advice_for_binary(&known->binary, &module->description);
-    if (names_from)
+    if (names_from) {
+        module->origin = NAMES_LOOKED_UP;
         module->names_from = profile_text(naming->profile, names_from);
+    }
     module->advice = profile_text(naming->profile, advice);
 
     struct notifier *notifier = naming->symbolizer->options.notifier;
@@ -313,27 +313,23 @@ static void name_module(struct symbolizer *symbolizer, struct profile *profile, 
 
 static void explain_stored(struct profile_module *module, const struct profile_function *function)
 {
-    if (!module->names_from && !function->unnamed)
+    if (module->origin == NAMES_NONE && !function->unnamed) {
+        module->origin = NAMES_STORED;
         module->names_from = NAMES_FROM_RECORDING;
+    }
     if (function->unnamed && !module->advice && module_has_file(&module->description) &&
-        (!module->names_from || text_starts_with(module->names_from, NAMES_FROM_RECORDING)))
+        module->origin != NAMES_LOOKED_UP)
         module->advice = "for all names, give the folder of its debug file with --debug-dir";
 }
 
-static bool was_packed_without_dwarf(const struct profile_module *module)
-{
-    return !module->names_from ||
-           (text_starts_with(module->names_from, NAMES_FROM_RECORDING) &&
-            !text_starts_with(module->names_from, NAMES_FROM_PACK NAMES_FROM_DWARF));
-}
-
-/* People pack where the binaries are stripped, and read where the debug files are. */
+/* A recording is often packed where the binaries are stripped, and read where their debug files
+ * are. Its stored names are then replaced. */
 static bool has_better_names(struct symbolizer *symbolizer, const struct profile *profile,
                              const struct profile_location *location)
 {
     const struct profile_module *module = &profile->modules.items[location->module];
     if (!location->module || location->symbol || !module_has_file(&module->description) ||
-        !was_packed_without_dwarf(module))
+        module->origin == NAMES_STORED_FROM_DWARF || module->origin == NAMES_LOOKED_UP)
         return false;
     const struct binary *binary = &open_module(symbolizer, module)->binary;
     uint64_t address;

@@ -20,11 +20,6 @@ struct symbolizer_options {
 /* Fails if a folder or a file that the user named is not one. The rest would pass over it. */
 struct error *symbolizer_check_options(const struct symbolizer_options *options) MUST_USE;
 
-/* How a module's `names_from` can begin. */
-#define NAMES_FROM_RECORDING "the recording"
-#define NAMES_FROM_PACK      NAMES_FROM_RECORDING ", packed from "
-#define NAMES_FROM_DWARF     "DWARF in "
-
 /* Whether a module of its kind is named from an ELF file. */
 static inline bool module_has_file(const struct module_description *module)
 {

@@ -8,7 +8,6 @@
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
-#include "formats/profile/event_name.h"
 #include "formats/profile/trust.h"
 #include "viewer/diff/change_json.h"
 #include "viewer/diff/change_text.h"
@@ -39,7 +38,8 @@ static void choose_same_event(const struct input *before, struct input *after)
     const struct event_description *events = after->profile.events.items;
     for (uint32_t i = 0; i < after->profile.events.count; i++)
         if (strcmp(events[after->view.event].name, name) != 0 &&
-            event_names_are_alike(events[i].name, name))
+            events_are_alike(&after->profile.event_identities.items[i],
+                             &before->profile.event_identities.items[before->view.event]))
             after->view.event = i;
 }
 

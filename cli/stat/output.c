@@ -68,12 +68,14 @@ static void note_ratios(struct buffer *notes, const struct stat_results *results
 {
     const struct event *events = results->list->events.items;
     double value = results->values[index].mean, seconds = results->elapsed_ns.mean / NS_PER_SECOND;
+    CLEANUP(string_set_deinit) struct string_set strings = {0};
+    struct event_identity above = event_identify(&strings, events[index].name);
     for (size_t other = 0; other < results->list->events.count; other++) {
+        struct event_identity below = event_identify(&strings, events[other].name);
         struct event_ratio ratio;
         /* A clock runs in the kernel too, even where cycles may not be counted there. */
         bool unlike = events[index].kernel_refused && events[other].counts_time;
-        if (unlike || results->values[other].mean <= 0 ||
-            !event_ratio_find(events[index].name, events[other].name, &ratio))
+        if (unlike || results->values[other].mean <= 0 || !event_ratio_find(&above, &below, &ratio))
             continue;
         begin_note(notes);
         buffer_format(notes, "%.2f%s", ratio.factor * value / results->values[other].mean,

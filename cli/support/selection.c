@@ -7,7 +7,6 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
 #include "cli/support/messages.h"
-#include "formats/profile/event_name.h"
 #include "sampler/live/procfs.h"
 
 #define NO_EVENT         UINT32_MAX
@@ -94,30 +93,29 @@ static size_t first_name_length(const char *list)
 
 enum likeness {
     SAME_NAME,
-    BUT_FOR_PACE,      /* cycles, for cycles/period=1000/ */
+    BUT_FOR_PERIOD,    /* cycles, for cycles/period=1000/ */
     BUT_FOR_MODIFIERS, /* cycles, for cycles:u */
     LIKENESSES
 };
 
-static bool is_like(const char *wanted, const char *name, enum likeness likeness)
+static bool is_like(const char *name, const struct event_identity *wanted,
+                    const struct profile *profile, uint32_t event, enum likeness likeness)
 {
-    if (likeness != BUT_FOR_MODIFIERS)
-        return likeness == SAME_NAME ? strcmp(wanted, name) == 0
-                                     : event_names_are_alike(wanted, name);
-    AUTO_FREE char *plain = event_name_without_pace(name);
-    char *colon = strrchr(plain, ':');
-    if (colon)
-        *colon = '\0';
-    return strcmp(wanted, plain) == 0;
+    const struct event_identity *identity = &profile->event_identities.items[event];
+    return likeness == SAME_NAME        ? strcmp(name, profile->events.items[event].name) == 0
+           : likeness == BUT_FOR_PERIOD ? events_are_alike(wanted, identity)
+                                        : strcmp(name, identity->base) == 0;
 }
 
 /* Marks the events that are most like `wanted`, and returns the first, or NO_EVENT. */
 static uint32_t mark_event(const struct profile *profile, const char *wanted, bool *chosen)
 {
+    CLEANUP(string_set_deinit) struct string_set strings = {0};
+    struct event_identity identity = event_identify(&strings, wanted);
     uint32_t first = NO_EVENT;
     for (enum likeness likeness = 0; likeness < LIKENESSES && first == NO_EVENT; likeness++) {
         for (uint32_t i = 0; i < profile->events.count; i++) {
-            if (is_like(wanted, profile->events.items[i].name, likeness)) {
+            if (is_like(wanted, &identity, profile, i, likeness)) {
                 chosen[i] = true;
                 first = MIN_OF(first, i);
             }

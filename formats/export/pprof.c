@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "formats/export/gzip.h"
-#include "formats/profile/event_name.h"
 #include "formats/profile/trust.h"
 
 /* The field numbers of perftools.profiles.Profile and of the messages inside it. */
@@ -196,9 +195,9 @@ static void put_value_type(struct encoder *encoder, unsigned field, const char *
     put_message(&encoder->file, field, &encoder->message);
 }
 
-static char *metric_name(const char *event)
+static char *metric_name(const struct event_identity *event)
 {
-    char *name = event_name_without_pace(event);
+    char *name = alloc_string(event->counted);
     for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at))
             *at = '_';
@@ -215,7 +214,9 @@ static void put_types(struct encoder *encoder, const struct trust *trust)
         &encoder->profile->events.items[encoder->options->view.event];
     bool is_time = event->flags & MSHOT_EVENT_IS_TIME;
     AUTO_FREE char *name =
-        encoder->options->metric_names ? metric_name(event->name) : alloc_string(event->name);
+        encoder->options->metric_names
+            ? metric_name(&encoder->profile->event_identities.items[encoder->options->view.event])
+            : alloc_string(event->name);
     const char *type = is_time ? "cpu" : name, *unit = is_time ? "nanoseconds" : "count";
     put_value_type(encoder, PROFILE_SAMPLE_TYPE, type, unit);
     put_value_type(encoder, PROFILE_PERIOD_TYPE, type, unit);

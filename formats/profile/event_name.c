@@ -8,7 +8,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
-char *event_name_without_pace(const char *name)
+static char *without_period(const char *name)
 {
     const char *open = strchr(name, '/'), *close = strrchr(name, '/');
     if (open == close)
@@ -27,9 +27,14 @@ char *event_name_without_pace(const char *name)
     return alloc_format("%.*s%s%s", stem, name, *modifiers ? ":" : "", modifiers);
 }
 
-bool event_names_are_alike(const char *a, const char *b)
+struct event_identity event_identify(struct string_set *strings, const char *name)
 {
-    AUTO_FREE char *plain_a = event_name_without_pace(a);
-    AUTO_FREE char *plain_b = event_name_without_pace(b);
-    return strcmp(plain_a, plain_b) == 0;
+    AUTO_FREE char *counted = without_period(name);
+    const char *colon = strrchr(counted, ':'), *modifiers = colon ? colon : strchr(counted, '\0');
+    return (struct event_identity){
+        .counted = string_set_add(strings, counted, strlen(counted)),
+        .base = string_set_add(strings, counted, (size_t)(modifiers - counted)),
+        .asks_user = strchr(modifiers, 'u'),
+        .asks_kernel = strchr(modifiers, 'k'),
+    };
 }

@@ -1,13 +1,23 @@
-/* An event's name as it was typed may also say how often it was sampled. */
+/* What an event's name says. A name is taken apart once, when it comes in. */
 #ifndef FORMATS_PROFILE_EVENT_NAME_H
 #define FORMATS_PROFILE_EVENT_NAME_H
 
-#include <stdbool.h>
+#include "base/intern.h"
 
-/* Only what was counted: cycles/period=1000/u becomes cycles:u. The caller frees the result. */
-char *event_name_without_pace(const char *name);
+/* The examples are of cycles/period=1000/u. */
+struct event_identity {
+    const char *counted;         /* without how often it was sampled: cycles:u */
+    const char *base;            /* also without modifiers: cycles */
+    bool asks_user, asks_kernel; /* the modifiers u and k */
+};
 
-/* Whether two names differ in no more than their period or frequency. */
-bool event_names_are_alike(const char *a, const char *b);
+/* The texts are kept in `strings`. */
+struct event_identity event_identify(struct string_set *strings, const char *name);
+
+/* Whether two events differ in no more than their period or frequency. */
+static inline bool events_are_alike(const struct event_identity *a, const struct event_identity *b)
+{
+    return strcmp(a->counted, b->counted) == 0;
+}
 
 #endif

@@ -41,6 +41,7 @@ void profile_deinit(struct profile *profile)
         buffer_deinit(&module->image);
     VEC_FREE(&profile->sources);
     VEC_FREE(&profile->events);
+    VEC_FREE(&profile->event_identities);
     VEC_FREE(&profile->modules);
     VEC_FREE(&profile->functions);
     VEC_FREE(&profile->lines);
@@ -108,6 +109,7 @@ uint32_t profile_event(struct profile *profile, const struct event_description *
             return (uint32_t)i;
     VEC_PUSH(&profile->events, *event);
     VEC_LAST(&profile->events).name = name;
+    VEC_PUSH(&profile->event_identities, event_identify(&profile->strings, name));
     return (uint32_t)profile->events.count - 1;
 }
 
@@ -147,7 +149,8 @@ uint32_t profile_location(struct profile *profile, uint32_t module, uint64_t add
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t location)
 {
     struct profile_stack stack = {parent, location};
-    /* Most nodes have one child, added right after them: that look misses no cache. */
+    /* Most nodes have one child, which was added right after them. Looking there first spares the
+     * hash table's cache miss. */
     const struct profile_stack *next = &profile->stacks.items[parent + 1];
     if (parent + 1 < profile->stacks.count && next->parent == parent && next->location == location)
         return parent + 1;
@@ -158,7 +161,7 @@ static uint32_t add_function(struct profile *profile, uint32_t module, const cha
                              enum function_kind kind, bool unnamed)
 {
     AUTO_FREE char *suffixed = NULL;
-    if (kind == FUNCTION_KERNEL && !text_ends_with(name, "_[k]"))
+    if (kind == FUNCTION_KERNEL)
         name = suffixed = alloc_format("%s_[k]", name);
     struct profile_function function = {name_of(profile, name), module, kind, unnamed, NULL};
     return INTERN(&profile->function_index, &profile->functions, &function,

@@ -12,12 +12,26 @@
 
 #include "base/buffer.h"
 #include "base/intern.h"
+#include "formats/profile/event_name.h"
 #include "formats/ring/description.h"
 #include "formats/ring/freestanding/layout.h"
+
+enum names_origin {
+    NAMES_NONE,
+    NAMES_STORED,            /* in the recording or the text */
+    NAMES_STORED_FROM_DWARF, /* by pack, so no debug file can improve them */
+    NAMES_LOOKED_UP,         /* in a binary or a debug file */
+};
+
+/* How `names_from` begins. Pack stores that text, and its reader tells the origin from it. */
+#define NAMES_FROM_RECORDING "the recording"
+#define NAMES_FROM_PACK      NAMES_FROM_RECORDING ", packed from "
+#define NAMES_FROM_DWARF     "DWARF in "
 
 struct profile_module {
     struct module_description description;
     uint16_t machine;
+    enum names_origin origin;
     /* Set by the symbolizer, for `info`. Each may be NULL. */
     const char *names_from; /* such as "DWARF in /usr/lib/debug/…" or "the recording" */
     const char *advice;     /* how to get names, or better ones */
@@ -27,7 +41,7 @@ struct profile_module {
 enum function_kind {
     FUNCTION_PROGRAM,
     FUNCTION_LIBRARY,
-    FUNCTION_KERNEL, /* its name ends in _[k] */
+    FUNCTION_KERNEL, /* its name is shown with _[k] after it */
     FUNCTION_JIT,
     FUNCTION_MARKER, /* no function: a process, a thread, [truncated], [unknown] */
 };
@@ -139,6 +153,7 @@ struct profile_source {
 struct profile {
     VEC(struct profile_source) sources;
     VEC(struct event_description) events;
+    VEC(struct event_identity) event_identities; /* one for each event */
     VEC(struct profile_module) modules;
     VEC(struct profile_function) functions;
     VEC(struct profile_line) lines;

@@ -199,6 +199,6 @@ uint32_t folded_unify(struct profile *profile, uint32_t event)
         profile->samples.items[kept++] = *sample;
     }
     profile->samples.count = kept;
-    profile->events.count = 0;
+    profile->events.count = profile->event_identities.count = 0;
     return profile->folded_event = profile_event(profile, &folded_event);
 }

@@ -63,6 +63,7 @@ static uint32_t module_of(struct script_reader *reader, struct span text)
     if (!entry->value) {
         entry->value = profile_module(
             profile, &(struct module_description){.path = path, .kind = kind_of(path)}, 0);
+        profile->modules.items[entry->value].origin = NAMES_STORED;
         profile->modules.items[entry->value].names_from = "perf script";
     }
     return (uint32_t)entry->value;

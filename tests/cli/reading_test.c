@@ -76,6 +76,45 @@ Test(reading, time_process_and_thread_select_samples)
     assert_contains(shell("microshot fold --pid 99").err, "no samples in profile.mshot match");
 }
 
+Test(reading, focus_and_ignore_match_a_thread_wherever_it_is_shown)
+{
+    cr_assert_str_eq(shell_ok("microshot fold --threads --focus '^<b>'"),
+                     "app;<b>:\\xff;middle 1\n");
+    assert_lacks(shell_ok("microshot fold --threads --ignore '^<b>'"), "middle");
+    assert_contains(shell_ok("microshot fold --ignore '^<b>'"), "middle");
+
+    /* Each prints how many samples it kept, or for the pictures how many functions. */
+    const char *readers[][2] = {
+        {"report --threads --json", "jq '.events[0].samples'"},
+        {"report --by thread --json", "jq '.events[0].samples'"},
+        {"info --threads --json", "jq .samples"},
+        {"diff --threads --json profile.mshot profile.mshot", "jq .after.samples"},
+        {"export --threads --format firefox -o -", "jq '[.threads[].samples.length] | add'"},
+        {"export --threads --format speedscope -o -", "jq '[.profiles[].samples[]] | length'"},
+        {"export --threads --format pprof -o -",
+         "zcat | grep -aoE 'early|middle|late|other' | wc -l"},
+        {"flame --threads -o -", "grep -oE '<title>(early|middle|late|other)\\b' | wc -l"},
+    };
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        const char *reader = readers[i][0], *count = readers[i][1];
+        cr_assert_eq(shell_number("microshot %s -e cycles --focus '^<b>' | %s", reader, count), 1,
+                     "%s", reader);
+        cr_assert_eq(shell_number("microshot %s -e cycles --ignore '^<b>' | %s", reader, count), 3,
+                     "%s", reader);
+    }
+}
+
+Test(reading, info_counts_every_event_whichever_is_chosen)
+{
+    const char *text = shell_ok("microshot info -e cpu/event=1,umask=2/");
+    assert_contains(text, "cycles:u: 4 samples");
+    assert_contains(text, "What follows is of cpu/event=1,umask=2/");
+    cr_assert_str_eq(shell_ok("microshot info -e cpu/event=1,umask=2/ --json | "
+                              "jq -c '[.samples, .events[].samples, .threads[].samples]'"),
+                     "[1,4,1,1]\n");
+    cr_assert_eq(shell_number("microshot info -e cycles --json | jq '.events[1].samples'"), 1);
+}
+
 Test(reading, recordings_and_text_merge_and_come_from_a_pipe)
 {
     cr_assert_str_eq(shell_ok("cat profile.mshot | microshot fold - profile.mshot --focus early"),

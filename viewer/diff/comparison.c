@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "formats/profile/event_name.h"
 
 /* How often an unchanged program may seem to have grown: in the whole, and again in any of its
  * functions. The whole has a share of its own, so that many functions do not blunt its test. */
@@ -18,7 +17,8 @@ static struct error *check_events(const struct graph *graph)
 {
     const char *before = graph_event(graph, LAYER_BEFORE)->name;
     const char *after = graph_event(graph, LAYER_AFTER)->name;
-    if (event_names_are_alike(before, after))
+    if (events_are_alike(graph_event_identity(graph, LAYER_BEFORE),
+                         graph_event_identity(graph, LAYER_AFTER)))
         return NULL;
     struct error *error =
         error_new("cannot compare unlike events: %s before, %s after", before, after);

@@ -99,15 +99,16 @@ static uint32_t add_function(struct merger *merger, struct graph_function functi
 static uint32_t function_of(struct merger *merger, size_t layer, const struct calltree_node *node)
 {
     if (node->depth == 1 && merger->process_name)
-        return add_function(merger,
-                            (struct graph_function){merger->process_name, NULL, FUNCTION_MARKER});
+        return add_function(
+            merger, (struct graph_function){merger->process_name, NULL, FUNCTION_MARKER, false});
     uint32_t *known = &merger->function_of[layer][node->function];
     if (!*known) {
         const struct profile *profile = graph_profile(merger->graph, layer);
         const struct profile_function *function = &profile->functions.items[node->function];
         const char *module =
             function->module ? profile->modules.items[function->module].description.path : NULL;
-        *known = add_function(merger, (struct graph_function){node->name, module, function->kind});
+        *known = add_function(
+            merger, (struct graph_function){node->name, module, function->kind, function->unnamed});
     }
     return *known;
 }
@@ -173,7 +174,7 @@ void graph_merge(struct graph *graph, enum graph_matching matching)
             alloc_zeroed(graph_profile(graph, i)->functions.count, sizeof(uint32_t));
     }
 
-    VEC_PUSH(&graph->functions, (struct graph_function){"all", NULL, FUNCTION_MARKER});
+    VEC_PUSH(&graph->functions, (struct graph_function){"all", NULL, FUNCTION_MARKER, false});
     VEC_PUSH(&graph->nodes, (struct graph_node){0});
     for (uint32_t at = 0; !graph->nodes.items[0].end;) {
         uint32_t child = merge_next_child(&merger, at);

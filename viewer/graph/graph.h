@@ -10,6 +10,7 @@ struct graph_function {
     const char *name;
     const char *module; /* its path, or NULL */
     enum function_kind kind;
+    bool unnamed; /* it is called after its module */
 };
 
 /* Nodes are in preorder with siblings by name, so a node's descendants are those between it and
@@ -55,6 +56,13 @@ static inline const struct event_description *graph_event(const struct graph *gr
 {
     const struct calltree *tree = &graph->layers.items[layer].tree;
     return &tree->profile->events.items[tree->view.event];
+}
+
+static inline const struct event_identity *graph_event_identity(const struct graph *graph,
+                                                                size_t layer)
+{
+    const struct calltree *tree = &graph->layers.items[layer].tree;
+    return &tree->profile->event_identities.items[tree->view.event];
 }
 
 /* One layer's cost for each node, and from those for each function, where a recursive call is

@@ -208,11 +208,12 @@ static void put_names(struct encoder *encoder)
     json_t *names = json_array(), *path_list = json_array();
     path_number(&paths, path_list, NULL);
 
-    struct column modules = {0}, kinds = {0}, files = {0}, lines = {0};
+    struct column modules = {0}, kinds = {0}, unnamed = {0}, files = {0}, lines = {0};
     VEC_FOREACH(function, &encoder->graph->functions) {
         json_push(names, json_text(function->name));
         VEC_PUSH(&modules, path_number(&paths, path_list, function->module));
         VEC_PUSH(&kinds, function->kind);
+        VEC_PUSH(&unnamed, function->unnamed);
     }
     VEC_FOREACH(place, &encoder->places.all) {
         VEC_PUSH(&files, path_number(&paths, path_list, place->file));
@@ -222,6 +223,7 @@ static void put_names(struct encoder *encoder)
     json_put(encoder->header, "paths", path_list);
     put_column(encoder, "functionModule", &modules);
     put_column(encoder, "functionKind", &kinds);
+    put_column(encoder, "functionUnnamed", &unnamed);
     put_column(encoder, "placeFile", &files);
     put_column(encoder, "placeLine", &lines);
 }

@@ -4,9 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/cleanup.h"
 #include "base/text.h"
-#include "formats/profile/event_name.h"
 
 #define CYCLES "?(cpu-|cpu_)cycles"
 
@@ -33,20 +31,13 @@ static bool are_misses_of(const char *misses, const char *accesses)
            (strcmp(accesses + stem, "s") == 0 || strcmp(accesses + stem, "es") == 0);
 }
 
-static unsigned levels_of(const char *name)
+bool event_ratio_find(const struct event_identity *numerator,
+                      const struct event_identity *denominator, struct event_ratio *ratio)
 {
-    const char *modifiers = strchrnul(name, ':');
-    return (strchr(modifiers, 'u') ? 1 : 0) | (strchr(modifiers, 'k') ? 2 : 0);
-}
-
-bool event_ratio_find(const char *numerator, const char *denominator, struct event_ratio *ratio)
-{
-    AUTO_FREE char *above = event_name_without_pace(numerator);
-    AUTO_FREE char *below = event_name_without_pace(denominator);
-    if (levels_of(above) != levels_of(below))
+    if (numerator->asks_user != denominator->asks_user ||
+        numerator->asks_kernel != denominator->asks_kernel)
         return false;
-    *strchrnul(above, ':') = '\0';
-    *strchrnul(below, ':') = '\0';
+    const char *above = numerator->base, *below = denominator->base;
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (fnmatch(known[i].numerator, above, FNM_EXTMATCH) == 0 &&
             fnmatch(known[i].denominator, below, FNM_EXTMATCH) == 0) {

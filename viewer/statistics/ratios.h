@@ -2,7 +2,7 @@
 #ifndef VIEWER_STATISTICS_RATIOS_H
 #define VIEWER_STATISTICS_RATIOS_H
 
-#include <stdbool.h>
+#include "formats/profile/event_name.h"
 
 /* The ratio is factor × numerator ÷ denominator. */
 struct event_ratio {
@@ -11,7 +11,8 @@ struct event_ratio {
     const char *words;   /* after the number: " instructions per cycle" */
 };
 
-/* Takes events' names. Events that count at different levels (:u and :k) have no ratio. */
-bool event_ratio_find(const char *numerator, const char *denominator, struct event_ratio *ratio);
+/* Events that count at different levels (:u and :k) have no ratio. */
+bool event_ratio_find(const struct event_identity *numerator,
+                      const struct event_identity *denominator, struct event_ratio *ratio);
 
 #endif

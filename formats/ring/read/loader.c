@@ -148,8 +148,13 @@ static void define_module(struct loader *loader, const struct record_fields *fie
                             numbers[MSHOT_MODULE_ORIGIN],
                             profile_module(loader->profile, &description, source->run.machine), 0};
     const char *names_from = loader_text(loader, fields->bytes[MSHOT_MODULE_NAMES_FROM]);
-    if (names_from)
-        loader->profile->modules.items[region.module].names_from = names_from;
+    if (names_from) {
+        struct profile_module *module = &loader->profile->modules.items[region.module];
+        module->names_from = names_from;
+        module->origin = text_starts_with(names_from, NAMES_FROM_PACK NAMES_FROM_DWARF)
+                             ? NAMES_STORED_FROM_DWARF
+                             : NAMES_STORED;
+    }
     if (region.size) {
         VEC_PUSH(&loader->regions, region);
     } else {

@@ -1,6 +1,8 @@
-/* The statistics, against textbook values and against simulated runs whose truth is known. */
+/* The statistics, against the values in vectors.json and against simulated runs whose truth is
+ * known. */
 #include "viewer/statistics/sampling_error.h"
 
+#include <jansson.h>
 #include <math.h>
 
 #include <criterion/criterion.h>
@@ -30,18 +32,55 @@ static struct tally sum(struct tally a, struct tally b)
     return a;
 }
 
-Test(sampling_error, margin_is_wilsons_for_equal_weights)
+static struct tally tally_from(const json_t *numbers)
 {
-    struct tally whole = equal_samples(100, 7), half = equal_samples(50, 7), none = {0};
-    cr_assert_float_eq(sampling_share_margin(&half, &whole), 0.0962, 1e-4);
-    cr_assert_float_eq(sampling_share_margin(&none, &whole), 0.0370, 1e-4);
-    cr_assert_float_eq(sampling_share_margin(&whole, &whole), 0.0370, 1e-4);
+    return (struct tally){(uint64_t)json_integer_value(json_array_get(numbers, 0)),
+                          (uint64_t)json_integer_value(json_array_get(numbers, 1)),
+                          json_number_value(json_array_get(numbers, 2))};
 }
 
-Test(sampling_error, critical_scores_are_the_normal_quantiles)
+static struct tally_pair pair_from(const json_t *tallies)
 {
-    cr_assert_float_eq(sampling_critical_score(0.025, 1), 1.95996, 1e-4);
-    cr_assert_float_eq(sampling_critical_score(0.005, 5), 3.09023, 1e-4);
+    return (struct tally_pair){tally_from(json_array_get(tallies, 0)),
+                               tally_from(json_array_get(tallies, 1))};
+}
+
+static void assert_value(const json_t *vector, const char *key, double got)
+{
+    const json_t *expected = json_object_get(vector, key);
+    cr_assert(json_is_number(expected) && fabs(got - json_number_value(expected)) < 1e-6,
+              "%s is %.9f in %s", key, got, json_dumps(vector, 0));
+}
+
+/* The page's tests read the same file. */
+Test(sampling_error, agrees_with_the_shared_vectors)
+{
+    json_auto_t *file =
+        json_load_file(TEST_SOURCE_DIR "/tests/viewer/statistics/vectors.json", 0, NULL);
+    json_t *shares = json_object_get(file, "shares"), *changes = json_object_get(file, "changes"),
+           *thresholds = json_object_get(file, "thresholds"), *vector;
+    cr_assert(json_array_size(shares) && json_array_size(changes) && json_array_size(thresholds));
+    size_t i;
+    json_array_foreach(shares, i, vector)
+    {
+        struct tally part = tally_from(json_object_get(vector, "part"));
+        struct tally whole = tally_from(json_object_get(vector, "whole"));
+        assert_value(vector, "share", sampling_share(&part, &whole));
+        assert_value(vector, "margin", sampling_share_margin(&part, &whole));
+    }
+    json_array_foreach(changes, i, vector)
+    {
+        struct tally_pair part = pair_from(json_object_get(vector, "part"));
+        struct tally_pair whole = pair_from(json_object_get(vector, "whole"));
+        assert_value(vector, "cost_score", sampling_cost_score(&part, &whole));
+        assert_value(vector, "share_score", sampling_share_score(&part, &whole));
+    }
+    json_array_foreach(thresholds, i, vector)
+    {
+        double risk = json_number_value(json_object_get(vector, "risk"));
+        size_t comparisons = (size_t)json_integer_value(json_object_get(vector, "comparisons"));
+        assert_value(vector, "score", sampling_critical_score(risk, comparisons));
+    }
 }
 
 Test(sampling_error, margin_covers_the_truth_when_a_part_has_few_heavy_samples)
@@ -75,13 +114,4 @@ Test(sampling_error, an_unchanged_cost_rarely_scores_high_whatever_the_periods)
         cr_assert_leq(cost_alarms, RUNS / 60, "periods %zu: %d", i, cost_alarms);
         cr_assert_leq(share_alarms, RUNS / 60, "periods %zu: %d", i, share_alarms);
     }
-}
-
-Test(sampling_error, the_same_growth_counts_for_less_in_fewer_samples)
-{
-    struct tally_pair many = {equal_samples(1000, 1), equal_samples(1500, 1)};
-    struct tally_pair few = {equal_samples(10, 100), equal_samples(15, 100)};
-    cr_assert_float_eq(sampling_cost_score(&many, &many), 10, 1e-9);
-    cr_assert_float_eq(sampling_cost_score(&few, &few), 1, 1e-9);
-    cr_assert_eq(sampling_share_score(&many, &many), 0);
 }

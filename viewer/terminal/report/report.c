@@ -127,9 +127,9 @@ static uint32_t node_of(struct builder *builder, const struct profile_sample *sa
                              place_of_line(builder, profile_lines(profile, data), true));
 }
 
-static size_t event_number(struct report *report, const struct profile *profile,
-                           const struct event_description *description)
+static size_t event_number(struct report *report, const struct profile *profile, size_t index)
 {
+    const struct event_description *description = &profile->events.items[index];
     const char *name = keep(report, description->name);
     size_t number = 0;
     while (number < report->events.count && report->events.items[number].name != name)
@@ -138,6 +138,9 @@ static size_t event_number(struct report *report, const struct profile *profile,
         VEC_PUSH(&report->events,
                  (struct report_event){.name = name, .unit = profile_count_unit(profile)});
     struct report_event *event = &report->events.items[number];
+    event->identity = profile->event_identities.items[index];
+    event->identity.counted = keep(report, event->identity.counted);
+    event->identity.base = keep(report, event->identity.base);
     event->is_folded = profile->counts_are_weights;
     event->is_time = description->flags & MSHOT_EVENT_IS_TIME;
     event->lacks_kernel = description->flags & MSHOT_EVENT_NO_KERNEL;
@@ -184,7 +187,7 @@ void report_add(struct report *report, const struct profile *profile)
     for (size_t i = 0; i < profile->events.count; i++) {
         uint32_t chosen = report->options.view.event;
         bool wanted = events[i] && (chosen == TRUST_ALL_EVENTS || chosen == i);
-        events[i] = wanted ? event_number(report, profile, &profile->events.items[i]) : NOT_COUNTED;
+        events[i] = wanted ? event_number(report, profile, i) : NOT_COUNTED;
     }
     AUTO_FREE uint32_t *line_places = alloc_zeroed(profile->lines.count * 2, sizeof *line_places);
     AUTO_FREE uint32_t *owners = alloc_zeroed(profile->threads.count, sizeof *owners);

@@ -33,6 +33,7 @@ struct place {
 
 struct report_event {
     const char *name;
+    struct event_identity identity;
     bool is_time, lacks_kernel;
     bool is_folded; /* folded text, which does not say what it counts */
     unsigned unit;  /* of its tallies: see profile_count_unit() */

@@ -217,7 +217,7 @@ static void find_ratios(struct rows *rows)
     for (size_t above = 0; above < count; above++) {
         for (size_t below = 0; below < count; below++) {
             struct event_ratio ratio;
-            if (!event_ratio_find(events[above].name, events[below].name, &ratio))
+            if (!event_ratio_find(&events[above].identity, &events[below].identity, &ratio))
                 continue;
             AUTO_FREE char *per = alloc_format("%s ", units_count((uint64_t)ratio.factor).text);
             add_ratio(rows, above, below, ratio.factor, ratio.heading,

@@ -32,6 +32,7 @@ export class Profile {
         this.names = payload.header.names;
         this.functionModule = payload.column("functionModule");
         this.functionKind = payload.column("functionKind");
+        this.functionUnnamed = payload.column("functionUnnamed");
         this.placeFile = payload.column("placeFile");
         this.placeLine = payload.column("placeLine");
 

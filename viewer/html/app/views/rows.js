@@ -44,7 +44,7 @@ export function functionRow(measure, colors, fn, costs) {
     const name = element("td", "", profile.names[fn]);
     if (!measure.comparison) name.prepend(colors.swatch(profile.functionKind[fn]));
     const module = baseName(profile.moduleOf(fn));
-    if (!profile.names[fn].startsWith(module)) name.append(element("span", "module", module));
+    if (module && !profile.functionUnnamed[fn]) name.append(element("span", "module", module));
     name.title = profile.names[fn];
     const row = element("tr", "", ...costs.map((cost) => costCell(measure, cost)), name);
     row.dataset.function = String(fn);
