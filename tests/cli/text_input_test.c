@@ -75,8 +75,12 @@ Test(folded, focus_and_ignore_choose_whole_stacks)
 Test(folded, a_closed_pipe_ends_quietly)
 {
     shell_ok("seq 100000 | sed 's/.*/p;f& 1/' >in");
-    cr_assert_str_empty(shell("microshot fold in | head -1").err);
-    cr_assert_str_empty(shell("trap '' PIPE; microshot fold in | head -1").err);
+    const char *const beginnings[] = {"", "trap '' PIPE; "};
+    for (size_t i = 0; i < COUNT_OF(beginnings); i++) {
+        struct ran ran = shell("%smicroshot fold in | head -1", beginnings[i]);
+        assert_contains(ran.out, "p;f1");
+        cr_assert_str_empty(ran.err);
+    }
 }
 
 static const char script[] =

@@ -36,7 +36,9 @@ Test(top, stops_after_its_updates_and_when_the_pipe_closes)
 
 Test(top, a_bad_filter_is_refused_before_the_command_runs)
 {
-    cr_assert_neq(shell("microshot top --focus '(' -- touch ran").status, 0);
+    struct ran ran = shell("microshot top --focus '(' -- touch ran");
+    cr_assert_eq(ran.status, 2);
+    assert_contains(ran.err, "is no regular expression");
     cr_assert_eq(shell("microshot top").status, 2);
     cr_assert_eq(shell("microshot top no-such-program").status, 127);
     shell_ok("[ ! -e ran ]");

@@ -129,7 +129,9 @@ Test(record_command, a_recorder_killed_before_its_first_sample_leaves_no_hidden_
 {
     shell("touch profile.mshot profile.mshot.old; " RECORD "-D 100 -- sh -c 'kill -USR2 $PPID; "
           "until [ -e profile.snapshot-1.mshot ]; do sleep 0.01; done; kill -KILL $PPID'");
-    assert_lacks(shell_ok("ls -A"), ".microshot-");
+    const char *files = shell_ok("ls -A");
+    assert_contains(files, "profile.snapshot-1.mshot");
+    assert_lacks(files, ".microshot-");
 }
 
 Test(record_command, a_full_disk_is_one_error_and_costs_no_earlier_recording)

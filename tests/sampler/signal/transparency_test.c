@@ -69,7 +69,7 @@ Test(signal_transparency, threads_have_their_names_and_no_frame_of_ours)
     assert_contains(folded, "signal_lives;[io 0];");
     assert_contains(folded, ";named_worker;work_in_thread;");
     assert_contains(folded, ";iso_worker;work;");
-    shell_ok("! microshot fold | grep 'begin_thread.*work'");
+    shell_ok("microshot fold >stacks && ! grep 'begin_thread.*work' stacks");
 }
 
 Test(signal_transparency, torture_gives_the_same_sum)
