@@ -138,12 +138,6 @@ struct elf_file *symbolizer_module_elf(struct symbolizer *symbolizer,
     return binary_elf(&open_module(symbolizer, module)->binary);
 }
 
-struct elf_file *symbolizer_module_debug_elf(struct symbolizer *symbolizer,
-                                             const struct profile_module *module)
-{
-    return open_module(symbolizer, module)->binary.files.dwarf;
-}
-
 /* A debug file's offsets are not those of the binary, so only the binary can convert one. */
 static bool own_address(const struct binary *binary, const struct profile_module *module,
                         uint64_t address, uint64_t *own)

@@ -52,10 +52,6 @@ void symbolizer_check_named_files(const struct symbolizer *symbolizer,
 struct elf_file *symbolizer_module_elf(struct symbolizer *symbolizer,
                                        const struct profile_module *module);
 
-/* Likewise the file with the module's DWARF, which may be the same one. */
-struct elf_file *symbolizer_module_debug_elf(struct symbolizer *symbolizer,
-                                             const struct profile_module *module);
-
 /* One run of a function's code. Its hot and cold parts are two. */
 struct function_code {
     uint64_t start, end;    /* counted as the module's locations are */

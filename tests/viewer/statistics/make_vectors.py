@@ -12,7 +12,7 @@ import warnings
 from numpy import float64
 from scipy.stats import norm
 from statsmodels.api import WLS
-from statsmodels.stats.proportion import proportion_confint, test_proportions_2indep
+from statsmodels.stats.proportion import proportion_confint, proportions_ztest, test_proportions_2indep
 from statsmodels.stats.rates import test_poisson_2indep
 
 warnings.simplefilter("ignore")  # of 0 / 0, which cautious() deals with
@@ -36,23 +36,26 @@ def share(inside, outside):
     return {"part": tally(inside), "whole": tally(weights), "share": mean, "margin": margin}
 
 
-def cautious(*tests):
-    """Microshot takes the smaller of Wald's statistic and the score statistic."""
-    return min((test.statistic for test in tests if not math.isnan(test.statistic)), key=abs, default=0)
+def cautious(*scores):
+    """Microshot takes the smaller of Wald's statistic and the pooled one."""
+    return min((score for score in scores if not math.isnan(score)), key=abs, default=0)
 
 
 def change(before, after):
     """Each side is (samples in the part, samples in all, period)."""
-    (part0, all0, period0), (part1, all1, period1) = before, after
+    (part0, all0, period0), (part1, all1, period1) = float64([before, after])
+    rates = (part1, 1 / period1, part0, 1 / period0)
     return {
-        "part": [tally([period0] * part0), tally([period1] * part1)],
-        "whole": [tally([period0] * all0), tally([period1] * all1)],
-        "cost_score": cautious(*(
-            test_poisson_2indep(part1, 1 / float64(period1), part0, 1 / float64(period0), method=method)
-            for method in ("wald", "score"))),
-        "share_score": cautious(*(
-            test_proportions_2indep(*float64([part1, all1, part0, all0]), 0, method, correction=False)
-            for method in ("wald", "score"))),
+        "part": [tally([period] * part) for part, _, period in (before, after)],
+        "whole": [tally([period] * whole) for _, whole, period in (before, after)],
+        "cost_score": cautious(
+            test_poisson_2indep(*rates, method="wald").statistic,
+            test_poisson_2indep(*rates, method="score").statistic,
+        ),
+        "share_score": cautious(
+            test_proportions_2indep(part1, all1, part0, all0, 0, "wald").statistic,
+            proportions_ztest([part1, part0], [all1, all0])[0],
+        ),
     }
 
 
