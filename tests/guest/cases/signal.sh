@@ -33,7 +33,9 @@ test_programs_see_no_difference() {
 
 test_crashes_have_their_stack() {
     for crash in null_call:null_call handler_raises:bad_store; do
-        refused said microshot record --via signal --no-cache -F 100 -- signal_crashes "${crash%:*}"
+        status=0
+        microshot record --via signal --no-cache -F 100 -- signal_crashes "${crash%:*}" || status=$?
+        [ $status = 139 ] || fail "the status is $status, and not that of SIGSEGV"
         microshot info --json >facts
         holds facts ".crash | .cause == \"SIGSEGV\" and any(.stack[]; . == \"${crash#*:}\")"
     done
