@@ -98,7 +98,7 @@ static int run(const struct command *command, char **words)
     if (!error)
         error = flush_output();
 
-    /* Whoever closed the pipe has all that they wanted. */
+    /* A reader such as head closed the pipe on purpose, so that is no error. */
     if (!error || error->errnum == EPIPE) {
         error_free(error);
         return status;

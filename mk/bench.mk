@@ -2,6 +2,9 @@
 
 BENCH ?= $(basename $(notdir $(sort $(wildcard tests/bench/*.sh))))
 
+# release.sh builds a commit from the history, counts instructions, and reads exports with pprof.
+BENCH_PACKAGES += git valgrind golang-go
+
 # A benchmark's driver, tests/bench/drivers/NAME.c, may call any part of the product.
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/drivers/%.o $(PARTS)
 	$(call say,LINK)

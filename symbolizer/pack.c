@@ -193,7 +193,8 @@ static bool has_same_lines(const struct profile *profile, const struct profile_l
                   a->line_count * sizeof(struct profile_line)) == 0;
 }
 
-/* Names are stored in both forms, since the reader chooses. Lines are only ever appended. */
+/* Names are stored both short and full, since the reader chooses. The second naming appends its
+ * lines, so those of the first stay valid. */
 static void name_twice(struct symbolizer *symbolizer, struct profile *profile,
                        added_locations *added)
 {

@@ -31,7 +31,7 @@ static struct error *parse_percent(const char *text, double *percent)
     return NULL;
 }
 
-/* With several events in the files, the one chosen before decides. */
+/* If the files have several events, the later file shows the one that the earlier file shows. */
 static void choose_same_event(const struct input *before, struct input *after)
 {
     const char *name = before->profile.events.items[before->view.event].name;
@@ -146,7 +146,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     AUTO_OUTPUT_FILE struct output_file words = {0};
     if (draws)
         TRY(picture_file_open(&file, &options->picture, output, paths));
-    /* Beside a picture in a file, the totals still go to standard output. */
+    /* When a picture goes to a file, the totals still go to standard output. */
     if (!draws || strcmp(output, "-") != 0)
         TRY(result_file_open(&words, draws ? "-" : output, paths));
 

@@ -28,7 +28,7 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-/* To every other reader --to is a time, and no URL reads as one. */
+/* Here --to may be a URL, or a time as in the other readers. No URL is a valid time. */
 static struct error *sort_out_to(struct values *values)
 {
     for (size_t i = 0; i < values->to.count; i++) {
@@ -41,7 +41,7 @@ static struct error *sort_out_to(struct values *values)
     return values->push.url ? NULL : error_usage("push needs the server: --to URL");
 }
 
-/* The span of the event's samples. What has no date, such as folded text, ends now. */
+/* The span of the event's samples. Input with no date, such as folded text, is taken to end now. */
 static void find_span(const struct profile *profile, uint32_t event, struct upload *upload)
 {
     uint64_t first = UINT64_MAX, last = 0, earliest = UINT64_MAX, latest = 0;

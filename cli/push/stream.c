@@ -18,7 +18,7 @@
 #define DEFAULT_INTERVAL_NS  (10 * NS_PER_SECOND)
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
 
-/* At the end of a run, a request under way gets this long, and so do the last profiles. */
+/* When the run ends, we wait this long for a request under way, and again for the last profiles. */
 #define LAST_PUSH_NS (2 * NS_PER_SECOND)
 
 /* The most that may wait during an outage. Beyond either limit, the oldest profile is dropped. */

@@ -161,7 +161,7 @@ static char *label_of(const struct option_spec *spec)
                         spec->value_name ? " " : "", spec->value_name ? spec->value_name : "");
 }
 
-/* No label has a character that is wider than one column. */
+/* Characters count as columns, since no label has a wide one. */
 static int columns_of(const char *label)
 {
     int columns = 0;

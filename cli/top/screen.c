@@ -14,7 +14,8 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
 
-/* The other screen, no cursor, and no wrapping, in case characters are wider than we count. */
+/* Switches to the alternate screen and hides the cursor. It also turns wrapping off, in case
+ * characters are wider than we count. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[m\033[?7h\033[?25h\033[?1049l"
 
@@ -41,7 +42,7 @@ static void put(int terminal, const char *text)
 
 static void restore(const struct screen *screen)
 {
-    /* After our death the shell may already have set modes of its own. */
+    /* If top was killed, the shell may already have set modes of its own, which must stay. */
     struct termios now;
     if (tcgetattr(screen->terminal, &now) == 0 && now.c_lflag == screen->ours.c_lflag &&
         now.c_cc[VINTR] == screen->ours.c_cc[VINTR])
@@ -115,7 +116,7 @@ void screen_enter(struct screen *screen)
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGTSTP, &action, NULL);
     sigaction(SIGWINCH, &action, NULL);
-    /* In the background this stops us, before anything is drawn over the shell. */
+    /* In a background job this call raises SIGTTOU, so we stop before drawing over the shell. */
     tcdrain(screen->terminal);
     tell_guardian(screen, true);
     tcsetattr(screen->terminal, TCSANOW, &screen->ours);

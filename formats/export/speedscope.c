@@ -8,7 +8,7 @@
 #include "formats/export/json.h"
 #include "formats/export/sample_order.h"
 
-/* By this speedscope knows the format. */
+/* speedscope recognises the format by this address. */
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 
 struct writer {

@@ -18,7 +18,7 @@ void profile_init(struct profile *profile)
     VEC_PUSH(&profile->extras, (struct profile_extra){.cpu = -1});
     VEC_PUSH(&profile->lines, (struct profile_line){0});
 
-    /* Number 0 of each has a key that nothing asks for. */
+    /* Number 0 means "none", so it gets a key that no look-up can match. */
     VEC_PUSH(&profile->functions, (struct profile_function){.name = "", .module = UINT32_MAX});
     VEC_PUSH(&profile->locations, (struct profile_location){.symbol = UINT32_MAX});
     VEC_PUSH(&profile->stacks, (struct profile_stack){0});

@@ -97,8 +97,8 @@ static void convert_utf16(struct buffer *out, const uint8_t *bytes, size_t size,
     }
 }
 
-/* Which byte of a UTF-16 unit is the high one, or -1 for other text. With no mark, the zeros
- * beside ASCII letters tell. */
+/* Which byte of a UTF-16 unit is the high one, or -1 for other text. Without a byte order mark, we
+ * go by the zero bytes beside ASCII letters. */
 static int utf16_high_byte(const uint8_t *bytes, size_t size)
 {
     if (size >= 2 && (bytes[0] ^ bytes[1]) == 1 && bytes[0] >= 0xfe)
@@ -144,7 +144,7 @@ bool lines_next(struct lines *lines, struct span *line)
         *line = (struct span){lines->rest.at, end ? end : lines->rest.end};
         lines->rest.at = end ? end + 1 : lines->rest.end;
         lines->number++;
-        /* On any line, since files get joined. */
+        /* A byte order mark can begin any line, since people join files. */
         while (span_size(*line) >= 3 && memcmp(line->at, byte_order_mark, 3) == 0)
             line->at += 3;
         *line = span_trim(*line);

@@ -69,7 +69,8 @@ static uint32_t module_of(struct script_reader *reader, struct span text)
     return (uint32_t)entry->value;
 }
 
-/* perf does not say where a function with no name begins, so all of a module's are one. */
+/* perf does not say where a function with no name begins, so a module's unnamed code counts as one
+ * function. */
 static uint32_t function_of(struct profile *profile, uint32_t module, struct span symbol)
 {
     if (span_size(symbol) && !span_equals(symbol, "[unknown]"))

@@ -6,8 +6,9 @@
 
 #include "base/cleanup.h"
 
-/* How often an unchanged program may seem to have grown: in the whole, and again in any of its
- * functions. The whole has a share of its own, so that many functions do not blunt its test. */
+/* The chance that an unchanged program seems to have grown. The total is tested at this risk, and
+ * all the functions together at the same again. So the test of the total does not weaken as
+ * functions are added. */
 #define FALSE_ALARM_RISK 0.005
 
 /* Growth of exactly the limit is not above it, however the division rounds. */
@@ -43,7 +44,8 @@ static struct change measure(const struct comparison *comparison, const struct t
     } else {
         score = sampling_cost_score(&change.cost, whole);
     }
-    /* A part that is all of the whole gets the whole's verdict, whose test is keener. */
+    /* A function that holds every sample gets the total's verdict, since that test is more
+     * sensitive. */
     bool is_whole = !comparison->normalize && before->weight == whole->before.weight &&
                     after->weight == whole->after.weight;
     change.beyond_noise =

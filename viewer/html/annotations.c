@@ -66,7 +66,7 @@ static json_t *describe_moment(const struct profile *profile, const struct profi
     return description;
 }
 
-/* Of a difference, those of the later run. */
+/* A difference shows the marks and crashes of the later run. */
 static json_t *describe_moments(const struct graph *graph)
 {
     const struct profile *profile = graph_profile(graph, graph->layers.count - 1);

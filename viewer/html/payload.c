@@ -119,7 +119,8 @@ static int compare_leaves(const void *left, const void *right, void *leaves)
     return a->node != b->node ? COMPARE(a->node, b->node) : COMPARE(a->place, b->place);
 }
 
-/* Renumbers the leaves in the order of their nodes, so that each node is a small step. */
+/* Renumbers the leaves in the order of their nodes, so that the differences between their nodes are
+ * small numbers, which compress well. */
 static void put_leaves(struct encoder *encoder)
 {
     size_t count = encoder->leaves.count;
@@ -181,7 +182,8 @@ static void put_nodes(struct encoder *encoder)
     struct column climbs = {0}, functions = {0}, inlined = {0}, places = {0};
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct graph_node *node = &graph->nodes.items[i];
-        /* How many steps up from the node before it lies its parent. */
+        /* Each node is stored as the number of steps from the previous node up to its own parent.
+         */
         VEC_PUSH(&climbs, i ? node[-1].depth + 1 - node->depth : 0);
         VEC_PUSH(&functions, node->function);
         VEC_PUSH(&inlined, node->inlined);

@@ -9,10 +9,10 @@
 #include "viewer/info/text.h"
 
 enum {
-    HEAD_FRAMES = 40, /* of an endless recursion, show both ends */
+    HEAD_FRAMES = 40, /* a very deep stack shows only its two ends */
     TAIL_FRAMES = 10,
     HOT_FUNCTIONS = 5,
-    LAST_SAMPLES = 4, /* enough to hear from each CPU */
+    LAST_SAMPLES = 4, /* enough to include a thread on each of a few CPUs */
 };
 
 static void write_frame(const struct profile *profile, const struct shown_frame *frame,

@@ -78,9 +78,9 @@ static void find_the_end(struct overview *overview)
 static bool led_up_to(const struct profile *profile, const struct profile_sample *sample,
                       const struct profile_moment *crash)
 {
-    /* A watchdog's reset is noted by the next run, which knows neither its time nor its task. */
     if (!crash)
         return true;
+    /* A watchdog's reset is noted by the next run, which knows neither its time nor its task. */
     bool same_process =
         crash->thread == PROFILE_NO_THREAD ||
         profile->threads.items[sample->thread].pid == profile->threads.items[crash->thread].pid;

@@ -8,11 +8,12 @@
 #include "viewer/diff/change_text.h"
 #include "viewer/graph/caption.h"
 
-/* How much colour a change gets: at most this within noise, and at least that beyond it. */
+/* The strongest colour for a change within sampling noise, and the weakest for one beyond it. */
 #define NOISE_TINT 0.22
 #define REAL_TINT  0.45
 
-/* In a difference both runs count alike, so what vanished keeps half of its room. */
+/* In a difference, a frame's width is the mean of both runs, so one that vanished is still drawn.
+ */
 static double size_of(const struct frames *frames, size_t node)
 {
     if (!frames->picture->comparison)

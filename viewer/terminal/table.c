@@ -55,7 +55,7 @@ void table_share(struct table *table, const struct tally *part, const struct tal
         return;
     }
     double share = sampling_share(part, whole), margin = sampling_share_margin(part, whole);
-    /* A share that its error could swallow is no finding, however large. */
+    /* A share that is within its own sampling error is never highlighted, however large it is. */
     unsigned color = share <= margin       ? CELL_FAINT
                      : share >= HOT_SHARE  ? CELL_HOT
                      : share >= WARM_SHARE ? CELL_WARM

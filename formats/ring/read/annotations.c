@@ -43,8 +43,9 @@ static void read_state(struct loader *loader, const struct content_record *recor
     }
 }
 
-/* The crash was stored before the program's own handler could show that it was none. It lies only
- * a few moments back, and the search is bounded so that no file can make it slow. */
+/* A fault is stored as a crash before the program's own handler runs, which may then recover from
+ * it. That crash lies only a few moments back, and the search is bounded so that no file can make
+ * it slow. */
 static void withdraw_crash(struct profile *profile, const struct profile_moment *recovery)
 {
     enum {

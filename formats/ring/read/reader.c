@@ -17,7 +17,7 @@ struct opened_block {
     uint64_t totals[MSHOT_TOTALS_END];
 };
 
-/* What the blocks so far lead us to expect of a writer's next. */
+/* What a writer's next block should begin with, going by its blocks so far. */
 struct writer_account {
     uint32_t next_sequence;
     uint64_t next_sample; /* in the chosen run */

@@ -6,7 +6,7 @@
 #include "formats/ring/freestanding/block.h"
 #include "formats/ring/write/seal.h"
 
-/* Bytes made to look like many long blocks get this much checking, in multiples of their size. */
+/* Crafted input can look like many long blocks. So we checksum at most this many times its size. */
 enum {
     CHECKING_EFFORT = 16
 };

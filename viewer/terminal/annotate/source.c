@@ -43,7 +43,7 @@ static void try_reading(struct source_file *file, const char *path)
     struct stat status;
     file->bytes.size = 0;
     struct error *error = file_read(path, MAX_SOURCE_BYTES, &file->bytes);
-    /* If nothing works, the user's own mapping is the attempt to report. */
+    /* If no path opens, the message names the one that the user's own mapping gave. */
     if (!error || !file->path) {
         free(file->path);
         free(file->trouble);

@@ -25,7 +25,8 @@ static bool ranks_by_total(const struct rows *rows)
     return rows->tree || rows->report->options.by_total;
 }
 
-/* With several events a row ranks by its largest share, so that none's hot spots are cut off. */
+/* With several events a row ranks by its largest share, so that no event's hot spots are cut off.
+ */
 static struct row make_row(const struct rows *rows, uint32_t place, uint32_t costs, uint32_t depth)
 {
     const struct report *report = rows->report;
