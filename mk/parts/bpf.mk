@@ -14,7 +14,7 @@ endif
 # With -target bpf, clang forgets where the system keeps <asm/types.h>, so it is given the folders
 # that it searches for this machine. The same headers serve every architecture.
 BPF_SYSTEM_INCLUDES = $(shell $(BPF_CC) -v -E -x c /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*\)$$|\1|p')
-BPF_FLAGS = -target bpf -ffreestanding -DWALK_X86_64=$(if $(filter x86_64,$(ARCH)),1,0) \
+BPF_FLAGS = -target bpf -ffreestanding -DWALK_ON_$(ARCH) \
             $(addprefix -idirafter ,$(BPF_SYSTEM_INCLUDES))
 BPF_OBJECT := $(BUILD)/obj/kernel-shim/linux/bpf/program/walk.bpf.o
 $(BUILD)/tidy/kernel-shim/linux/bpf/program/%: TIDY_FLAGS = $(BPF_FLAGS)

@@ -14,15 +14,6 @@
 #include "base/file.h"
 #include "base/vec.h"
 
-#define FORMATTED(format)                                                                          \
-    ({                                                                                             \
-        va_list arguments;                                                                         \
-        va_start(arguments, format);                                                               \
-        char *text = alloc_vformat(format, arguments);                                             \
-        va_end(arguments);                                                                         \
-        keep(text);                                                                                \
-    })
-
 static char folder[] = "/tmp/microshot-test-XXXXXX";
 static pid_t owner;
 static VEC(char *) kept;
@@ -132,17 +123,17 @@ static const char *run_line_ok(const char *line)
 
 struct ran shell(const char *format, ...)
 {
-    return run_line(FORMATTED(format), false);
+    return run_line(keep(ALLOC_FORMATTED(format)), false);
 }
 
 const char *shell_ok(const char *format, ...)
 {
-    return run_line_ok(FORMATTED(format));
+    return run_line_ok(keep(ALLOC_FORMATTED(format)));
 }
 
 double shell_number(const char *format, ...)
 {
-    const char *line = FORMATTED(format), *out = run_line_ok(line);
+    const char *line = keep(ALLOC_FORMATTED(format)), *out = run_line_ok(line);
     char *end;
     double number = strtod(out, &end);
     cr_assert_neq(end, out, "no number from: %s\n%s", line, out);
@@ -151,7 +142,7 @@ double shell_number(const char *format, ...)
 
 struct ran shell_unprivileged(const char *format, ...)
 {
-    const char *line = FORMATTED(format);
+    const char *line = keep(ALLOC_FORMATTED(format));
     if (geteuid() != 0)
         return run_line(line, false);
     /* The checkout may lie in a folder that only root can enter. */

@@ -4,12 +4,6 @@
 #include "base/hash.h"
 #include "unwind/freestanding/cfi/encoding.h"
 
-#ifdef __aarch64__
-#define THIS_MACHINE UNWIND_AARCH64
-#else
-#define THIS_MACHINE UNWIND_X86_64
-#endif
-
 /* Where the segments' bytes are: at their offsets in the file, or loaded. */
 struct image {
     struct elf_image elf;
@@ -107,7 +101,7 @@ void unwind_module_from_loaded(struct unwind_module *module, const void *program
                                size_t count, uint64_t bias)
 {
     struct image image = {elf_image_of_own_segments(program_headers, count), true, bias};
-    image.elf.header.machine = THIS_MACHINE;
+    image.elf.header.machine = UNWIND_OWN_ARCHITECTURE->machine;
     image.elf.header.entry = loaded_entry(&image);
     read_segments(module, &image);
 }

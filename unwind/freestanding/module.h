@@ -4,17 +4,7 @@
 #define UNWIND_FREESTANDING_MODULE_H
 
 #include "formats/elf/freestanding/image.h"
-
-/* ELF's numbers. */
-enum unwind_machine {
-    UNWIND_SPARC = 2,
-    UNWIND_X86 = 3,
-    UNWIND_SPARC32PLUS = 18,
-    UNWIND_ARM = 40,
-    UNWIND_X86_64 = 62,
-    UNWIND_AARCH64 = 183,
-    UNWIND_RISCV = 243,
-};
+#include "unwind/freestanding/architecture.h"
 
 /* Where the description of the function at `start` is. */
 struct unwind_index_entry {
@@ -52,6 +42,14 @@ struct unwind_module {
      * give a new one at each call. */
     uint64_t cache_key;
 };
+
+/* A machine's number alone does not tell: x32 and big-endian arm64 share theirs. */
+static inline bool unwind_module_is_for(const struct unwind_module *module,
+                                        const struct unwind_architecture *architecture)
+{
+    return architecture && module->machine == architecture->machine &&
+           module->word_size == architecture->word_size && !module->big_endian;
+}
 
 /* From a whole ELF file in memory; the vDSO is one. Compressed sections are left out
  * (unwind/hosted/file.h reads them). */

@@ -14,7 +14,6 @@ enum {
     UNWIND_X86_64_BX = 3,
     UNWIND_X86_64_FP = 6,
     UNWIND_X86_64_SP = 7,
-    UNWIND_X86_64_REGISTER_COUNT = 16,
     UNWIND_AARCH64_FP = 29,
     UNWIND_AARCH64_LR = 30,
     UNWIND_AARCH64_SP = 31,
@@ -58,8 +57,5 @@ enum unwind_status {
     UNWIND_NO_PROGRESS,    /* the caller's frame would not be above this one */
     UNWIND_SWITCHED_STACK, /* a language's runtime moved to another stack here */
 };
-
-/* A few words for a message. May be called from a signal handler. */
-const char *unwind_status_text(enum unwind_status status);
 
 #endif

@@ -1,4 +1,4 @@
-/* Walks an x86-64 or arm64 stack, live or copied, with cached rules. Allocates nothing, takes no
+/* Walks a stack, live or copied, with cached rules. Allocates nothing, takes no
  * lock, and reads only the stack ranges and modules that it is given, so it may be called from a
  * signal handler. It needs up to 4 KiB of stack when it meets a new address. */
 #ifndef UNWIND_FREESTANDING_WALK_H
@@ -14,15 +14,26 @@ struct unwind_mapping {
     const struct unwind_module *module; /* NULL for a JIT's code or a file that cannot be read */
 };
 
+static inline bool unwind_mapping_holds(const struct unwind_mapping *mapping, uint64_t address)
+{
+    return address - mapping->start < mapping->end - mapping->start;
+}
+
 /* The addresses [start, end) can be read at `bytes`. For a live stack, that is `start` itself. */
 struct unwind_stack {
     uint64_t start, end;
     const void *bytes;
 };
 
+static inline bool unwind_stack_holds(const struct unwind_stack *stack, uint64_t address,
+                                      size_t size)
+{
+    return address >= stack->start && address < stack->end && size <= stack->end - address;
+}
+
 /* The process that is walked. Embed it to keep state. */
 struct unwind_space {
-    uint16_t machine;           /* UNWIND_X86_64 or UNWIND_AARCH64 */
+    uint16_t machine;           /* one that unwind_architecture_of() knows */
     struct unwind_cache *cache; /* may be shared by all processes and threads */
 
     /* The executable mapping that holds `address`, or NULL. It must stay valid while the frames
@@ -32,11 +43,6 @@ struct unwind_space {
     /* Optional. Called when a read falls outside the current stack, as above a signal frame on an
      * alternate stack. Sets `stack` to a range that holds `address` and is safe to read. */
     bool (*find_stack)(struct unwind_space *self, uint64_t address, struct unwind_stack *stack);
-
-    /* Optional. Takes the steps that no rule can express, in place of cfi_step(); see
-     * unwind/hosted/fallback.h. */
-    enum unwind_status (*fallback)(const struct unwind_module *module, uint64_t bias,
-                                   struct cfi_memory *memory, struct unwind_registers *registers);
 };
 
 struct unwind_frame {
@@ -50,7 +56,6 @@ struct unwind_result {
     size_t depth;
     enum unwind_status end;  /* the stack is whole only if this is UNWIND_ROOT */
     bool used_frame_pointer; /* a frame had no CFI, so a caller may have been skipped */
-    bool used_fallback;      /* a frame had CFI that no rule can express */
 };
 
 /* Fills `frames`, innermost first; the first is that of `registers`. These must include the stack

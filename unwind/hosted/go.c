@@ -60,36 +60,29 @@ static void append_entry(struct buffer *out, uint32_t cie, struct buffer *body)
 }
 
 /* Version 1, no augmentation, code in bytes, and saved registers in bytes below the CFA. */
-static void append_cie(struct buffer *out, bool x86_64)
+static void append_cie(struct buffer *out, const struct unwind_architecture *arch)
 {
     enum {
-        MINUS_ONE = 0x7f,
-        X86_64_RETURN = 16
+        MINUS_ONE = 0x7f
     };
-    const uint8_t x86[] = {1,
-                           0,
-                           1,
-                           MINUS_ONE,
-                           X86_64_RETURN,
-                           CFA_DEF_CFA,
-                           UNWIND_X86_64_SP,
-                           8,
-                           CFA_OFFSET | X86_64_RETURN,
-                           8};
-    const uint8_t arm[] = {1, 0, 1, MINUS_ONE, UNWIND_AARCH64_LR, CFA_DEF_CFA, UNWIND_AARCH64_SP,
-                           0};
+    uint8_t pushed = unwind_call_size(arch);
+    const uint8_t start[] = {1,           0,        1,     MINUS_ONE, arch->return_column,
+                             CFA_DEF_CFA, arch->sp, pushed};
     AUTO_BUFFER struct buffer body = {0};
-    buffer_append(&body, x86_64 ? x86 : arm, x86_64 ? sizeof(x86) : sizeof(arm));
+    buffer_append(&body, start, sizeof(start));
+    if (pushed)
+        buffer_append(&body, (uint8_t[]){CFA_OFFSET | arch->return_column, pushed}, 2);
     append_entry(out, UINT32_MAX, &body);
 }
 
-/* On arm64, Go saves the link register at the bottom of every frame that is not empty. */
-static void append_row(struct buffer *out, bool x86_64, int64_t frame_size, uint64_t length)
+/* Go saves a link register at the bottom of every frame that is not empty. */
+static void append_row(struct buffer *out, const struct unwind_architecture *arch,
+                       int64_t frame_size, uint64_t length)
 {
     buffer_append_byte(out, CFA_DEF_CFA_OFFSET);
-    buffer_append_varint(out, frame_size + (x86_64 ? 8 : 0));
-    if (!x86_64) {
-        buffer_append_byte(out, (frame_size > 0 ? CFA_OFFSET : CFA_RESTORE) | UNWIND_AARCH64_LR);
+    buffer_append_varint(out, frame_size + unwind_call_size(arch));
+    if (arch->has_link_register) {
+        buffer_append_byte(out, (frame_size > 0 ? CFA_OFFSET : CFA_RESTORE) | arch->extra);
         if (frame_size > 0)
             buffer_append_varint(out, frame_size);
     }
@@ -98,16 +91,16 @@ static void append_row(struct buffer *out, bool x86_64, int64_t frame_size, uint
 }
 
 static void append_fde(struct buffer *out, const struct go_table *table,
-                       const struct go_function *function, bool x86_64)
+                       const struct go_function *function, const struct unwind_architecture *arch)
 {
     AUTO_BUFFER struct buffer body = {0};
-    append_number(&body, function->start, 8);
-    append_number(&body, function->end - function->start, 8);
+    append_number(&body, function->start, arch->word_size);
+    append_number(&body, function->end - function->start, arch->word_size);
     struct cursor sizes = function->frame_sizes;
     uint32_t frame_size = UINT32_MAX;
     for (uint32_t change; (change = cursor_zigzag(&sizes));) {
         frame_size += change;
-        append_row(&body, x86_64, (int32_t)frame_size,
+        append_row(&body, arch, (int32_t)frame_size,
                    cursor_varint(&sizes) * table->instruction_bytes);
     }
     if (!sizes.failed)
@@ -117,12 +110,11 @@ static void append_fde(struct buffer *out, const struct go_table *table,
 static void make_debug_frame(struct unwind_file *file, const struct go_table *table)
 {
     struct unwind_module *module = &file->module;
-    bool x86_64 = module->machine == UNWIND_X86_64;
-    if (module->word_size != 8 || module->big_endian ||
-        (!x86_64 && module->machine != UNWIND_AARCH64))
+    const struct unwind_architecture *arch = unwind_architecture_of(module->machine);
+    if (!unwind_module_is_for(module, arch))
         return;
     struct buffer out = {0};
-    append_cie(&out, x86_64);
+    append_cie(&out, arch);
 
     /* Real CFI is a fraction of the table. A damaged one can give every function a huge list. */
     struct go_function function;
@@ -130,7 +122,7 @@ static void make_debug_frame(struct unwind_file *file, const struct go_table *ta
          go_table_function(table, i, &function); i++) {
         size_t before = out.size;
         if (function.has_frame_sizes)
-            append_fde(&out, table, &function, x86_64);
+            append_fde(&out, table, &function, arch);
         if (out.size > budget || (function.has_frame_sizes && out.size == before))
             break;
     }

@@ -7,7 +7,7 @@
 #include "tests/support/random.h"
 #include "tests/unwind/support/modules.h"
 #include "unwind/freestanding/rules/compile.h"
-#include "unwind/hosted/fallback.h"
+#include "unwind/hosted/libunwind.h"
 #include "unwind/hosted/table.h"
 
 #define BARE " -O2 -g -nostdlib -static -fno-stack-protector $SOURCE/tests/unwind/programs/bare.c"
@@ -145,16 +145,30 @@ Test(cfi, a_bad_expression_fails)
     cr_assert_eq(EVALUATE("\x92\x63\x00", &cfa), UNWIND_LOST_REGISTER); /* register 99 */
 }
 
+static struct unwind_mapping everywhere = {.end = UINT64_MAX};
+
+static const struct unwind_mapping *find_everywhere(struct unwind_space *self, uint64_t address)
+{
+    (void)self, (void)address;
+    return &everywhere;
+}
+
 static void use_everything(const void *bytes, size_t size)
 {
     struct unwind_file file;
     if (!unwind_file_init(&file, bytes, size))
         return;
+    static const uint8_t zeros[0x2000];
+    struct unwind_stack stack = {0, sizeof(zeros), zeros};
+    struct unwind_space space = {.machine = file.module.machine, .find_mapping = find_everywhere};
+    everywhere.module = &file.module;
     struct cfi_function function;
     for (uint64_t cursor = 0; cfi_next_function(&file.module, &cursor, &function);) {
         struct unwind_registers registers = numbered_registers(function.end - 1);
         unwind_compile(&file.module, registers.pc);
-        unwind_with_libunwind(&file.module, 0, &own_addresses, &registers);
+        struct unwind_frame frames[2];
+        unwind_walk_with_libunwind(&space, &registers, &stack, frames, COUNT_OF(frames));
+        cfi_step(&file.module, 0, &own_addresses, &registers, NULL);
     }
     struct unwind_table table;
     if (unwind_table_build(&table, &file.module, 1 << 16))

@@ -22,7 +22,7 @@ static void start_walker(struct unwind_walker *walker, struct unwind_space *spac
         .memory.read = unwind_walker_read,
         .space = space,
         .stack = {STACK_START, STACK_START + sizeof(stack), stack},
-        .x86_64 = space->machine == UNWIND_X86_64,
+        .architecture = unwind_architecture_of(space->machine),
         .registers = {.pc = pc, .interrupted = true},
     };
     for (unsigned i = 0; i < UNWIND_REGISTER_COUNT; i++)
@@ -42,12 +42,12 @@ static bool agrees_with_the_interpreter(const struct unwind_module *module, uint
         return false;
 
     /* Rules take a slot below the stack pointer for one that has been popped. */
-    struct unwind_names names = unwind_names(walker.x86_64);
+    const struct unwind_architecture *arch = walker.architecture;
     bool fp_is_popped = rule.fp_slot * 8 + rule.offset < 0;
     return status != UNWIND_FRAME ||
-           (got->pc == expected.pc && got->value[names.sp] == expected.value[names.sp] &&
-            (!unwind_register_known(got, names.fp) || fp_is_popped ||
-             got->value[names.fp] == expected.value[names.fp]));
+           (got->pc == expected.pc && got->value[arch->sp] == expected.value[arch->sp] &&
+            (!unwind_register_known(got, arch->fp) || fp_is_popped ||
+             got->value[arch->fp] == expected.value[arch->fp]));
 }
 
 static void check_every_row(const char *path)

@@ -5,7 +5,10 @@
 #include <stdio.h>
 
 #include "tests/support/shell.h"
+#include "tests/unwind/support/status.h"
 #include "tests/unwind/support/tracee.h"
+#include "unwind/freestanding/rules/compile.h"
+#include "unwind/hosted/libunwind.h"
 
 #define COPY_SIZE 131072
 
@@ -17,7 +20,7 @@ struct call {
 struct watch {
     struct tracee tracee;
     VEC(struct call) calls; /* those made since we began to watch, outermost first */
-    size_t steps, fallbacks;
+    size_t steps, interpreted, whole_by_libunwind;
 };
 
 static const char *describe(const struct unwind_frame *frames, struct unwind_result result)
@@ -31,20 +34,39 @@ static const char *describe(const struct unwind_frame *frames, struct unwind_res
     return text;
 }
 
-static void check_walk(struct watch *watch, const struct stack_copy *copy)
+static bool is_right(const struct watch *watch, const struct unwind_frame *frames,
+                     struct unwind_result result)
 {
-    static struct unwind_frame frames[TRACEE_MAX_DEPTH];
-    struct unwind_result result =
-        unwind_walk(&watch->tracee.space, &copy->registers, &copy->stack, frames, COUNT_OF(frames));
     bool right = result.end == UNWIND_ROOT && result.depth > watch->calls.count;
     for (size_t i = 0; right && i < watch->calls.count; i++) {
         const struct call *call = &watch->calls.items[watch->calls.count - 1 - i];
         right = call->resume - frames[i + 1].address <= (call->return_address != 0);
     }
-    if (!right)
+    return right;
+}
+
+static void check_walk(struct watch *watch, const struct stack_copy *copy)
+{
+    static struct unwind_frame frames[TRACEE_MAX_DEPTH];
+    struct unwind_space *space = &watch->tracee.space;
+    struct unwind_result result =
+        unwind_walk(space, &copy->registers, &copy->stack, frames, COUNT_OF(frames));
+    if (!is_right(watch, frames, result))
         cr_assert_fail("after %zu steps and %zu calls, %s", watch->steps, watch->calls.count,
                        describe(frames, result));
-    watch->fallbacks += result.used_fallback;
+    const struct unwind_mapping *first = frames[0].mapping;
+    watch->interpreted +=
+        unwind_compile(first->module, frames[0].address - first->bias).kind == UNWIND_RULE_COMPLEX;
+
+    /* libunwind may lose its way in such a program, but must then say so. */
+    result =
+        unwind_walk_with_libunwind(space, &copy->registers, &copy->stack, frames, COUNT_OF(frames));
+    if (result.end != UNWIND_ROOT || result.used_frame_pointer)
+        return;
+    if (!is_right(watch, frames, result))
+        cr_assert_fail("with libunwind, after %zu steps, %s", watch->steps,
+                       describe(frames, result));
+    watch->whole_by_libunwind++;
 }
 
 static void note_calls(struct watch *watch, const struct unwind_registers *before,
@@ -94,7 +116,10 @@ static struct watch *watch_program(const char *compiler, bool from_entry)
     Test(stepping, every_instruction_has_its_true_callers_with_##name)                             \
     {                                                                                              \
         require_program(needs);                                                                    \
-        cr_assert_gt(watch_program(compiler, false)->fallbacks, 0);                                \
+        const struct watch *watch = watch_program(compiler, false);                                \
+        cr_assert_gt(watch->interpreted, 0);                                                       \
+        if (!strstr(compiler, "-fno-asynchronous-unwind-tables"))                                  \
+            cr_assert_geq(watch->whole_by_libunwind, watch->steps * 97 / 100);                     \
     }
 
 EVERY_INSTRUCTION(gcc, "gcc", "gcc -O2")

@@ -1,4 +1,5 @@
 /* How walks end, on small arrays as stacks, with rules put straight into the cache. */
+#include "tests/unwind/support/status.h"
 #include "unwind/freestanding/walk.h"
 
 #include "tests/support/random.h"

@@ -1,13 +1,13 @@
 /* Real programs, stopped at random, against libunwind. */
 #include "tests/support/shell.h"
 #include "tests/unwind/support/tracee.h"
+#include "unwind/hosted/libunwind.h"
 
 #define SAMPLES 150
 
 static void compare_with_libunwind(const char *const *arguments)
 {
-    static struct unwind_frame frames[TRACEE_MAX_DEPTH];
-    static uint64_t pcs[TRACEE_MAX_DEPTH];
+    static struct unwind_frame frames[TRACEE_MAX_DEPTH], their_frames[TRACEE_MAX_DEPTH];
     struct tracee tracee;
     require_program(arguments[0]);
     require(HAS_PTRACE);
@@ -19,17 +19,24 @@ static void compare_with_libunwind(const char *const *arguments)
         struct stack_copy copy = tracee_copy_stack(&tracee, 1 << 20);
         struct unwind_result ours =
             unwind_walk(&tracee.space, &copy.registers, &copy.stack, frames, COUNT_OF(frames));
-        size_t depth = tracee_walk_with_libunwind(&tracee, &copy, pcs, COUNT_OF(pcs));
-
-        /* libunwind stops early in an epilogue, whose popped registers are not in a copy. */
-        for (size_t i = 0; i < MIN_OF(depth, ours.depth) && pcs[i]; i++)
-            cr_assert_eq(frames[i].address, pcs[i] - (i > 0), "frame %zu differs", i);
+        struct unwind_result theirs = unwind_walk_with_libunwind(
+            &tracee.space, &copy.registers, &copy.stack, their_frames, COUNT_OF(their_frames));
         whole += ours.end == UNWIND_ROOT;
-        equal += depth == ours.depth;
+        if (theirs.end == UNWIND_ROOT && !theirs.used_frame_pointer) {
+            cr_assert(ours.depth == theirs.depth &&
+                      memcmp(frames, their_frames, ours.depth * sizeof(*frames)) == 0);
+            equal++;
+
+            /* A copy that is too short must not give a whole stack. */
+            copy.stack.end = copy.stack.start + 8 * (uint64_t)sample;
+            theirs = unwind_walk_with_libunwind(&tracee.space, &copy.registers, &copy.stack,
+                                                their_frames, COUNT_OF(their_frames));
+            cr_assert_eq(theirs.end, theirs.depth == ours.depth ? UNWIND_ROOT : UNWIND_STACK_ENDED);
+        }
         free((void *)copy.stack.bytes);
     }
     cr_assert_geq(whole, SAMPLES - 1); /* a few stubs of the C runtime have no CFI */
-    cr_assert_geq(equal, SAMPLES * 3 / 4);
+    cr_assert_geq(equal, SAMPLES - 3);
     tracee_deinit(&tracee);
 }
 

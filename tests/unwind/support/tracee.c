@@ -16,7 +16,6 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "unwind/hosted/fallback.h"
 
 static void load_module(struct tracee_mapping *entry, uint64_t offset)
 {
@@ -91,9 +90,9 @@ static void resume(const struct tracee *tracee, int request)
 bool tracee_start(struct tracee *tracee, const char *const *arguments)
 {
     *tracee = (struct tracee){
-        .space = {.cache = &tracee->cache,
-                  .find_mapping = find_mapping,
-                  .fallback = unwind_with_libunwind},
+        .space = {.machine = UNWIND_OWN_ARCHITECTURE->machine,
+                  .cache = &tracee->cache,
+                  .find_mapping = find_mapping},
         .pid = fork(),
     };
     if (tracee->pid == 0) {
@@ -107,11 +106,6 @@ bool tracee_start(struct tracee *tracee, const char *const *arguments)
     ptrace(PTRACE_SETOPTIONS, tracee->pid, NULL, (void *)PTRACE_O_EXITKILL);
     unwind_cache_init(&tracee->cache, alloc_zeroed(1, UNWIND_CACHE_DEFAULT_BYTES),
                       UNWIND_CACHE_DEFAULT_BYTES);
-#ifdef __aarch64__
-    tracee->space.machine = UNWIND_AARCH64;
-#else
-    tracee->space.machine = UNWIND_X86_64;
-#endif
     return true;
 }
 

@@ -1,6 +1,5 @@
 /* One step by the CFI itself: every register, any machine. */
 #include "unwind/freestanding/cfi/expression.h"
-#include "unwind/freestanding/rule.h"
 
 unsigned cfi_stack_pointer(uint16_t machine)
 {
@@ -31,8 +30,8 @@ static uint64_t resume_address(const struct unwind_module *module, uint64_t save
     case UNWIND_ARM:
         return saved & ~UINT64_C(1);
     case UNWIND_AARCH64:
-        return saved >> AARCH64_UPPER_HALF_BIT & 1 ? saved | ~UNWIND_AARCH64_ADDRESS_MASK
-                                                   : saved & UNWIND_AARCH64_ADDRESS_MASK;
+        return saved >> AARCH64_UPPER_HALF_BIT & 1 ? saved | ~unwind_aarch64.address_mask
+                                                   : saved & unwind_aarch64.address_mask;
     case UNWIND_SPARC:
     case UNWIND_SPARC32PLUS:
         return saved ? cfi_wrap(module, saved + SPARC_CALL_AND_DELAY_SLOT) : 0;

@@ -4,23 +4,12 @@
 
 #include "unwind/freestanding/walk.h"
 
-/* The registers that rules follow. */
-struct unwind_names {
-    uint8_t sp, fp, extra;
-};
-
-static inline struct unwind_names unwind_names(bool x86_64)
-{
-    return x86_64 ? (struct unwind_names){UNWIND_X86_64_SP, UNWIND_X86_64_FP, UNWIND_X86_64_BX}
-                  : (struct unwind_names){UNWIND_AARCH64_SP, UNWIND_AARCH64_FP, UNWIND_AARCH64_LR};
-}
-
 struct unwind_walker {
     struct cfi_memory memory;
     struct unwind_space *space;
     struct unwind_stack stack;
-    bool x86_64;
-    bool careful; /* follow every register, not only those that rules do */
+    const struct unwind_architecture *architecture;
+    bool follows_all_registers; /* and not only those that rules do */
     /* A frame record on arm64 may lie anywhere in its frame, so after one the stack pointer is
      * only known to be at least this. */
     bool sp_is_lower_bound;

@@ -3,11 +3,10 @@
 
 #include "unwind/freestanding/cfi/expression.h"
 
-#define WORD_SIZE 8
-
 static const struct unwind_rule complex_rule = {.kind = UNWIND_RULE_COMPLEX};
 
 struct source {
+    const struct unwind_architecture *arch;
     const struct unwind_module *module;
     const struct cfi_function *function;
     const struct cfi_row *row;
@@ -33,12 +32,14 @@ static bool used_up(const struct cursor *code)
     return !cursor_left(code) && !code->failed;
 }
 
-/* GNU ld describes all of a lazy PLT as SP + 8 + (((PC & 15) >= N) << 3). */
-static bool compile_plt(struct based_expression based, struct unwind_rule *rule)
+/* GNU ld describes all of a lazy x86 PLT as SP + word + (((PC & 15) >= N) << log2(word)). */
+static bool compile_plt(const struct unwind_architecture *arch, struct based_expression based,
+                        struct unwind_rule *rule)
 {
-    static const uint8_t before[] = {CFI_OP_BREG0 + 16, 0, CFI_OP_LIT0 + 15, CFI_OP_AND};
-    static const uint8_t after[] = {CFI_OP_GE, CFI_OP_LIT0 + 3, CFI_OP_SHL, CFI_OP_PLUS};
-    if (based.base != UNWIND_X86_64_SP || based.offset != WORD_SIZE ||
+    const uint8_t before[] = {CFI_OP_BREG0 + arch->return_column, 0, CFI_OP_LIT0 + 15, CFI_OP_AND};
+    const uint8_t after[] = {CFI_OP_GE, CFI_OP_LIT0 + __builtin_ctz(arch->word_size), CFI_OP_SHL,
+                             CFI_OP_PLUS};
+    if (arch->has_link_register || based.base != arch->sp || based.offset != arch->word_size ||
         !cursor_match(&based.rest, before, sizeof(before)))
         return false;
     uint8_t threshold = cursor_byte(&based.rest) - CFI_OP_LIT0;
@@ -77,8 +78,7 @@ static bool compile_cfa(const struct source *source, struct unwind_rule *rule)
     if (!read_based(source, row->cfa_expression, &based))
         return false;
     rule->base = based.base;
-    return compile_indirect(based, rule) ||
-           (source->module->machine == UNWIND_X86_64 && compile_plt(based, rule));
+    return compile_indirect(based, rule) || compile_plt(source->arch, based, rule);
 }
 
 /* The slot of one register, counted from the CFA or from the rule's base. */
@@ -107,8 +107,8 @@ static bool compile_slot(const struct source *source, const struct unwind_rule *
     default:
         return false;
     }
-    *slot = (int8_t)(offset / WORD_SIZE);
-    return *slot * WORD_SIZE == offset && *slot != UNWIND_SLOT_UNCHANGED &&
+    *slot = (int8_t)(offset / source->arch->word_size);
+    return *slot * source->arch->word_size == offset && *slot != UNWIND_SLOT_UNCHANGED &&
            *slot != UNWIND_SLOT_LOST;
 }
 
@@ -116,10 +116,9 @@ static bool compile_slot(const struct source *source, const struct unwind_rule *
  * only if a caller's frame is based on them. */
 static int compile_slots_from(const struct source *source, struct unwind_rule *rule)
 {
-    bool x86 = source->module->machine == UNWIND_X86_64;
-    if (!compile_slot(source, rule, x86 ? UNWIND_X86_64_FP : UNWIND_AARCH64_FP, &rule->fp_slot))
+    if (!compile_slot(source, rule, source->arch->fp, &rule->fp_slot))
         rule->fp_slot = UNWIND_SLOT_LOST;
-    if (!compile_slot(source, rule, x86 ? UNWIND_X86_64_BX : UNWIND_AARCH64_LR, &rule->extra_slot))
+    if (!compile_slot(source, rule, source->arch->extra, &rule->extra_slot))
         rule->extra_slot = UNWIND_SLOT_LOST;
     return (rule->fp_slot != UNWIND_SLOT_LOST) + (rule->extra_slot != UNWIND_SLOT_LOST);
 }
@@ -137,29 +136,31 @@ static struct unwind_rule return_in_register(const struct source *source, struct
                                              uint32_t number)
 {
     if (rule.kind != UNWIND_RULE_OFFSET || number >= UNWIND_REGISTER_COUNT ||
-        rule.base != cfi_stack_pointer(source->module->machine))
+        rule.base != source->arch->sp)
         return complex_rule;
     rule.kind = UNWIND_RULE_IN_REGISTER;
     rule.base = number;
     return rule;
 }
 
-/* libc's trampoline takes the CFA from the saved stack pointer in the kernel's frame. */
-static bool is_x86_64_signal_return(const struct unwind_rule *rule)
+/* libc's trampoline takes the CFA from the saved stack pointer in the kernel's frame. That of arm64
+ * is the kernel's own, and its CFI describes only a frame record. */
+static bool is_signal_return(const struct unwind_architecture *arch, const struct unwind_rule *rule)
 {
-    enum {
-        SAVED_SP = UNWIND_X86_64_SIGNAL_REGISTERS + 15 * WORD_SIZE
-    };
-    return rule->kind == UNWIND_RULE_INDIRECT && rule->base == UNWIND_X86_64_SP &&
-           rule->indirect.offset == SAVED_SP && rule->indirect.addend == 0;
+    int saved_sp = arch->signal_offset + arch->signal.general[arch->sp] * arch->word_size;
+    return arch->machine == UNWIND_AARCH64 ||
+           (rule->kind == UNWIND_RULE_INDIRECT && rule->base == arch->sp &&
+            rule->indirect.offset == saved_sp && rule->indirect.addend == 0);
 }
 
 struct unwind_rule unwind_compile_row(const struct unwind_module *module,
                                       const struct cfi_function *function,
                                       const struct cfi_row *row)
 {
-    const struct source source = {module, function, row};
-    bool x86 = module->machine == UNWIND_X86_64;
+    const struct unwind_architecture *arch = unwind_architecture_of(module->machine);
+    if (!unwind_module_is_for(module, arch))
+        return unwind_failing_rule(UNWIND_NO_CFI);
+    const struct source source = {arch, module, function, row};
     unsigned column = function->return_column;
     if (row->kind[column] == CFI_UNDEFINED)
         return (struct unwind_rule){.kind = UNWIND_RULE_ROOT};
@@ -168,21 +169,21 @@ struct unwind_rule unwind_compile_row(const struct unwind_module *module,
     if (!compile_cfa(&source, &rule))
         return complex_rule;
     if (function->is_signal_frame)
-        return !x86 || is_x86_64_signal_return(&rule) ? unwind_signal_rule(x86) : complex_rule;
+        return is_signal_return(arch, &rule) ? unwind_signal_rule(arch) : complex_rule;
 
     /* Go says outright that the stack pointer is the CFA. */
-    unsigned sp = cfi_stack_pointer(module->machine);
+    unsigned sp = arch->sp;
     if (row->kind[sp] != CFI_UNCHANGED && (row->kind[sp] != CFI_IS_OFFSET || row->value[sp]))
         return complex_rule;
 
     rule = compile_slots(&source, rule);
     if (row->kind[column] == CFI_IN_REGISTER)
         return return_in_register(&source, rule, row->value[column]);
-    if (x86)
-        return row->kind[column] == CFI_AT_OFFSET && row->value[column] == -WORD_SIZE
+    if (!arch->has_link_register)
+        return row->kind[column] == CFI_AT_OFFSET && row->value[column] == -arch->word_size
                    ? rule
                    : complex_rule;
-    if (column != UNWIND_AARCH64_LR)
+    if (column != arch->extra)
         return row->kind[column] == CFI_UNCHANGED ? return_in_register(&source, rule, column)
                                                   : complex_rule;
     return rule.extra_slot == UNWIND_SLOT_LOST ? complex_rule : rule;

@@ -1,4 +1,4 @@
-/* Compiles CFI into rules, for x86-64 and arm64. May be called from a signal handler. */
+/* Compiles CFI into rules. May be called from a signal handler. */
 #ifndef UNWIND_FREESTANDING_RULES_COMPILE_H
 #define UNWIND_FREESTANDING_RULES_COMPILE_H
 

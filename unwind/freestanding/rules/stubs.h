@@ -4,7 +4,6 @@
 #ifndef UNWIND_FREESTANDING_RULES_STUBS_H
 #define UNWIND_FREESTANDING_RULES_STUBS_H
 
-#include "unwind/freestanding/registers.h"
 #include "unwind/freestanding/rule.h"
 
 #define UNWIND_CODE_REACH 16
@@ -108,12 +107,11 @@ UNWIND_INLINE int x86_bare_frame_size(const struct unwind_code *code)
     return x86_runtime_frame_size(code);
 }
 
-UNWIND_INLINE struct unwind_rule unwind_x86_64_stub(const struct unwind_code *code,
-                                                    bool interrupted)
+UNWIND_INLINE struct unwind_rule x86_64_stub_rule(const struct unwind_code *code, bool interrupted)
 {
     if (unwind_code_at(code, 0, 8) == X86_SIGRETURN ||
         (interrupted && unwind_code_at(code, -7, 8) == X86_SIGRETURN))
-        return unwind_signal_rule(true);
+        return unwind_signal_rule(&unwind_x86_64);
     if (!interrupted) {
         /* makecontext plants the first as the return address of a coroutine. */
         bool is_root = unwind_code_at(code, 0, 3) == X86_RBX_TO_SP ||
@@ -154,12 +152,11 @@ UNWIND_INLINE bool arm64_at_function_edge(uint32_t instruction)
            (instruction & 0xffe07fff) == 0xa9a07bfd; /* stp x29,x30,[sp,#-N]! */
 }
 
-UNWIND_INLINE struct unwind_rule unwind_aarch64_stub(const struct unwind_code *code,
-                                                     bool interrupted)
+UNWIND_INLINE struct unwind_rule arm64_stub_rule(const struct unwind_code *code, bool interrupted)
 {
     if (unwind_code_at(code, 0, 8) == ARM64_SIGRETURN ||
         (interrupted && unwind_code_at(code, -4, 8) == ARM64_SIGRETURN))
-        return unwind_signal_rule(false);
+        return unwind_signal_rule(&unwind_aarch64);
     uint32_t instruction = unwind_code_at(code, 0, 4);
     if (interrupted && arm64_in_plt(instruction)) {
         bool in_header = unwind_code_at(code, -4, 4) == ARM64_PLT_HEADER ||
@@ -175,11 +172,25 @@ UNWIND_INLINE struct unwind_rule unwind_aarch64_stub(const struct unwind_code *c
     return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
 }
 
-/* Whether a frame without CFI was called from another mapping, and still has the return address in
- * its link register. That is how arm64's vDSO is left, which has no CFI and, mostly, no frame. */
-UNWIND_INLINE bool unwind_aarch64_called_from_outside(uint64_t link, uint64_t start, uint64_t end)
+/* The rule that the instructions around a PC give, or one of UNWIND_RULE_NO_CFI. */
+UNWIND_INLINE struct unwind_rule unwind_stub_rule(const struct unwind_architecture *architecture,
+                                                  const struct unwind_code *code, bool interrupted)
 {
-    return (link & UNWIND_AARCH64_ADDRESS_MASK) - start >= end - start;
+    if (architecture->machine == UNWIND_X86_64)
+        return x86_64_stub_rule(code, interrupted);
+    if (architecture->machine == UNWIND_AARCH64)
+        return arm64_stub_rule(code, interrupted);
+    return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+}
+
+/* Whether a frame without CFI was called from outside the mapping [start, end), and still has the
+ * return address in its link register. That is how arm64's vDSO is left, which has no CFI and,
+ * mostly, no frame. */
+UNWIND_INLINE bool unwind_called_from_outside(const struct unwind_architecture *architecture,
+                                              uint64_t link, uint64_t start, uint64_t end)
+{
+    return architecture->has_link_register &&
+           (link & architecture->address_mask) - start >= end - start;
 }
 
 #endif

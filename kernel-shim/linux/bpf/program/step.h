@@ -27,7 +27,7 @@ struct frame {
 
     /* A piece of the stack. One call that reads many frames costs far less than a call for each. */
     uint64_t window_start, window_size;
-    uint64_t window[WINDOW_BYTES / WORD_SIZE];
+    uint64_t window[WINDOW_BYTES / sizeof(uint64_t)];
 };
 
 UNWIND_INLINE bool read_word(uint64_t address, uint64_t *value)
@@ -68,12 +68,10 @@ UNWIND_INLINE bool fetch(struct frame *frame, unsigned number)
 
 UNWIND_INLINE void enter_caller(struct frame *frame, uint64_t sp)
 {
-    if (!WALK_X86_64)
-        frame->pc &= UNWIND_AARCH64_ADDRESS_MASK;
+    frame->pc &= ARCHITECTURE->address_mask;
     frame->interrupted = false;
     frame->sp_is_lower_bound = false;
-    frame->known &= BIT(SP) | BIT(FP) |
-                    (WALK_X86_64 ? BIT(EXTRA) | UNWIND_X86_64_SCRATCH : UNWIND_AARCH64_SCRATCH);
+    frame->known &= unwind_followed_registers(ARCHITECTURE) | ARCHITECTURE->scratch;
     frame->value[SP] = sp;
 }
 
@@ -113,12 +111,12 @@ __noinline int return_from(struct frame *frame, uint64_t base, uint64_t cfa)
     if (!frame)
         return UNWIND_BAD_CFI;
     bool in_register = frame->rule.kind == UNWIND_RULE_IN_REGISTER;
-    bool may_be_empty = in_register || (!WALK_X86_64 && frame->interrupted);
+    bool may_be_empty = in_register || (ARCHITECTURE->has_link_register && frame->interrupted);
     if (cfa < frame->value[SP] || (cfa == frame->value[SP] && !may_be_empty))
         return UNWIND_NO_PROGRESS;
     restore_registers(frame, frame->rule.base & UNWIND_RULE_SLOTS_FROM_BASE ? base : cfa);
 
-    if (WALK_X86_64 && !in_register) {
+    if (!ARCHITECTURE->has_link_register && !in_register) {
         if (!read_stack(frame, cfa - WORD_SIZE, &frame->pc))
             return UNWIND_STACK_ENDED;
     } else {
@@ -139,7 +137,7 @@ __noinline int leave_frame(struct frame *frame)
     unsigned number =
         rule->kind == UNWIND_RULE_IN_REGISTER ? SP : rule->base & UNWIND_RULE_BASE_MASK;
     uint64_t base, cfa;
-    if (!WALK_X86_64 && number == SP && frame->sp_is_lower_bound) {
+    if (!ARCHITECTURE->record_is_below_cfa && number == SP && frame->sp_is_lower_bound) {
         if (rule->kind != UNWIND_RULE_OFFSET || rule->extra_slot != rule->fp_slot + 1 ||
             !fetch(frame, FP))
             return UNWIND_LOST_REGISTER;
@@ -163,10 +161,15 @@ __noinline int leave_frame(struct frame *frame)
     return return_from(frame, base, cfa);
 }
 
-UNWIND_INLINE void enter_interrupted(struct frame *frame, uint64_t pc)
+/* Takes all registers from `frame->saved`. */
+UNWIND_INLINE void enter_interrupted(struct frame *frame,
+                                     const struct unwind_saved_registers *layout)
 {
-    frame->pc = pc;
-    frame->known = UINT32_MAX >> (UNWIND_REGISTER_COUNT - REGISTER_COUNT);
+#pragma unroll
+    for (unsigned number = 0; number < ARCHITECTURE->register_count; number++)
+        frame->value[number] = frame->saved[layout->general[number]];
+    frame->pc = frame->saved[layout->pc];
+    frame->known = UINT32_MAX >> (UNWIND_REGISTER_COUNT - ARCHITECTURE->register_count);
     frame->in_memory = 0;
     frame->interrupted = true;
     frame->sp_is_lower_bound = false;
@@ -175,13 +178,10 @@ UNWIND_INLINE void enter_interrupted(struct frame *frame, uint64_t pc)
 UNWIND_INLINE int leave_signal_frame(struct frame *frame)
 {
     if (frame->sp_is_lower_bound ||
-        bpf_probe_read_user(frame->saved, (REGISTER_COUNT + 1) * WORD_SIZE,
+        bpf_probe_read_user(frame->saved, (ARCHITECTURE->signal.pc + 1) * WORD_SIZE,
                             (const void *)(frame->value[SP] + frame->rule.offset)))
         return UNWIND_STACK_ENDED;
-#pragma unroll
-    for (unsigned i = 0; i < REGISTER_COUNT; i++)
-        frame->value[signal_frame_register(i)] = frame->saved[i];
-    enter_interrupted(frame, frame->saved[REGISTER_COUNT]);
+    enter_interrupted(frame, &ARCHITECTURE->signal);
     return UNWIND_FRAME;
 }
 
@@ -197,7 +197,7 @@ UNWIND_INLINE int follow_frame_pointer(struct frame *frame)
     frame->pc = frame->saved[1];
     frame->known = BIT(SP) | BIT(FP);
     enter_caller(frame, record + 2 * WORD_SIZE);
-    frame->sp_is_lower_bound = !WALK_X86_64;
+    frame->sp_is_lower_bound = !ARCHITECTURE->record_is_below_cfa;
     frame->used_frame_pointer = true;
     return UNWIND_FRAME;
 }
@@ -206,7 +206,7 @@ UNWIND_INLINE int leave_possible_leaf(struct frame *frame)
 {
     uint64_t recorded;
     if (read_word(frame->value[FP] + WORD_SIZE, &recorded) &&
-        ((recorded ^ frame->value[EXTRA]) & UNWIND_AARCH64_ADDRESS_MASK) == 0)
+        ((recorded ^ frame->value[EXTRA]) & ARCHITECTURE->address_mask) == 0)
         return follow_frame_pointer(frame);
     frame->pc = frame->value[EXTRA];
     enter_caller(frame, frame->value[SP]);
@@ -223,10 +223,8 @@ __noinline int recognise_stub(struct frame *frame)
     struct unwind_code *code = (struct unwind_code *)frame->saved;
     if (bpf_probe_read_user(code, sizeof(*code), (const void *)(frame->pc - UNWIND_CODE_REACH)))
         frame->rule.kind = UNWIND_RULE_COMPLEX; /* the recorder has the file */
-    else if (WALK_X86_64)
-        frame->rule = unwind_x86_64_stub(code, frame->interrupted);
     else
-        frame->rule = unwind_aarch64_stub(code, frame->interrupted);
+        frame->rule = unwind_stub_rule(ARCHITECTURE, code, frame->interrupted);
     return 0;
 }
 
@@ -237,7 +235,7 @@ __noinline int apply_rule(struct frame *frame)
         return UNWIND_BAD_CFI;
     switch (frame->rule.kind) {
     case UNWIND_RULE_CLONE:
-        return frame->value[UNWIND_X86_64_AX] ? leave_frame(frame) : UNWIND_ROOT;
+        return frame->value[ARCHITECTURE->system_call_result] ? leave_frame(frame) : UNWIND_ROOT;
     case UNWIND_RULE_OFFSET:
     case UNWIND_RULE_INDIRECT:
     case UNWIND_RULE_PLT:
@@ -252,7 +250,7 @@ __noinline int apply_rule(struct frame *frame)
     case UNWIND_RULE_NO_CFI:
         return follow_frame_pointer(frame);
     case UNWIND_RULE_MAYBE_LEAF:
-        return WALK_X86_64 ? UNWIND_BAD_CFI : leave_possible_leaf(frame);
+        return ARCHITECTURE->has_link_register ? leave_possible_leaf(frame) : UNWIND_BAD_CFI;
     case UNWIND_RULE_FAIL:
         return frame->rule.offset;
     default:

@@ -15,8 +15,8 @@ enum verdict {
 /* A status beyond those of enum unwind_status. */
 #define NEEDS_RULES 100
 
-#define CACHED_RULES      512
-#define FRAMES_IN_A_HURRY 8
+#define CACHED_RULES       512
+#define FRAMES_IN_ONE_CALL 8
 
 struct cached_rule {
     uint64_t key;
@@ -134,9 +134,9 @@ __noinline int take_frame(struct walk *walk)
     if (has_module) {
         if (frame->rule.kind == UNWIND_RULE_NO_CFI)
             recognise_stub(frame);
-        if (!WALK_X86_64 && frame->rule.kind == UNWIND_RULE_NO_CFI && frame->interrupted &&
-            unwind_aarch64_called_from_outside(frame->value[EXTRA], walk->mapping.start,
-                                               walk->mapping.end))
+        if (frame->rule.kind == UNWIND_RULE_NO_CFI && frame->interrupted &&
+            unwind_called_from_outside(ARCHITECTURE, frame->value[EXTRA], walk->mapping.start,
+                                       walk->mapping.end))
             frame->rule.kind = UNWIND_RULE_MAYBE_LEAF;
     }
 
@@ -170,7 +170,7 @@ UNWIND_INLINE bool take_ordinary_frame(struct walk *walk)
         return false;
 
     uint64_t index = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
-    int64_t return_slot = WALK_X86_64 ? -1 : rule->extra_slot;
+    int64_t return_slot = ARCHITECTURE->has_link_register ? rule->extra_slot : -1;
     if (cfa <= frame->value[SP] || index >= WALK_MAX_FRAMES ||
         return_slot == UNWIND_SLOT_UNCHANGED ||
         !read_stack(frame, cfa + return_slot * WORD_SIZE, &pc))
@@ -180,20 +180,20 @@ UNWIND_INLINE bool take_ordinary_frame(struct walk *walk)
     walk->record.tag_sum += walk->mapping.tag;
     walk->record.rule_hash = walk_hash_rule(walk->record.rule_hash, rule);
     note_slot(frame, FP, cfa, rule->fp_slot);
-    if (WALK_X86_64)
+    if (!ARCHITECTURE->has_link_register)
         note_slot(frame, EXTRA, cfa, rule->extra_slot);
-    frame->pc = WALK_X86_64 ? pc : pc & UNWIND_AARCH64_ADDRESS_MASK;
+    frame->pc = pc & ARCHITECTURE->address_mask;
     frame->value[SP] = cfa;
     return true;
 }
 
 /* Calls are dear in a kernel that defends against speculation, so this makes none for most frames.
- * Returns whether it stopped only because it had taken its share. */
-__noinline int hurry(struct walk *walk)
+ * Returns whether all of the next FRAMES_IN_ONE_CALL frames were ordinary. */
+__noinline int take_ordinary_frames(struct walk *walk)
 {
     if (!walk || walk->frame.interrupted || walk->frame.sp_is_lower_bound)
         return false;
-    for (int i = 0; i < FRAMES_IN_A_HURRY; i++) {
+    for (int i = 0; i < FRAMES_IN_ONE_CALL; i++) {
         if (!take_ordinary_frame(walk))
             return false;
     }
@@ -203,14 +203,14 @@ __noinline int hurry(struct walk *walk)
 static long each_frame(uint32_t index, struct walk **walk)
 {
     (void)index;
-    int status = hurry(*walk) ? UNWIND_FRAME : take_frame(*walk);
+    int status = take_ordinary_frames(*walk) ? UNWIND_FRAME : take_frame(*walk);
     if (status == UNWIND_FRAME)
         return 0;
     (*walk)->status = status;
     return 1;
 }
 
-/* Under the numbers that the recorder's namespace has for them. */
+/* Fills in the process and thread IDs, as the recorder's PID namespace numbers them. */
 UNWIND_INLINE bool identify_thread(struct walk_record *record)
 {
     struct bpf_pidns_info numbers;
@@ -237,10 +237,7 @@ UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *ru
     if (bpf_probe_read_kernel(frame->saved, sizeof(frame->saved),
                               (const void *)bpf_task_pt_regs(bpf_get_current_task_btf())))
         return UNWIND_LOST_REGISTER;
-#pragma unroll
-    for (unsigned number = 0; number < REGISTER_COUNT; number++)
-        frame->value[number] = frame->saved[saved_index(number)];
-    enter_interrupted(frame, frame->saved[SAVED_PC]);
+    enter_interrupted(frame, &at_entry);
     frame->used_frame_pointer = false;
     frame->window_size = 0;
     if (frame->pc == 0 && frame->value[SP] == 0) /* one of the kernel's own threads */
@@ -279,7 +276,7 @@ UNWIND_INLINE bool send_sample(struct walk *walk)
     uint64_t depth = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
     if (depth > WALK_MAX_FRAMES)
         return false;
-    uint64_t size = sizeof(walk->record) + depth * WORD_SIZE;
+    uint64_t size = sizeof(walk->record) + depth * sizeof(*walk->frames);
     uint64_t waiting = bpf_ringbuf_query(&mshot_records, BPF_RB_AVAIL_DATA);
     bool wake = waiting < settings.wake_up_bytes &&
                 waiting + BPF_RINGBUF_HDR_SZ + size >= settings.wake_up_bytes;
@@ -298,7 +295,7 @@ int mshot_walk(struct overflow *overflow)
     *record = (struct walk_record){
         .time_ns = bpf_ktime_get_ns(),
         .period = overflow->period,
-        .pc = overflow->registers[SAVED_PC],
+        .pc = overflow->registers[at_entry.pc],
         .data_address = overflow->data_address,
         .cpu = bpf_get_smp_processor_id(),
         .event = settings.event,
@@ -306,18 +303,20 @@ int mshot_walk(struct overflow *overflow)
     if (!identify_thread(record))
         return KEEP_KERNELS_SAMPLE;
     if ((int64_t)record->pc < 0) {
-        /* The recorder decides about skid into a kernel that is not sampled, and a cut stack. */
-        long size =
-            settings.with_kernel_stack
-                ? bpf_get_stack(overflow, walk->frames, WALK_MAX_KERNEL_FRAMES * WORD_SIZE, 0)
-                : 0;
-        if (size <= 0 || size == WALK_MAX_KERNEL_FRAMES * WORD_SIZE)
+        /* Two cases are left to the recorder: the interrupt arrived late, in a kernel that is not
+         * sampled; or the kernel's stack is longer than our room for it. */
+        long size = settings.with_kernel_stack
+                        ? bpf_get_stack(overflow, walk->frames,
+                                        WALK_MAX_KERNEL_FRAMES * sizeof(*walk->frames), 0)
+                        : 0;
+        if (size <= 0 || size == WALK_MAX_KERNEL_FRAMES * sizeof(*walk->frames))
             return KEEP_KERNELS_SAMPLE;
-        record->kernel_depth = (uint64_t)size / WORD_SIZE;
+        record->kernel_depth = (uint64_t)size / sizeof(*walk->frames);
     }
 
-    /* The recorder could do no better than the first two. With any other failure it might: it has
-     * the whole CFI, and it knows if the process has changed. */
+    /* A stack that is too deep, or that a runtime switched, would be cut in the recorder too, so it
+     * is sent as it is. After any other failure the recorder may do better with the kernel's copy
+     * of the stack: it has the whole CFI, and it knows if the process has changed. */
     int status = walk_user_stack(walk, rules);
     if (status == UNWIND_TOO_DEEP || status == UNWIND_SWITCHED_STACK) {
         record->flags |= WALK_RECORD_TRUNCATED;

@@ -1,5 +1,5 @@
-/* Words for the ways in which a step can end. */
-#include "unwind/freestanding/registers.h"
+/* Words for the ways in which a walk can end. */
+#include "tests/unwind/support/status.h"
 
 const char *unwind_status_text(enum unwind_status status)
 {
