@@ -52,8 +52,15 @@ char *alloc_string(const char *text)
 
 char *alloc_vformat(const char *format, va_list arguments)
 {
-    char *text;
-    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    /* vasprintf() would take libc's own malloc, and not the one that the library puts in its place.
+     */
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    char *text = checked(length < 0 ? NULL : malloc((size_t)length + 1));
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    return text;
 }
 
 char *alloc_format(const char *format, ...)

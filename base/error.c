@@ -29,7 +29,9 @@ struct error *error_usage(const char *format, ...)
 struct error *error_from_errno(int errnum, const char *format, ...)
 {
     AUTO_FREE char *what = ALLOC_FORMATTED(format);
-    struct error *error = error_take(alloc_format("%s: %s", what, strerror(errnum)));
+    /* strerror() allocates to translate, which the library must not do inside a crashed program. */
+    const char *cause = strerrordesc_np(errnum);
+    struct error *error = error_take(alloc_format("%s: %s", what, cause ? cause : "unknown error"));
     error->errnum = errnum;
     return error;
 }

@@ -1,6 +1,8 @@
 /* The options of every command that records, and the request that they make. */
 #include "cli/record/options.h"
 
+#include <string.h>
+
 #include "base/buffer.h"
 #include "base/units.h"
 #include "kernel-shim/linux/events/event.h"
@@ -24,6 +26,8 @@ const struct option_spec record_sampling_specs[] = {
     {'d', "data", OPTION_FLAG, AT(data_addresses), NULL, "record the data address of each sample"},
     {0, "sample-cpu", OPTION_FLAG, AT(cpu_numbers), NULL, "record the CPU of each sample"},
     {0, "via", OPTION_TEXT, AT(via), "ROUTE", "auto (the default), bpf, perf or signal"},
+    {0, "unwinder", OPTION_TEXT, AT(unwinder), "WHO",
+     "rules (the default), or libunwind on the perf route"},
     {0, "ring", OPTION_SIZE, AT(ring), "SIZE", "keep the newest SIZE of samples (default: 256M)"},
     {0, "stack-size", OPTION_SIZE, AT(stack_bytes), "SIZE",
      "how much of a stack the kernel copies (at most 64K)"},
@@ -67,6 +71,15 @@ static struct error *check_options(const struct record_options *options, char *c
     return NULL;
 }
 
+static struct error *parse_unwinder(const char *name, enum unwinder_kind *kind)
+{
+    if (name && strcmp(name, "libunwind") == 0)
+        *kind = UNWINDER_LIBUNWIND;
+    else if (name && strcmp(name, "rules") != 0)
+        return error_usage("--unwinder takes rules or libunwind, not '%s'", name);
+    return NULL;
+}
+
 /* The number of any thread stands for its process. */
 static struct error *list_processes(const struct option_list *words, pid_list *pids)
 {
@@ -102,16 +115,15 @@ struct error *record_request_init(struct route_request *request,
         .cpus = options->cpus,
         .command = command,
         .delayed = options->delay.value > 0,
-        .cache = options->no_cache ? NULL : build_cache_new(),
     };
     if (!request->rate_given)
         request->frequency_hz = ROUTE_DEFAULT_FREQUENCY_HZ;
+    TRY(parse_unwinder(options->unwinder, &request->unwinder));
     return list_processes(&options->pids, &request->pids);
 }
 
 void record_request_deinit(struct route_request *request)
 {
-    build_cache_free(request->cache);
     free((char *)request->events);
     VEC_FREE(&request->pids);
 }

@@ -15,7 +15,10 @@
 #include "cli/record/signals.h"
 #include "cli/record/targets.h"
 #include "cli/support/messages.h"
+#include "formats/elf/cache.h"
+#include "sampler/assembler/assembler.h"
 #include "sampler/live/activity.h"
+#include "sampler/live/target.h"
 
 #define NEVER UINT64_MAX
 
@@ -40,13 +43,14 @@ struct session {
     struct session_signals signals;
     struct targets targets;
     struct activity activity;
-    struct ring_writer *writer;
+    struct live_target machine;
+    struct unwinder *unwinder;
+    struct assembler *assembler;
 
     uint64_t zero_ns;
     uint64_t enable_at, stop_at, check_at, flush_at, tick_at;
     bool told_to_end; /* by a signal, which was passed on */
     bool cut_short;   /* by --duration or record_session_stop() */
-    uint64_t flushed_lost;
     unsigned snapshots;
 };
 
@@ -96,15 +100,23 @@ static struct error *hold_command(struct session *session)
 static struct error *open_ring(struct session *session)
 {
     AUTO_FREE char *target = describe_target(&session->request);
-    struct ring_options options = {
-        .path = session->job->output,
-        .capacity = session->job->options->ring.value,
-        .run = {.route = session->route->class->kind, .command = target},
-        .events = session->route->events,
-        .event_count = session->route->event_count,
+    const struct record_options *given = session->job->options;
+    live_target_init(&session->machine, given->no_cache ? NULL : build_cache_new());
+    session->unwinder = unwinder_new(session->request.unwinder);
+    struct assembler_options options = {
+        .ring = {.path = session->job->output,
+                 .capacity = given->ring.value,
+                 .run = {.route = session->route->class->kind, .command = target},
+                 .events = session->route->events,
+                 .event_count = session->route->event_count},
+        .data_addresses = session->request.data_addresses,
+        .cpu_numbers = session->request.cpu_numbers,
+        .target = &session->machine.target,
+        .unwinder = session->unwinder,
+        .notifier = session->notifier,
     };
-    TRY(ring_writer_open(&options, &session->writer));
-    session->zero_ns = units_now_ns();
+    TRY(assembler_open(&options, &session->assembler));
+    session->zero_ns = assembler_zero_ns(session->assembler);
     return NULL;
 }
 
@@ -131,7 +143,7 @@ static struct error *begin(struct session *session)
     if (route_request_follows_command(&session->request))
         VEC_PUSH(&session->activity.roots, session->targets.command.pid);
 
-    struct route_start start = {session->writer, session->zero_ns, session->targets.command.pid};
+    struct route_start start = {session->assembler, session->targets.command.pid};
     TRY(session->route->class->start(session->route, &start));
     priority_ask_for_prompt_wakeups();
     session->stop_at = NEVER;
@@ -142,29 +154,35 @@ static struct error *begin(struct session *session)
         TRY(launcher_release(&session->targets.command, &session->result->status));
         session->targets.command_runs = true;
     }
-    ring_writer_keep(session->writer);
+    ring_writer_keep(assembler_ring(session->assembler));
     return NULL;
 }
 
-static void update_result(struct session *session)
+static uint64_t lost_samples(const struct session *session)
+{
+    return assembler_books(session->assembler)->losses.samples;
+}
+
+static struct error *update_result(struct session *session)
 {
     struct record_result *result = session->result;
-    result->statistics = ring_writer_statistics(session->writer);
-    result->lost = session->route->lost;
-    result->cpu_ns = session->route->cpu_ns;
     if (route_request_follows_command(&session->request))
-        result->cpu_ns = MAX_OF(result->cpu_ns, session->targets.command_cpu_ns);
-    ring_writer_set_total(session->writer, MSHOT_TOTALS_WALL_NS, result->wall_ns);
-    ring_writer_set_total(session->writer, MSHOT_TOTALS_CPU_NS, result->cpu_ns);
+        TRY(assembler_take(
+            session->assembler,
+            &(struct source_event){SOURCE_CPU_TIME, .cpu_ns = session->targets.command_cpu_ns}));
+    assembler_set_wall_time(session->assembler, result->wall_ns);
+    result->statistics = ring_writer_statistics(assembler_ring(session->assembler));
+    result->lost = lost_samples(session);
+    result->cpu_ns = assembler_books(session->assembler)->cpu_ns;
+    return NULL;
 }
 
 static struct error *flush(struct session *session)
 {
     session->result->wall_ns = now(session);
-    update_result(session);
     session->flush_at = later(session->result->wall_ns, FLUSH_INTERVAL_NS);
-    session->flushed_lost = session->route->lost;
-    return ring_writer_flush(session->writer);
+    TRY(update_result(session));
+    return ring_writer_flush(assembler_ring(session->assembler));
 }
 
 struct draining {
@@ -187,7 +205,7 @@ static struct error *write_snapshot(struct session *session)
     AUTO_FREE char *path = next_snapshot_path(session->job->output, &session->snapshots);
     struct error *error = flush(session);
     if (!error)
-        error = ring_writer_snapshot(session->writer, path, &draining.urgent);
+        error = ring_writer_snapshot(assembler_ring(session->assembler), path, &draining.urgent);
     if (error)
         notify(session->notifier, "no snapshot was written: %s", error->message);
     else
@@ -214,8 +232,8 @@ static struct error *answer_signals(struct session *session)
     bool from_terminal;
     for (int signal; (signal = session_signals_next(&session->signals, &from_terminal));) {
         if (signal == SIGCHLD)
-            TRY(targets_check_command(&session->targets, session->writer, now(session)));
-        else if (signal == SIGUSR2 && session->writer)
+            TRY(targets_check_command(&session->targets, session->assembler));
+        else if (signal == SIGUSR2 && session->assembler)
             TRY(write_snapshot(session));
         else if (signal != SIGUSR2 && signal != SIGPIPE && signal != SIGXFSZ)
             answer_request_to_end(session, signal, from_terminal);
@@ -252,10 +270,10 @@ static struct error *do_what_is_due(struct session *session)
         TRY(enable(session));
     if (time_ns >= session->check_at) {
         session->check_at = time_ns + CHECK_INTERVAL_NS;
-        TRY(targets_check_attached(&session->targets, session->writer, time_ns));
+        TRY(targets_check_attached(&session->targets, session->assembler));
     }
     activity_look(&session->activity, time_ns);
-    if (time_ns >= session->flush_at || session->route->lost != session->flushed_lost)
+    if (time_ns >= session->flush_at || lost_samples(session) != session->result->lost)
         TRY(flush(session));
     return time_ns >= session->tick_at ? tick(session) : NULL;
 }
@@ -294,12 +312,12 @@ static struct error *close_ring(struct session *session)
     struct record_result *result = session->result;
     result->wall_ns = now(session);
     struct error *error = session->route->class->stop(session->route);
-    update_result(session);
+    error_keep_first(&error, update_result(session));
     result->mostly_waited = mostly_waited(session);
     result->ended_in_delay = session->enable_at != NEVER;
     result->loss_hint = session->route->loss_hint;
     result->truncation_hint = session->route->truncation_hint;
-    error_keep_first(&error, ring_writer_close(TAKE(session->writer), &result->statistics));
+    error_keep_first(&error, assembler_close(TAKE(session->assembler), &result->statistics));
     return error;
 }
 
@@ -307,7 +325,7 @@ static struct error *close_ring(struct session *session)
 static bool wait_for_command(struct session *session, uint64_t patience_ns)
 {
     uint64_t until = later(now(session), patience_ns);
-    error_free(targets_check_command(&session->targets, NULL, 0));
+    error_free(targets_check_command(&session->targets, NULL));
     while (session->targets.command_runs && now(session) < until) {
         poll(&(struct pollfd){session->signals.fd, POLLIN, 0}, 1, LONGEST_WAIT_MS);
         error_free(answer_signals(session));
@@ -363,8 +381,10 @@ static void session_deinit(struct session *session)
     activity_deinit(&session->activity);
     if (session->route)
         session->route->class->destroy(session->route);
-    if (session->writer)
-        ring_writer_discard(session->writer);
+    if (session->assembler)
+        assembler_discard(session->assembler);
+    unwinder_free(session->unwinder);
+    build_cache_free(session->machine.cache);
     record_request_deinit(&session->request);
     session_signals_deinit(&session->signals);
     free(session->program);

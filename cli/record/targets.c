@@ -26,11 +26,12 @@ void targets_deinit(struct targets *targets)
     VEC_FREE(&targets->attached);
 }
 
-static struct error *store_exit(struct ring_writer *writer, pid_t pid, const char *name,
-                                int wait_status, uint64_t time_ns)
+static struct error *emit_end(struct assembler *assembler, pid_t pid, const char *name,
+                              int wait_status)
 {
-    struct ring_thread thread = {(uint32_t)pid, (uint32_t)pid, name, name, {0}};
-    return writer ? exit_store(writer, &thread, wait_status, time_ns) : NULL;
+    struct source_event event = {SOURCE_END, units_now_ns(), .task = {pid, .process_name = name},
+                                 .wait_status = wait_status};
+    return assembler ? assembler_take(assembler, &event) : NULL;
 }
 
 static uint64_t nanoseconds(struct timeval time)
@@ -47,8 +48,7 @@ void targets_read_queued_time(struct targets *targets)
         targets->command_queued_ns = strtoull(strchrnul(times, ' '), NULL, 10);
 }
 
-struct error *targets_check_command(struct targets *targets, struct ring_writer *writer,
-                                    uint64_t time_ns)
+struct error *targets_check_command(struct targets *targets, struct assembler *assembler)
 {
     pid_t pid = targets->command.pid;
     siginfo_t ended = {0};
@@ -68,11 +68,10 @@ struct error *targets_check_command(struct targets *targets, struct ring_writer 
     targets->command_status = launcher_exit_status(wait_status);
     targets->command_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
     targets->command_cpu_ns = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
-    return store_exit(writer, pid, name, wait_status, time_ns);
+    return emit_end(assembler, pid, name, wait_status);
 }
 
-struct error *targets_check_attached(struct targets *targets, struct ring_writer *writer,
-                                     uint64_t time_ns)
+struct error *targets_check_attached(struct targets *targets, struct assembler *assembler)
 {
     VEC_FOREACH(process, &targets->attached) {
         if (process->ended || !exit_watch_has_ended(&process->watch))
@@ -80,7 +79,7 @@ struct error *targets_check_attached(struct targets *targets, struct ring_writer
         process->ended = true;
         int wait_status;
         if (exit_watch_status(&process->watch, &wait_status))
-            TRY(store_exit(writer, process->watch.pid, process->name, wait_status, time_ns));
+            TRY(emit_end(assembler, process->watch.pid, process->name, wait_status));
     }
     return NULL;
 }

@@ -24,11 +24,9 @@ struct targets {
 void targets_attach(struct targets *targets, const pid_list *pids);
 void targets_deinit(struct targets *targets);
 
-/* Both note the processes that have ended, and store how if `writer` is not NULL. */
-struct error *targets_check_command(struct targets *targets, struct ring_writer *writer,
-                                    uint64_t time_ns) MUST_USE;
-struct error *targets_check_attached(struct targets *targets, struct ring_writer *writer,
-                                     uint64_t time_ns) MUST_USE;
+/* Both note the processes that have ended, and emit how if `assembler` is not NULL. */
+struct error *targets_check_command(struct targets *targets, struct assembler *assembler) MUST_USE;
+struct error *targets_check_attached(struct targets *targets, struct assembler *assembler) MUST_USE;
 
 /* Never true if there are none, as for the whole machine. */
 bool targets_have_ended(const struct targets *targets);

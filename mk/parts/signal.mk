@@ -18,22 +18,20 @@ $(BUILD)/tidy/sampler/signal/record/preload.c.ok: TIDY_FLAGS += $(LIBRARY_DEFINE
 
 # The library's own files, and the parts from which the linker takes what they need.
 LIBRARY_SOURCES := $(call sources,sampler/library)
-LIBRARY_PARTS   := $(filter-out sampler/signal/record/% $(OTHER_MACHINES),\
-                     $(call sources,base unwind/freestanding formats/elf/freestanding \
+LIBRARY_PARTS   := $(filter-out sampler/signal/record/% %/unwinder.c $(OTHER_MACHINES),\
+                     $(call sources,base unwind/freestanding formats/elf \
                        $(addprefix formats/ring/,freestanding codec write) \
-                       kernel-shim/linux/signal sampler/signal)) \
-                   $(EVENT_PARSER_SOURCES) unwind/hosted/file.c unwind/hosted/go.c \
-                   formats/elf/compression.c formats/elf/go_table.c \
-                   sampler/live/procfs.c sampler/assembler/jit_map.c
+                       kernel-shim/linux/signal $(addprefix sampler/,assembler live signal))) \
+                   $(EVENT_PARSER_SOURCES) unwind/hosted/file.c unwind/hosted/go.c
 library_objects  = $(patsubst %.c,$(BUILD)/obj/pic/%.o,$(1))
 
 # It goes into other people's programs, so it is never built with sanitizers; and always optimised,
-# so that a new thread's routine is reached by a jump that leaves no frame of ours.
+# so that a new thread's routine and libc's dlopen are reached by a jump that leaves no frame of ours.
 $(BUILD)/obj/pic/%.o: SANITIZERS :=
 $(BUILD)/obj/pic/%.o: %.c | $(BUILD)/requirements-met
 	$(call say,CC)
 	$(Q)$(COMPILE) -O2 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -fno-lto \
-		-fno-plt -c $< -o $@
+		-fno-plt -foptimize-sibling-calls -c $< -o $@
 
 $(BUILD)/obj/pic/parts.a: $(call library_objects,$(LIBRARY_PARTS))
 	$(call say,AR)
@@ -56,7 +54,7 @@ $(BUILD)/libmicroshot.so: $(BUILD)/$(LIBRARY_SONAME)
 
 # One object, in which all but the exported names are local and cannot clash with the program's.
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
-$(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out %/exec.c,$(LIBRARY_SOURCES))) \
+$(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out %/exec.c %/dlopen.c,$(LIBRARY_SOURCES))) \
                          $(BUILD)/obj/pic/parts.a sampler/library/exports.map
 	$(call say,AR)
 	$(Q)$(CC) -r -nostdlib -Wl,--force-group-allocation $(LIBRARY_LINKED) \
@@ -96,3 +94,8 @@ guest-programs: $(addprefix $(BUILD)/guest/bin/signal_,habits lives crashes)
 $(BUILD)/guest/bin/signal_%: $(SIGNAL_PROGRAMS)/signal_%.c $(SIGNAL_PROGRAMS)/work.h
 	$(call say,CC)
 	$(Q)$(CC) $(SIGNAL_WORKLOAD_FLAGS) $< $(LDFLAGS) -o $@
+
+TEST_INPUTS += $(BUILD)/workloads/elusive
+$(BUILD)/workloads/elusive: tests/sampler/programs/elusive.c $(SIGNAL_PROGRAMS)/work.h
+	$(call say,CC)
+	$(Q)$(CC) $(SIGNAL_WORKLOAD_FLAGS) $< -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/plugins' -o $@

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "sampler/live/procfs.h"
+#include "base/search.h"
+#include "sampler/assembler/module_code.h"
 
 enum {
     /* A .bss may be split into this many mappings and still be found. */
@@ -13,15 +14,7 @@ enum {
 /* The index of the first mapping that ends above `address`. */
 static size_t first_above(const struct address_space *space, uint64_t address)
 {
-    size_t low = 0, high = space->mappings.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->mappings.items[middle].range.end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return SEARCH_COUNT_UP_TO(&space->mappings, range.end, address);
 }
 
 static bool fits_a_segment(const struct elf_file *file, const struct mapping_report *report,
@@ -141,8 +134,9 @@ bool address_space_map(struct address_space *space, pid_t pid, const struct mapp
 
 struct error *address_space_load(struct address_space *space, pid_t pid, bool with_data)
 {
-    CLEANUP(procfs_maps_deinit) struct procfs_maps maps = {0};
-    TRY(procfs_read_maps(pid, &maps));
+    const struct target *target = space->modules->target;
+    CLEANUP(mapping_list_deinit) struct mapping_list maps = {0};
+    TRY(target->list_mappings ? target->list_mappings(pid, &maps) : NULL);
     /* A zombie shows none, and samples of its last moments may still be waiting. */
     if (!maps.reports.count)
         return NULL;
@@ -181,6 +175,17 @@ struct mapping *address_space_find(const struct address_space *space, uint64_t a
     if (index == space->mappings.count || space->mappings.items[index].range.start > address)
         return NULL;
     return &space->mappings.items[index];
+}
+
+const struct unwind_mapping *address_space_find_code(const struct address_space *space,
+                                                     uint64_t address)
+{
+    struct mapping *mapping = address_space_find(space, address);
+    if (!mapping || !mapping->executable)
+        return NULL;
+    if (!mapping->range.module)
+        mapping->range.module = module_code(mapping->module);
+    return &mapping->range;
 }
 
 /* Most of a .bss is anonymous memory after the last mapping of its file. */

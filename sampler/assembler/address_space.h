@@ -1,4 +1,4 @@
-/* What a process has mapped where, at one moment. Needs neither perf nor libunwind. */
+/* What a process has mapped where, at one moment. */
 #ifndef SAMPLER_ASSEMBLER_ADDRESS_SPACE_H
 #define SAMPLER_ASSEMBLER_ADDRESS_SPACE_H
 
@@ -21,7 +21,7 @@ struct address_space {
 /* The new mapping replaces whatever it overlaps. True if some code now means something else. */
 bool address_space_map(struct address_space *space, pid_t pid, const struct mapping_report *report);
 
-/* Replaces everything with what /proc/PID/maps lists: code, and with `with_data` the rest too.
+/* Replaces everything with what the target lists: code, and with `with_data` the rest too.
  * After an error nothing has changed. */
 struct error *address_space_load(struct address_space *space, pid_t pid, bool with_data) MUST_USE;
 
@@ -33,6 +33,10 @@ void address_space_clear(struct address_space *space);
 
 /* NULL if nothing is known there. Valid until the next change. */
 struct mapping *address_space_find(const struct address_space *space, uint64_t address);
+
+/* The executable mapping that holds `address`, with its module's CFI at hand; or NULL. */
+const struct unwind_mapping *address_space_find_code(const struct address_space *space,
+                                                     uint64_t address);
 
 /* A running address, of code or data, as the ring wants it. Notes that its module was sampled. */
 struct ring_frame address_space_frame(const struct address_space *space, uint64_t address);

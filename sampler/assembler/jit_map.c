@@ -2,10 +2,8 @@
 #include "sampler/assembler/jit_map.h"
 
 #include <ctype.h>
-#include <search.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -13,50 +11,33 @@
 #include "base/map.h"
 #include "base/units.h"
 #include "formats/ring/freestanding/layout.h"
-#include "sampler/live/procfs.h"
+#include "sampler/assembler/function_tree.h"
 
 enum {
     CHUNK_BYTES = 64 << 10, /* also the longest line */
     MAX_UNNAMED = 1 << 18,
-    STAT_START_TIME = 22,
-    CLOCK_SLACK_SECONDS = 2,
 };
 
 #define REREAD_INTERVAL_NS (10 * NS_PER_MS)
 
 struct jit_map {
     struct ring_module module;
-    char *paths[2]; /* through the process's root while it lives, then in ours */
-    uid_t owner;
-    time_t started;
+    struct jit_map_place place;
 
     int fd;
     off_t offset;
     uint64_t next_read_ns;
     bool in_long_line;
 
-    void *functions;    /* a tsearch() tree of disjoint struct ring_symbol */
+    struct function_tree functions;
     struct map unnamed; /* the addresses that were stored without a name */
 };
 
-static time_t process_start_time(pid_t pid)
-{
-    uint64_t ticks;
-    struct timespec uptime;
-    if (!procfs_stat_field(pid, STAT_START_TIME, &ticks))
-        return time(NULL);
-    clock_gettime(CLOCK_BOOTTIME, &uptime);
-    return time(NULL) - uptime.tv_sec + (time_t)ticks / sysconf(_SC_CLK_TCK);
-}
-
-struct jit_map *jit_map_new(pid_t pid)
+struct jit_map *jit_map_new(const struct target *target, pid_t pid)
 {
     struct jit_map *map = ALLOC(struct jit_map);
-    long own_pid = procfs_status_number(pid, "NSpid"), owner = procfs_status_number(pid, "Uid");
-    map->paths[0] = alloc_format("/proc/%d/root/tmp/perf-%ld.map", pid, own_pid);
-    map->paths[1] = alloc_format("/tmp/perf-%d.map", pid);
-    map->owner = owner < 0 ? geteuid() : (uid_t)owner;
-    map->started = process_start_time(pid) - CLOCK_SLACK_SECONDS;
+    if (target->find_jit_map)
+        target->find_jit_map(pid, &map->place);
     map->fd = -1;
     map->module.description.path = alloc_format("[jit-%d]", pid);
     map->module.description.kind = MSHOT_MODULE_JIT;
@@ -66,28 +47,14 @@ struct jit_map *jit_map_new(pid_t pid)
 /* Anyone may write to /tmp, and an earlier process of this number may have left its file there. */
 static void open_file(struct jit_map *map)
 {
-    for (size_t i = 0; i < COUNT_OF(map->paths) && map->fd < 0; i++) {
+    for (size_t i = 0; i < COUNT_OF(map->place.paths) && map->place.paths[i] && map->fd < 0; i++) {
         AUTO_CLOSE int fd = -1;
         struct stat status;
-        error_free(file_open_regular(map->paths[i], &fd));
-        if (fd >= 0 && fstat(fd, &status) == 0 && status.st_mtime >= map->started &&
-            (status.st_uid == map->owner || status.st_uid == 0))
+        error_free(file_open_regular(map->place.paths[i], &fd));
+        if (fd >= 0 && fstat(fd, &status) == 0 && status.st_mtime >= map->place.not_before &&
+            (status.st_uid == map->place.owner || status.st_uid == 0))
             map->fd = TAKE_FD(fd);
     }
-}
-
-/* Functions that overlap compare as equal. */
-static int compare_functions(const void *left, const void *right)
-{
-    const struct ring_symbol *a = left, *b = right;
-    return (a->start >= b->start + b->size) - (a->start + a->size <= b->start);
-}
-
-static struct ring_symbol *find_overlap(const struct jit_map *map, uint64_t start, uint64_t size)
-{
-    struct ring_symbol wanted = {.start = start, .size = size};
-    struct ring_symbol **found = tfind(&wanted, &map->functions, compare_functions);
-    return found ? *found : NULL;
 }
 
 static void add_line(struct jit_map *map, char *line)
@@ -102,17 +69,8 @@ static void add_line(struct jit_map *map, char *line)
     size_t length = strnlen(name, MSHOT_MAX_NAME_BYTES);
     while (length && isspace((unsigned char)name[length - 1]))
         length--;
-    if (!length)
-        return;
-
-    for (struct ring_symbol *old; (old = find_overlap(map, start, size));) {
-        tdelete(old, &map->functions, compare_functions);
-        free(old);
-    }
-    struct ring_symbol *function = alloc_zeroed(1, sizeof *function + length + 1);
-    *function = (struct ring_symbol){memcpy(function + 1, name, length), start, size, {0}};
-    if (!tsearch(function, &map->functions, compare_functions))
-        free(function);
+    if (length)
+        function_tree_put(&map->functions, start, size, name, length);
 }
 
 /* A line without its end is still being written, unless the file is `complete`. */
@@ -149,7 +107,7 @@ struct ring_frame jit_map_frame(struct jit_map *map, uint64_t address, uint64_t 
         read_new_lines(map, false);
         map->next_read_ns = time_ns + REREAD_INTERVAL_NS;
     }
-    struct ring_symbol *function = find_overlap(map, address, 1);
+    struct ring_symbol *function = function_tree_find(&map->functions, address);
     if (!function && map->unnamed.count < MAX_UNNAMED)
         map_insert(&map->unnamed, address);
     return (struct ring_frame){&map->module, function, address};
@@ -164,7 +122,7 @@ static struct error *store_late_names(struct jit_map *map, struct ring_writer *w
 
     CLEANUP(map_deinit) struct map stored = {0};
     for (struct map_entry *entry = NULL; (entry = map_next(&map->unnamed, entry));) {
-        const struct ring_symbol *function = find_overlap(map, entry->key, 1);
+        const struct ring_symbol *function = function_tree_find(&map->functions, entry->key);
         if (function && !map_insert(&stored, function->start)->value++)
             TRY(ring_writer_add_symbol(writer, &map->module, function));
     }
@@ -174,11 +132,11 @@ static struct error *store_late_names(struct jit_map *map, struct ring_writer *w
 struct error *jit_map_finish(struct jit_map *map, struct ring_writer *writer)
 {
     struct error *error = writer && map->unnamed.count ? store_late_names(map, writer) : NULL;
-    tdestroy(map->functions, free);
+    function_tree_deinit(&map->functions);
     map_deinit(&map->unnamed);
     cleanup_close(&map->fd);
-    for (size_t i = 0; i < COUNT_OF(map->paths); i++)
-        free(map->paths[i]);
+    for (size_t i = 0; i < COUNT_OF(map->place.paths); i++)
+        free(map->place.paths[i]);
     free((char *)map->module.description.path);
     free(map);
     return error;

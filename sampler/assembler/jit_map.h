@@ -3,13 +3,12 @@
 #ifndef SAMPLER_ASSEMBLER_JIT_MAP_H
 #define SAMPLER_ASSEMBLER_JIT_MAP_H
 
-#include <sys/types.h>
-
 #include "formats/ring/writer.h"
+#include "sampler/assembler/target.h"
 
 struct jit_map;
 
-struct jit_map *jit_map_new(pid_t pid);
+struct jit_map *jit_map_new(const struct target *target, pid_t pid);
 
 /* The frame has a symbol if the file names the address by now. Valid until a call with another
  * `time_ns`, which is that of the sample. */

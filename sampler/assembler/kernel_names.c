@@ -1,14 +1,15 @@
 /* The names of the running kernel's functions. */
 #include "sampler/assembler/kernel_names.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/cleanup.h"
 #include "base/map.h"
+#include "base/search.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/vec.h"
 
 enum {
@@ -87,7 +88,7 @@ static int compare_symbols(const void *left, const void *right)
 static void *read_symbols(void *argument)
 {
     struct kernel_names *names = argument;
-    AUTO_FCLOSE FILE *file = fopen(names->path, "re");
+    AUTO_FCLOSE FILE *file = names->path ? fopen(names->path, "re") : NULL;
     AUTO_FREE char *line = NULL;
     for (size_t room = 0; file && getline(&line, &room, file) > 0;)
         add_line(names, line);
@@ -118,22 +119,15 @@ static uint64_t symbol_end(const struct kernel_names *names, size_t index)
 
 static struct ring_frame look_up(struct kernel_names *names, uint64_t address)
 {
-    size_t low = 0, high = names->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (names->symbols.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct kernel_symbol *symbol = low ? &names->symbols.items[low - 1] : NULL;
-    if (!symbol || !symbol->name || address >= symbol_end(names, low - 1))
+    size_t count = SEARCH_COUNT_UP_TO(&names->symbols, start, address);
+    const struct kernel_symbol *symbol = count ? &names->symbols.items[count - 1] : NULL;
+    if (!symbol || !symbol->name || address >= symbol_end(names, count - 1))
         return (struct ring_frame){&names->kernel, NULL, address};
 
     struct map_entry *used = map_insert(&names->used, symbol->start);
     if (!used->pointer) {
         struct ring_symbol made = {
-            symbol->name, symbol->start, symbol_end(names, low - 1) - symbol->start, {0}};
+            symbol->name, symbol->start, symbol_end(names, count - 1) - symbol->start, {0}};
         used->pointer = memcpy(arena_alloc(&names->arena, sizeof made), &made, sizeof made);
     }
     return (struct ring_frame){names->modules.items[symbol->module], used->pointer, address};
@@ -143,7 +137,9 @@ struct ring_frame kernel_names_frame(struct kernel_names *names, uint64_t addres
 {
     if (names->state == NOT_BEGUN) {
         names->state = READING;
-        if (pthread_create(&names->reader, NULL, read_symbols, names) != 0) {
+        struct error *error = thread_start(&names->reader, read_symbols, names);
+        if (error) {
+            error_free(error);
             read_symbols(names);
             names->state = READY;
         }

@@ -5,11 +5,10 @@
 
 #include "formats/ring/writer.h"
 
-#define KERNEL_SYMBOLS_PATH "/proc/kallsyms"
-
 struct kernel_names;
 
-/* The file is read when the first frame is asked for. `path` must outlive the result. */
+/* The file is read when the first frame is asked for. `path` must outlive the result, and may
+ * be NULL. */
 struct kernel_names *kernel_names_new(const char *path);
 
 /* Has no symbol while the file is being read, or if it names nothing there. */

@@ -7,22 +7,11 @@
 #include "base/cleanup.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "sampler/live/locate.h"
 
 enum {
     /* A build runs the same few programs again and again, and finds their rules still warm. */
     MAX_UNUSED_MODULES = 128
 };
-
-static const char deleted_suffix[] = " (deleted)";
-
-static char *path_without_suffix(const char *path)
-{
-    size_t length = strlen(path);
-    if (text_ends_with(path, deleted_suffix))
-        length -= strlen(deleted_suffix);
-    return alloc_copy(path, length);
-}
 
 /* The kernel gives shared and huge anonymous memory the name of a file. */
 static bool is_file(const struct mapping_report *report)
@@ -32,6 +21,14 @@ static bool is_file(const struct mapping_report *report)
         if (text_starts_with(report->path, anonymous[i]))
             return false;
     return report->path[0] == '/';
+}
+
+char *mapping_file_path(const struct mapping_report *report)
+{
+    static const char suffix[] = " (deleted)";
+    size_t length =
+        strlen(report->path) - (text_ends_with(report->path, suffix) ? strlen(suffix) : 0);
+    return is_file(report) ? alloc_copy(report->path, length) : NULL;
 }
 
 static struct module *module_new(const char *path, enum mshot_module_kind kind)
@@ -85,29 +82,30 @@ static struct module *find_named(struct module_table *table, const char *name,
     return module;
 }
 
-static void adopt_file(struct module *module, struct elf_file *file, bool is_original)
+static void adopt_file(struct module *module, struct elf_file *file, enum file_location location)
 {
     struct module_description *description = &module->ring.description;
     module->file = file;
-    module->wants_caching = is_original;
+    module->holds_inode = location == FILE_FOUND;
+    module->to_be_kept = location != FILE_IN_MEMORY;
     description->build_id = file->build_id;
-    if (!file->build_id.size && is_original) {
+    if (!file->build_id.size && location == FILE_FOUND) {
         description->file_bytes = file->file_bytes;
         description->file_mtime_ns = file->mtime_ns;
     }
 }
 
-static struct module *find_memory(struct module_table *table, const struct mapping_report *report)
+static struct module *find_memory(struct module_table *table, pid_t pid,
+                                  const struct mapping_report *report)
 {
     const char *name = report->path;
     /* A 32-bit process has another vDSO than ours. */
     if (strcmp(name, "[vdso]") == 0 && report->start > UINT32_MAX) {
         struct module *module = find_named(table, name, MSHOT_MODULE_VDSO, 0);
         struct elf_file *file = NULL;
-        if (!module->file)
-            error_free(elf_file_open_vdso(&file));
-        if (file)
-            adopt_file(module, file, true);
+        if (!module->file &&
+            target_open_file(table->target, pid, report, name, &file) == FILE_FOUND)
+            adopt_file(module, file, FILE_FOUND);
         return module;
     }
     bool kernels = name[0] == '[' && !text_starts_with(name, "[anon");
@@ -116,24 +114,28 @@ static struct module *find_memory(struct module_table *table, const struct mappi
     return find_named(table, kernels ? name : "[anon]", MSHOT_MODULE_MEMORY, 0);
 }
 
+/* While a module holds its file open, no other file can take the inode. If it has only a copy, just
+ * the generation shows that the inode is still that file's. */
 static bool is_current(const struct module *module, const struct mapping_report *report)
 {
-    return !elf_file_changed(module->file) &&
-           (!report->build_id || build_id_equal(report->build_id, &module->file->build_id));
+    if (elf_file_changed(module->file))
+        return false;
+    if (module->generation && report->generation)
+        return module->generation == report->generation;
+    return module->holds_inode || !report->executable;
 }
 
 static struct module *find_file(struct module_table *table, pid_t pid,
                                 const struct mapping_report *report)
 {
-    /* While a module holds its file open, no other file can take the inode. */
     uint64_t key = hash_u64(hash_u64(report->device) ^ report->inode);
     struct module *module = map_pointer(&table->modules, key);
     if (module && is_current(module, report))
         return module;
 
-    AUTO_FREE char *path = path_without_suffix(report->path);
+    AUTO_FREE char *path = mapping_file_path(report);
     struct elf_file *file;
-    enum file_location location = locate_mapped_file(pid, report, path, &file);
+    enum file_location location = target_open_file(table->target, pid, report, path, &file);
     if (!file && !report->executable)
         return find_named(table, path, MSHOT_MODULE_MEMORY, MSHOT_MODULE_FILE_OFFSETS);
     if (!file && (location == FILE_NOT_ELF || text_starts_with(path, "/memfd:")))
@@ -143,7 +145,8 @@ static struct module *find_file(struct module_table *table, pid_t pid,
 
     bool library = file->type == ET_DYN && strstr(text_base_name(path), ".so");
     module = module_new(path, library ? MSHOT_MODULE_LIBRARY : MSHOT_MODULE_PROGRAM);
-    adopt_file(module, file, location == FILE_FOUND);
+    module->generation = report->generation;
+    adopt_file(module, file, location);
     return list(table, key, module);
 }
 
@@ -151,7 +154,7 @@ struct module *module_table_acquire(struct module_table *table, pid_t pid,
                                     const struct mapping_report *report)
 {
     struct module *module =
-        is_file(report) ? find_file(table, pid, report) : find_memory(table, report);
+        is_file(report) ? find_file(table, pid, report) : find_memory(table, pid, report);
     if (!module->references++)
         table->unused--;
     return module;
@@ -184,10 +187,9 @@ void module_table_release(struct module_table *table, struct module *module)
 
 void module_table_note_sample(struct module_table *table, struct module *module)
 {
-    if (!module->wants_caching)
-        return;
-    module->wants_caching = false;
-    build_cache_store(table->cache, module->file, module->ring.description.path);
+    if (module->to_be_kept && table->target->keep_file)
+        table->target->keep_file(table->target, module->file, module->ring.description.path);
+    module->to_be_kept = false;
 }
 
 void module_table_deinit(struct module_table *table)

@@ -19,19 +19,28 @@ static void set_name(char name[THREAD_NAME_BYTES], const char *text)
 
 static void expire(struct process_table *table, struct process *process)
 {
-    if (table->on_expiry)
-        table->on_expiry(table, process);
+    if (table->observer)
+        table->observer->code_expired(table->observer, process->pid);
+}
+
+static void announce_code(struct process_table *table, const struct process *process)
+{
+    if (table->observer)
+        table->observer->code_added(table->observer, process->pid);
+}
+
+static bool ask_name(const struct process *process, pid_t tid, char name[THREAD_NAME_BYTES])
+{
+    const struct target *target = process->space.modules->target;
+    return target->thread_name && target->thread_name(process->pid, tid, name);
 }
 
 static void forget_image(struct process_table *table, struct process *process)
 {
     expire(table, process);
     address_space_clear(&process->space);
-    struct error *error = process->jit ? jit_map_finish(TAKE(process->jit), table->writer) : NULL;
-    if (table->error)
-        error_free(error);
-    else
-        table->error = error;
+    if (process->jit)
+        error_keep_first(&table->error, jit_map_finish(TAKE(process->jit), table->writer));
 }
 
 static void forget_threads(struct process *process)
@@ -84,24 +93,22 @@ static struct thread *find_thread(const struct process_table *table, pid_t pid, 
 static struct thread *load_thread(struct process *process, pid_t tid)
 {
     char name[THREAD_NAME_BYTES];
-    return add_thread(process, tid,
-                      procfs_thread_name(process->pid, tid, name) ? name : process->name);
+    return add_thread(process, tid, ask_name(process, tid, name) ? name : process->name);
 }
 
 /* The process is in the table even after an error. */
 static struct error *load_process(struct process_table *table, pid_t pid, struct process **process)
 {
-    char name[THREAD_NAME_BYTES];
-    if (!procfs_thread_name(pid, pid, name))
-        set_name(name, pid == 0 ? "swapper" : "[unknown]");
-    *process = add_process(table, pid, name);
+    *process = add_process(table, pid, pid == 0 ? "swapper" : "[unknown]");
+    ask_name(*process, pid, (*process)->name);
     return address_space_load(&(*process)->space, pid, table->with_data);
 }
 
 struct error *process_table_load(struct process_table *table, pid_t pid)
 {
     AUTO_VEC pid_list tids = {0};
-    TRY(procfs_list_threads(pid, &tids));
+    const struct target *target = table->modules->target;
+    TRY(target->list_threads ? target->list_threads(pid, &tids) : NULL);
     struct process *process;
     struct error *error = load_process(table, pid, &process);
     VEC_FOREACH(tid, &tids)
@@ -109,18 +116,20 @@ struct error *process_table_load(struct process_table *table, pid_t pid)
     return error;
 }
 
-void process_table_reload(struct process_table *table)
+void process_table_reload(struct process_table *table, uint64_t time_ns)
 {
     for (struct map_entry *entry = NULL; (entry = map_next(&table->processes, entry));) {
         struct process *process = entry->pointer;
+        if (process->is_unfollowed || !table->modules->target->list_mappings)
+            continue;
         char name[THREAD_NAME_BYTES];
         expire(table, process);
         error_free(address_space_load(&process->space, process->pid, table->with_data));
         for (struct map_entry *at = NULL; (at = map_next(&process->threads, at));) {
-            if (procfs_thread_name(process->pid, (pid_t)at->key, name))
+            if (ask_name(process, (pid_t)at->key, name))
                 process_table_rename(table, process->pid, (pid_t)at->key, name);
             else if (process->pid)
-                process_table_exit(table, process->pid, (pid_t)at->key, units_now_ns());
+                process_table_exit(table, process->pid, (pid_t)at->key, time_ns);
         }
     }
 }
@@ -134,6 +143,12 @@ struct thread *process_table_thread(struct process_table *table, pid_t pid, pid_
     return thread ? thread : load_thread(process, tid);
 }
 
+struct process *process_table_process(struct process_table *table, pid_t pid)
+{
+    struct process *process = map_pointer(&table->processes, (uint64_t)pid);
+    return process ? process : process_table_thread(table, pid, pid)->process;
+}
+
 void process_table_fork(struct process_table *table, pid_t pid, pid_t tid, pid_t parent_pid,
                         pid_t parent_tid)
 {
@@ -142,6 +157,7 @@ void process_table_fork(struct process_table *table, pid_t pid, pid_t tid, pid_t
     if (pid != parent_pid) {
         process = add_process(table, pid, parent->name);
         address_space_copy(&process->space, &parent->process->space);
+        announce_code(table, process);
     }
     add_thread(process, tid, parent->name);
 }
@@ -154,26 +170,76 @@ void process_table_exec(struct process_table *table, pid_t pid, const char *name
     add_thread(process, pid, name);
 }
 
-void process_table_rename(struct process_table *table, pid_t pid, pid_t tid, const char *name)
+/* The ring defines a thread again once either of its names has changed. */
+static void rename_thread(struct thread *thread, const char *name)
 {
-    struct thread *thread = process_table_thread(table, pid, tid);
-    struct process *process = thread->process;
+    if (strcmp(thread->name, name) == 0)
+        return;
     set_name(thread->name, name);
     thread->ring.slot = (struct ring_slot){0};
-    if (tid != pid || strcmp(process->name, thread->name) == 0)
+}
+
+static void rename_process(struct process *process, const char *name)
+{
+    if (strcmp(process->name, name) == 0)
         return;
     set_name(process->name, name);
     for (struct map_entry *entry = NULL; (entry = map_next(&process->threads, entry));)
         ((struct thread *)entry->pointer)->ring.slot = (struct ring_slot){0};
 }
 
-void process_table_map(struct process_table *table, pid_t pid, const struct mapping_report *report)
+void process_table_rename(struct process_table *table, pid_t pid, pid_t tid, const char *name)
+{
+    struct thread *thread = process_table_thread(table, pid, tid);
+    rename_thread(thread, name);
+    if (tid == pid)
+        rename_process(thread->process, name);
+}
+
+struct thread *process_table_named_thread(struct process_table *table, pid_t pid, pid_t tid,
+                                          const char *name, const char *process_name)
 {
     struct process *process = map_pointer(&table->processes, (uint64_t)pid);
-    if (!process)
-        process = process_table_thread(table, pid, pid)->process;
+    if (!process) {
+        /* The first thread keeps the process in the table while other threads come and go. */
+        process = add_process(table, pid, process_name);
+        add_thread(process, pid, process_name);
+    }
+    process->is_unfollowed = true;
+    rename_process(process, process_name);
+    struct thread *thread = map_pointer(&process->threads, (uint64_t)tid);
+    if (!thread)
+        thread = add_thread(process, tid, name);
+    rename_thread(thread, name);
+    thread->was_seen = true;
+    thread->exit_ns = 0;
+    return thread;
+}
+
+void process_table_find_ended(struct process_table *table, uint64_t time_ns)
+{
+    bool (*is_alive)(pid_t) = table->modules->target->is_alive;
+    for (struct map_entry *entry = NULL;
+         is_alive && (entry = map_next(&table->processes, entry));) {
+        struct process *process = entry->pointer;
+        if (!process->is_unfollowed)
+            continue;
+        for (struct map_entry *at = NULL; (at = map_next(&process->threads, at));) {
+            struct thread *thread = at->pointer;
+            if (!thread->was_seen && !(is_alive(process->pid) && is_alive((pid_t)at->key)))
+                process_table_exit(table, process->pid, (pid_t)at->key, time_ns);
+            thread->was_seen = false;
+        }
+    }
+}
+
+void process_table_map(struct process_table *table, pid_t pid, const struct mapping_report *report)
+{
+    struct process *process = process_table_process(table, pid);
     if (address_space_map(&process->space, pid, report))
         expire(table, process);
+    if (report->executable)
+        announce_code(table, process);
 }
 
 void process_table_exit(struct process_table *table, pid_t pid, pid_t tid, uint64_t time_ns)
@@ -210,20 +276,20 @@ void process_table_forget_exited(struct process_table *table, uint64_t time_ns)
     }
 }
 
-struct ring_frame process_mapping_frame(struct process *process, const struct mapping *mapping,
-                                        uint64_t address, uint64_t time_ns)
+struct ring_frame process_generated_frame(struct process *process, uint64_t address,
+                                          uint64_t time_ns)
 {
-    if (!mapping || mapping->module->ring.description.kind != MSHOT_MODULE_JIT)
-        return mapping_frame(&process->space, mapping, address);
     if (!process->jit)
-        process->jit = jit_map_new(process->pid);
+        process->jit = jit_map_new(process->space.modules->target, process->pid);
     return jit_map_frame(process->jit, address, time_ns);
 }
 
-struct ring_frame process_code_frame(struct process *process, uint64_t address, uint64_t time_ns)
+struct ring_frame process_code_frame(struct process *process, const struct mapping *mapping,
+                                     uint64_t address, uint64_t time_ns)
 {
-    return process_mapping_frame(process, address_space_find(&process->space, address), address,
-                                 time_ns);
+    if (mapping && mapping->module->ring.description.kind == MSHOT_MODULE_JIT)
+        return process_generated_frame(process, address, time_ns);
+    return mapping_frame(&process->space, mapping, address);
 }
 
 struct error *process_table_finish(struct process_table *table)

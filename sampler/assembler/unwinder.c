@@ -1,71 +1,73 @@
-/* Walks the copy of a stack, with the mappings that its process had when it was taken. */
+/* Walks the copy of a stack, by our rules or by libunwind. */
 #include "sampler/assembler/unwinder.h"
 
 #include "base/alloc.h"
 #include "kernel-shim/linux/perf/registers.h"
-#include "sampler/assembler/module_code.h"
+#include "unwind/hosted/libunwind.h"
 
-const struct unwind_mapping *unwinder_find_code(const struct address_space *space, uint64_t address)
-{
-    struct mapping *mapping = address_space_find(space, address);
-    if (!mapping || !mapping->executable)
-        return NULL;
-    if (!mapping->range.module)
-        mapping->range.module = module_code(mapping->module);
-    return &mapping->range;
-}
+struct copy_unwinder {
+    struct unwinder unwinder;
+    __typeof__(unwind_walk) *walk_stack;
+    struct unwind_space walked;
+    const struct address_space *space;
+    struct unwind_cache cache;
+};
 
 static const struct unwind_mapping *find_mapping(struct unwind_space *walked, uint64_t address)
 {
-    return unwinder_find_code(CONTAINER_OF(walked, struct unwinder, walked)->space, address);
+    return address_space_find_code(CONTAINER_OF(walked, struct copy_unwinder, walked)->space,
+                                   address);
 }
 
-void unwinder_init(struct unwinder *unwinder, size_t capacity)
+static struct unwind_result walk_from(struct copy_unwinder *self, const struct stack_copy *copy,
+                                      uint64_t pc, struct unwind_frame *frames, size_t capacity)
 {
-    unwinder->walked = (struct unwind_space){
-        .machine = perf_registers.machine,
-        .cache = &unwinder->cache,
-        .find_mapping = find_mapping,
-    };
-    unwind_cache_init(&unwinder->cache, alloc_zeroed(1, UNWIND_CACHE_DEFAULT_BYTES),
-                      UNWIND_CACHE_DEFAULT_BYTES);
-    unwinder->frames = alloc_zeroed(capacity, sizeof *unwinder->frames);
-    unwinder->capacity = capacity;
-}
-
-void unwinder_deinit(struct unwinder *unwinder)
-{
-    free(unwinder->cache.entries);
-    free(unwinder->frames);
-}
-
-static struct unwind_result walk_from(struct unwinder *unwinder, const struct perf_sample *sample,
-                                      uint64_t pc)
-{
-    struct unwind_registers registers = sample->registers;
+    struct unwind_registers registers = *copy->registers;
     registers.pc = pc;
-    return unwind_walk(&unwinder->walked, &registers, &sample->stack, unwinder->frames,
-                       unwinder->capacity);
+    return self->walk_stack(&self->walked, &registers, &copy->memory, frames, capacity);
 }
 
-struct unwind_result unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
-                                   const struct perf_sample *sample)
+static struct unwind_result walk(struct unwinder *unwinder, const struct address_space *space,
+                                 const struct stack_copy *copy, struct unwind_frame *frames,
+                                 size_t capacity)
 {
-    unwinder->space = space;
-    uint64_t pc = sample->registers.pc;
-    if (sample->abi == PERF_SAMPLE_REGS_ABI_NONE)
-        return (struct unwind_result){.end = UNWIND_ROOT};
-    if (sample->abi != PERF_SAMPLE_REGS_ABI_64) {
-        unwinder->frames[0] = (struct unwind_frame){pc, unwinder_find_code(space, pc)};
+    struct copy_unwinder *self = CONTAINER_OF(unwinder, struct copy_unwinder, unwinder);
+    self->space = space;
+    uint64_t pc = copy->registers->pc;
+    if (copy->is_32_bit) {
+        frames[0] = (struct unwind_frame){pc, address_space_find_code(space, pc)};
         return (struct unwind_result){.depth = 1, .end = UNWIND_NO_CFI};
     }
     /* With a precise event, the other registers are those of the interrupt on most kernels and
      * CPUs, and those of the precise PC on some. The wrong pair does not lead to a root. */
-    if (sample->interrupt_pc && sample->interrupt_pc != pc) {
-        struct unwind_result result = walk_from(unwinder, sample, sample->interrupt_pc);
-        if (result.end == UNWIND_ROOT ||
-            (result.end == UNWIND_STACK_ENDED && sample->stack_filled_copy))
+    if (copy->interrupt_pc && copy->interrupt_pc != pc) {
+        struct unwind_result result = walk_from(self, copy, copy->interrupt_pc, frames, capacity);
+        if (result.end == UNWIND_ROOT || (result.end == UNWIND_STACK_ENDED && copy->was_cut))
             return result;
     }
-    return walk_from(unwinder, sample, pc);
+    return walk_from(self, copy, pc, frames, capacity);
+}
+
+struct unwinder *unwinder_new(enum unwinder_kind kind)
+{
+    struct copy_unwinder *self = ALLOC(struct copy_unwinder);
+    self->unwinder.walk = walk;
+    self->walk_stack = kind == UNWINDER_LIBUNWIND ? unwind_walk_with_libunwind : unwind_walk;
+    self->walked = (struct unwind_space){
+        .machine = perf_registers.machine,
+        .cache = &self->cache,
+        .find_mapping = find_mapping,
+    };
+    unwind_cache_init(&self->cache, alloc_zeroed(1, UNWIND_CACHE_DEFAULT_BYTES),
+                      UNWIND_CACHE_DEFAULT_BYTES);
+    return &self->unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    struct copy_unwinder *self = CONTAINER_OF(unwinder, struct copy_unwinder, unwinder);
+    free(self->cache.entries);
+    free(self);
 }

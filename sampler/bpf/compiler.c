@@ -2,12 +2,12 @@
 #include "sampler/bpf/compiler.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/thread.h"
 #include "base/vec.h"
 
 struct table_compiler {
@@ -64,17 +64,6 @@ static void *compile_modules(void *argument)
     return NULL;
 }
 
-/* Signals are for the thread that waits for them. */
-static int start_thread(struct table_compiler *compiler)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int errnum = pthread_create(&compiler->thread, NULL, compile_modules, compiler);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return errnum;
-}
-
 struct error *table_compiler_new(size_t max_words, struct table_compiler **result)
 {
     struct table_compiler *compiler = ALLOC(struct table_compiler);
@@ -84,15 +73,16 @@ struct error *table_compiler_new(size_t max_words, struct table_compiler **resul
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    int errnum = compiler->event_fd < 0 ? errno : start_thread(compiler);
-    if (!errnum) {
+    struct error *error = compiler->event_fd < 0
+                              ? error_from_errno(errno, "cannot make an eventfd")
+                              : thread_start(&compiler->thread, compile_modules, compiler);
+    if (!error) {
         *result = compiler;
         return NULL;
     }
-    if (compiler->event_fd >= 0)
-        close(compiler->event_fd);
+    cleanup_close(&compiler->event_fd);
     free(compiler);
-    return error_from_errno(errnum, "cannot start the thread that compiles unwinding rules");
+    return error_wrap(error, "cannot compile unwinding rules");
 }
 
 int table_compiler_fd(const struct table_compiler *compiler)

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "kernel-shim/linux/perf/registers.h"
 #include "sampler/assembler/module_code.h"
-#include "sampler/assembler/unwinder.h"
+#include "unwind/freestanding/rules/compile.h"
 
 /* A small program gets all its rules before its first sample. One with hundreds of libraries runs
  * few of them, so there each waits for a miss; so does a module that takes long to compile. */
@@ -23,7 +23,8 @@
 
 #define MAX_PROCESS_MAPPINGS ((size_t)1 << WALK_PROCESS_MAPPING_BITS)
 
-uint32_t rule_publisher_tag(const struct unwind_mapping *mapping)
+/* What the BPF program adds up for a frame in this mapping. */
+static uint32_t tag_of(const struct unwind_mapping *mapping)
 {
     return (uint32_t)hash_u64(mapping->module ? mapping->module->cache_key + mapping->bias : 1);
 }
@@ -79,7 +80,7 @@ static struct walk_mapping describe(struct rule_publisher *publisher, const stru
         return described;
 
     range.module = module_code(mapping->module);
-    described.tag = rule_publisher_tag(&range);
+    described.tag = tag_of(&range);
     if (!range.module) {
         described.table = WALK_NO_MODULE;
         return described;
@@ -141,7 +142,7 @@ static bool is_published_without_table(const struct rule_publisher *publisher, p
 void rule_publisher_serve(struct rule_publisher *publisher, const struct process *process,
                           uint64_t address)
 {
-    const struct unwind_mapping *mapping = unwinder_find_code(&process->space, address);
+    const struct unwind_mapping *mapping = address_space_find_code(&process->space, address);
     if (mapping && mapping->module)
         request_table(publisher, mapping->module);
     rule_publisher_publish(publisher, process);
@@ -188,8 +189,66 @@ void rule_publisher_collect(struct rule_publisher *publisher, uint64_t now_ns)
     }
 }
 
+static void note_change(struct assembler_observer *observer, pid_t pid)
+{
+    map_insert(&CONTAINER_OF(observer, struct rule_publisher, observer)->changed, (uint64_t)pid);
+}
+
+static void note_expiry(struct assembler_observer *observer, pid_t pid)
+{
+    struct rule_publisher *publisher = CONTAINER_OF(observer, struct rule_publisher, observer);
+    map_remove(&publisher->changed, (uint64_t)pid);
+    rule_publisher_withdraw(publisher, pid);
+}
+
+void rule_publisher_publish_changes(struct rule_publisher *publisher, struct assembler *assembler)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&publisher->changed, entry));)
+        rule_publisher_publish(publisher, assembler_process(assembler, (pid_t)entry->key));
+    map_clear(&publisher->changed);
+}
+
+/* Two builds of one plugin, loaded in turn at one address, often have the same rules. */
+static bool had_the_true_rules(const struct walk_record *record, const struct unwind_frame *frames,
+                               size_t depth)
+{
+    uint64_t hash = 0;
+    for (const struct unwind_frame *frame = frames; frame < frames + depth; frame++) {
+        const struct unwind_mapping *mapping = frame->mapping;
+        if (!mapping)
+            return false;
+        struct unwind_rule rule = {.kind = UNWIND_RULE_NO_CFI};
+        if (mapping->module)
+            rule = unwind_compile(mapping->module, frame->address - mapping->bias);
+        hash = walk_hash_rule(hash, &rule);
+    }
+    return hash == record->rule_hash;
+}
+
+/* The kernel's rules lag behind the process by the time that a report takes to reach us. The frames
+ * have the mappings of the sample's own moment, so a walk by the rules of a library that had been
+ * replaced shows in the tags. */
+static bool walk_holds(const void *evidence, const struct unwind_frame *frames, size_t depth)
+{
+    const struct walk_record *record = evidence;
+    uint32_t tag = 0, tag_sum = 0;
+    for (size_t i = 0; i < depth; i++) {
+        if (i == 0 || frames[i].mapping != frames[i - 1].mapping)
+            tag = frames[i].mapping ? tag_of(frames[i].mapping) : 0;
+        tag_sum += tag;
+    }
+    return tag_sum == record->tag_sum || had_the_true_rules(record, frames, depth);
+}
+
+void rule_publisher_observe(struct rule_publisher *publisher, struct assembler *assembler)
+{
+    publisher->observer = (struct assembler_observer){note_change, note_expiry, walk_holds};
+    assembler_observe(assembler, &publisher->observer);
+}
+
 void rule_publisher_deinit(struct rule_publisher *publisher)
 {
+    map_deinit(&publisher->changed);
     map_deinit(&publisher->tables);
     map_deinit(&publisher->processes);
 }

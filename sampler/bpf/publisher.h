@@ -12,14 +12,23 @@ struct rule_publisher {
     struct walk_rules *rules;
     struct table_compiler *compiler;
 
+    struct assembler_observer observer;
+    struct map changed;   /* the pids that have mapped code since it was last published */
     struct map tables;    /* by a module's cache_key: its table's number, or WALK_NEVER */
     struct map processes; /* by pid: the version of its address space that was published */
     size_t mappings_used, tables_used, words_used;
     uint64_t full_at_ns; /* when a table found no room, or 0 */
 };
 
+/* From now on, the assembler tells it of each change to a process's code, and has it check the
+ * program's walks, whose evidence is their struct walk_record. */
+void rule_publisher_observe(struct rule_publisher *publisher, struct assembler *assembler);
+
 /* Tells the kernel what the process has mapped, unless it knows. */
 void rule_publisher_publish(struct rule_publisher *publisher, const struct process *process);
+
+/* The same for each process that has changed. */
+void rule_publisher_publish_changes(struct rule_publisher *publisher, struct assembler *assembler);
 
 /* The same after a walk found no rule at `address`, whose module is then compiled. */
 void rule_publisher_serve(struct rule_publisher *publisher, const struct process *process,
@@ -31,8 +40,5 @@ void rule_publisher_withdraw(struct rule_publisher *publisher, pid_t pid);
 void rule_publisher_collect(struct rule_publisher *publisher, uint64_t now_ns);
 
 void rule_publisher_deinit(struct rule_publisher *publisher);
-
-/* What the BPF program adds up for a frame in this mapping. */
-uint32_t rule_publisher_tag(const struct unwind_mapping *mapping);
 
 #endif

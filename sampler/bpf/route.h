@@ -7,7 +7,4 @@
 
 extern const struct route_class bpf_route_class;
 
-/* Loads the program and unloads it. NULL if that works; otherwise why not, and the way out. */
-struct error *bpf_route_probe(void) MUST_USE;
-
 #endif

@@ -66,6 +66,7 @@ static void note_identity(void)
 {
     char name[THREAD_NAME_BYTES] = "";
     this_process.pid = getpid();
+    this_process.identity = channel_identify(this_process.channel);
     if (gettid() == getpid() || !procfs_thread_name(getpid(), getpid(), name))
         prctl(PR_GET_NAME, name);
     memcpy(this_process.name, name, QUEUE_NAME_BYTES - 1);

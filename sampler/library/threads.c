@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 
+#include "base/map.h"
 #include "kernel-shim/linux/signal/altstack.h"
 #include "kernel-shim/linux/signal/masks.h"
 #include "sampler/library/handler/crash.h"

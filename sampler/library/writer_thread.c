@@ -13,6 +13,7 @@
 #include "sampler/library/handler/process.h"
 #include "sampler/library/heap.h"
 #include "sampler/library/threads.h"
+#include "sampler/live/target.h"
 #include "sampler/signal/collector.h"
 
 #define SCAN_INTERVAL_NS  (50 * NS_PER_MS)
@@ -38,8 +39,9 @@ static struct writer_thread {
     jmp_buf way_out;
     struct error *error;
     struct collector collector;
+    struct target target;
     int lock; /* on the file, which tells other processes that it is in use */
-    uint64_t zero_unix_ns, zero_cpu_ns;
+    uint64_t zero_ns, zero_unix_ns, zero_cpu_ns;
 } self;
 
 static THREAD_LOCAL bool is_writer;
@@ -82,28 +84,30 @@ static struct error *open_ring(void)
                                : alloc_string(job->path);
     AUTO_BUFFER struct buffer command = {0};
     read_command(&command);
-    struct ring_options options = {
-        .path = path,
-        .capacity = job->ring_bytes,
-        .block_bytes = BLOCK_BYTES,
-        .run = {.route = MSHOT_ROUTE_SIGNAL,
-                .command = buffer_text(&command),
-                .start_unix_ns = self.zero_unix_ns},
-        .events = job->plan->events,
-        .event_count = job->plan->event_count,
+    struct assembler_options options = {
+        .ring = {.path = path,
+                 .capacity = job->ring_bytes,
+                 .block_bytes = BLOCK_BYTES,
+                 .run = {.route = MSHOT_ROUTE_SIGNAL,
+                         .command = buffer_text(&command),
+                         .start_unix_ns = self.zero_unix_ns},
+                 .events = job->plan->events,
+                 .event_count = job->plan->event_count},
+        .zero_ns = self.zero_ns,
+        .target = &self.target,
     };
-    TRY(ring_writer_open(&options, &self.collector.writer));
+    TRY(assembler_open(&options, &self.collector.assembler));
     self.lock = open(path, O_RDONLY | O_CLOEXEC);
     flock(self.lock, LOCK_EX | LOCK_NB);
     return NULL;
 }
 
-static void set_times(void)
+static struct error *note_times(void)
 {
-    struct ring_writer *writer = self.collector.writer;
-    ring_writer_set_total(writer, MSHOT_TOTALS_WALL_NS, units_now_ns() - self.collector.zero_ns);
-    ring_writer_set_total(writer, MSHOT_TOTALS_CPU_NS,
-                          clock_ns(CLOCK_PROCESS_CPUTIME_ID) - self.zero_cpu_ns);
+    uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - self.zero_cpu_ns;
+    assembler_set_wall_time(self.collector.assembler, units_now_ns() - self.zero_ns);
+    return assembler_take(self.collector.assembler,
+                          &(struct source_event){SOURCE_CPU_TIME, .cpu_ns = cpu_ns});
 }
 
 static bool has_work(const struct channel *channel)
@@ -114,12 +118,12 @@ static bool has_work(const struct channel *channel)
     return found;
 }
 
-/* Every sample, mark and crash has a thread. */
 static void discard_empty_ring(void)
 {
-    if (!self.collector.writer || self.collector.threads.count)
+    struct assembler *assembler = self.collector.assembler;
+    if (!assembler || assembler_books(assembler)->samples || assembler_books(assembler)->moments)
         return;
-    ring_writer_discard(TAKE(self.collector.writer));
+    assembler_discard(TAKE(self.collector.assembler));
     close(TAKE_FD(self.lock));
 }
 
@@ -128,16 +132,16 @@ static struct error *drain(uint32_t requests)
     struct channel *channel = self.job.channel;
     if (__atomic_exchange_n(&self.exec_is_near, false, __ATOMIC_SEQ_CST) && !has_work(channel))
         discard_empty_ring();
-    if (!self.collector.writer && !has_work(channel)) {
+    if (!self.collector.assembler && !has_work(channel)) {
         __atomic_store_n(&channel->answers, requests, __ATOMIC_RELEASE);
         system_wake(&channel->answers);
         return NULL;
     }
-    if (!self.collector.writer)
+    if (!self.collector.assembler)
         TRY(open_ring());
     /* A crash or SIGKILL leaves no later chance. */
     if (has_work(channel))
-        set_times();
+        TRY(note_times());
     return collector_drain(&self.collector);
 }
 
@@ -157,21 +161,16 @@ static struct error *write_until_stopped(void)
         }
         system_wait(&channel->requests, requests, COLLECTOR_INTERVAL_MS * NS_PER_MS);
     }
-    if (!self.collector.writer)
+    if (!self.collector.assembler)
         TRY(open_ring());
-    set_times();
-    return collector_finish(&self.collector);
+    TRY(note_times());
+    return collector_drain(&self.collector);
 }
 
 static void close_ring(void)
 {
-    struct error *error =
-        self.collector.writer ? ring_writer_close(self.collector.writer, NULL) : NULL;
-    if (self.error)
-        error_free(error);
-    else
-        self.error = error;
-    collector_deinit(&self.collector);
+    if (self.collector.assembler)
+        error_keep_first(&self.error, assembler_close(self.collector.assembler, NULL));
     cleanup_close(&self.lock);
 }
 
@@ -196,6 +195,7 @@ static void write_ring(void)
 {
     prctl(PR_SET_NAME, "microshot");
     leave_programs_descriptors();
+    collector_init(&self.collector, self.job.channel, self.job.plan->event_count);
     if (self.job.lazily || !(self.error = open_ring())) {
         channel_open(self.job.channel);
         if (!self.job.lazily)
@@ -205,6 +205,7 @@ static void write_ring(void)
         close_ring();
         channel_close(self.job.channel);
     }
+    collector_deinit(&self.collector);
 }
 
 static void *run(void *unused)
@@ -238,11 +239,10 @@ struct error *writer_thread_start(const struct writer_thread_job *job)
 {
     self = (struct writer_thread){
         .job = *job,
-        .collector = {.channel = job->channel,
-                      .zero_ns = units_now_ns(),
-                      .event_count = job->plan->event_count},
+        .target = live_processes,
         .lock = -1,
-        .zero_unix_ns = clock_ns(CLOCK_REALTIME),
+        .zero_ns = units_now_ns(),
+        .zero_unix_ns = units_unix_ns(),
         .zero_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
     };
     self.job.path = alloc_string(job->path);

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "base/cleanup.h"
 
@@ -59,15 +58,4 @@ bool exit_watch_status(const struct exit_watch *watch, int *wait_status)
     *wait_status = (int)code;
     /* It may have been collected in the meantime. */
     return read_collected_status(watch, wait_status) || zombie;
-}
-
-struct error *exit_store(struct ring_writer *writer, struct ring_thread *thread, int wait_status,
-                         uint64_t time_ns)
-{
-    struct ring_moment moment = {.type = MSHOT_RECORD_EXIT, .time_ns = time_ns, .thread = thread};
-    if (WIFSIGNALED(wait_status))
-        moment.signal = WTERMSIG(wait_status);
-    else
-        moment.code = WEXITSTATUS(wait_status);
-    return ring_writer_add_moment(writer, &moment);
 }

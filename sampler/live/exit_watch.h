@@ -2,7 +2,6 @@
 #ifndef SAMPLER_LIVE_EXIT_WATCH_H
 #define SAMPLER_LIVE_EXIT_WATCH_H
 
-#include "formats/ring/writer.h"
 #include "sampler/live/procfs.h"
 
 struct exit_watch {
@@ -18,8 +17,5 @@ bool exit_watch_has_ended(const struct exit_watch *watch);
 /* The status as waitpid() gives it, of a process that has ended. Before Linux 6.15 it is known
  * only until the parent has collected it. */
 bool exit_watch_status(const struct exit_watch *watch, int *wait_status);
-
-struct error *exit_store(struct ring_writer *writer, struct ring_thread *thread, int wait_status,
-                         uint64_t time_ns) MUST_USE;
 
 #endif

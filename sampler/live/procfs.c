@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -51,17 +52,22 @@ static struct error *process_is_gone(pid_t pid)
     return error_hint(error, "pgrep NAME finds the number of a running process");
 }
 
+/* opendir() would take memory from the program's heap, which the library must not touch. */
 static struct error *list_numbers(const char *folder, pid_list *numbers)
 {
-    DIR *entries = opendir(folder);
-    if (!entries)
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
         return error_from_errno(errno, "cannot read %s", folder);
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        uint64_t number;
-        if (units_parse_count(entry->d_name, &number))
-            VEC_PUSH(numbers, (pid_t)number);
+    struct dirent64 room[16];
+    for (ssize_t size; (size = getdents64(fd, room, sizeof room)) > 0;) {
+        for (const char *at = (char *)room; at < (char *)room + size;) {
+            const struct dirent64 *entry = (const void *)at;
+            uint64_t number;
+            if (units_parse_count(entry->d_name, &number))
+                VEC_PUSH(numbers, (pid_t)number);
+            at += entry->d_reclen;
+        }
     }
-    closedir(entries);
     return NULL;
 }
 
@@ -82,6 +88,12 @@ struct error *procfs_list_threads(pid_t pid, pid_list *tids)
 struct error *procfs_list_processes(pid_list *pids)
 {
     return list_numbers("/proc", pids);
+}
+
+struct error *procfs_list_descriptors(pid_t pid, pid_list *numbers)
+{
+    AUTO_FREE char *folder = alloc_format("/proc/%d/fd", pid);
+    return list_numbers(folder, numbers);
 }
 
 static struct error *read_entry(pid_t pid, const char *name, struct buffer *text)
@@ -166,7 +178,7 @@ static struct error *read_maps_text(pid_t pid, struct buffer *text)
     return NULL;
 }
 
-struct error *procfs_read_maps(pid_t pid, struct procfs_maps *maps)
+struct error *procfs_read_maps(pid_t pid, struct mapping_list *maps)
 {
     AUTO_BUFFER struct buffer text = {0};
     TRY(read_maps_text(pid, &text));
@@ -177,12 +189,6 @@ struct error *procfs_read_maps(pid_t pid, struct procfs_maps *maps)
             VEC_PUSH(&maps->reports, report);
     }
     return NULL;
-}
-
-void procfs_maps_deinit(struct procfs_maps *maps)
-{
-    VEC_FREE(&maps->reports);
-    free(TAKE(maps->text));
 }
 
 uint64_t raise_open_file_limit(void)

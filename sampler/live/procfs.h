@@ -2,12 +2,7 @@
 #ifndef SAMPLER_LIVE_PROCFS_H
 #define SAMPLER_LIVE_PROCFS_H
 
-#include "sampler/assembler/module.h"
-
-#define THREAD_NAME_BYTES 64 /* a kernel thread's name is longer than a user thread's 16 */
-
-/* Released with VEC_FREE or AUTO_VEC. */
-typedef VEC(pid_t) pid_list;
+#include "sampler/assembler/target.h"
 
 /* Both append only what is not in the list yet. The text is as "12,34". */
 void pid_list_add(pid_list *pids, pid_t pid);
@@ -16,6 +11,9 @@ struct error *pid_list_parse(const char *text, pid_list *pids) MUST_USE;
 /* Both append. A process that is gone is an error that says so, with errnum ESRCH. */
 struct error *procfs_list_threads(pid_t pid, pid_list *tids) MUST_USE;
 struct error *procfs_list_processes(pid_list *pids) MUST_USE;
+
+/* The descriptors that a process has open. */
+struct error *procfs_list_descriptors(pid_t pid, pid_list *numbers) MUST_USE;
 
 /* The text of /proc/PID/NAME, for the caller to free; NULL if it cannot be read. */
 char *procfs_read(pid_t pid, const char *name);
@@ -29,14 +27,7 @@ long procfs_status_number(pid_t pid, const char *field);
 /* A number of /proc/PID/stat, by its place in proc(5), from 4 up. */
 bool procfs_stat_field(pid_t pid, int field, uint64_t *value);
 
-/* The paths point into `text`. A zeroed one is empty. */
-struct procfs_maps {
-    VEC(struct mapping_report) reports;
-    char *text;
-};
-
-struct error *procfs_read_maps(pid_t pid, struct procfs_maps *maps) MUST_USE;
-void procfs_maps_deinit(struct procfs_maps *maps);
+struct error *procfs_read_maps(pid_t pid, struct mapping_list *maps) MUST_USE;
 
 /* Raises the limit on open files as far as is permitted, and returns it. A program that is
  * started afterwards would inherit it, so start that first. */

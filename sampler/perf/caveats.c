@@ -2,7 +2,8 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/units.h"
-#include "sampler/perf/recorder.h"
+#include "sampler/assembler/assembler.h"
+#include "sampler/perf/source.h"
 
 enum {
     /* Fewer leave nothing out that a profile would show. */
@@ -11,28 +12,23 @@ enum {
     SAMPLES_PER_EXIT = 5,
 };
 
-static void tell_of_losses(const struct perf_recorder *recorder)
+static void tell_of_losses(struct notifier *notifier, const struct source_losses *losses)
 {
-    struct notifier *notifier = recorder->request->notifier;
-    const struct perf_losses *losses = &recorder->losses;
-    if (losses->news)
+    if (losses->reports)
         notify(notifier,
                "%s reports of mappings and new processes were lost, so some frames may be "
                "unknown or misnamed\n  raise ulimit -l, for larger buffers",
-               units_count(losses->news).text);
+               units_count(losses->reports).text);
     if (losses->throttles)
         notify(notifier,
                "the kernel held sampling back %s times, for %s in all\n"
                "  sample less often, with a lower -F or a higher -c",
                units_count(losses->throttles).text, units_duration(losses->throttled_ns).text);
-    if (recorder->kernel_names && kernel_names_are_hidden(recorder->kernel_names))
-        notify(notifier, "kernel functions have no names: " KERNEL_SYMBOLS_PATH " hides their "
-                         "addresses\n  record as root, or: sudo sysctl kernel.kptr_restrict=0");
 }
 
-static bool any_buffer_was_full(const struct perf_recorder *recorder)
+static bool any_buffer_was_full(const struct perf_plan *plan)
 {
-    VEC_FOREACH(buffer, &recorder->buffers.buffers) {
+    VEC_FOREACH(buffer, &plan->buffers.buffers) {
         if (buffer->has_samples && buffer->was_full)
             return true;
     }
@@ -41,12 +37,12 @@ static bool any_buffer_was_full(const struct perf_recorder *recorder)
 
 /* The kernel's count of lost samples is not only of those that found no room. Recent kernels add
  * the periods of a clock that they skip after a slow sample, and some PMUs what they discard. */
-static const char *explain_lost_samples(const struct perf_recorder *recorder)
+const char *perf_explain_lost_samples(const struct perf_plan *plan)
 {
-    if (any_buffer_was_full(recorder))
+    if (any_buffer_was_full(plan))
         return NULL;
-    for (size_t i = 0; i < recorder->route.event_count; i++) {
-        if (!(recorder->descriptions[i].flags & MSHOT_EVENT_IS_TIME))
+    for (size_t i = 0; i < plan->event_count; i++) {
+        if (!(plan->descriptions[i].flags & MSHOT_EVENT_IS_TIME))
             return "the kernel or the PMU dropped them, although the buffers had room\n"
                    "  sample less often (-F, -c)";
     }
@@ -55,44 +51,40 @@ static const char *explain_lost_samples(const struct perf_recorder *recorder)
            "  sample less often (-F, -c); a deeper stack takes longer";
 }
 
-static bool samples_every_event(const struct route *route)
+static bool samples_every_event(const struct perf_plan *plan)
 {
-    for (size_t i = 0; i < route->event_count; i++)
-        if (route->events[i].period != 1)
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (plan->descriptions[i].period != 1)
             return false;
     return true;
 }
 
 /* Every thread has a counter of its own, which starts at a whole period and ends unread. */
-static struct error *tell_of_short_lives(const struct perf_recorder *recorder, uint64_t samples)
+static struct error *tell_of_short_lives(const struct perf_source *source,
+                                         const struct books *books)
 {
-    uint64_t exits = recorder->losses.exits;
-    if (recorder->request->whole_machine || samples_every_event(&recorder->route) ||
-        exits < MANY_EXITS || exits * SAMPLES_PER_EXIT < samples + recorder->route.lost)
+    uint64_t exits = books->thread_exits;
+    if (source->plan->request->whole_machine || samples_every_event(source->plan) ||
+        exits < MANY_EXITS || exits * SAMPLES_PER_EXIT < books->samples + books->losses.samples)
         return NULL;
     AUTO_FREE char *text =
         alloc_format("short lives are under-counted: %s threads and processes ended, and what "
-                     "each did after its last whole period has no sample",
+                     "each did after its last whole period has no sample\n"
+                     "  sample more often (-F, -c), or record the whole machine (-a)",
                      units_count(exits).text);
-    notify(recorder->request->notifier,
-           "%s\n  sample more often (-F, -c), or record the whole machine (-a)", text);
-    return ring_writer_add_moment(
-        recorder->writer,
-        &(struct ring_moment){.type = MSHOT_RECORD_NOTE,
-                              .time_ns = perf_ring_time(recorder, recorder->drained_ns),
-                              .text = text});
+    return assembler_take(source->assembler,
+                          &(struct source_event){SOURCE_NOTE, units_now_ns(), .text = text});
 }
 
-struct error *perf_tell_caveats(struct perf_recorder *recorder)
+struct error *perf_tell_caveats(struct perf_source *source)
 {
-    struct ring_statistics statistics = ring_writer_statistics(recorder->writer);
-    tell_of_losses(recorder);
-    recorder->route.loss_hint = explain_lost_samples(recorder);
-    if (recorder->losses.stacks_past_copy * 2 > statistics.truncated)
-        recorder->route.truncation_hint =
-            recorder->sampling[0].stack_bytes < PERF_MAX_STACK_BYTES
-                ? "they are deeper than the part that was copied: try --stack-size 64K"
-                : "they are deeper than the 64 KiB that the kernel copies: try --via bpf or "
-                  "--via signal";
-    return tell_of_short_lives(recorder, statistics.samples);
+    const struct books *books = assembler_books(source->assembler);
+    tell_of_losses(source->plan->request->notifier, &books->losses);
+    return tell_of_short_lives(source, books);
+}
+
+bool perf_copies_were_too_short(const struct perf_source *source)
+{
+    const struct books *books = assembler_books(source->assembler);
+    return books->stacks_past_copy * 2 > books->truncated;
 }

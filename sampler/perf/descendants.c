@@ -1,4 +1,4 @@
-/* Notes in the recording which of the target's descendants were ended by a signal. */
+/* Finds out which of the target's descendants were ended by a signal. */
 #include "sampler/perf/descendants.h"
 
 #include <sys/wait.h>
@@ -7,98 +7,101 @@
 #include "base/cleanup.h"
 #include "base/signals.h"
 
-enum {
-    MAX_WATCHED = 256, /* each takes a descriptor */
-    MAX_STORED = 32,
-};
-
 struct descendant {
     struct exit_watch watch;
     char name[THREAD_NAME_BYTES];
     uint64_t exit_ns;
 };
 
-static void descendant_free(struct descendant *descendant)
+/* NULL if the process is already gone, or there is no descriptor to spare. */
+static struct descendant *watch(struct descendants *descendants, pid_t pid)
 {
+    struct descendant watched = {.watch.pidfd = -1};
+    if (descendants->watched < descendants->max_watched)
+        exit_watch_init(&watched.watch, pid);
+    if (watched.watch.pidfd < 0)
+        return NULL;
+    descendants->watched++;
+    return alloc_copy(&watched, sizeof watched);
+}
+
+static void unwatch(struct descendants *descendants, struct descendant *descendant)
+{
+    if (!descendant)
+        return;
+    descendants->watched--;
     exit_watch_deinit(&descendant->watch);
     free(descendant);
 }
 
-void offspring_watch(struct offspring *offspring, pid_t pid)
+void descendants_add(struct descendants *descendants, pid_t pid)
 {
-    if (offspring->living.count + offspring->leaving.count >= MAX_WATCHED ||
-        offspring->stored == MAX_STORED || map_find(&offspring->living, (uint64_t)pid))
-        return;
-    struct descendant *descendant = ALLOC(struct descendant);
-    exit_watch_init(&descendant->watch, pid);
-    if (descendant->watch.pidfd < 0)
-        descendant_free(descendant);
-    else
-        map_insert(&offspring->living, (uint64_t)pid)->pointer = descendant;
+    struct map_entry *entry = map_insert(&descendants->living, (uint64_t)pid);
+    unwatch(descendants, entry->pointer); /* the report of its exit was lost */
+    entry->pointer = watch(descendants, pid);
 }
 
-void offspring_leave(struct offspring *offspring, pid_t pid, const char *name, uint64_t time_ns)
+void descendants_note_exit(struct descendants *descendants, pid_t pid, pid_t tid, const char *name,
+                           uint64_t time_ns)
 {
-    struct descendant *descendant = map_pointer(&offspring->living, (uint64_t)pid);
-    if (!descendant)
+    /* The process ends with its last thread, which may be long after its first. */
+    if (tid != pid) {
+        VEC_FOREACH(descendant, &descendants->leaving) {
+            if ((*descendant)->watch.pid == pid)
+                (*descendant)->exit_ns = time_ns;
+        }
         return;
-    map_remove(&offspring->living, (uint64_t)pid);
-    snprintf(descendant->name, sizeof descendant->name, "%s", name);
-    descendant->exit_ns = time_ns;
-    VEC_PUSH(&offspring->leaving, descendant);
-}
-
-void offspring_outlive(struct offspring *offspring, pid_t pid, uint64_t time_ns)
-{
-    VEC_FOREACH(descendant, &offspring->leaving) {
-        if ((*descendant)->watch.pid == pid)
-            (*descendant)->exit_ns = time_ns;
     }
+    struct descendant *descendant = map_pointer(&descendants->living, (uint64_t)pid);
+    if (!map_remove(&descendants->living, (uint64_t)pid))
+        return;
+    /* Its parent may not have collected it yet. */
+    if (!descendant && !(descendant = watch(descendants, pid))) {
+        descendants->unknown_ends++;
+        return;
+    }
+    snprintf(descendant->name, sizeof descendant->name, "%s", name ? name : "[unknown]");
+    descendant->exit_ns = time_ns;
+    VEC_PUSH(&descendants->leaving, descendant);
 }
 
-static struct error *store_end(struct offspring *offspring, const struct descendant *descendant,
-                               struct ring_writer *writer)
+static struct error *emit_end(struct descendants *descendants, const struct descendant *descendant,
+                              struct assembler *assembler)
 {
     int status;
-    if (offspring->stored == MAX_STORED || !exit_watch_status(&descendant->watch, &status) ||
-        !WIFSIGNALED(status) || signal_is_routine(WTERMSIG(status)))
-        return NULL;
-    offspring->stored++;
-    int signal = WTERMSIG(status);
-    uint32_t pid = (uint32_t)descendant->watch.pid;
-    if (signal_is_crash(signal)) {
-        struct ring_thread thread = {pid, pid, descendant->name, descendant->name, {0}};
-        return ring_writer_add_moment(writer, &(struct ring_moment){.type = MSHOT_RECORD_CRASH,
-                                                                    .time_ns = descendant->exit_ns,
-                                                                    .thread = &thread,
-                                                                    .signal = signal});
-    }
-    AUTO_FREE char *text = alloc_format("%s (process %u) was ended by %s", descendant->name, pid,
-                                        signal_name(signal).text);
-    return ring_writer_add_moment(writer, &(struct ring_moment){.type = MSHOT_RECORD_NOTE,
-                                                                .time_ns = descendant->exit_ns,
-                                                                .text = text});
-}
-
-struct error *offspring_check(struct offspring *offspring, struct ring_writer *writer)
-{
-    for (size_t i = offspring->leaving.count; i-- > 0;) {
-        struct descendant *descendant = offspring->leaving.items[i];
-        if (!exit_watch_has_ended(&descendant->watch))
-            continue;
-        TRY(store_end(offspring, descendant, writer));
-        descendant_free(descendant);
-        offspring->leaving.items[i] = offspring->leaving.items[--offspring->leaving.count];
-    }
+    if (!exit_watch_status(&descendant->watch, &status))
+        descendants->unknown_ends++;
+    else if (WIFSIGNALED(status) && !signal_is_routine(WTERMSIG(status)))
+        return assembler_take(assembler,
+                              &(struct source_event){
+                                  SOURCE_KILLED, descendant->exit_ns,
+                                  .task = {descendant->watch.pid, .process_name = descendant->name},
+                                  .signal = WTERMSIG(status)});
     return NULL;
 }
 
-void offspring_deinit(struct offspring *offspring)
+struct error *descendants_check(struct descendants *descendants, struct assembler *assembler)
 {
-    for (struct map_entry *entry = NULL; (entry = map_next(&offspring->living, entry));)
-        descendant_free(entry->pointer);
-    VEC_FOREACH(descendant, &offspring->leaving)
-        descendant_free(*descendant);
-    map_deinit(&offspring->living);
-    VEC_FREE(&offspring->leaving);
+    struct error *error = NULL;
+    size_t kept = 0;
+    VEC_FOREACH(descendant, &descendants->leaving) {
+        if (exit_watch_has_ended(&(*descendant)->watch)) {
+            error_keep_first(&error, emit_end(descendants, *descendant, assembler));
+            unwatch(descendants, *descendant);
+        } else {
+            descendants->leaving.items[kept++] = *descendant;
+        }
+    }
+    descendants->leaving.count = kept;
+    return error;
+}
+
+void descendants_deinit(struct descendants *descendants)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&descendants->living, entry));)
+        unwatch(descendants, entry->pointer);
+    VEC_FOREACH(descendant, &descendants->leaving)
+        unwatch(descendants, *descendant);
+    map_deinit(&descendants->living);
+    VEC_FREE(&descendants->leaving);
 }

@@ -1,5 +1,5 @@
-/* Notes in the recording which of the target's descendants were ended by a signal. A shell or a
- * test runner between us and them would hide it. */
+/* Finds out which of the target's descendants were ended by a signal. A shell or a test runner
+ * between us and them would hide it, and perf's records do not tell. */
 #ifndef SAMPLER_PERF_DESCENDANTS_H
 #define SAMPLER_PERF_DESCENDANTS_H
 
@@ -7,24 +7,25 @@
 #include "sampler/live/exit_watch.h"
 
 /* A zeroed one is empty. */
-struct offspring {
-    struct map living; /* by pid */
+struct descendants {
+    size_t max_watched; /* each takes a descriptor */
+    size_t watched;
+    uint64_t unknown_ends; /* of those that were gone before we could ask how they ended */
+
+    struct map living; /* by pid; NULL for one that is not watched yet */
     VEC(struct descendant *) leaving;
-    unsigned stored;
 };
 
-/* A process that is already gone, or one too many to watch, is left out. */
-void offspring_watch(struct offspring *offspring, pid_t pid);
+void descendants_add(struct descendants *descendants, pid_t pid);
 
-/* The first thread of a process has exited, which need not be watched. */
-void offspring_leave(struct offspring *offspring, pid_t pid, const char *name, uint64_t time_ns);
+/* A thread has exited. `name` is that of its process, or NULL. */
+void descendants_note_exit(struct descendants *descendants, pid_t pid, pid_t tid, const char *name,
+                           uint64_t time_ns);
 
-/* Another of its threads has exited, perhaps long after the first. */
-void offspring_outlive(struct offspring *offspring, pid_t pid, uint64_t time_ns);
+/* Emits an event for each that has been killed since the last call. */
+struct error *descendants_check(struct descendants *descendants,
+                                struct assembler *assembler) MUST_USE;
 
-/* Stores a crash, or for another signal a note, for each that has ended since. */
-struct error *offspring_check(struct offspring *offspring, struct ring_writer *writer) MUST_USE;
-
-void offspring_deinit(struct offspring *offspring);
+void descendants_deinit(struct descendants *descendants);
 
 #endif

@@ -1,11 +1,13 @@
 /* Chooses the events, the buffers and the size of a stack's copy, before anything is recorded. */
+#include "sampler/perf/plan.h"
+
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
 #include "kernel-shim/linux/events/open.h"
-#include "sampler/perf/recorder.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -35,13 +37,12 @@ static struct error *check_sizes(const struct route_request *request)
     return NULL;
 }
 
-static struct error *list_events(struct perf_recorder *recorder)
+static struct error *list_events(struct perf_plan *plan)
 {
-    const struct route_request *request = recorder->request;
+    const struct route_request *request = plan->request;
     if (request->events)
-        return event_list_parse(&recorder->events, request->events, request->event_source);
-    return event_list_add_default(&recorder->events, request->event_source,
-                                  &recorder->default_fell_back);
+        return event_list_parse(&plan->events, request->events, request->event_source);
+    return event_list_add_default(&plan->events, request->event_source, &plan->default_fell_back);
 }
 
 static struct perf_sampling choose_rate(const struct route_request *request,
@@ -63,7 +64,7 @@ static struct error *settle_on_process(struct event *event, struct event_use use
     AUTO_VEC pid_list tids = {0};
     TRY(procfs_list_threads(use.pid, &tids));
     struct error *error = event_settle(event, &use, source);
-    for (size_t i = 1; i < tids.count && perf_thread_has_ended(error); i++) {
+    for (size_t i = 1; i < tids.count && error && error->errnum == ESRCH; i++) {
         error_free(error);
         use.pid = tids.items[i];
         error = event_settle(event, &use, source);
@@ -112,30 +113,29 @@ static struct event_description describe(const struct event *event,
     return description;
 }
 
-static struct error *plan_events(struct perf_recorder *recorder)
+static struct error *plan_events(struct perf_plan *plan)
 {
-    TRY(list_events(recorder));
-    size_t count = recorder->events.events.count;
-    recorder->sampling = alloc_zeroed(count, sizeof *recorder->sampling);
-    recorder->descriptions = alloc_zeroed(count, sizeof *recorder->descriptions);
+    TRY(list_events(plan));
+    size_t count = plan->events.events.count;
+    plan->sampling = alloc_zeroed(count, sizeof *plan->sampling);
+    plan->descriptions = alloc_zeroed(count, sizeof *plan->descriptions);
     for (size_t i = 0; i < count; i++) {
-        struct event *event = &recorder->events.events.items[i];
-        recorder->sampling[i] = choose_rate(recorder->request, event);
-        recorder->sampling[i].data_addresses = recorder->request->data_addresses;
-        TRY(settle(recorder->request, event, &recorder->sampling[i]));
-        recorder->descriptions[i] = describe(event, &recorder->sampling[i]);
+        struct event *event = &plan->events.events.items[i];
+        plan->sampling[i] = choose_rate(plan->request, event);
+        plan->sampling[i].data_addresses = plan->request->data_addresses;
+        TRY(settle(plan->request, event, &plan->sampling[i]));
+        plan->descriptions[i] = describe(event, &plan->sampling[i]);
     }
-    recorder->route.events = recorder->descriptions;
-    recorder->route.event_count = count;
+    plan->event_count = count;
     return NULL;
 }
 
 /* Every sample takes the room of a whole copy, however little of the stack is in use. */
-static uint64_t bytes_for_rates(const struct perf_recorder *recorder)
+static uint64_t bytes_for_rates(const struct perf_plan *plan)
 {
     uint64_t per_second = 0;
-    for (size_t i = 0; i < recorder->route.event_count; i++) {
-        const struct event_description *event = &recorder->descriptions[i];
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct event_description *event = &plan->descriptions[i];
         if (!event->frequency_hz && !(event->flags & MSHOT_EVENT_IS_TIME))
             return MAX_DEFAULT_BUFFER_BYTES; /* no one knows how often it overflows */
         per_second += event->frequency_hz ? event->frequency_hz : NS_PER_SECOND / event->period;
@@ -144,10 +144,10 @@ static uint64_t bytes_for_rates(const struct perf_recorder *recorder)
            PERF_MAX_STACK_BYTES;
 }
 
-static size_t choose_buffer_bytes(const struct perf_recorder *recorder, size_t cpu_count)
+static size_t choose_buffer_bytes(const struct perf_plan *plan, size_t cpu_count)
 {
-    uint64_t given = recorder->request->buffer_bytes;
-    uint64_t wanted = given ? given : MIN_OF(bytes_for_rates(recorder), MAX_DEFAULT_BUFFER_BYTES);
+    uint64_t given = plan->request->buffer_bytes;
+    uint64_t wanted = given ? given : MIN_OF(bytes_for_rates(plan), MAX_DEFAULT_BUFFER_BYTES);
     size_t size = PERF_MIN_BUFFER_BYTES;
     while (size < wanted)
         size *= 2;
@@ -158,49 +158,57 @@ static size_t choose_buffer_bytes(const struct perf_recorder *recorder, size_t c
 
 /* Faults, breakpoints and tracepoints can come every microsecond, and their exact number is what
  * a fixed period is chosen for. */
-static bool expects_bursts(const struct perf_recorder *recorder)
+static bool expects_bursts(const struct perf_plan *plan)
 {
-    for (size_t i = 0; i < recorder->route.event_count; i++) {
-        const struct event *event = &recorder->events.events.items[i];
-        if (recorder->sampling[i].period && !event->counts_time && event->kind != EVENT_HARDWARE)
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct event *event = &plan->events.events.items[i];
+        if (plan->sampling[i].period && !event->counts_time && event->kind != EVENT_HARDWARE)
             return true;
     }
     return false;
 }
 
-static size_t default_stack_bytes(const struct perf_recorder *recorder)
+static size_t default_stack_bytes(const struct perf_plan *plan)
 {
-    size_t buffer = recorder->buffers.sample_bytes;
+    size_t buffer = plan->buffers.sample_bytes;
     size_t size = buffer / SAMPLES_IN_BUFFER;
-    if (expects_bursts(recorder))
+    if (expects_bursts(plan))
         size = MIN_OF(size, MAX_OF(buffer / SAMPLES_IN_BURST, 16 * KIB));
     /* Samples that filled a buffer to the last byte would leave no room for tracking records. */
     return MAX_OF(size - size / 16, 2 * KIB);
 }
 
-static uint32_t choose_stack_bytes(const struct perf_recorder *recorder)
+static uint32_t choose_stack_bytes(const struct perf_plan *plan)
 {
-    size_t given = recorder->request->stack_bytes;
-    size_t size = MIN_OF(given ? given : default_stack_bytes(recorder),
-                         recorder->buffers.sample_bytes / SAMPLES_IN_TINY_BUFFER);
+    size_t given = plan->request->stack_bytes;
+    size_t size = MIN_OF(given ? given : default_stack_bytes(plan),
+                         plan->buffers.sample_bytes / SAMPLES_IN_TINY_BUFFER);
     return (uint32_t)MIN_OF(size & ~(sizeof(uint64_t) - 1), PERF_MAX_STACK_BYTES);
 }
 
-struct error *perf_plan(struct perf_recorder *recorder)
+struct error *perf_plan_init(struct perf_plan *plan, const struct route_request *request)
 {
-    const struct route_request *request = recorder->request;
+    *plan = (struct perf_plan){.request = request};
     AUTO_VEC cpu_list sampled = {0};
     AUTO_VEC cpu_list online = {0};
     TRY(check_sizes(request));
     TRY(cpu_list_online(request->cpus, request->event_source, &sampled));
     TRY(cpu_list_online(NULL, request->event_source, &online));
-    TRY(plan_events(recorder));
+    TRY(plan_events(plan));
 
-    recorder->wanted_buffer_bytes = choose_buffer_bytes(recorder, online.count);
-    TRY(perf_buffer_set_open(&recorder->buffers, &online, recorder->wanted_buffer_bytes));
-    for (size_t i = 0; i < recorder->route.event_count; i++)
-        recorder->sampling[i].stack_bytes = choose_stack_bytes(recorder);
+    plan->wanted_buffer_bytes = choose_buffer_bytes(plan, online.count);
+    TRY(perf_buffer_set_open(&plan->buffers, &online, plan->wanted_buffer_bytes));
+    for (size_t i = 0; i < plan->event_count; i++)
+        plan->sampling[i].stack_bytes = choose_stack_bytes(plan);
     return NULL;
+}
+
+void perf_plan_deinit(struct perf_plan *plan)
+{
+    perf_buffer_set_deinit(&plan->buffers);
+    event_list_deinit(&plan->events);
+    free(plan->sampling);
+    free(plan->descriptions);
 }
 
 /* The kernel takes the events off a process that gains privileges. */
@@ -212,12 +220,12 @@ static bool gains_privileges(const char *program)
             (status.st_mode & S_ISGID && status.st_gid != getegid()));
 }
 
-void perf_plan_announce(const struct perf_recorder *recorder)
+void perf_plan_announce(const struct perf_plan *plan)
 {
-    const struct route_request *request = recorder->request;
-    if (recorder->default_fell_back)
+    const struct route_request *request = plan->request;
+    if (plan->default_fell_back)
         notify(request->notifier, EVENT_FALLBACK_NOTICE);
-    VEC_FOREACH(event, &recorder->events.events) {
+    VEC_FOREACH(event, &plan->events.events) {
         if (event->kernel_refused) {
             notify(request->notifier, EVENT_USER_ONLY_NOTICE);
             break;
@@ -228,11 +236,10 @@ void perf_plan_announce(const struct perf_recorder *recorder)
                "%s is setuid or setgid, so the kernel will not let us follow it\n"
                "  run microshot as the program's owner, or record the whole machine (-a)",
                request->program);
-    size_t size = recorder->buffers.sample_bytes;
-    if (size < recorder->wanted_buffer_bytes &&
-        (request->buffer_bytes || size <= USUAL_BUFFER_BYTES))
+    size_t size = plan->buffers.sample_bytes;
+    if (size < plan->wanted_buffer_bytes && (request->buffer_bytes || size <= USUAL_BUFFER_BYTES))
         notify(request->notifier,
                "the limit on locked memory leaves small buffers: %s for each CPU, and the top %s "
                "of each stack\n  raise it with ulimit -l if samples are lost or truncated",
-               units_size(size).text, units_size(recorder->sampling[0].stack_bytes).text);
+               units_size(size).text, units_size(plan->sampling[0].stack_bytes).text);
 }

@@ -1,6 +1,8 @@
 /* Opens the events on the command, on running processes or on the whole machine. */
+#include <errno.h>
+
 #include "base/hash.h"
-#include "sampler/perf/recorder.h"
+#include "sampler/perf/source.h"
 
 enum {
     /* A thread inherits the events of one that has them, so each round leaves uncovered only the
@@ -9,9 +11,14 @@ enum {
     SPARE_DESCRIPTORS = 64,
 };
 
+static bool has_ended(const struct error *error)
+{
+    return error && error->errnum == ESRCH;
+}
+
 /* Opens the events of the threads that `attached` lacks, and counts them in `added`. */
-static struct error *attach_new_threads(struct perf_recorder *recorder, pid_t pid,
-                                        struct map *attached, size_t *added)
+static struct error *attach_new_threads(struct perf_source *source, pid_t pid, struct map *attached,
+                                        size_t *added)
 {
     AUTO_VEC pid_list tids = {0};
     TRY(procfs_list_threads(pid, &tids));
@@ -19,91 +26,96 @@ static struct error *attach_new_threads(struct perf_recorder *recorder, pid_t pi
         if (map_insert(attached, (uint64_t)*tid)->value++)
             continue;
         ++*added;
-        struct error *error = perf_streams_add_target(&recorder->streams, *tid);
-        if (error && !perf_thread_has_ended(error))
+        struct error *error = perf_streams_add_target(&source->streams, *tid);
+        if (error && !has_ended(error))
             return error;
         error_free(error);
     }
     return NULL;
 }
 
-static struct error *attach(struct perf_recorder *recorder, pid_t pid)
+static struct error *attach(struct perf_source *source, pid_t pid)
 {
     CLEANUP(map_deinit) struct map attached = {0};
     size_t added = 1;
     for (int round = 0; added && round < MAX_ATTACH_ROUNDS; round++) {
         added = 0;
-        TRY(attach_new_threads(recorder, pid, &attached, &added));
+        TRY(attach_new_threads(source, pid, &attached, &added));
     }
     return NULL;
 }
 
-static struct error *count_descriptors(const struct perf_recorder *recorder, uint64_t *count)
+static struct error *count_descriptors(const struct perf_source *source, uint64_t *count)
 {
     AUTO_VEC pid_list tids = {0};
-    VEC_FOREACH(pid, &recorder->request->pids)
+    VEC_FOREACH(pid, &source->plan->request->pids)
         TRY(procfs_list_threads(*pid, &tids));
-    *count = tids.count * recorder->buffers.cpu_count * (recorder->route.event_count + 1);
+    *count = tids.count * source->plan->buffers.cpu_count * (source->plan->event_count + 1);
     return NULL;
 }
 
-static struct error *open_processes(struct perf_recorder *recorder, uint64_t open_file_limit)
+static struct error *open_processes(struct perf_source *source, uint64_t open_file_limit)
 {
-    const struct route_request *request = recorder->request;
+    const struct route_request *request = source->plan->request;
     uint64_t needed = 0;
-    TRY(count_descriptors(recorder, &needed));
-    recorder->streams.save_descriptors = needed + SPARE_DESCRIPTORS > open_file_limit;
-    if (recorder->streams.save_descriptors) {
-        VEC_FOREACH(buffer, &recorder->buffers.buffers)
+    TRY(count_descriptors(source, &needed));
+    source->streams.save_descriptors = needed + SPARE_DESCRIPTORS > open_file_limit;
+    if (source->streams.save_descriptors) {
+        VEC_FOREACH(buffer, &source->plan->buffers.buffers)
             buffer->has_tracking = true;
     }
     VEC_FOREACH(pid, &request->pids)
-        TRY(attach(recorder, *pid));
+        TRY(attach(source, *pid));
     return NULL;
 }
 
-struct error *perf_open_targets(struct perf_recorder *recorder, pid_t child)
+struct error *perf_open_targets(struct perf_source *source, pid_t child)
 {
-    const struct route_request *request = recorder->request;
+    const struct route_request *request = source->plan->request;
     uint64_t open_file_limit = raise_open_file_limit();
     bool follows_command = route_request_follows_command(request);
-    recorder->streams = (struct perf_streams){
-        .events = &recorder->events,
-        .sampling = recorder->sampling,
+    source->streams = (struct perf_streams){
+        .events = &source->plan->events,
+        .sampling = source->plan->sampling,
         .source = request->event_source,
-        .buffers = &recorder->buffers,
+        .buffers = &source->plan->buffers,
         .sampled_cpus = request->cpus,
         .track_data = request->data_addresses,
         .tracking_at_exec = follows_command,
         .samples_at_exec = follows_command && !request->delayed,
     };
     if (request->pids.count)
-        return open_processes(recorder, open_file_limit);
-    return perf_streams_add_target(&recorder->streams,
-                                   follows_command ? child : PERF_WHOLE_MACHINE);
+        TRY(open_processes(source, open_file_limit));
+    else
+        TRY(perf_streams_add_target(&source->streams,
+                                    follows_command ? child : PERF_WHOLE_MACHINE));
+    /* The other half is for the files of modules. */
+    source->descendants.max_watched =
+        (open_file_limit - MIN_OF(open_file_limit, source->streams.streams.count)) / 2;
+    return NULL;
 }
 
-struct error *perf_load_targets(struct perf_recorder *recorder)
+struct error *perf_load_targets(struct perf_source *source)
 {
-    VEC_FOREACH(pid, &recorder->request->pids) {
-        struct error *error = process_table_load(&recorder->processes, *pid);
-        if (error && !perf_thread_has_ended(error))
+    VEC_FOREACH(pid, &source->plan->request->pids) {
+        struct error *error = assembler_load_process(source->assembler, *pid);
+        if (error && !has_ended(error))
             return error;
         error_free(error);
     }
-    if (!recorder->request->whole_machine)
+    if (!source->plan->request->whole_machine)
         return NULL;
 
     AUTO_VEC pid_list pids = {0};
     size_t hidden = 0;
     TRY(procfs_list_processes(&pids));
     VEC_FOREACH(pid, &pids) {
-        struct error *error = process_table_load(&recorder->processes, *pid);
-        hidden += error && !perf_thread_has_ended(error);
+        struct error *error = assembler_load_process(source->assembler, *pid);
+        hidden += error && !has_ended(error);
         error_free(error);
     }
     if (hidden)
-        notify(recorder->request->notifier,
+        notify(source->plan->request->notifier,
                "the mappings of %zu processes cannot be read, so their code is [unknown]\n"
                "  record as root to see it",
                hidden);
@@ -115,22 +127,22 @@ static uint64_t choice_key(pid_t tid, uint32_t cpu_index, uint32_t event)
     return hash_u64((uint64_t)tid << 32 | cpu_index) + event;
 }
 
-bool perf_is_duplicate(struct perf_recorder *recorder, const struct perf_stream *stream, pid_t tid)
+bool perf_is_duplicate(struct perf_source *source, const struct perf_stream *stream, pid_t tid)
 {
-    if (!recorder->request->pids.count)
+    if (!source->plan->request->pids.count)
         return false;
     struct map_entry *chosen =
-        map_insert(&recorder->chosen_streams, choice_key(tid, stream->cpu_index, stream->event));
-    uint64_t source = stream->has_program ? UINT64_MAX : (uint64_t)stream->target;
+        map_insert(&source->chosen_streams, choice_key(tid, stream->cpu_index, stream->event));
+    uint64_t origin = stream->has_program ? UINT64_MAX : (uint64_t)stream->target;
     if (!chosen->value)
-        chosen->value = source;
-    return chosen->value != source;
+        chosen->value = origin;
+    return chosen->value != origin;
 }
 
-void perf_forget_duplicates(struct perf_recorder *recorder, pid_t tid)
+void perf_forget_duplicates(struct perf_source *source, pid_t tid)
 {
-    for (uint32_t cpu = 0; recorder->chosen_streams.count && cpu < recorder->buffers.cpu_count;
+    for (uint32_t cpu = 0; source->chosen_streams.count && cpu < source->plan->buffers.cpu_count;
          cpu++)
-        for (uint32_t event = 0; event < recorder->route.event_count; event++)
-            map_remove(&recorder->chosen_streams, choice_key(tid, cpu, event));
+        for (uint32_t event = 0; event < source->plan->event_count; event++)
+            map_remove(&source->chosen_streams, choice_key(tid, cpu, event));
 }

@@ -18,12 +18,17 @@ static const struct route_class *const classes[] = {
 static struct error *choose_named(const char *via, const struct route_request *request,
                                   struct route **route)
 {
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        if (strcmp(classes[i]->name, via) == 0)
-            return classes[i]->probe(request, route);
-    if (strcmp(via, "bpf") == 0)
-        return error_hint(error_new("this microshot was built without the %s route", via),
-                          "try --via auto");
+    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+        if (strcmp(classes[i]->name, via) != 0)
+            continue;
+        if (request->unwinder == UNWINDER_LIBUNWIND && classes[i] != &perf_route_class)
+            return error_hint(
+                error_usage("libunwind walks the copies of stacks that the perf route "
+                            "takes, so it cannot serve --via %s",
+                            via),
+                "use --via perf, or leave --unwinder out");
+        return classes[i]->probe(request, route);
+    }
     return error_usage("--via takes auto, bpf, perf or signal, not '%s'", via);
 }
 
@@ -34,6 +39,8 @@ struct error *route_choose(const char *via, const struct route_request *request,
 {
     if (via && strcmp(via, "auto") != 0)
         return choose_named(via, request, route);
+    if (request->unwinder == UNWINDER_LIBUNWIND)
+        return perf_route_class.probe(request, route);
 
     struct error *refusal = NULL;
     for (size_t i = 0; i < COUNT_OF(classes); i++) {

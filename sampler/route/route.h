@@ -1,4 +1,5 @@
-/* A route is one way from a counter's overflow to a sample in the ring. A recording calls, in this
+/* A route is one way from a counter's overflow to the assembler: it sets up the sources of a
+ * recording, and drains them. A recording calls, in this
  * order: probe, prepare_child, start, enable, drain (often), stop, destroy. It may skip from any
  * of them to destroy. */
 #ifndef SAMPLER_ROUTE_ROUTE_H
@@ -8,7 +9,7 @@
 
 #include "base/notifier.h"
 #include "base/vec.h"
-#include "formats/ring/writer.h"
+#include "sampler/assembler/unwinder.h"
 #include "sampler/live/procfs.h"
 
 #define ROUTE_DEFAULT_FREQUENCY_HZ 999
@@ -21,6 +22,7 @@ struct route_request {
     bool rate_given;               /* else it is the default frequency */
     bool data_addresses, cpu_numbers;
     uint64_t stack_bytes, buffer_bytes; /* 0: the route chooses */
+    enum unwinder_kind unwinder;
 
     /* The target is the whole machine, or else `pids`, or else the command. With either of the
      * first two, a command only says how long to record. */
@@ -31,7 +33,6 @@ struct route_request {
     const char *program;  /* the file that the command's first word names */
     bool delayed;         /* sampling begins at enable(), not at the command's exec */
 
-    struct build_cache *cache; /* for a module_table; NULL under --no-cache */
     struct notifier *notifier; /* say nothing before start(): another route may be chosen */
 };
 
@@ -47,9 +48,8 @@ struct route_child {
 };
 
 struct route_start {
-    struct ring_writer *writer; /* open until stop() has returned */
-    uint64_t zero_ns;           /* the CLOCK_MONOTONIC time that is 0 in the ring */
-    pid_t child;                /* the command, held before its exec; or 0 */
+    struct assembler *assembler; /* open until stop() has returned */
+    pid_t child;                 /* the command, held before its exec; or 0 */
 };
 
 /* Embedded in each route's own state. */
@@ -58,14 +58,12 @@ struct route {
     const struct event_description *events; /* set by probe() */
     size_t event_count;
 
-    /* Set by start(). drain() is called when `fd` (or -1) is readable, and at least that often. */
+    /* Set by then, or by start(). drain() is called when `fd` (or -1) is readable, and at least
+     * that often. */
     int fd;
     unsigned drain_interval_ms;
 
-    /* Kept current by drain() and stop(), for the closing line. The route itself gives its totals
-     * to the writer, except the wall and CPU times. */
-    uint64_t lost;
-    uint64_t cpu_ns;             /* that the target used; 0 if the route cannot tell */
+    /* Set by stop(), for the closing line. */
     const char *loss_hint;       /* a constant: why, if not for want of room; or NULL */
     const char *truncation_hint; /* a constant: what would give more whole stacks; or NULL */
 };
@@ -85,10 +83,10 @@ struct route_class {
     struct error *(*start)(struct route *route, const struct route_start *start);
     struct error *(*enable)(struct route *route);
 
-    /* Stores what has arrived, and does not wait. After an error, stop() is still called. */
+    /* Emits what has arrived, and does not wait. After an error, stop() is still called. */
     struct error *(*drain)(struct route *route);
 
-    /* Ends the sampling and stores the rest. */
+    /* Ends the sampling and emits the rest. */
     struct error *(*stop)(struct route *route);
 
     void (*destroy)(struct route *route);

@@ -47,6 +47,8 @@ struct error *channel_create(struct channel **channel, char **address)
                                 address ? "System V shared " : "");
     keep_sparse(*channel)->is_shared = address;
     (*channel)->token = hash_u64(units_now_ns() ^ (uint64_t)getpid() << 40);
+    (*channel)->segment = id;
+    (*channel)->pid_namespace = channel_own_namespace();
     if (address)
         *address = alloc_format("%d-%" PRIx64, id, (*channel)->token);
     return NULL;

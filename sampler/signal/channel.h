@@ -18,6 +18,9 @@ struct channel {
     uint64_t token; /* tells it from a later segment that got the same number */
     struct trigger_plan plan;
     bool is_shared, cpu_numbers;
+    int segment;
+    uint32_t pid_namespace; /* the collector's */
+    uint32_t serials;       /* given to processes of other namespaces */
     bool paused;
     pthread_mutex_t collector; /* held while there is one; the kernel notes its holder's death */
 
@@ -51,6 +54,13 @@ struct channel *channel_join(const char *address);
 
 /* These may be called from a signal handler. */
 bool channel_is_open(const struct channel *channel);
+
+/* The inode of the caller's PID namespace, or 0 if /proc is out of reach. */
+uint32_t channel_own_namespace(void);
+
+/* How the collector is to know the calling process. Each call in another namespace than the
+ * collector's gives a new serial number. */
+struct queue_process channel_identify(struct channel *channel);
 
 /* Waits until all that was published is in the ring's file. False if that takes too long. */
 bool channel_flush(struct channel *channel, uint64_t limit_ns);

@@ -1,139 +1,125 @@
-/* Empties a channel's queue into the ring. The program can overwrite the queue by mistake, so
+/* Emits the records of a channel's queue. The program can overwrite the queue by mistake, so
  * nothing in it is trusted. */
 #include "sampler/signal/collector.h"
 
-#include <sys/shm.h>
-
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/text.h"
 
-#define MAX_KNOWN_THREADS 4096
 #define DRAINS_PER_SECOND (1000 / COLLECTOR_INTERVAL_MS)
 
-struct known_thread {
-    struct ring_thread ring;
-    char name[QUEUE_NAME_BYTES + 1], process_name[QUEUE_NAME_BYTES + 1];
-};
+_Static_assert(QUEUE_ADDRESS_BITS == SOURCE_ADDRESS_BITS && QUEUE_NO_MODULE == SOURCE_NO_FILE &&
+                   QUEUE_GENERATED_CODE == SOURCE_GENERATED_CODE,
+               "the queue's frames go to the assembler as they are");
 
-static void forget_threads(struct collector *collector)
-{
-    for (struct map_entry *entry = NULL; (entry = map_next(&collector->threads, entry));)
-        free(entry->pointer);
-    map_clear(&collector->threads);
-}
-
-static struct ring_thread *thread_of(struct collector *collector, const struct queue_record *record)
-{
-    if (collector->threads.count > MAX_KNOWN_THREADS)
-        forget_threads(collector);
-    struct map_entry *entry =
-        map_insert(&collector->threads, (uint64_t)record->pid << 32 | record->tid);
-    struct known_thread *thread = entry->pointer;
-    if (thread && !strncmp(thread->name, record->name, QUEUE_NAME_BYTES) &&
-        !strncmp(thread->process_name, record->process_name, QUEUE_NAME_BYTES))
-        return &thread->ring;
-    if (!thread)
-        thread = entry->pointer = ALLOC(struct known_thread);
-    memcpy(thread->name, record->name, QUEUE_NAME_BYTES);
-    memcpy(thread->process_name, record->process_name, QUEUE_NAME_BYTES);
-    thread->ring = (struct ring_thread){.pid = record->pid,
-                                        .tid = record->tid,
-                                        .name = thread->name,
-                                        .process_name = thread->process_name};
-    return &thread->ring;
-}
-
-/* A record whose header was copied out of shared memory. */
+/* A record whose header was copied out of shared memory, and the event that it is becoming. */
 struct received {
     struct queue_record record;
     const char *payload;
     size_t size;
-    uint64_t time_ns;
+    char name[QUEUE_NAME_BYTES + 1], process_name[QUEUE_NAME_BYTES + 1];
+    struct source_event event;
 };
 
-static void resolve_frames(struct collector *collector, const struct received *received,
-                           size_t offset)
+static struct source_task task_of(struct queue_process process, uint32_t tid)
 {
-    const uint64_t *frames = (const uint64_t *)(received->payload + offset);
-    size_t depth = (received->size - offset) / sizeof(*frames);
-    VEC_RESERVE(&collector->frames, depth);
-    for (size_t i = 0; i < depth; i++)
-        collector->frames.items[i] = resolver_frame(&collector->resolver, frames[i],
-                                                    received->record.pid, received->time_ns);
-    collector->frames.count = depth;
+    return (struct source_task){(pid_t)process.pid, (pid_t)tid,
+                                .pid_namespace = process.pid_namespace, .serial = process.serial};
 }
 
-static struct error *store_sample(struct collector *collector, const struct received *received)
+static struct error *emit_file(struct collector *collector, uint16_t number, uint64_t time_ns)
+{
+    const struct queue *queue = &collector->channel->queue;
+    struct queue_module found = queue->modules[number];
+    found.build_id.size = MIN_OF(found.build_id.size, BUILD_ID_MAX_BYTES);
+    size_t offset = MIN_OF(found.path_offset, QUEUE_PATH_BYTES);
+    size_t limit = MIN_OF(QUEUE_PATH_BYTES - offset, PATH_MAX - 1);
+    AUTO_FREE char *given =
+        alloc_copy(queue->paths + offset, strnlen(queue->paths + offset, limit));
+
+    /* The other routes name the file itself, and not a link to it. A path to one of the process's
+     * descriptors would lead us to our own. With a buffer of ours, realpath() allocates nothing. */
+    char real[PATH_MAX];
+    bool is_real = given[0] == '/' && !text_starts_with(given, "/proc/") &&
+                   !text_starts_with(given, "/dev/fd/") && realpath(given, real);
+    const struct source_file file = {
+        .number = number,
+        .description = {.path = is_real ? real : given,
+                        .build_id = found.build_id,
+                        .kind = MIN_OF(found.kind, MSHOT_MODULE_VDSO),
+                        .file_bytes = found.file_bytes,
+                        .file_mtime_ns = found.file_mtime_ns},
+        .path_is_doubtful = !is_real && (found.path_guessed || given[0] == '/'),
+        .code_address = found.code_address,
+    };
+    return assembler_take(collector->assembler,
+                          &(struct source_event){SOURCE_FILE, time_ns,
+                                                 task_of(found.first_user, found.first_user.pid),
+                                                 .file = &file});
+}
+
+/* Takes the frames that begin `offset` bytes into the payload, and emits the files that are new. */
+static struct error *take_stack(struct collector *collector, const struct received *received,
+                                size_t offset, struct source_stack *stack)
+{
+    *stack = (struct source_stack){.form = STACK_IN_FILES,
+                                   .frames = (const uint64_t *)(received->payload + offset),
+                                   .depth = (received->size - offset) / sizeof(uint64_t),
+                                   .flags = received->record.flags};
+    for (size_t i = 0; i < stack->depth; i++) {
+        uint16_t number = stack->frames[i] >> QUEUE_ADDRESS_BITS;
+        if (number == QUEUE_NO_MODULE || number >= QUEUE_MAX_MODULES ||
+            collector->file_was_emitted[number])
+            continue;
+        collector->file_was_emitted[number] = true;
+        TRY(emit_file(collector, number, received->event.time_ns));
+    }
+    return NULL;
+}
+
+static struct error *emit_sample(struct collector *collector, struct received *received)
 {
     const struct queue_record *record = &received->record;
-    resolve_frames(collector, received, 0);
-    collector->samples++;
-    collector->weight += record->weight;
-    return ring_writer_add_sample(collector->writer, &(struct ring_sample){
-                                                         .time_ns = received->time_ns,
-                                                         .thread = thread_of(collector, record),
-                                                         .event = record->event,
-                                                         .flags = record->flags,
-                                                         .weight = record->weight,
-                                                         .frames = collector->frames.items,
-                                                         .depth = collector->frames.count,
-                                                         .has_cpu = collector->cpu_numbers,
-                                                         .cpu = record->cpu,
-                                                     });
+    struct source_sample sample = {
+        .event = record->event, .cpu = record->cpu, .weight = record->weight};
+    TRY(take_stack(collector, received, 0, &sample.stack));
+    received->event.kind = SOURCE_SAMPLE;
+    received->event.sample = &sample;
+    return assembler_take(collector->assembler, &received->event);
 }
 
-static struct ring_moment moment_of(struct collector *collector, const struct received *received,
-                                    enum mshot_record_type type, const char *text)
+static struct error *emit_crash(struct collector *collector, struct received *received)
 {
-    return (struct ring_moment){.type = type,
-                                .time_ns = received->time_ns,
-                                .thread = thread_of(collector, &received->record),
-                                .text = text};
+    struct queue_crash queued;
+    memcpy(&queued, received->payload, sizeof(queued));
+    struct source_crash crash = {queued.signal, queued.code, queued.address,
+                                 .registers = &queued.registers};
+    TRY(take_stack(collector, received, sizeof(queued), &crash.stack));
+    received->event.kind = SOURCE_CRASH;
+    received->event.crash = &crash;
+    return assembler_take(collector->assembler, &received->event);
 }
 
-static struct error *store_crash(struct collector *collector, const struct received *received)
-{
-    struct queue_crash crash;
-    memcpy(&crash, received->payload, sizeof(crash));
-    struct ring_register registers[UNWIND_REGISTER_COUNT];
-    size_t register_count = 0;
-    for (uint32_t number = 0; number < UNWIND_REGISTER_COUNT; number++)
-        if (unwind_register_known(&crash.registers, number))
-            registers[register_count++] =
-                (struct ring_register){number, crash.registers.value[number]};
-    resolve_frames(collector, received, sizeof(crash));
-
-    const char *name = sigabbrev_np(crash.signal);
-    char cause[16];
-    snprintf(cause, sizeof(cause), "SIG%s", name ? name : "?");
-    struct ring_moment moment = moment_of(collector, received, MSHOT_RECORD_CRASH, cause);
-    moment.signal = crash.signal;
-    moment.code = crash.code;
-    /* A signal that was sent has none, nor has a fault that the CPU reports without one. */
-    moment.has_fault_address = crash.code > 0 && crash.code != SI_KERNEL;
-    moment.fault_address = moment.has_fault_address ? crash.address : 0;
-    moment.pc = crash.registers.pc;
-    moment.registers = registers;
-    moment.register_count = register_count;
-    moment.frames = collector->frames.items;
-    moment.depth = collector->frames.count;
-    moment.flags = received->record.flags;
-    return ring_writer_add_moment(collector->writer, &moment);
-}
-
-static struct error *store_tracking(struct collector *collector, const struct received *received)
+static struct error *emit_text(struct collector *collector, struct received *received)
 {
     AUTO_FREE char *text = alloc_copy(received->payload, MIN_OF(received->size, QUEUE_MAX_TEXT));
-    enum queue_record_kind kind = received->record.kind;
-    if (kind == QUEUE_MARK || kind == QUEUE_RECOVERY) {
-        struct ring_moment moment =
-            moment_of(collector, received,
-                      kind == QUEUE_MARK ? MSHOT_RECORD_MARK : MSHOT_RECORD_RECOVERY, text);
-        return ring_writer_add_moment(collector->writer, &moment);
+    const struct queue_record *record = &received->record;
+    struct source_event *event = &received->event;
+    event->text = text;
+    if (record->kind >= QUEUE_EXEC_BEGINS) {
+        if (collector->on_exec)
+            collector->on_exec(collector, record, text);
+        /* One that failed reports no CPU time. */
+        if (record->kind != QUEUE_EXEC_ENDED || !record->weight)
+            return NULL;
+        event->kind = SOURCE_EXEC;
+        event->text = received->process_name;
+    } else {
+        event->kind = record->kind == QUEUE_MARK      ? SOURCE_MARK
+                      : record->kind == QUEUE_LOADING ? SOURCE_LOADING
+                                                      : SOURCE_CRASH_UNDONE;
     }
-    if (collector->on_image)
-        collector->on_image(collector, &received->record, text);
-    return NULL;
+    return assembler_take(collector->assembler, event);
 }
 
 static bool is_sound(const struct collector *collector, const struct queue_record *record,
@@ -144,7 +130,7 @@ static bool is_sound(const struct collector *collector, const struct queue_recor
            record->kind <= QUEUE_EXEC_ENDED && record->event < collector->event_count;
 }
 
-static struct error *store(struct collector *collector, const struct queue_record *shared)
+static struct error *emit(struct collector *collector, const struct queue_record *shared)
 {
     struct received received = {*shared, .payload = (const char *)(shared + 1)};
     const struct queue_record *record = &received.record;
@@ -154,11 +140,15 @@ static struct error *store(struct collector *collector, const struct queue_recor
         return NULL;
     }
     received.size = record->bytes - sizeof(*record);
-    received.time_ns = MAX_OF(record->time_ns, collector->zero_ns) - collector->zero_ns;
+    received.event.time_ns = record->time_ns;
+    received.event.task = task_of(record->process, record->tid);
+    received.event.task.name = memcpy(received.name, record->name, QUEUE_NAME_BYTES);
+    received.event.task.process_name =
+        memcpy(received.process_name, record->process_name, QUEUE_NAME_BYTES);
     if (record->kind == QUEUE_SAMPLE)
-        return store_sample(collector, &received);
-    return record->kind == QUEUE_CRASH ? store_crash(collector, &received)
-                                       : store_tracking(collector, &received);
+        return emit_sample(collector, &received);
+    return record->kind == QUEUE_CRASH ? emit_crash(collector, &received)
+                                       : emit_text(collector, &received);
 }
 
 static void gather_lane(struct collector *collector, unsigned lane)
@@ -203,115 +193,58 @@ static int compare_times(const void *a, const void *b)
     return order ? order : COMPARE(*first, *second);
 }
 
-static struct error *store_batch(struct collector *collector)
+static struct error *emit_batch(struct collector *collector)
 {
     collector->batch.count = 0;
     for (unsigned lane = 0; lane < QUEUE_LANES; lane++)
         gather_lane(collector, lane);
     VEC_SORT(&collector->batch, compare_times);
     VEC_FOREACH(record, &collector->batch)
-        TRY(store(collector, *record));
+        TRY(emit(collector, *record));
     for (unsigned lane = 0; lane < QUEUE_LANES; lane++)
         recycle_lane(collector, lane);
     return NULL;
 }
 
-static struct error *store_totals(struct collector *collector)
+static struct error *emit_losses(struct collector *collector, uint64_t time_ns)
 {
     const volatile struct queue *queue = &collector->channel->queue;
-    struct ring_writer *writer = collector->writer;
-    collector->lost = queue->lost + collector->damaged;
-    ring_writer_set_total(writer, MSHOT_TOTALS_LOST, collector->lost);
-    ring_writer_set_total(writer, MSHOT_TOTALS_THROTTLED, queue->throttlings);
-    ring_writer_set_total(writer, MSHOT_TOTALS_LOST_RECORDS, queue->lost_modules);
-    ring_writer_set_total(writer, MSHOT_TOTALS_UNSAMPLED_THREADS,
-                          queue->unsampled_threads + collector->unsampled_programs);
-    return ring_writer_flush(writer);
+    const struct source_losses losses = {
+        .samples = queue->lost + collector->damaged,
+        .reports = queue->lost_modules,
+        .throttles = queue->throttlings,
+        .unsampled_threads = queue->unsampled_threads + collector->unsampled_programs,
+    };
+    return assembler_take(collector->assembler,
+                          &(struct source_event){SOURCE_LOSSES, time_ns, .losses = &losses});
 }
 
-static ssize_t append_to_copy(void *cookie, const char *bytes, size_t size)
+void collector_init(struct collector *collector, struct channel *channel, size_t event_count)
 {
-    struct ring_copy *copy = ((struct collector *)cookie)->growing_copy;
-    if (size > copy->mapped_bytes - sizeof(*copy) - copy->size)
-        return 0;
-    memcpy(copy->bytes + copy->size, bytes, size);
-    copy->size += size;
-    return (ssize_t)size;
-}
-
-/* Opened beforehand and unbuffered, since at a crash libc's malloc may be out of order. */
-static void open_copy_stream(struct collector *collector)
-{
-    collector->copy_stream =
-        fopencookie(collector, "w", (cookie_io_functions_t){.write = append_to_copy});
-    if (collector->copy_stream)
-        setvbuf(collector->copy_stream, NULL, _IONBF, 0);
-}
-
-static bool fill_copy(struct collector *collector, struct ring_copy *copy)
-{
-    if (!copy || !collector->copy_stream)
-        return false;
-    collector->growing_copy = copy;
-    clearerr(collector->copy_stream);
-    struct error *error = ring_writer_copy(collector->writer, collector->copy_stream);
-    bool filled = !error && !ferror(collector->copy_stream);
-    error_free(error);
-    return filled;
-}
-
-static void offer_copy(struct collector *collector)
-{
-    /* A closed copy has the open block compressed, and is otherwise the file. */
-    size_t room = ring_writer_statistics(collector->writer).bytes + SMALLEST_PAGE_BYTES;
-    uint64_t handle;
-    struct ring_copy *copy = channel_new_copy(collector->is_shared, room, &handle);
-    if (!fill_copy(collector, copy)) {
-        channel_release_copy(copy);
-        return;
-    }
-    uint64_t unclaimed = __atomic_exchange_n(&collector->channel->copy, handle, __ATOMIC_ACQ_REL);
-    if (collector->is_shared) {
-        shmdt(collector->shared_copy);
-        collector->shared_copy = copy;
-    } else {
-        channel_release_copy((struct ring_copy *)unclaimed);
-    }
+    *collector = (struct collector){.channel = channel, .event_count = event_count};
+    copier_init(&collector->copier, channel->is_shared);
 }
 
 struct error *collector_drain(struct collector *collector)
 {
     struct channel *channel = collector->channel;
-    collector->resolver.queue = &channel->queue;
-    if (!collector->copy_stream)
-        open_copy_stream(collector);
+    struct ring_writer *ring = assembler_ring(collector->assembler);
+    uint64_t now_ns = units_now_ns();
     uint32_t requests = __atomic_load_n(&channel->requests, __ATOMIC_SEQ_CST);
     bool wants_copy = __atomic_exchange_n(&channel->wants_copy, false, __ATOMIC_SEQ_CST);
-    TRY(store_batch(collector));
-    if (++collector->drains % DRAINS_PER_SECOND == 0)
-        TRY(resolver_finish_processes(&collector->resolver, collector->writer, false));
-    TRY(store_totals(collector));
+    TRY(emit_batch(collector));
+    TRY(emit_losses(collector, now_ns));
+    TRY(assembler_catch_up(collector->assembler, now_ns));
+    TRY(ring_writer_flush(ring));
     if (wants_copy)
-        offer_copy(collector);
+        copier_offer(&collector->copier, channel, ring);
     if (__atomic_exchange_n(&channel->answers, requests, __ATOMIC_RELEASE) != requests)
         system_wake(&channel->answers);
     return NULL;
 }
 
-struct error *collector_finish(struct collector *collector)
-{
-    TRY(collector_drain(collector));
-    return resolver_finish_processes(&collector->resolver, collector->writer, true);
-}
-
 void collector_deinit(struct collector *collector)
 {
-    resolver_deinit(&collector->resolver);
-    forget_threads(collector);
-    map_deinit(&collector->threads);
     VEC_FREE(&collector->batch);
-    VEC_FREE(&collector->frames);
-    cleanup_fclose(&collector->copy_stream);
-    if (collector->shared_copy)
-        shmdt(collector->shared_copy);
+    copier_deinit(&collector->copier);
 }

@@ -1,8 +1,10 @@
 /* The part of the channel that signal handlers use: asking the collector, and waiting for it. */
 #include "sampler/signal/channel.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 
 #define LOOK_AGAIN_NS (50 * NS_PER_MS)
 
@@ -11,6 +13,33 @@ bool channel_is_open(const struct channel *channel)
 {
     uint32_t word = __atomic_load_n((const uint32_t *)&channel->collector, __ATOMIC_ACQUIRE);
     return word & FUTEX_TID_MASK;
+}
+
+uint32_t channel_own_namespace(void)
+{
+    struct stat status;
+    return syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) == 0 ? status.st_ino
+                                                                                   : 0;
+}
+
+/* The kernel gives 0 as the segment's creator to a process whose namespace does not hold it. */
+static bool sees_collector(const struct channel *channel)
+{
+    struct shmid_ds status;
+    return syscall(SYS_shmctl, channel->segment, IPC_STAT, &status) != 0 || status.shm_cpid;
+}
+
+struct queue_process channel_identify(struct channel *channel)
+{
+    struct queue_process process = {.pid = getpid()};
+    if (!channel->is_shared)
+        return process;
+    uint32_t own = channel_own_namespace();
+    if (own && channel->pid_namespace ? own == channel->pid_namespace : sees_collector(channel))
+        return process;
+    process.pid_namespace = own ? own : UINT32_MAX;
+    process.serial = __atomic_add_fetch(&channel->serials, 1, __ATOMIC_RELAXED);
+    return process;
 }
 
 bool channel_flush(struct channel *channel, uint64_t limit_ns)

@@ -174,6 +174,9 @@ static void write_trust(const struct overview *overview, FILE *out)
                     "of mappings or threads; some frames may be unknown");
     if (trust->unsampled_threads)
         write_count(out, "unsampled", trust->unsampled_threads, 0, "threads could not be sampled");
+    if (source->totals[MSHOT_TOTALS_UNKNOWN_ENDS])
+        write_count(out, "unknown ends", source->totals[MSHOT_TOTALS_UNKNOWN_ENDS], 0,
+                    "descendants ended, and we could not learn how");
     if (trust->by_frame_pointer)
         write_count(out, "no CFI", trust->by_frame_pointer, trust->samples,
                     "stacks followed the frame pointer somewhere");

@@ -60,6 +60,7 @@ enum mshot_totals_field {
     MSHOT_TOTALS_THROTTLED_NS = 9,
     MSHOT_TOTALS_BASE_TIME = 10,           /* no total: the time from which the first row counts */
     MSHOT_TOTALS_OVERWRITTEN_SAMPLES = 11, /* optional: tells them from damaged neighbours */
+    MSHOT_TOTALS_UNKNOWN_ENDS = 12,        /* descendants that ended, and we could not learn how */
     MSHOT_TOTALS_END
 };
 

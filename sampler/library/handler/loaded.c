@@ -10,6 +10,7 @@
 #include "base/macros.h"
 #include "formats/elf/freestanding/note.h"
 #include "kernel-shim/linux/signal/system.h"
+#include "sampler/library/handler/process.h"
 
 struct loaded_program loaded_program;
 
@@ -146,7 +147,8 @@ static bool load(struct loaded_module *module, struct queue *queue,
         module->unwind = *loaded_program.from_file;
     else
         unwind_module_from_loaded(&module->unwind, headers.items, headers.count, bias);
-    struct queue_module description = {.pid = getpid(), .code_address = address};
+    struct queue_module description = {.first_user = process_identity(getpid()),
+                                       .code_address = address};
     read_build_id(headers, bias, &description.build_id);
     module->number = number_in_queue(queue, object, &description);
     /* Every thread then finds the rules that any other has compiled. */

@@ -5,10 +5,16 @@
 
 struct sampled_process this_process;
 
+struct queue_process process_identity(pid_t pid)
+{
+    return pid == this_process.pid ? this_process.identity : channel_identify(this_process.channel);
+}
+
 /* Asking for the name each time is cheaper than watching all the ways to change it. */
 struct queue_record process_record(enum queue_record_kind kind, pid_t pid, pid_t tid)
 {
-    struct queue_record record = {.kind = kind, .pid = pid, .tid = tid, .time_ns = units_now_ns()};
+    struct queue_record record = {
+        .kind = kind, .process = process_identity(pid), .tid = tid, .time_ns = units_now_ns()};
     syscall(SYS_prctl, PR_GET_NAME, record.name);
     if (tid == this_process.pid && memcmp(this_process.name, record.name, QUEUE_NAME_BYTES) != 0)
         memcpy(this_process.name, record.name, QUEUE_NAME_BYTES);

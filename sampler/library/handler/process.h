@@ -10,6 +10,7 @@ struct sampled_process {
     struct channel *channel;
     struct trigger_plan plan;
     pid_t pid; /* differs from getpid() in a child made by vfork or by a bare system call */
+    struct queue_process identity; /* of that process */
     bool recording, paused, captures_crashes;
     char name[QUEUE_NAME_BYTES];
 };
@@ -27,10 +28,19 @@ static inline bool process_is_ours(void)
     return process_is_recording() && this_process.pid == getpid();
 }
 
+/* Recording under `record`, and not by the library alone. */
+static inline bool process_has_recorder(void)
+{
+    return process_is_recording() && this_process.channel->is_shared;
+}
+
 static inline struct queue *process_queue(void)
 {
     return &this_process.channel->queue;
 }
+
+/* How the collector knows the process `pid`, which is the caller's. */
+struct queue_process process_identity(pid_t pid);
 
 /* A record of the calling thread, at this moment. */
 struct queue_record process_record(enum queue_record_kind kind, pid_t pid, pid_t tid);

@@ -35,18 +35,13 @@ __attribute__((constructor)) static void find_next(void)
     next.spawnp = dlsym(RTLD_NEXT, "posix_spawnp");
 }
 
-static bool has_recorder(void)
-{
-    return process_is_recording() && this_process.channel->is_shared;
-}
-
 /* Returns the signals that it blocked. */
 static signal_bits before_exec(const char *name)
 {
     find_next();
     if (process_is_ours())
         crash_settle();
-    if (has_recorder())
+    if (process_has_recorder())
         process_tell_exec(QUEUE_EXEC_BEGINS, name);
     session_flush_before_exec();
     signal_bits hidden = masks_hidden();
@@ -57,7 +52,7 @@ static int after_failed_exec(signal_bits blocked)
 {
     KEEP_ERRNO;
     system_change_mask(SIG_UNBLOCK, blocked);
-    if (has_recorder())
+    if (process_has_recorder())
         process_tell(QUEUE_EXEC_ENDED, NULL);
     return -1;
 }
@@ -135,15 +130,15 @@ static int spawn(spawner *const *function, pid_t *pid, const char *name,
 {
     find_next();
     /* The time must be before the child's own report. */
-    struct queue_record record = process_record(QUEUE_EXEC_BEGINS, 0, gettid());
+    struct queue_record record = process_record(QUEUE_EXEC_BEGINS, this_process.pid, gettid());
     signal_bits mask = system_change_mask(SIG_BLOCK, masks_hidden());
     pid_t child;
     int failure = (*function)(&child, name, actions, attributes, arguments, environment);
     system_change_mask(SIG_SETMASK, mask);
     if (failure)
         return failure;
-    record.pid = child;
-    if (has_recorder())
+    record.process.pid = child;
+    if (process_has_recorder())
         process_send_text(&record, name);
     if (pid)
         *pid = child;

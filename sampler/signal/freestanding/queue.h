@@ -27,8 +27,14 @@ enum queue_record_kind {
     QUEUE_CRASH,       /* a struct queue_crash follows, then frames */
     QUEUE_RECOVERY,    /* the thread survived its last crash */
     QUEUE_MARK,        /* the label follows */
+    QUEUE_LOADING,     /* the process is about to load the library whose path follows */
     QUEUE_EXEC_BEGINS, /* the process is about to run the program whose name follows */
     QUEUE_EXEC_ENDED,  /* it has, and is sampled; or the exec failed */
+};
+
+struct queue_process {
+    uint32_t pid;
+    uint32_t pid_namespace, serial; /* as in struct source_task */
 };
 
 /* Each tells all about its thread, so that the collector need not follow forks, execs and exits. */
@@ -37,9 +43,10 @@ struct queue_record {
     uint8_t kind, event;
     uint16_t flags; /* enum mshot_sample_flag */
     uint16_t cpu;
-    uint32_t pid, tid;
+    struct queue_process process;
+    uint32_t tid;
     uint64_t time_ns; /* CLOCK_MONOTONIC */
-    uint64_t weight;  /* for an image: the thread's CPU time so far in nanoseconds, or 0 */
+    uint64_t weight;  /* for an exec: the thread's CPU time so far in nanoseconds, or 0 */
     char name[QUEUE_NAME_BYTES], process_name[QUEUE_NAME_BYTES];
 };
 
@@ -49,8 +56,8 @@ struct queue_crash {
     struct unwind_registers registers;
 };
 
-/* A frame is a module's number above the ELF's own address, or one of these above the running one.
- */
+/* A frame is a module's number above the ELF's own address, or one of these two numbers above the
+ * running address. */
 #define QUEUE_NO_MODULE      0
 #define QUEUE_GENERATED_CODE 0xffff
 #define QUEUE_ADDRESS_BITS   48
@@ -65,8 +72,8 @@ struct queue_module {
     bool path_guessed; /* the loader had it relative to a working directory that may have changed */
     uint32_t path_offset;
     uint64_t file_bytes, file_mtime_ns;
-    uint32_t pid; /* the first process to run it, and where that had its code */
-    uint64_t code_address;
+    struct queue_process first_user;
+    uint64_t code_address; /* where that had its code */
 };
 
 struct queue {

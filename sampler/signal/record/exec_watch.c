@@ -14,9 +14,10 @@ struct image {
     char *name;
 };
 
-static struct image *image_of(struct exec_watch *watch, pid_t pid)
+static struct image *image_of(struct exec_watch *watch, struct queue_process process)
 {
-    struct map_entry *entry = map_insert(&watch->processes, pid);
+    struct map_entry *entry =
+        map_insert(&watch->processes, (uint64_t)process.pid_namespace << 32 | process.pid);
     if (!entry->pointer)
         entry->pointer = ALLOC(struct image);
     return entry->pointer;
@@ -27,28 +28,35 @@ static bool is_awaited(const struct image *image)
     return image->expected_ns > image->arrived_ns;
 }
 
-void exec_watch_expect(struct exec_watch *watch, pid_t pid, uint64_t time_ns, uint64_t cpu_ns,
-                       const char *name)
+void exec_watch_expect(struct exec_watch *watch, struct queue_process process, uint64_t time_ns,
+                       uint64_t cpu_ns, const char *name)
 {
-    struct image *image = image_of(watch, pid);
+    struct image *image = image_of(watch, process);
     free(image->name);
     image->name = alloc_string(name);
     image->expected_ns = time_ns;
     image->cpu_before_ns = cpu_ns;
 }
 
-void exec_watch_arrive(struct exec_watch *watch, pid_t pid, uint64_t time_ns, uint64_t cpu_ns)
+void exec_watch_arrive(struct exec_watch *watch, struct queue_process process, uint64_t time_ns,
+                       uint64_t cpu_ns)
 {
-    struct image *image = image_of(watch, pid);
+    struct image *image = image_of(watch, process);
     image->arrived_ns = MAX_OF(image->arrived_ns, time_ns);
     watch->starting_ns += cpu_ns - MIN_OF(cpu_ns, image->cpu_before_ns);
     image->cpu_before_ns = 0;
 }
 
+/* The number of a process in another namespace means nothing here. */
+static bool may_be_alive(uint64_t key)
+{
+    return key >> 32 || kill((pid_t)key, 0) == 0;
+}
+
 bool exec_watch_is_waiting(const struct exec_watch *watch)
 {
     for (struct map_entry *entry = NULL; (entry = map_next(&watch->processes, entry));)
-        if (is_awaited(entry->pointer) && kill((pid_t)entry->key, 0) == 0)
+        if (is_awaited(entry->pointer) && may_be_alive(entry->key))
             return true;
     return false;
 }
@@ -67,8 +75,8 @@ void exec_watch_settle(struct exec_watch *watch, uint64_t time_ns)
         free(image->name);
         free(image);
     }
-    VEC_FOREACH(pid, &settled)
-        map_remove(&watch->processes, *pid);
+    VEC_FOREACH(key, &settled)
+        map_remove(&watch->processes, *key);
 }
 
 void exec_watch_deinit(struct exec_watch *watch)

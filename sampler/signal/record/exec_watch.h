@@ -3,10 +3,9 @@
 #ifndef SAMPLER_SIGNAL_RECORD_EXEC_WATCH_H
 #define SAMPLER_SIGNAL_RECORD_EXEC_WATCH_H
 
-#include <sys/types.h>
-
 #include "base/intern.h"
 #include "base/map.h"
+#include "sampler/signal/freestanding/queue.h"
 
 /* A zeroed one expects nothing. */
 struct exec_watch {
@@ -18,9 +17,10 @@ struct exec_watch {
 
 /* The two may come in either order; their times decide. `cpu_ns` is what the thread has used
  * so far, which an exec does not reset. */
-void exec_watch_expect(struct exec_watch *watch, pid_t pid, uint64_t time_ns, uint64_t cpu_ns,
-                       const char *name);
-void exec_watch_arrive(struct exec_watch *watch, pid_t pid, uint64_t time_ns, uint64_t cpu_ns);
+void exec_watch_expect(struct exec_watch *watch, struct queue_process process, uint64_t time_ns,
+                       uint64_t cpu_ns, const char *name);
+void exec_watch_arrive(struct exec_watch *watch, struct queue_process process, uint64_t time_ns,
+                       uint64_t cpu_ns);
 
 /* Whether a process that is still alive has yet to report in. */
 bool exec_watch_is_waiting(const struct exec_watch *watch);

@@ -4,9 +4,7 @@
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/cleanup.h"
-#include "formats/elf/cache.h"
 #include "kernel-shim/linux/events/open.h"
-#include "sampler/live/locate.h"
 #include "sampler/signal/collector.h"
 #include "sampler/signal/plan.h"
 #include "sampler/signal/record/exec_watch.h"
@@ -31,7 +29,7 @@ struct signal_route {
     struct channel *channel;
     bool is_open;
     struct collector collector;
-    struct exec_watch images;
+    struct exec_watch execs;
     uint64_t settled_ns;
 };
 
@@ -51,7 +49,7 @@ static void destroy(struct route *route)
 {
     struct signal_route *self = signal_route_of(route);
     collector_deinit(&self->collector);
-    exec_watch_deinit(&self->images);
+    exec_watch_deinit(&self->execs);
     close_channel(self);
     if (self->channel)
         channel_unmap(self->channel);
@@ -136,36 +134,14 @@ static struct error *prepare_child(struct route *route, struct route_child *chil
     return NULL;
 }
 
-static struct elf_file *open_module(const struct module_description *module, pid_t pid)
+static void note_exec(struct collector *collector, const struct queue_record *record,
+                      const char *name)
 {
-    struct elf_file *file = NULL;
-    if (module->kind == MSHOT_MODULE_VDSO)
-        error_free(elf_file_open_vdso(&file));
-    else if (module->build_id.size)
-        locate_mapped_file(pid, &(struct mapping_report){.build_id = &module->build_id},
-                           module->path, &file);
-    else
-        error_free(elf_file_open(module->path, ELF_COPY, &file));
-    return file;
-}
-
-static void keep_module(struct resolver *resolver, const struct module_description *module,
-                        pid_t pid)
-{
-    struct signal_route *self = CONTAINER_OF(resolver, struct signal_route, collector.resolver);
-    AUTO_ELF struct elf_file *file = open_module(module, pid);
-    if (file && elf_file_matches(file, module))
-        build_cache_store(self->request->cache, file, module->path);
-}
-
-static void note_image(struct collector *collector, const struct queue_record *record,
-                       const char *name)
-{
-    struct exec_watch *images = &CONTAINER_OF(collector, struct signal_route, collector)->images;
+    struct exec_watch *execs = &CONTAINER_OF(collector, struct signal_route, collector)->execs;
     if (record->kind == QUEUE_EXEC_BEGINS)
-        exec_watch_expect(images, record->pid, record->time_ns, record->weight, name);
+        exec_watch_expect(execs, record->process, record->time_ns, record->weight, name);
     else
-        exec_watch_arrive(images, record->pid, record->time_ns, record->weight);
+        exec_watch_arrive(execs, record->process, record->time_ns, record->weight);
 }
 
 static struct error *start(struct route *route, const struct route_start *start)
@@ -175,19 +151,13 @@ static struct error *start(struct route *route, const struct route_start *start)
     self->channel->plan = self->plan.triggers;
     self->channel->cpu_numbers = request->cpu_numbers;
     self->channel->paused = request->delayed;
-    self->collector = (struct collector){
-        .channel = self->channel,
-        .writer = start->writer,
-        .zero_ns = start->zero_ns,
-        .event_count = self->plan.event_count,
-        .is_shared = true,
-        .cpu_numbers = request->cpu_numbers,
-        .on_image = note_image,
-        .resolver.on_module = request->cache ? keep_module : NULL,
-    };
+    collector_init(&self->collector, self->channel, self->plan.event_count);
+    self->collector.assembler = start->assembler;
+    self->collector.on_exec = note_exec;
     channel_open(self->channel);
     self->is_open = true;
-    exec_watch_expect(&self->images, start->child, units_now_ns(), 0, request->program);
+    exec_watch_expect(&self->execs, (struct queue_process){.pid = start->child}, units_now_ns(), 0,
+                      request->program);
 
     if (signal_plan_uses_timers(&self->plan)) {
         notify(request->notifier, "perf events are not available here, so timers sample cpu-clock");
@@ -207,46 +177,40 @@ static struct error *enable(struct route *route)
     return NULL;
 }
 
-static void settle_images(struct signal_route *self, uint64_t time_ns)
+static void settle_execs(struct signal_route *self, uint64_t time_ns)
 {
-    exec_watch_settle(&self->images, time_ns);
-    self->collector.unsampled_programs = self->images.missed;
+    exec_watch_settle(&self->execs, time_ns);
+    self->collector.unsampled_programs = self->execs.missed;
 }
 
 static struct error *drain(struct route *route)
 {
     struct signal_route *self = signal_route_of(route);
     TRY(collector_drain(&self->collector));
-    route->lost = self->collector.lost;
     uint64_t now = units_now_ns();
     if (now > self->settled_ns + NS_PER_SECOND && now > LOADING_NS) {
-        settle_images(self, now - LOADING_NS);
+        settle_execs(self, now - LOADING_NS);
         self->settled_ns = now;
     }
     return NULL;
 }
 
-/* The user is told now, and the recording keeps it for whoever reads it later. */
 static struct error *tell(struct signal_route *self, struct buffer *text)
 {
-    notify(self->request->notifier, "%s", buffer_text(text));
-    text->data[strcspn(text->data, "\n")] = '\0';
-    return ring_writer_add_moment(
-        self->collector.writer,
-        &(struct ring_moment){.type = MSHOT_RECORD_NOTE,
-                              .time_ns = units_now_ns() - self->collector.zero_ns,
-                              .text = text->data});
+    return assembler_take(
+        self->collector.assembler,
+        &(struct source_event){SOURCE_NOTE, units_now_ns(), .text = buffer_text(text)});
 }
 
 static struct error *tell_missed_programs(struct signal_route *self)
 {
-    const struct exec_watch *images = &self->images;
-    if (!images->missed)
+    const struct exec_watch *execs = &self->execs;
+    if (!execs->missed)
         return NULL;
     AUTO_BUFFER struct buffer text = {0};
-    buffer_format(&text, "%s program%s could not be sampled:", units_count(images->missed).text,
-                  images->missed == 1 ? "" : "s");
-    VEC_FOREACH(name, &images->names.entries)
+    buffer_format(&text, "%s program%s could not be sampled:", units_count(execs->missed).text,
+                  execs->missed == 1 ? "" : "s");
+    VEC_FOREACH(name, &execs->names.entries)
         buffer_format(&text, " %s", name->text);
     buffer_append_text(&text, "\n  the library does not load into one that is static, setuid or "
                               "another user's, or that has lost LD_PRELOAD; --via perf needs none");
@@ -274,7 +238,7 @@ static struct error *tell_missed_threads(struct signal_route *self)
 
 static struct error *tell_missed_starts(struct signal_route *self)
 {
-    uint64_t missed_ns = self->images.starting_ns;
+    uint64_t missed_ns = self->execs.starting_ns;
     if (missed_ns < NOTABLE_START_NS)
         return NULL;
     AUTO_BUFFER struct buffer text = {0};
@@ -287,15 +251,15 @@ static struct error *tell_missed_starts(struct signal_route *self)
 
 static struct error *tell_rate(struct signal_route *self)
 {
-    const struct collector *collector = &self->collector;
-    if (!signal_plan_uses_timers(&self->plan) || !collector->weight)
+    const struct books *books = assembler_books(self->collector.assembler);
+    if (!signal_plan_uses_timers(&self->plan) || !books->weight)
         return NULL;
     AUTO_BUFFER struct buffer text = {0};
     buffer_format(
         &text,
         "timers reached %.0f Hz of the %.0f Hz asked for, since they fire on the kernel's "
         "tick; each sample is weighted by its time",
-        (double)collector->samples * NS_PER_SECOND / collector->weight,
+        (double)books->samples * NS_PER_SECOND / books->weight,
         (double)NS_PER_SECOND / self->plan.triggers.timer_period_ns);
     return tell(self, &text);
 }
@@ -304,13 +268,13 @@ static struct error *finish(struct signal_route *self)
 {
     uint64_t deadline = units_now_ns() + LAST_LOADING_NS;
     TRY(collector_drain(&self->collector));
-    while (exec_watch_is_waiting(&self->images) && units_now_ns() < deadline) {
+    while (exec_watch_is_waiting(&self->execs) && units_now_ns() < deadline) {
         system_wait(&self->channel->requests, self->channel->answers,
                     COLLECTOR_INTERVAL_MS * NS_PER_MS);
         TRY(collector_drain(&self->collector));
     }
-    settle_images(self, UINT64_MAX);
-    TRY(collector_finish(&self->collector));
+    settle_execs(self, UINT64_MAX);
+    TRY(collector_drain(&self->collector));
     TRY(tell_missed_programs(self));
     TRY(tell_missed_threads(self));
     TRY(tell_missed_starts(self));
@@ -324,7 +288,6 @@ static struct error *stop(struct route *route)
         return NULL;
     __atomic_store_n(&self->channel->paused, true, __ATOMIC_RELAXED);
     struct error *error = finish(self);
-    route->lost = self->collector.lost;
     close_channel(self);
     return error;
 }

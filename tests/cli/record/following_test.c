@@ -172,3 +172,18 @@ Test(record_following, a_small_limit_on_locked_memory_gives_smaller_buffers_and_
         assert_contains(ran.err, "small buffers");
     assert_sampled(folded(""), ";main;scene_work;work;burn");
 }
+
+Test(record_following, libunwind_gives_the_same_whole_stacks_as_our_rules)
+{
+    shell_ok("microshot record -e cpu-clock --unwinder libunwind -- ./scenes work 100");
+    assert_sampled(folded(""), ";_start;__libc_start_main");
+    assert_sampled(folded(""), ";main;scene_work;work;burn");
+    cr_assert_str_eq(shell_ok("microshot info --json | jq -r .route"), "perf\n");
+}
+
+Test(record_following, libunwind_is_refused_where_no_stack_is_copied)
+{
+    assert_contains(shell("microshot record --via signal --unwinder libunwind -- true").err,
+                    "use --via perf");
+    assert_contains(shell("microshot record --unwinder gdb -- true").err, "rules or libunwind");
+}

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <unistd.h>
 
+#include "sampler/live/target.h"
 #include "tests/support/random.h"
 #include "tests/support/shell.h"
 
@@ -12,10 +13,19 @@ enum {
     PAGES = 48,
 };
 
+static struct live_target live;
+
+static void prepare(void)
+{
+    live_target_init(&live, NULL);
+}
+
+TestSuite(address_space, .init = prepare);
+
 Test(address_space, every_page_belongs_to_the_last_mapping_over_it)
 {
     static const char *const paths[] = {"/no/such/a.so", "/no/such/b.so", "/no/such/c.so"};
-    struct module_table modules = {0};
+    struct module_table modules = {.target = &live.target};
     struct address_space space = {.modules = &modules}, child = {.modules = &modules};
     struct {
         const char *path;
@@ -59,7 +69,7 @@ Test(address_space, every_page_belongs_to_the_last_mapping_over_it)
 
 Test(address_space, touching_anonymous_memory_does_not_pile_up)
 {
-    struct module_table modules = {0};
+    struct module_table modules = {.target = &live.target};
     struct address_space space = {.modules = &modules};
     for (uint64_t page = 1; page < 1000; page++)
         address_space_map(
@@ -81,7 +91,7 @@ Test(address_space, code_and_the_far_end_of_bss_get_the_addresses_that_the_loade
     static char zeroed[1 << 20];
     uint64_t bias;
     dl_iterate_phdr(note_first_bias, &bias);
-    struct module_table modules = {0};
+    struct module_table modules = {.target = &live.target};
     struct address_space space = {.modules = &modules};
     cr_assert_null(address_space_load(&space, getpid(), true));
 

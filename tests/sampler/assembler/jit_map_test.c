@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "sampler/live/target.h"
 #include "tests/support/shell.h"
 
 static char path[32];
@@ -15,7 +16,7 @@ static void create(void)
 {
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     cr_assert((file = fopen(path, "w")));
-    map = jit_map_new(getpid());
+    map = jit_map_new(&live_processes, getpid());
 }
 
 static void destroy(void)

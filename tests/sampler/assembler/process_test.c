@@ -10,7 +10,8 @@ enum {
     CHILD,
 };
 
-static struct module_table modules;
+static struct target knows_nothing;
+static struct module_table modules = {.target = &knows_nothing};
 static struct process_table table = {.modules = &modules};
 
 static void start_parent(void)
@@ -29,7 +30,7 @@ static void finish(void)
 
 static bool has_parents_code(pid_t pid)
 {
-    return process_code_frame(process_table_thread(&table, pid, pid)->process, 0x1800, 0).module;
+    return address_space_find(&process_table_process(&table, pid)->space, 0x1800);
 }
 
 TestSuite(processes, .init = start_parent, .fini = finish);

@@ -7,40 +7,46 @@
 
 #include "kernel-shim/linux/perf/registers.h"
 #include "sampler/assembler/module_code.h"
+#include "sampler/live/target.h"
 #include "tests/support/shell.h"
 
-static struct module_table modules;
+static struct live_target live;
+static struct module_table modules = {.target = &live.target};
 static struct address_space space = {.modules = &modules};
-static struct unwinder unwinder;
+static struct unwinder *unwinder;
+static struct unwind_registers registers;
+static struct unwind_frame frames[256];
 
 static void load(void)
 {
+    live_target_init(&live, NULL);
     cr_assert_null(address_space_load(&space, getpid(), false));
-    unwinder_init(&unwinder, 256);
+    unwinder = unwinder_new(UNWINDER_RULES);
 }
 
 static void release(void)
 {
-    unwinder_deinit(&unwinder);
+    unwinder_free(unwinder);
     address_space_clear(&space);
     module_table_deinit(&modules);
 }
 
 /* The stack is the live one, so it is good until the function that uses this returns. */
-static void sample_from(const ucontext_t *context, struct perf_sample *sample)
+static void sample_from(const ucontext_t *context, struct stack_copy *sample)
 {
-    *sample = (struct perf_sample){.abi = PERF_SAMPLE_REGS_ABI_64, .registers.interrupted = true};
+    registers.interrupted = true;
+    *sample = (struct stack_copy){.registers = &registers};
 #ifdef __aarch64__
     uint64_t sp = context->uc_mcontext.sp;
-    sample->registers.pc = context->uc_mcontext.pc;
-    unwind_register_set(&sample->registers, UNWIND_AARCH64_FP, context->uc_mcontext.regs[29]);
+    registers.pc = context->uc_mcontext.pc;
+    unwind_register_set(&registers, UNWIND_AARCH64_FP, context->uc_mcontext.regs[29]);
 #else
     uint64_t sp = (uint64_t)context->uc_mcontext.gregs[REG_RSP];
-    sample->registers.pc = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
-    unwind_register_set(&sample->registers, UNWIND_X86_64_FP,
+    registers.pc = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+    unwind_register_set(&registers, UNWIND_X86_64_FP,
                         (uint64_t)context->uc_mcontext.gregs[REG_RBP]);
 #endif
-    unwind_register_set(&sample->registers, perf_registers.stack_pointer, sp);
+    unwind_register_set(&registers, perf_registers.stack_pointer, sp);
 
     pthread_attr_t attributes;
     void *low;
@@ -48,38 +54,42 @@ static void sample_from(const ucontext_t *context, struct perf_sample *sample)
     pthread_getattr_np(pthread_self(), &attributes);
     pthread_attr_getstack(&attributes, &low, &size);
     pthread_attr_destroy(&attributes);
-    sample->stack = (struct unwind_stack){sp, (uintptr_t)low + size, (const void *)sp};
+    sample->memory = (struct unwind_stack){sp, (uintptr_t)low + size, (const void *)sp};
 }
 
-TestSuite(perf_unwinder, .init = load, .fini = release);
+TestSuite(unwinder, .init = load, .fini = release);
 
-Test(perf_unwinder, a_precise_pc_of_another_function_does_not_break_the_stack)
+Test(unwinder, a_precise_pc_of_another_function_does_not_break_the_stack)
 {
     static ucontext_t context;
-    struct perf_sample sample;
+    struct stack_copy sample;
     getcontext(&context);
     sample_from(&context, &sample);
-    uint64_t true_pc = sample.registers.pc;
-    struct unwind_result plain = unwinder_walk(&unwinder, &space, &sample);
+    uint64_t true_pc = registers.pc;
+    struct unwind_result plain =
+        unwinder->walk(unwinder, &space, &sample, frames, COUNT_OF(frames));
     cr_assert_eq(plain.end, UNWIND_ROOT);
 
     sample.interrupt_pc = true_pc;
-    sample.registers.pc = (uintptr_t)load;
-    struct unwind_result precise = unwinder_walk(&unwinder, &space, &sample);
+    registers.pc = (uintptr_t)load;
+    struct unwind_result precise =
+        unwinder->walk(unwinder, &space, &sample, frames, COUNT_OF(frames));
     cr_assert_eq(precise.end, UNWIND_ROOT);
     cr_assert_eq(precise.depth, plain.depth);
-    cr_assert_eq(unwinder.frames[0].address, true_pc);
+    cr_assert_eq(frames[0].address, true_pc);
 }
 
-Test(perf_unwinder, a_32_bit_process_gives_its_pc_and_is_not_passed_off_as_whole)
+Test(unwinder, a_32_bit_process_gives_its_pc_and_is_not_passed_off_as_whole)
 {
-    struct perf_sample sample = {.abi = PERF_SAMPLE_REGS_ABI_32, .registers.pc = 0x8048000};
-    struct unwind_result result = unwinder_walk(&unwinder, &space, &sample);
+    registers.pc = 0x8048000;
+    struct stack_copy sample = {&registers, .is_32_bit = true};
+    struct unwind_result result =
+        unwinder->walk(unwinder, &space, &sample, frames, COUNT_OF(frames));
     cr_assert_eq(result.depth, 1);
     cr_assert_neq(result.end, UNWIND_ROOT);
 }
 
-Test(perf_unwinder, a_file_that_is_cut_while_it_is_mapped_reads_as_zeros)
+Test(unwinder, a_file_that_is_cut_while_it_is_mapped_reads_as_zeros)
 {
     shell_ok("cp /bin/sh copy");
     struct elf_file *file;

@@ -5,15 +5,18 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "sampler/live/target.h"
 #include "tests/support/shell.h"
 
 static struct rule_publisher publisher;
-static struct module_table modules;
+static struct live_target live;
+static struct module_table modules = {.target = &live.target};
 static struct process self;
 static uint64_t in_libc;
 
 static void prepare(void)
 {
+    live_target_init(&live, NULL);
     publisher.rules = ALLOC(struct walk_rules);
     cr_assert_null(table_compiler_new(WALK_MAX_WORDS, &publisher.compiler));
     self = (struct process){.pid = getpid(), .space.modules = &modules};

@@ -1,9 +1,11 @@
-/* Finds the very file that a process mapped. */
-#include "sampler/live/locate.h"
-
+/* Finds the very file that a process mapped, though its path may lead elsewhere by now: the file
+ * may be deleted or replaced, or the process may see other mounts than we do. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
+#include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -11,7 +13,9 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "formats/elf/cache.h"
 #include "sampler/live/procfs.h"
+#include "sampler/live/target.h"
 
 #define MAX_IMAGE_BYTES (UINT64_C(32) << 20)
 
@@ -33,7 +37,12 @@ static bool is_mapped_file(int fd, const struct mapping_report *report, enum evi
 {
     struct stat status;
     struct statfs system;
+    long generation = 0;
     if (fstat(fd, &status) != 0)
+        return false;
+    if (report->generation && evidence != UNTOUCHED_ON_OVERLAY &&
+        ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+        (uint32_t)generation != (uint32_t)report->generation)
         return false;
     /* A rebuilt file often gets the inode of the one before. Its mtime alone could be a lie. */
     uint64_t mapped_ns = report->mapped_unix_ns;
@@ -54,7 +63,7 @@ static enum file_location open_if_mapped(const char *candidate, enum evidence ev
 {
     AUTO_CLOSE int fd = -1;
     error_free(file_open_regular(candidate, &fd));
-    if (fd < 0 || (!report->build_id && !is_mapped_file(fd, report, evidence)))
+    if (fd < 0 || (!report->build_id && report->inode && !is_mapped_file(fd, report, evidence)))
         return FILE_MISSING;
     AUTO_ELF struct elf_file *opened = NULL;
     error_free(elf_file_open_fd(TAKE_FD(fd), candidate, ELF_COPY, &opened));
@@ -62,6 +71,22 @@ static enum file_location open_if_mapped(const char *candidate, enum evidence ev
         return FILE_MISSING;
     *file = TAKE(opened);
     return *file ? FILE_FOUND : FILE_NOT_ELF;
+}
+
+/* A file that was loaded through /proc/self/fd, or from a memfd, may never have had a path. */
+static enum file_location search_descriptors(pid_t pid, const struct mapping_report *report,
+                                             struct elf_file **file)
+{
+    AUTO_VEC pid_list descriptors = {0};
+    if (report->executable && report->inode)
+        error_free(procfs_list_descriptors(pid, &descriptors));
+    VEC_FOREACH(descriptor, &descriptors) {
+        AUTO_FREE char *link = alloc_format("/proc/%d/fd/%d", pid, *descriptor);
+        struct stat status;
+        if (stat(link, &status) == 0 && status.st_ino == report->inode && !status.st_nlink)
+            return open_if_mapped(link, SAME_INODE, report, file);
+    }
+    return FILE_MISSING;
 }
 
 static enum file_location search_files(pid_t pid, const struct mapping_report *report,
@@ -78,10 +103,15 @@ static enum file_location search_files(pid_t pid, const struct mapping_report *r
         {path, SAME_DEVICE_AND_INODE}, {mapped, SAME_INODE}, {in_its_root, SAME_INODE},
         {program, SAME_INODE},         {path, SAME_INODE},   {in_its_root, UNTOUCHED_ON_OVERLAY},
     };
+    /* With nothing to know it by, it is the file that the process itself finds at the path. */
+    if (!report->inode && !report->build_id) {
+        bool has_root = access(program, F_OK) == 0;
+        return open_if_mapped(has_root ? in_its_root : path, SAME_INODE, report, file);
+    }
     enum file_location location = FILE_MISSING;
     for (size_t i = 0; i < COUNT_OF(candidates) && location == FILE_MISSING; i++)
         location = open_if_mapped(candidates[i].path, candidates[i].evidence, report, file);
-    return location;
+    return location == FILE_MISSING ? search_descriptors(pid, report, file) : location;
 }
 
 static bool maps_same_file(const struct mapping_report *a, const struct mapping_report *b)
@@ -96,7 +126,7 @@ static struct elf_file *read_image(pid_t pid, const struct mapping_report *repor
     AUTO_CLOSE int memory = open(memory_path, O_RDONLY | O_CLOEXEC);
     if (memory < 0)
         return NULL;
-    CLEANUP(procfs_maps_deinit) struct procfs_maps maps = {0};
+    CLEANUP(mapping_list_deinit) struct mapping_list maps = {0};
     error_free(procfs_read_maps(pid, &maps));
 
     uint64_t size = 0;
@@ -121,10 +151,15 @@ static struct elf_file *read_image(pid_t pid, const struct mapping_report *repor
     return file;
 }
 
-enum file_location locate_mapped_file(pid_t pid, const struct mapping_report *report,
-                                      const char *path, struct elf_file **file)
+static enum file_location open_file(struct target *target, pid_t pid,
+                                    const struct mapping_report *report, const char *path,
+                                    struct elf_file **file)
 {
-    *file = NULL;
+    (void)target;
+    if (strcmp(path, "[vdso]") == 0) {
+        error_free(elf_file_open_vdso(file));
+        return *file ? FILE_FOUND : FILE_MISSING;
+    }
     enum file_location location = search_files(pid, report, path, file);
     if (location != FILE_MISSING || !report->executable)
         return location;
@@ -136,11 +171,24 @@ enum file_location locate_mapped_file(pid_t pid, const struct mapping_report *re
         struct mapping_report identified = *report;
         identified.build_id = &image->build_id;
         if (search_files(pid, &identified, path, file) == FILE_FOUND)
-            return FILE_FOUND;
+            return FILE_SAME_BUILD;
         struct module_description wanted = {.path = path, .build_id = image->build_id};
         if ((*file = build_cache_open(&wanted)))
-            return FILE_IN_CACHE;
+            return FILE_SAME_BUILD;
     }
     *file = TAKE(image);
     return FILE_IN_MEMORY;
+}
+
+static void keep_file(struct target *target, const struct elf_file *file, const char *path)
+{
+    build_cache_store(CONTAINER_OF(target, struct live_target, target)->cache, file, path);
+}
+
+void live_target_init(struct live_target *live, struct build_cache *cache)
+{
+    *live = (struct live_target){live_processes, cache};
+    live->target.open_file = open_file;
+    live->target.keep_file = cache ? keep_file : NULL;
+    live->target.kernel_symbols = "/proc/kallsyms";
 }

@@ -1,0 +1,75 @@
+/* Makes one recording from the events of its sources (events.h). It owns the processes, their
+ * modules, the names of generated code and of the kernel, the books and the ring's writer. It knows
+ * no kernel interface: what events do not tell, it asks of a target (target.h).
+ *
+ * One thread at a time; never in a signal handler. */
+#ifndef SAMPLER_ASSEMBLER_ASSEMBLER_H
+#define SAMPLER_ASSEMBLER_ASSEMBLER_H
+
+#include "base/notifier.h"
+#include "formats/ring/writer.h"
+#include "sampler/assembler/events.h"
+#include "sampler/assembler/target.h"
+
+struct process;
+struct unwinder;
+
+/* What the pointers lead to stays the caller's, and outlives the assembler. */
+struct assembler_options {
+    struct ring_options ring;
+    uint64_t zero_ns; /* the events' time that is 0 in the ring; 0: CLOCK_MONOTONIC's, now */
+    bool data_addresses, cpu_numbers;
+    struct target *target;
+    struct unwinder *unwinder; /* may be NULL if no stack is copied */
+    struct notifier *notifier; /* or NULL */
+};
+
+/* What was stored, and what was not. The recording holds the losses and the CPU time. */
+struct books {
+    uint64_t samples, weight; /* ever stored, of all events together */
+    uint64_t moments;         /* marks, crashes and ends */
+    uint64_t thread_exits;
+    uint64_t truncated;
+    uint64_t stacks_past_copy; /* those of them that were deeper than their copy */
+    struct source_losses losses;
+    uint64_t cpu_ns; /* 0 if no source can tell */
+};
+
+/* For a source that walks stacks elsewhere, by a copy of the mappings that it must keep current.
+ * Embed it to keep state. */
+struct assembler_observer {
+    /* The process is new, or has mapped code. */
+    void (*code_added)(struct assembler_observer *self, pid_t pid);
+    /* Its addresses no longer mean what they did: it ran exec, ended, or mapped over code. */
+    void (*code_expired)(struct assembler_observer *self, pid_t pid);
+    /* Whether a walk that came with evidence is right under the mappings of its own moment, which
+     * `frames` have. If not, only its first frame is kept. */
+    bool (*walk_holds)(const void *evidence, const struct unwind_frame *frames, size_t depth);
+};
+
+/* Creates the ring's file. */
+struct error *assembler_open(const struct assembler_options *options,
+                             struct assembler **result) MUST_USE;
+
+void assembler_observe(struct assembler *assembler, struct assembler_observer *observer);
+
+/* As it is after the last event; one that no event has told of is asked of the target. Valid until
+ * the next event. */
+const struct process *assembler_process(struct assembler *assembler, pid_t pid);
+
+const struct books *assembler_books(const struct assembler *assembler);
+uint64_t assembler_zero_ns(const struct assembler *assembler);
+
+/* For its statistics, flushes and snapshots. Only the assembler adds to it. */
+struct ring_writer *assembler_ring(const struct assembler *assembler);
+
+/* Takes note of how long the recording has run. */
+void assembler_set_wall_time(struct assembler *assembler, uint64_t wall_ns);
+
+/* Both free the assembler. `close` stores the last names and closes the ring; `statistics` may be
+ * NULL. `discard` removes the file, for a run that never began. */
+struct error *assembler_close(struct assembler *assembler,
+                              struct ring_statistics *statistics) MUST_USE;
+void assembler_discard(struct assembler *assembler);
+
+#endif

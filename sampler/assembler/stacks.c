@@ -1,0 +1,173 @@
+/* Makes a stack, in whichever form its source gives it, into frames of the ring. */
+#include "formats/ring/freestanding/layout.h"
+#include "sampler/assembler/state.h"
+#include "sampler/assembler/unwinder.h"
+
+static struct unwind_result as_walked_by_source(const struct source_stack *stack)
+{
+    return (struct unwind_result){
+        .depth = stack->depth,
+        .end = stack->flags & MSHOT_SAMPLE_TRUNCATED ? UNWIND_TOO_DEEP : UNWIND_ROOT,
+        .used_frame_pointer = stack->flags & MSHOT_SAMPLE_FRAME_POINTER,
+    };
+}
+
+static struct unwind_result unwind_copy(struct assembler *assembler, const struct process *process,
+                                        const struct stack_copy *copy)
+{
+    struct unwinder *unwinder = assembler->options.unwinder;
+    VEC_RESERVE(&assembler->user_frames, MSHOT_MAX_DEPTH);
+    struct unwind_result walk = unwinder->walk(unwinder, &process->space, copy,
+                                               assembler->user_frames.items, MSHOT_MAX_DEPTH);
+    assembler->books.stacks_past_copy += walk.end == UNWIND_STACK_ENDED && copy->was_cut;
+    return walk;
+}
+
+static struct unwind_result find_mappings(struct assembler *assembler,
+                                          const struct process *process,
+                                          const struct source_stack *stack)
+{
+    VEC_RESERVE(&assembler->user_frames, stack->depth);
+    struct unwind_frame *frames = assembler->user_frames.items;
+    const struct unwind_mapping *mapping = NULL;
+    for (size_t i = 0; i < stack->depth; i++) {
+        uint64_t address = stack->frames[i];
+        if (!mapping || !unwind_mapping_holds(mapping, address))
+            mapping = address_space_find_code(&process->space, address);
+        frames[i] = (struct unwind_frame){address, mapping};
+    }
+    if (stack->evidence &&
+        !assembler->processes.observer->walk_holds(stack->evidence, frames, stack->depth))
+        return (struct unwind_result){.depth = MIN_OF(stack->depth, 1), .end = UNWIND_BAD_CFI};
+    return as_walked_by_source(stack);
+}
+
+static struct unwind_result find_user_frames(struct assembler *assembler,
+                                             const struct process *process,
+                                             const struct source_stack *stack)
+{
+    if (stack->form == STACK_COPIED)
+        return unwind_copy(assembler, process, stack->copy);
+    if (stack->form == STACK_WALKED)
+        return find_mappings(assembler, process, stack);
+    return as_walked_by_source(stack);
+}
+
+/* Most frames are in the file of the one before, and differ from it only in their address. */
+static void put_mapped_frames(struct ring_frame *out, struct process *process,
+                              const struct unwind_frame *frames, size_t depth, uint64_t time_ns)
+{
+    for (size_t i = 0; i < depth; i++) {
+        const struct unwind_mapping *range = frames[i].mapping;
+        const struct mapping *mapping = range ? CONTAINER_OF(range, struct mapping, range) : NULL;
+        if (i > 0 && mapping && range == frames[i - 1].mapping && mapping->module->file)
+            out[i] = (struct ring_frame){.module = &mapping->module->ring,
+                                         .address = frames[i].address - range->bias};
+        else
+            out[i] = process_code_frame(process, mapping, frames[i].address, time_ns);
+    }
+}
+
+static void put_numbered_frames(struct ring_frame *out, const struct numbered_files *files,
+                                struct process *process, const uint64_t *frames, size_t depth,
+                                uint64_t time_ns)
+{
+    for (size_t i = 0; i < depth; i++) {
+        uint64_t frame = frames[i];
+        size_t number = frame >> SOURCE_ADDRESS_BITS;
+        uint64_t address = frame & SOURCE_ADDRESS_MASK;
+        if (number == SOURCE_GENERATED_CODE)
+            out[i] = process_generated_frame(process, address, time_ns);
+        else
+            out[i] = (struct ring_frame){numbered_files_find(files, number), NULL, address};
+    }
+}
+
+/* From the moment that exec has replaced the memory until it returns, the user's registers are
+ * still those of the old program. The new one has no stack yet, so none is missing. */
+static bool is_between_images(struct process *process, const struct source_stack *stack,
+                              struct unwind_result walk)
+{
+    if (!(stack->flags & MSHOT_SAMPLE_KERNEL_MODE) || walk.end == UNWIND_ROOT)
+        process->in_exec = false;
+    return process->in_exec &&
+           (stack->form != STACK_COPIED || stack->copy->memory.start == stack->copy->memory.end);
+}
+
+uint32_t assemble_stack(struct assembler *assembler, struct process *process,
+                        const struct source_stack *stack, uint64_t time_ns)
+{
+    size_t depth = assembler->kernel_names ? MIN_OF(stack->kernel_depth, MSHOT_MAX_DEPTH) : 0;
+    struct unwind_result walk = find_user_frames(assembler, process, stack);
+    if (is_between_images(process, stack, walk) && depth)
+        walk = (struct unwind_result){.end = UNWIND_ROOT};
+    /* A kernel stack that was cut has a gap below it, so the user's frames are not its callers. */
+    if (depth && stack->kernel_was_cut)
+        walk = (struct unwind_result){.end = UNWIND_TOO_DEEP};
+    if (depth + walk.depth > MSHOT_MAX_DEPTH)
+        walk = (struct unwind_result){.depth = MSHOT_MAX_DEPTH - depth, .end = UNWIND_TOO_DEEP};
+
+    VEC_RESERVE(&assembler->frames, depth + walk.depth + 1);
+    struct ring_frame *frames = assembler->frames.items;
+    for (size_t i = 0; i < depth; i++)
+        frames[i] = kernel_names_frame(assembler->kernel_names, stack->kernel_frames[i] - (i > 0));
+    if (stack->form == STACK_IN_FILES)
+        put_numbered_frames(frames + depth, &assembler->numbered_files, process, stack->frames,
+                            walk.depth, time_ns);
+    else
+        put_mapped_frames(frames + depth, process, assembler->user_frames.items, walk.depth,
+                          time_ns);
+    assembler->frames.count = depth + walk.depth;
+
+    return (stack->flags & ~(uint32_t)(MSHOT_SAMPLE_TRUNCATED | MSHOT_SAMPLE_FRAME_POINTER)) |
+           (walk.end != UNWIND_ROOT ? MSHOT_SAMPLE_TRUNCATED : 0) |
+           (walk.used_frame_pointer ? MSHOT_SAMPLE_FRAME_POINTER : 0);
+}
+
+static struct ring_frame precise_frame(struct assembler *assembler, struct process *process,
+                                       uint64_t pc, uint64_t time_ns)
+{
+    bool in_kernel = pc >> 63;
+    if (in_kernel && assembler->kernel_names)
+        return kernel_names_frame(assembler->kernel_names, pc);
+    return process_code_frame(process, address_space_find(&process->space, pc), pc, time_ns);
+}
+
+struct error *assemble_sample(struct assembler *assembler, const struct source_sample *sample,
+                              struct thread *thread, uint64_t time_ns)
+{
+    const struct event_description *event = &assembler->options.ring.events[sample->event];
+    struct process *process = thread->process;
+    uint32_t flags = assemble_stack(assembler, process, &sample->stack, time_ns);
+    /* A sample has no stack at all if it fell in a guest or a hypervisor, for example. */
+    if (!assembler->frames.count) {
+        VEC_PUSH(&assembler->frames, (struct ring_frame){.address = sample->pc});
+        flags |= MSHOT_SAMPLE_TRUNCATED;
+    }
+
+    struct ring_sample stored = {
+        .time_ns = assembler_ring_time(assembler, time_ns),
+        .thread = &thread->ring,
+        .event = sample->event,
+        .flags = flags,
+        .weight = sample->weight,
+        .frames = assembler->frames.items,
+        .depth = assembler->frames.count,
+        .has_cpu = assembler->options.cpu_numbers,
+        .cpu = sample->cpu,
+    };
+    struct ring_frame precise, data;
+    if (event->precision && sample->pc) {
+        precise = precise_frame(assembler, process, sample->pc, time_ns);
+        if (precise.module != stored.frames->module || precise.address != stored.frames->address)
+            stored.precise_pc = &precise;
+    }
+    if (sample->data_address) {
+        data = address_space_frame(&process->space, sample->data_address);
+        stored.data_address = &data;
+    }
+    assembler->books.samples++;
+    assembler->books.truncated += !!(flags & MSHOT_SAMPLE_TRUNCATED);
+    assembler->books.weight += sample->weight ? sample->weight : event->period;
+    return ring_writer_add_sample(assembler->writer, &stored);
+}

@@ -1,0 +1,86 @@
+/* Answers the assembler's questions about running processes, from /proc. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/units.h"
+#include "sampler/live/procfs.h"
+#include "sampler/live/target.h"
+
+enum {
+    STAT_START_TIME = 22,
+    CLOCK_SLACK_SECONDS = 2,
+};
+
+static bool is_alive(pid_t tid)
+{
+    return kill(tid, 0) == 0 || errno != ESRCH;
+}
+
+/* 0 if it is gone. The kernel rounds its start down to a tick, so this may be that much too long.
+ */
+static uint64_t age_ns(pid_t pid)
+{
+    uint64_t ticks;
+    struct timespec uptime;
+    if (!procfs_stat_field(pid, STAT_START_TIME, &ticks))
+        return 0;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    uint64_t now_ns = (uint64_t)uptime.tv_sec * NS_PER_SECOND + (uint64_t)uptime.tv_nsec;
+    return now_ns - MIN_OF(now_ns, ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
+}
+
+/* Through the process's root while it lives, and then in ours. */
+static void find_jit_map(pid_t pid, struct jit_map_place *place)
+{
+    long own_pid = procfs_status_number(pid, "NSpid"), owner = procfs_status_number(pid, "Uid");
+    *place = (struct jit_map_place){
+        .paths = {alloc_format("/proc/%d/root/tmp/perf-%ld.map", pid, own_pid),
+                  alloc_format("/tmp/perf-%d.map", pid)},
+        .owner = owner < 0 ? geteuid() : (uid_t)owner,
+        .not_before = time(NULL) - (time_t)(age_ns(pid) / NS_PER_SECOND) - CLOCK_SLACK_SECONDS,
+    };
+}
+
+static bool is_in_namespace(pid_t pid, uint32_t pid_namespace)
+{
+    AUTO_FREE char *path = alloc_format("/proc/%d/ns/pid", pid);
+    struct stat status;
+    return stat(path, &status) == 0 && (uint32_t)status.st_ino == pid_namespace;
+}
+
+/* A process that began later has the number, or the whole namespace's inode, of one that ended. */
+static pid_t find_process(uint32_t pid_namespace, pid_t inner_pid, uint64_t time_ns)
+{
+    uint64_t now_ns = units_now_ns();
+    AUTO_VEC pid_list pids = {0};
+    error_free(procfs_list_processes(&pids));
+    for (size_t i = pids.count; i-- > 0;) {
+        pid_t pid = pids.items[i];
+        if (is_in_namespace(pid, pid_namespace) && procfs_status_number(pid, "NSpid") == inner_pid)
+            return time_ns + age_ns(pid) >= now_ns ? pid : 0;
+    }
+    return 0;
+}
+
+static pid_t find_thread(pid_t pid, pid_t inner_tid)
+{
+    AUTO_VEC pid_list tids = {0};
+    error_free(procfs_list_threads(pid, &tids));
+    for (size_t i = tids.count; i-- > 0;)
+        if (procfs_status_number(tids.items[i], "NSpid") == inner_tid)
+            return tids.items[i];
+    return 0;
+}
+
+const struct target live_processes = {
+    .list_mappings = procfs_read_maps,
+    .list_threads = procfs_list_threads,
+    .thread_name = procfs_thread_name,
+    .is_alive = is_alive,
+    .find_jit_map = find_jit_map,
+    .find_process = find_process,
+    .find_thread = find_thread,
+};

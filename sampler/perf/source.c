@@ -1,0 +1,103 @@
+/* The life of the perf source, from its start to its end. */
+#include "sampler/perf/source.h"
+
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "base/units.h"
+
+/* Reading the counts interrupts the target, so the more there are, the more seldom we do. */
+#define TOTALS_INTERVAL_NS   NS_PER_SECOND
+#define TOTALS_NS_PER_STREAM (5 * NS_PER_MS)
+#define STALE_TOTALS_SPEEDUP 40
+
+/* In a time namespace, our CLOCK_MONOTONIC is shifted against the one in the kernel's records. */
+static int64_t namespace_offset_ns(void)
+{
+    AUTO_FREE char *offsets = procfs_read(getpid(), "timens_offsets");
+    int64_t seconds, nanoseconds;
+    if (!offsets || sscanf(offsets, "monotonic %" SCNd64 " %" SCNd64, &seconds, &nanoseconds) != 2)
+        return 0;
+    return seconds * (int64_t)NS_PER_SECOND + nanoseconds;
+}
+
+static uint64_t read_max_kernel_depth(void)
+{
+    AUTO_FCLOSE FILE *file = fopen("/proc/sys/kernel/perf_event_max_stack", "re");
+    uint64_t depth;
+    return file && fscanf(file, "%" SCNu64, &depth) == 1 && depth ? depth : PERF_MAX_STACK_DEPTH;
+}
+
+struct error *perf_source_start(struct perf_source *source, struct perf_plan *plan,
+                                const struct route_start *start)
+{
+    *source = (struct perf_source){
+        .plan = plan,
+        .assembler = start->assembler,
+        .sink.take = perf_take_record,
+        .max_kernel_depth = read_max_kernel_depth(),
+        .namespace_offset_ns = namespace_offset_ns(),
+        .totals_ns = units_now_ns(),
+    };
+    TRY(perf_open_targets(source, start->child));
+    perf_plan_announce(plan);
+    return NULL;
+}
+
+struct error *perf_source_enable(struct perf_source *source)
+{
+    /* Tracking must be on before /proc is read, or a mapping could fall between the two. */
+    if (source->streams.save_descriptors) {
+        TRY(perf_streams_enable(&source->streams));
+        return perf_load_targets(source);
+    }
+    TRY(perf_load_targets(source));
+    return perf_streams_enable(&source->streams);
+}
+
+static struct error *drain_buffers(struct perf_source *source, uint64_t now_ns)
+{
+    /* The calendar may be set at any moment. */
+    source->unix_offset_ns = (int64_t)(units_unix_ns() - now_ns) + source->namespace_offset_ns;
+    const struct perf_buffer_set *set = &source->plan->buffers;
+    TRY(perf_buffers_drain(set->buffers.items, set->buffers.count, &source->sink));
+    if (source->merged)
+        TRY(source->merged->emit_until(source->merged, UINT64_MAX));
+    return descendants_check(&source->descendants, source->assembler);
+}
+
+static bool totals_are_due(const struct perf_source *source, uint64_t now_ns)
+{
+    uint64_t interval_ns =
+        MAX_OF(TOTALS_INTERVAL_NS, source->streams.streams.count * TOTALS_NS_PER_STREAM);
+    if (source->totals_stale)
+        interval_ns /= STALE_TOTALS_SPEEDUP;
+    return now_ns - source->totals_ns >= interval_ns;
+}
+
+struct error *perf_source_drain(struct perf_source *source)
+{
+    uint64_t now_ns = units_now_ns();
+    TRY(drain_buffers(source, now_ns));
+    if (totals_are_due(source, now_ns))
+        TRY(perf_emit_totals(source, now_ns));
+    return assembler_catch_up(source->assembler, now_ns);
+}
+
+struct error *perf_source_stop(struct perf_source *source)
+{
+    perf_streams_disable(&source->streams);
+    uint64_t now_ns = units_now_ns();
+    TRY(drain_buffers(source, now_ns));
+    TRY(perf_emit_totals(source, now_ns));
+    perf_streams_deinit(&source->streams);
+    return perf_tell_caveats(source);
+}
+
+void perf_source_deinit(struct perf_source *source)
+{
+    perf_streams_deinit(&source->streams);
+    descendants_deinit(&source->descendants);
+    map_deinit(&source->chosen_streams);
+    map_deinit(&source->losses.throttled_since);
+}
