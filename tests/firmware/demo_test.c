@@ -15,9 +15,10 @@ static const char true_calls[] = TASK("sensor") TASK("radio") TASK("display") TA
     "board_start_second_cpu>second_cpu_main "
     "second_cpu_main>read_sensor second_cpu_main>checksum second_cpu_main>draw";
 
+/* The known shares are those of the work. The idle task's compression comes on top of it. */
 static void assert_share(const char *folded, const char *path, double percent)
 {
-    double share = 100 * folded_count(folded, path) / folded_count(folded, "");
+    double share = 100 * folded_count(folded, path) / folded_count(folded, ";work");
     cr_assert_float_eq(share, percent, 5, "%s has %.1f%%", path, share);
 }
 
@@ -44,6 +45,7 @@ static void profile_and_crash_are_right(const char *board)
 {
     run_demo(board);
     const char *folded = shell_ok("microshot fold --no-inline r.mshot");
+    cr_assert_geq(folded_count(folded, ";work"), 0.85 * folded_count(folded, ""));
     assert_share(folded, ";read_sensor;filter;work", 60);
     assert_share(folded, ";checksum;work", 30);
     assert_share(folded, ";draw;work", 10);
@@ -92,6 +94,7 @@ Test(demo, works_without_the_encoder)
     assert_lacks(shell_ok("arm-none-eabi-nm demo.elf"), "mshot_encode");
     const char *folded = shell_ok("microshot fold --no-inline r.mshot");
     cr_assert_geq(folded_count(folded, ""), 1000);
+    cr_assert_geq(folded_count(folded, ";work"), 0.85 * folded_count(folded, ""));
     assert_share(folded, ";read_sensor;filter;work", 60);
     assert_begins(crash_stack(), "read_field parse_header");
 }
