@@ -207,7 +207,8 @@ Test(reading, after_two_dashes_every_word_is_a_file)
 
 Test(reading, each_commands_option_help_is_in_lower_case_and_in_one_column)
 {
-    shell_ok("for command in $(microshot --help | awk '/^  / { print $1 }'); do "
+    shell_ok("commands=$(microshot --help | awk '/^  / { print $1 }' | grep .) || exit\n"
+             "for command in $commands; do "
              "microshot $command --help | sed 's/…/./g' | grep -E '^  (-.,|   ) --' | awk '"
              "{ match($0, /--[^ ]+( [^ ]+)?  +/); at = RSTART + RLENGTH }"
              "NR > 1 && at != last || substr($0, at) ~ /^[A-Z][a-z]/ { print; exit 1 }"
