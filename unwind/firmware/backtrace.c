@@ -1,6 +1,7 @@
 /* Unwinds the registers and the copy of the stack that a crash left. */
 #include "unwind/firmware/backtrace.h"
 
+#include "base/cursor.h"
 #include "formats/firmware/freestanding/frames.h"
 #include "unwind/firmware/spans.h"
 
@@ -17,7 +18,7 @@ static bool read_word(struct unwinder *unwinder, uint64_t address, uint64_t *val
     uint8_t bytes[sizeof *value];
     if (!unwinder->memory->read(unwinder->memory, address, bytes, elf->word_bytes))
         return false;
-    *value = elf_number(bytes, elf->word_bytes, elf->big_endian);
+    *value = bytes_number(bytes, elf->word_bytes, elf->big_endian);
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/cursor.h"
 #include "base/search.h"
 #include "formats/elf/symbols.h"
 #include "formats/firmware/freestanding/rules.h"
@@ -151,7 +152,7 @@ struct error *firmware_image_init(struct firmware_image *image, struct elf_file 
     struct elf_bytes table = firmware_reserved_table(image);
     if (table.size) {
         const uint8_t *number = table.data + offsetof(struct mshot_rules_header, frame_pointer);
-        image->frame_pointer = elf_number(number, 4, elf->big_endian) % CFI_COLUMN_COUNT;
+        image->frame_pointer = bytes_number(number, 4, elf->big_endian) % CFI_COLUMN_COUNT;
     }
     TRY(read_symbols(image));
     read_cfi(image);
@@ -205,7 +206,7 @@ bool firmware_decode(const struct firmware_image *image, uint64_t address,
     if (!decode || bytes.size < 2)
         return false;
     memcpy(code, bytes.data, bytes.size);
-    decode((uint32_t)elf_number(code, sizeof code, image->architecture->code_is_big_endian),
+    decode((uint32_t)bytes_number(code, sizeof code, image->architecture->code_is_big_endian),
            instruction);
     return true;
 }
@@ -229,7 +230,7 @@ struct elf_bytes firmware_reserved_table(const struct firmware_image *image)
     if (section && section->type == SHT_PROGBITS &&
         section->size >= sizeof(struct mshot_rules_header))
         bytes = elf_file_bytes(image->elf, section->offset, section->size);
-    if (!bytes || elf_number(bytes, 4, image->elf->big_endian) != MSHOT_RULES_MAGIC)
+    if (!bytes || bytes_number(bytes, 4, image->elf->big_endian) != MSHOT_RULES_MAGIC)
         return (struct elf_bytes){0};
     return (struct elf_bytes){bytes, section->size, section->address};
 }
