@@ -79,7 +79,8 @@ report_recorder() {
     done
 }
 
-# Instructions are counted too, since other work on the machine does not change them.
+# Instructions are counted too, since other work on the machine does not change them. They are
+# summed over the processes, and a forked worker repeats what its parent had counted until then.
 report_fold() {
     table "Beside $RELEASE: fold" Program "Time, ≤ 1.05 (s)" "Instructions, ≤ 1.05 (millions)"
     for name in "${WORKLOADS[@]}"; do

@@ -182,8 +182,7 @@ static void put_nodes(struct encoder *encoder)
     struct column climbs = {0}, functions = {0}, inlined = {0}, places = {0};
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct graph_node *node = &graph->nodes.items[i];
-        /* Each node is stored as the number of steps from the previous node up to its own parent.
-         */
+        /* The parent is stored as the number of steps up to it from the previous node. */
         VEC_PUSH(&climbs, i ? node[-1].depth + 1 - node->depth : 0);
         VEC_PUSH(&functions, node->function);
         VEC_PUSH(&inlined, node->inlined);

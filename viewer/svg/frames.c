@@ -12,8 +12,7 @@
 #define NOISE_TINT 0.22
 #define REAL_TINT  0.45
 
-/* In a difference, a frame's width is the mean of both runs, so one that vanished is still drawn.
- */
+/* In a difference both runs add to a frame's width, so one that vanished is still drawn. */
 static double size_of(const struct frames *frames, size_t node)
 {
     if (!frames->picture->comparison)

@@ -162,8 +162,7 @@ static void add_source_file(struct listing *listing, const struct source_line *f
         uint64_t from = line->number > SOURCE_CONTEXT ? line->number - SOURCE_CONTEXT : 1;
         if (whole && shown)
             from = shown + 1;
-        /* Shows the instructions that follow the last sampled one, then those that lead up to this
-         * one. */
+        /* The lines after the last sampled one come first, then those before this one. */
         for (; shown < MIN_OF(wanted, line->number - 1u); shown++)
             add_source_row(listing, file, (uint32_t)shown + 1, NULL);
         if (!whole && !line->costs)
