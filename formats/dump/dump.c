@@ -12,7 +12,7 @@
 #include "formats/dump/text/listing.h"
 #include "formats/dump/text/records.h"
 #include "formats/dump/text/serial.h"
-#include "formats/elf/freestanding/note.h"
+#include "formats/elf/freestanding/image.h"
 
 #define EVERYWHERE      ((struct dump_range){0, UINT64_MAX})
 #define MAX_PIPED_BYTES (UINT64_C(16) << 30)
@@ -45,16 +45,15 @@ static enum dump_form binary_form(struct dump_memory *file)
 {
     static const char *const compressed[] = {
         "\x1f\x8b\x08", "\x28\xb5\x2f\xfd", "\xfd\x37zXZ", "PK\x03\x04", "BZh", "\x04\x22\x4d\x18"};
-    uint8_t head[sizeof(Elf32_Ehdr)];
+    uint8_t head[ELF_MAX_HEADER_BYTES];
     dump_memory_read(file, 0, head, sizeof head);
     for (size_t i = 0; i < COUNT_OF(compressed); i++)
         if (memcmp(head, compressed[i], strlen(compressed[i])) == 0)
             return DUMP_COMPRESSED;
-    if (memcmp(head, ELFMAG, SELFMAG) != 0)
+    struct elf_header header;
+    if (elf_header_parse(&header, head, sizeof head) == ELF_NOT_ELF)
         return DUMP_RAW;
-    uint64_t type = elf_number(head + offsetof(Elf32_Ehdr, e_type), sizeof(Elf32_Half),
-                               head[EI_DATA] == ELFDATA2MSB);
-    return type == ET_CORE ? DUMP_CORE : DUMP_PROGRAM;
+    return header.type == ET_CORE ? DUMP_CORE : DUMP_PROGRAM;
 }
 
 static struct error *collect(struct dump *dump, struct dump_memory *memory,

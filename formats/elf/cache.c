@@ -106,7 +106,7 @@ static int newest_first(const void *a, const void *b)
     return COMPARE(((const struct entry *)b)->used_ns, ((const struct entry *)a)->used_ns);
 }
 
-/* A writer holds a lock on its part, so one without a lock was left by a killed process. */
+/* A writer locks its partial file, so an unlocked one was left by a killed process. */
 static void remove_if_abandoned(int folder, const char *name)
 {
     AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
@@ -149,7 +149,7 @@ static bool copy_bytes(const struct elf_file *source, int to)
     if (source->image)
         return file_write_at(to, source->image, source->file_bytes, 0) == 0;
     for (off_t done = 0; (uint64_t)done < source->file_bytes;)
-        /* The first shares blocks where the file system can, but does not cross file systems. */
+        /* copy_file_range shares blocks where it can, but does not cross file systems. */
         if (copy_file_range(source->fd, &done, to, NULL, COPY_STEP_BYTES, 0) <= 0 &&
             sendfile(to, source->fd, &done, COPY_STEP_BYTES) <= 0)
             return false;

@@ -8,7 +8,7 @@
 
 #include "formats/elf/file.h"
 
-/* Stores files on a thread of its own, which begins with the first and blocks every signal. */
+/* Stores files on a thread of its own, which starts when the first file is stored. */
 struct build_cache;
 
 /* NULL if the user has no cache folder. The other functions accept that, and do nothing. */

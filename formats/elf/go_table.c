@@ -1,41 +1,19 @@
 /* Reads .gopclntab. */
 #include "formats/elf/go_table.h"
 
-#include <elf.h>
-
 #define MAGIC_1_18     0xfffffff0
 #define MAGIC_1_20     0xfffffff1
 #define FLAG_WRITES_SP 2
 
-/* What the loader would store at `address`, before it adds the bias; 0 if no relocation says. */
-static uint64_t relocated_word(const struct elf_image *image, uint64_t address)
+/* For a table that leaves the start of Go's code blank. That code begins .text only if no C code
+ * was linked in, which brings .init with it. Returns 0 if the start is unknown. */
+static uint64_t find_text_start(const struct elf_image *image)
 {
     struct elf_section section;
-    if (!elf_image_find_section(image, ".rela.dyn", &section) &&
-        !elf_image_find_section(image, ".rela", &section))
+    if (elf_image_find_section(image, ".init", &section) ||
+        !elf_image_find_section(image, ".text", &section))
         return 0;
-    unsigned word = image->header.word_bytes;
-    struct elf_bytes bytes = elf_image_section_bytes(image, &section);
-    struct cursor entries = cursor_at(bytes.data, bytes.size, 0, image->header.big_endian);
-    while (cursor_has_more(&entries)) {
-        uint64_t place = cursor_number(&entries, word), info = cursor_number(&entries, word);
-        uint64_t addend = cursor_number(&entries, word);
-        if (place == address && !(word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info)))
-            return addend;
-    }
-    return 0;
-}
-
-/* For a table that leaves the start of Go's code blank, in the word at `address`. */
-static uint64_t find_text_start(const struct elf_image *image, uint64_t address)
-{
-    uint64_t start = relocated_word(image, address);
-    struct elf_section section;
-    /* Go's code begins .text only if no C code was linked in, which brings .init with it. */
-    if (!start && !elf_image_find_section(image, ".init", &section) &&
-        elf_image_find_section(image, ".text", &section))
-        return section.address;
-    return start;
+    return section.address;
 }
 
 bool go_table_init(struct go_table *table, const struct elf_image *image)
@@ -55,7 +33,6 @@ bool go_table_init(struct go_table *table, const struct elf_image *image)
     cursor_skip(&header, 1); /* the size of a pointer */
     table->function_count = cursor_number(&header, word);
     cursor_skip(&header, word); /* the number of files */
-    uint64_t text_start_address = bytes.address + cursor_offset(&header);
     table->text_start = cursor_number(&header, word);
     table->names_offset = cursor_number(&header, word);
     cursor_skip(&header, 2 * word); /* the offsets of units and of files */
@@ -64,7 +41,7 @@ bool go_table_init(struct go_table *table, const struct elf_image *image)
     if (header.failed || (table->magic != MAGIC_1_18 && table->magic != MAGIC_1_20))
         return false;
     if (!table->text_start)
-        table->text_start = find_text_start(image, text_start_address);
+        table->text_start = find_text_start(image);
     return table->text_start && table->function_count <= bytes.size / 8;
 }
 

@@ -37,8 +37,8 @@ $(BUILD)/obj/pic/parts.a: $(call library_objects,$(LIBRARY_PARTS))
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcsT $@ $^
 
-# zstd and libdeflate are linked in and hidden, so that they never replace the program's own. Symbols
-# are bound at once, since binding one in a signal handler would take the loader's lock.
+# zstd and libdeflate are linked in and hidden, so that they never replace the program's own.
+# Symbols are bound at once, since binding one in a signal handler would take the loader's lock.
 LIBRARY_INSIDE ?= -l:libzstd.a -l:libdeflate.a
 LIBRARY_LINKED  = $(filter-out %.map,$^) $(LIBRARY_INSIDE) \
                   $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc reallocarray free qsort)

@@ -9,12 +9,12 @@
 enum {
     MAX_CODE = 1 << 20,
     VARIABLE_SIZE = -1,
-    /* Two steps that are no forms. */
+    /* Values of step.form that are not forms of DWARF. */
     STEP_END = 0,
     STEP_SIBLING = UINT16_MAX,
 };
 
-/* Pass `bytes`, and then a value of `form`. */
+/* One step in skipping an entry: pass `bytes` of fixed size, and then a value of `form`. */
 struct step {
     uint32_t bytes, form;
 };

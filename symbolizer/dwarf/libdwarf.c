@@ -147,8 +147,8 @@ static bool read_header(struct libdwarf_unit *unit, struct unit_header *header)
     return whole;
 }
 
-/* 20210528 refuses the form that `dwz -5` writes for a reference. That for a string is the same
- * four bytes, and is an offset in the supplement too. */
+/* Version 20210528 refuses the form that `dwz -5` writes for a reference. That for a string is the
+ * same four bytes, and is an offset in the supplement too. */
 void libdwarf_adapt_abbreviations(struct dwarf_sections *sections, struct arena *arena)
 {
     struct elf_bytes *table = &sections->bytes[SECTION_ABBREV];
@@ -175,7 +175,7 @@ void libdwarf_adapt_abbreviations(struct dwarf_sections *sections, struct arena 
 struct libdwarf_unit *libdwarf_open(const struct dwarf_sections *sections, bool *damaged,
                                     struct unit_header *header)
 {
-    /* Otherwise it keeps a tree of all that it allocates, which doubles its time. */
+    /* Otherwise libdwarf keeps a tree of all that it allocates, which doubles its time. */
     dwarf_set_de_alloc_flag(0);
 
     struct libdwarf_unit *unit = ALLOC(struct libdwarf_unit);

@@ -115,7 +115,8 @@ void line_program_init(struct line_program *program, const struct dwarf_sections
     cursor_skip(&program->code, header_bytes);
 
     program->address_step = (uint8_t)cursor_number(header, 1);
-    cursor_skip(header, version >= 4 ? 2 : 1); /* operations an instruction; the first is_stmt */
+    cursor_skip(header,
+                version >= 4 ? 2 : 1); /* operations per instruction, and the default of is_stmt */
     program->line_base = (int8_t)cursor_number(header, 1);
     program->line_range = (uint8_t)cursor_number(header, 1);
     program->opcode_base = (uint8_t)cursor_number(header, 1);

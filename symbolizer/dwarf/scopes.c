@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "symbolizer/dwarf/entries.h"
 
-/* An entry that has children. Its own lie together in the tree's array. */
+/* An entry that has children. They are adjacent in the tree's array. */
 struct scope {
     uint64_t offset, end;
     uint32_t first_child, child_count;

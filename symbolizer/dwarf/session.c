@@ -22,8 +22,8 @@ enum {
     MAX_WORKERS = 4,
     QUESTIONS_PER_WORKER = 16, /* fewer do not pay for another process */
     PROGRESS_MS = 100,
-    FIRST_PATIENCE_MS = 2000,
-    LAST_PATIENCE_MS = 32000,
+    FIRST_TIMEOUT_MS = 2000,
+    LAST_TIMEOUT_MS = 32000,
 };
 
 enum outcome {
@@ -36,7 +36,7 @@ struct waiting {
     struct notifier *notifier;
     const char *task;
     size_t count; /* of questions */
-    unsigned patience_ms;
+    unsigned timeout_ms;
 };
 
 struct worker_link {
@@ -201,7 +201,7 @@ static bool await(const struct dwarf_session *session, const struct worker_link 
                   short event, const struct waiting *waiting)
 {
     uint64_t used = 0;
-    for (unsigned still_ms = 0; still_ms < waiting->patience_ms;) {
+    for (unsigned still_ms = 0; still_ms < waiting->timeout_ms;) {
         if (poll(&(struct pollfd){worker->socket, event, 0}, 1, PROGRESS_MS) > 0)
             return true;
         size_t answered = session->job.board->answered;
@@ -257,17 +257,17 @@ struct error *dwarf_session_ask(struct dwarf_session *session, struct dwarf_ques
 {
     AUTO_FREE char *task =
         alloc_format("naming addresses in %s", text_base_name(session->source.module_path));
-    struct waiting waiting = {notifier, task, count, FIRST_PATIENCE_MS};
-    for (; !session->abandoned; waiting.patience_ms *= 2) {
+    struct waiting waiting = {notifier, task, count, FIRST_TIMEOUT_MS};
+    for (; !session->abandoned; waiting.timeout_ms *= 2) {
         TRY(start_workers(session, count));
         enum outcome outcome = converse(session, questions, &waiting);
         if (outcome == ANSWERED)
             break;
         dwarf_session_rest(session);
-        session->abandoned = outcome == DIED || waiting.patience_ms >= LAST_PATIENCE_MS;
+        session->abandoned = outcome == DIED || waiting.timeout_ms >= LAST_TIMEOUT_MS;
     }
     if (session->abandoned) {
-        /* What the others answered depends on which of them claimed the bad unit. */
+        /* What the other workers answered depends on which of them claimed the bad unit. */
         for (size_t i = 0; i < count; i++)
             questions[i].answer = (struct frame_chain){0};
     }

@@ -16,8 +16,8 @@
 /* Sound DWARF is read at tens of megabytes a second, so this much CPU time without progress
  * means a loop. */
 enum {
-    PATIENCE_SECONDS = 3,
-    PATIENCE_BYTES_PER_SECOND = 1 << 20,
+    CPU_LIMIT_SECONDS = 3,
+    CPU_LIMIT_BYTES_PER_SECOND = 1 << 20,
     QUESTIONS_PER_CHECK = 64,
     SOCKET_FD = STDERR_FILENO + 1,
 };
@@ -95,11 +95,11 @@ static void detach(int socket)
             close(fd);
 }
 
-static void renew_patience(const struct worker_job *job)
+static void restart_cpu_limit(const struct worker_job *job)
 {
     size_t bytes = job->main.bytes[SECTION_INFO].size + job->main.bytes[SECTION_LINE].size;
     struct itimerval limit = {.it_value.tv_sec =
-                                  PATIENCE_SECONDS + (time_t)(bytes / PATIENCE_BYTES_PER_SECOND)};
+                                  CPU_LIMIT_SECONDS + (time_t)(bytes / CPU_LIMIT_BYTES_PER_SECOND)};
     setitimer(ITIMER_VIRTUAL, &limit, NULL);
 }
 
@@ -164,9 +164,9 @@ static void answer_all(struct worker *worker, const struct dwarf_question *quest
     VEC_FOREACH(task, &tasks) {
         if (!claim(worker, task->unit))
             continue;
-        /* A split unit is in a file of its own, whose size the patience does not count. */
+        /* The limit restarts at each unit too, since it does not allow for a split unit's file. */
         if (answered++ % QUESTIONS_PER_CHECK == 0 || task[-1].unit != task->unit)
-            renew_patience(worker->job);
+            restart_cpu_limit(worker->job);
         answer(worker, &questions[task->question], task->question);
         worker->job->board->answered++;
     }
@@ -191,7 +191,7 @@ void worker_run(const struct worker_job *job, unsigned number, int socket)
         .reader = {job->source, .main.sections = job->main, .supplement.sections = job->supplement},
     };
     detach(socket);
-    renew_patience(job);
+    restart_cpu_limit(job);
     reader_index(&worker.reader);
     for (struct buffer request = {0}; worker_receive(SOCKET_FD, &request); worker.reply.size = 0) {
         answer_all(&worker, (const void *)request.data,

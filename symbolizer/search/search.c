@@ -27,8 +27,8 @@ struct search {
     bool indexed, debuginfod_loaded;
 };
 
-/* One module's search. */
-struct quest {
+/* The search for the files of one module. */
+struct module_search {
     struct search *search;
     const struct module_description *module;
     struct module_files *files;
@@ -182,52 +182,52 @@ static bool is_complete(const struct module_files *files)
 }
 
 /* Takes over `file`, which may be NULL. Returns whether it is of the right build. */
-static bool offer(struct quest *quest, struct elf_file *file)
+static bool offer(struct module_search *sought, struct elf_file *file)
 {
-    bool matches = file && elf_file_matches(file, quest->module);
+    bool matches = file && elf_file_matches(file, sought->module);
     if (matches)
-        adopt(quest->files, file);
+        adopt(sought->files, file);
     else
         elf_file_close(file);
     return matches;
 }
 
-static void offer_paths(struct quest *quest, const struct path_list *paths)
+static void offer_paths(struct module_search *sought, const struct path_list *paths)
 {
     VEC_FOREACH(path, paths)
-        if (!is_complete(quest->files))
-            offer(quest, open_quietly(*path));
+        if (!is_complete(sought->files))
+            offer(sought, open_quietly(*path));
 }
 
-static void try_own_place(struct quest *quest)
+static void try_own_place(struct module_search *sought)
 {
     struct elf_file *file = NULL;
-    if (quest->module->kind == MSHOT_MODULE_VDSO) {
+    if (sought->module->kind == MSHOT_MODULE_VDSO) {
         error_free(elf_file_open_vdso(&file));
-        offer(quest, file);
+        offer(sought, file);
         return;
     }
     AUTO_FREE char *path = alloc_format(
-        "%s%s%s", quest->search->sysroot,
-        *quest->search->sysroot && *quest->module->path != '/' ? "/" : "", quest->module->path);
+        "%s%s%s", sought->search->sysroot,
+        *sought->search->sysroot && *sought->module->path != '/' ? "/" : "", sought->module->path);
     struct error *error = elf_file_open(path, ELF_MAP, &file);
     if (error)
-        quest->files->obstacle = error->errnum == ENOENT ? alloc_format("%s is missing", path)
-                                                         : alloc_string(error->message);
-    else if (!offer(quest, file))
-        quest->files->obstacle = alloc_format("%s is not the build that was recorded", path);
+        sought->files->obstacle = error->errnum == ENOENT ? alloc_format("%s is missing", path)
+                                                          : alloc_string(error->message);
+    else if (!offer(sought, file))
+        sought->files->obstacle = alloc_format("%s is not the build that was recorded", path);
     error_free(error);
 }
 
-static void try_likely_places(struct quest *quest)
+static void try_likely_places(struct module_search *sought)
 {
-    const char *path = quest->module->path;
+    const char *path = sought->module->path;
     AUTO_PATHS struct path_list paths = {0};
     AUTO_FREE char *debug_name = alloc_format("%s.debug", text_base_name(path));
-    list_by_build_id(quest->search, &quest->module->build_id, &paths);
-    search_list_companions(quest->search, path, NULL, text_base_name(path), &paths);
-    search_list_companions(quest->search, path, NULL, debug_name, &paths);
-    offer_paths(quest, &paths);
+    list_by_build_id(sought->search, &sought->module->build_id, &paths);
+    search_list_companions(sought->search, path, NULL, text_base_name(path), &paths);
+    search_list_companions(sought->search, path, NULL, debug_name, &paths);
+    offer_paths(sought, &paths);
 }
 
 /* The build ID decides where both have one, since dwz and compression change the checksum. */
@@ -240,9 +240,9 @@ static bool is_linked_file(const struct elf_file *file, const struct elf_file *f
 }
 
 /* The section is a file name, padding to a multiple of four bytes, and that file's CRC-32. */
-static void follow_debuglink(struct quest *quest)
+static void follow_debuglink(struct module_search *sought)
 {
-    struct module_files *files = quest->files;
+    struct module_files *files = sought->files;
     struct elf_file *from = files->code;
     struct elf_bytes link;
     error_free(elf_section_read(from, elf_file_section(from, ".gnu_debuglink"), &link));
@@ -253,8 +253,8 @@ static void follow_debuglink(struct quest *quest)
                                                sizeof(uint32_t), from->big_endian);
 
     AUTO_PATHS struct path_list paths = {0};
-    search_list_companions(quest->search, quest->module->path, NULL, name, &paths);
-    search_list_companions(quest->search, from->path, NULL, name, &paths);
+    search_list_companions(sought->search, sought->module->path, NULL, name, &paths);
+    search_list_companions(sought->search, from->path, NULL, name, &paths);
     for (size_t i = 0; i < paths.count && !files->dwarf; i++) {
         AUTO_ELF struct elf_file *file = open_quietly(paths.items[i]);
         if (file && is_linked_file(file, from, checksum))
@@ -297,9 +297,9 @@ static void offer_supplement(struct module_files *files, struct elf_file *file,
         elf_file_close(file);
 }
 
-static void find_supplement(struct quest *quest)
+static void find_supplement(struct module_search *sought)
 {
-    struct module_files *files = quest->files;
+    struct module_files *files = sought->files;
     struct build_id id;
     const char *name = files->dwarf ? read_supplement_link(files->dwarf, &id) : NULL;
     if (!name)
@@ -307,65 +307,65 @@ static void find_supplement(struct quest *quest)
     /* A relative name counts from the real file, and build-ID folders hold links. */
     AUTO_FREE char *real = realpath(files->dwarf->path, NULL);
     AUTO_PATHS struct path_list paths = {0};
-    search_list_companions(quest->search, real ? real : files->dwarf->path, NULL, name, &paths);
-    search_list_companions(quest->search, quest->module->path, NULL, name, &paths);
-    list_by_build_id(quest->search, &id, &paths);
+    search_list_companions(sought->search, real ? real : files->dwarf->path, NULL, name, &paths);
+    search_list_companions(sought->search, sought->module->path, NULL, name, &paths);
+    list_by_build_id(sought->search, &id, &paths);
     for (size_t i = 0, likely = paths.count; i < paths.count && !files->supplement; i++) {
         offer_supplement(files, open_quietly(paths.items[i]), &id);
         if (i + 1 == likely && !files->supplement)
-            list_from_index(quest->search, &id, &paths);
+            list_from_index(sought->search, &id, &paths);
     }
     if (!files->supplement)
-        offer_supplement(files, fetch(quest->search, &id, DEBUGINFOD_DEBUG_FILE), &id);
+        offer_supplement(files, fetch(sought->search, &id, DEBUGINFOD_DEBUG_FILE), &id);
     files->lacks_supplement = !files->supplement;
 }
 
-static void search_further(struct quest *quest)
+static void search_further(struct module_search *sought)
 {
-    struct module_files *files = quest->files;
-    const struct build_id *id = &quest->module->build_id;
+    struct module_files *files = sought->files;
+    const struct build_id *id = &sought->module->build_id;
     if (!is_complete(files))
-        try_likely_places(quest);
+        try_likely_places(sought);
     if (!is_complete(files))
-        offer(quest, build_cache_open(quest->module));
+        offer(sought, build_cache_open(sought->module));
     if (files->code && !files->dwarf)
-        follow_debuglink(quest);
+        follow_debuglink(sought);
     if (!is_complete(files) && id->size) {
         AUTO_PATHS struct path_list paths = {0};
-        list_from_index(quest->search, id, &paths);
-        offer_paths(quest, &paths);
+        list_from_index(sought->search, id, &paths);
+        offer_paths(sought, &paths);
     }
     if (!files->dwarf && id->size)
-        offer(quest, fetch(quest->search, id, DEBUGINFOD_DEBUG_FILE));
+        offer(sought, fetch(sought->search, id, DEBUGINFOD_DEBUG_FILE));
     if (!files->code && id->size)
-        offer(quest, fetch(quest->search, id, DEBUGINFOD_BINARY));
-    find_supplement(quest);
+        offer(sought, fetch(sought->search, id, DEBUGINFOD_BINARY));
+    find_supplement(sought);
 }
 
 /* Firmware that was linked without a build ID can only be taken on the user's word. */
-static void try_named_files(struct quest *quest, uint16_t machine)
+static void try_named_files(struct module_search *sought, uint16_t machine)
 {
-    const struct symbolizer_options *options = quest->search->options;
-    bool anonymous = !quest->module->build_id.size && !quest->module->file_bytes &&
-                     quest->module->kind == MSHOT_MODULE_PROGRAM && options->elf_file_count == 1;
+    const struct symbolizer_options *options = sought->search->options;
+    bool anonymous = !sought->module->build_id.size && !sought->module->file_bytes &&
+                     sought->module->kind == MSHOT_MODULE_PROGRAM && options->elf_file_count == 1;
     for (size_t i = 0; i < options->elf_file_count; i++) {
         struct elf_file *file = open_quietly(options->elf_files[i]);
-        quest->files->unchecked = anonymous && file && file->machine == machine;
-        if (quest->files->unchecked)
-            adopt(quest->files, file);
+        sought->files->unchecked = anonymous && file && file->machine == machine;
+        if (sought->files->unchecked)
+            adopt(sought->files, file);
         else
-            offer(quest, file);
+            offer(sought, file);
     }
 }
 
 void search_module(struct search *search, const struct profile_module *module,
                    struct module_files *files)
 {
-    struct quest quest = {search, &module->description, files};
-    try_named_files(&quest, module->machine);
+    struct module_search sought = {search, &module->description, files};
+    try_named_files(&sought, module->machine);
     if (!is_complete(files))
-        try_own_place(&quest);
-    search_further(&quest);
+        try_own_place(&sought);
+    search_further(&sought);
 
     struct elf_file *packed = NULL;
     if (!files->code && module->image.size)
@@ -383,5 +383,5 @@ void search_from_file(struct search *search, const char *path, struct elf_file *
                                         .file_bytes = file->file_bytes,
                                         .file_mtime_ns = file->mtime_ns};
     adopt(files, file);
-    search_further(&(struct quest){search, &module, files});
+    search_further(&(struct module_search){search, &module, files});
 }

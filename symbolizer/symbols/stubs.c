@@ -14,7 +14,7 @@
 
 #define X86_ENDBR64       "\xf3\x0f\x1e\xfa"
 #define X86_JUMP_INDIRECT "\xff\x25" /* jmp *disp32(%rip) */
-#define X86_MOVE_TO_R11D  "\x41\xbb" /* mold's stubs begin with it */
+#define X86_MOVE_TO_R11D  "\x41\xbb" /* mold's stubs begin with this */
 #define ARM64_ADRP_X16    0x90000010u
 #define ARM64_ADRP_MASK   0x9f00001fu
 #define ARM64_LDR_X17     0xf9400211u /* ldr x17, [x16, #offset] */

@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/cursor.h"
 #include "formats/dump/text/hex.h"
-#include "formats/elf/freestanding/note.h"
 
 enum {
     INTEL_HEAD_BYTES = 4, /* the count, two of the address, the type */
@@ -34,9 +34,9 @@ static bool take_intel(struct hex_records *records, const uint8_t *bytes, size_t
     const uint8_t *data = bytes + INTEL_HEAD_BYTES;
     unsigned type = bytes[3];
     if (type == INTEL_DATA)
-        dump_memory_write(memory, records->base + elf_number(bytes + 1, 2, true), data, count);
+        dump_memory_write(memory, records->base + bytes_number(bytes + 1, 2, true), data, count);
     else if ((type == INTEL_SEGMENT_BASE || type == INTEL_LINEAR_BASE) && count == 2)
-        records->base = elf_number(data, 2, true) << (type == INTEL_LINEAR_BASE ? 16 : 4);
+        records->base = bytes_number(data, 2, true) << (type == INTEL_LINEAR_BASE ? 16 : 4);
     records->intel_lines++;
     return true;
 }
@@ -48,7 +48,7 @@ static bool take_motorola(struct hex_records *records, unsigned type, const uint
         return false;
     size_t address_bytes = type + 1; /* S1 to S3 hold the data */
     if (type >= 1 && type <= 3 && size > address_bytes + 2)
-        dump_memory_write(memory, elf_number(bytes + 1, address_bytes, true),
+        dump_memory_write(memory, bytes_number(bytes + 1, address_bytes, true),
                           bytes + 1 + address_bytes, size - address_bytes - 2);
     records->motorola_lines++;
     return true;

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "base/cursor.h"
 #include "formats/dump/freestanding/device.h"
 #include "formats/dump/text/hex.h"
-#include "formats/elf/freestanding/note.h"
 #include "formats/ring/freestanding/lane.h"
 
 enum {
@@ -15,7 +15,7 @@ enum {
 
 static uint32_t word_at(const uint8_t *bytes)
 {
-    return (uint32_t)elf_number(bytes, sizeof(uint32_t), false);
+    return (uint32_t)bytes_number(bytes, sizeof(uint32_t), false);
 }
 
 /* Each dump gets 4 GiB of addresses. */

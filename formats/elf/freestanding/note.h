@@ -5,8 +5,6 @@
 #include "base/cursor.h"
 #include "formats/ring/description.h"
 
-#define elf_number bytes_number
-
 /* `notes` is the content of one PT_NOTE segment or note section, and `alignment` is its own.
  * A longer ID is cut to BUILD_ID_MAX_BYTES. */
 bool elf_notes_find_build_id(const void *notes, size_t size, uint64_t alignment, bool big_endian,

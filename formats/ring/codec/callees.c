@@ -22,7 +22,7 @@ uint32_t callees_site(struct callees *callees, uint64_t frame)
     return INTERN(&callees->index, &callees->sites, &site, sizeof frame);
 }
 
-/* Adds a place at the end. A full list gives up its last. */
+/* Adds an entry at the end. If the list is full, its last entry is replaced. */
 static uint32_t extend(struct callees *callees, struct callee_list *list)
 {
     if (list->count == CALLEES_MAX_RANKS)

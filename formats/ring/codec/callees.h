@@ -23,8 +23,9 @@ struct callee_list {
 /* A distinct frame. Site 0 stands for the outside of every stack. */
 struct site {
     uint64_t frame;
-    struct callee_list calls, leaves; /* followers that have one themselves; innermost ones */
-    uint32_t latest;                  /* the follower of either kind that came last, or 0 */
+    struct callee_list calls;  /* the frames that it called, and that called another in turn */
+    struct callee_list leaves; /* those that it called, and that were innermost */
+    uint32_t latest;           /* the callee of either kind that came last, or 0 */
 };
 
 struct callees {

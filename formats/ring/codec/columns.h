@@ -27,11 +27,11 @@ enum column {
 /* A byte of the calls or the leaves column. */
 enum column_step {
     STEP_END,      /* no more calls; as a leaf, an empty stack */
-    STEP_NEAR,     /* a difference from the caller's latest follower */
+    STEP_NEAR,     /* a difference from the caller's latest callee */
     STEP_KNOWN,    /* a site by its number */
     STEP_FAR,      /* a difference from the caller */
     STEP_ABSOLUTE, /* the frame's top 16 bits, and the rest */
-    STEP_RANK,     /* and up: a rank among the caller's followers */
+    STEP_RANK,     /* and up: a rank among the caller's callees */
 };
 
 enum {

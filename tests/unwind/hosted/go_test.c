@@ -45,12 +45,11 @@ Test(go, a_stripped_arm64_program_has_the_rules_of_its_own_cfi)
     compare_rules();
 }
 
-/* lld leaves the start of Go's code blank in the table, and the C runtime comes before it. */
-Test(go, a_table_whose_start_is_left_to_a_relocation_has_the_right_addresses)
+/* Its table is in a section of another name, and is subject to relocation. */
+Test(go, a_stripped_position_independent_program_has_its_roots_and_names)
 {
     require_that("[ -n \"$TEST_GO\" ]", "it needs the Go toolchain: make test-unwind-go");
-    shell_ok("GOCACHE=$BUILD/go-cache go build -buildmode=pie -o full "
-             "-ldflags='-linkmode=external -extldflags=-fuse-ld=lld' "
+    shell_ok("GOCACHE=$BUILD/go-cache CGO_ENABLED=0 go build -buildmode=pie -o full "
              "$SOURCE/tests/unwind/programs/busy.go && strip -o stripped full");
     const char *address = shell_ok("nm full | awk '$3 ~ /^runtime.goexit(.abi0)?$/ { printf $1 }'");
     const struct unwind_module *module = &read_module("stripped")->file.module;

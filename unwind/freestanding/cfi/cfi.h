@@ -12,7 +12,7 @@ struct cfi_function {
     uint64_t start, end;
     bool is_signal_frame;
 
-    /* For this folder. */
+    /* Private. */
     bool in_debug_frame;
     uint8_t pointer_encoding;
     uint32_t offset; /* in its section */
@@ -63,7 +63,7 @@ struct cfi_rows {
     struct cfi_row row;
     bool damaged; /* why cfi_rows_next() returned false before the function's end */
 
-    /* For this folder. */
+    /* Private. */
     const struct unwind_module *module;
     const struct cfi_function *function;
     uint32_t position, remembered_count;
