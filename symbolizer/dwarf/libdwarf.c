@@ -147,8 +147,8 @@ static bool read_header(struct libdwarf_unit *unit, struct unit_header *header)
     return whole;
 }
 
-/* Version 20210528 refuses the form that `dwz -5` writes for a reference. That for a string is the
- * same four bytes, and is an offset in the supplement too. */
+/* Version 20210528 refuses the form that `dwz -5` writes for a reference. We give it the form for a
+ * string instead, which has the same four bytes and is an offset in the supplement too. */
 void libdwarf_adapt_abbreviations(struct dwarf_sections *sections, struct arena *arena)
 {
     struct elf_bytes *table = &sections->bytes[SECTION_ABBREV];

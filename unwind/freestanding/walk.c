@@ -24,7 +24,9 @@ static struct unwind_rule recognise_stub(const struct unwind_walker *walker,
     return rule;
 }
 
-UNWIND_INLINE struct unwind_rule find_rule(const struct unwind_walker *walker,
+/* Its inlining must not be forced: inside a function that AddressSanitizer skips, gcc would leave
+ * its variables poisoned on return. */
+static inline struct unwind_rule find_rule(const struct unwind_walker *walker,
                                            const struct unwind_mapping *mapping, uint64_t site)
 {
     /* A call through a bad pointer faults before its target has done anything. */
