@@ -1,6 +1,7 @@
 /* Running the command and other programs from a test. */
 #include "tests/support/shell.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
@@ -17,6 +18,7 @@
 static char folder[] = "/tmp/microshot-test-XXXXXX";
 static pid_t owner;
 static VEC(char *) kept;
+static VEC(pid_t) groups; /* timeout makes each line a process group */
 
 static char *keep(char *text)
 {
@@ -24,10 +26,24 @@ static char *keep(char *text)
     return text;
 }
 
-static void remove_scratch(void)
+/* A test that fails may leave a workload waiting in the background for ever. The leader of each
+ * group is left unreaped until now, so that its number cannot have gone to another process. */
+static void end_leftover_processes(void)
+{
+    VEC_FOREACH(leader, &groups) {
+        siginfo_t info;
+        if (waitid(P_PID, (id_t)*leader, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+            continue;
+        kill(-*leader, SIGKILL);
+        waitpid(*leader, NULL, WNOHANG);
+    }
+}
+
+static void clean_up(void)
 {
     if (getpid() != owner)
         return;
+    end_leftover_processes();
     pid_t child = fork();
     if (child == 0)
         _exit(execlp("rm", "rm", "-rf", folder, NULL));
@@ -40,7 +56,7 @@ const char *scratch(void)
         return folder;
     cr_assert(mkdtemp(folder) && chmod(folder, 0777) == 0 && chdir(folder) == 0);
     owner = getpid();
-    atexit(remove_scratch);
+    atexit(clean_up);
     /* tests/harness/broken-command.sh gives another build, and notes which tests run it. */
     const char *build = getenv("TEST_BUILD") ?: TEST_BUILD_DIR;
     setenv("TEST_NAME",
@@ -103,14 +119,15 @@ static struct ran run_line(const char *line, bool as_nobody)
         signal(SIGPIPE, SIG_DFL);
         _exit(execvp(first[0], first));
     }
-    int status;
-    while (waitpid(child, &status, 0) < 0)
-        continue;
+    VEC_PUSH(&groups, child);
+    siginfo_t ended;
+    while (waitid(P_PID, (id_t)child, &ended, WEXITED | WNOWAIT) != 0)
+        cr_assert_eq(errno, EINTR);
     /* The status cannot tell, because the line may use timeout itself. */
     cr_assert_lt(now_seconds() - began, strtod(limit_seconds, NULL),
                  "out of time: %s\n%.2000s%.4000s", line, captured(out), captured(err));
-    return (struct ran){WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-                        captured(out), captured(err)};
+    return (struct ran){ended.si_status + (ended.si_code == CLD_EXITED ? 0 : 128), captured(out),
+                        captured(err)};
 }
 
 static const char *run_line_ok(const char *line)

@@ -18,7 +18,7 @@ struct ran {
 };
 
 /* The test's own empty folder, open to every user. The first call makes it and enters it; it is
- * removed when the test ends. */
+ * removed when the test ends, and what its lines of shell left running is killed. */
 const char *scratch(void);
 
 /* Runs a line of bash (with pipefail) in scratch(). The test fails if it takes 120 s, or

@@ -51,6 +51,11 @@ Test(faulty, asks_the_product)
     require_that("microshot --version", "it does not run");
 }
 
+Test(faulty, leaves_a_process)
+{
+    shell_ok("exec 9>\"$LOCK\"; flock 9; sleep 600 & false");
+}
+
 Test(skipping, lacks_a_program)
 {
     require_program("no-such-program");
