@@ -62,10 +62,11 @@ static struct error *emit_sample(struct bpf_source *source, const struct walk_re
         .data_address = has_data_address(perf->plan, record->event) ? record->data_address : 0,
         .stack = stack_of(record, perf->max_kernel_depth),
     };
-    return assembler_take(perf->assembler,
-                          &(struct source_event){
-                              SOURCE_SAMPLE, perf_source_time(perf, record->time_ns),
-                              .task = {(pid_t)record->pid, (pid_t)record->tid}, .sample = &sample});
+    return assembler_take(
+        perf->assembler,
+        &(struct source_event){SOURCE_SAMPLE, perf_source_time(perf, record->time_ns),
+                               .task = {.pid = (pid_t)record->pid, .tid = (pid_t)record->tid},
+                               .sample = &sample});
 }
 
 static struct error *emit_until(struct merged_source *merged, uint64_t kernel_ns)
