@@ -54,6 +54,9 @@ put 644 "$BUILD/libmicroshot.so.0" "$LIBDIR/libmicroshot.so.$VERSION"
 link "libmicroshot.so.$VERSION" "$LIBDIR/libmicroshot.so.0"
 link libmicroshot.so.0 "$LIBDIR/libmicroshot.so"
 put 644 "$BUILD/libmicroshot.a" "$LIBDIR/libmicroshot.a"
+if [ -e "$BUILD/microshot-sim" ] || [ "$action" = uninstall ]; then
+    put 755 "$BUILD/microshot-sim" "$PREFIX/libexec/microshot/microshot-sim"
+fi
 config=$(mktemp)
 trap 'rm -f "$config"' EXIT
 package_config >"$config"
@@ -67,7 +70,7 @@ put 644 packaging/completion/microshot.zsh "$share/zsh/${ZSH_FUNCTIONS:-site-fun
 put_tree "$share/doc/microshot" README.md ARCHITECTURE.md LICENSE docs
 put_tree "$share/microshot/firmware" include base/macros.h sampler/firmware kernel-shim/freestanding \
     formats/ring/freestanding formats/dump/freestanding formats/firmware/freestanding examples/firmware
-[ "$action" = install ] || rmdir "$DESTDIR$share/microshot" 2>/dev/null || true
+[ "$action" = install ] || rmdir "$DESTDIR$share/microshot" "$DESTDIR$PREFIX/libexec/microshot" 2>/dev/null || true
 
 # Only the system's own folders are in the loader's cache.
 if [ -z "$DESTDIR" ] && [ "$(id -u)" = 0 ]; then

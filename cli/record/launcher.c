@@ -128,8 +128,26 @@ static _Noreturn void run_child(const struct launch_options *options, char *cons
     _exit(EXIT_CANNOT_RUN);
 }
 
+/* Makes the runner, if there is one, the command. `words` holds the result. */
+static struct launch_options with_runner(struct launch_options options, word_list *words)
+{
+    if (!options.child || !options.child->runner.count)
+        return options;
+    VEC_FOREACH(word, &options.child->runner)
+        VEC_PUSH(words, *word);
+    VEC_PUSH(words, options.program);
+    for (char *const *word = options.command + 1; *word; word++)
+        VEC_PUSH(words, *word);
+    VEC_PUSH(words, NULL);
+    options.command = (char *const *)words->items;
+    options.program = words->items[0];
+    return options;
+}
+
 struct error *launcher_hold(struct launcher *launcher, const struct launch_options *options)
 {
+    AUTO_VEC word_list words = {0};
+    const struct launch_options launch = with_runner(*options, &words);
     AUTO_VEC word_list environment = {0};
     for (char **variable = environ; *variable; variable++)
         VEC_PUSH(&environment, *variable);
@@ -142,13 +160,13 @@ struct error *launcher_hold(struct launcher *launcher, const struct launch_optio
         return error_from_errno(errno, "cannot start %s", options->command[0]);
     AUTO_CLOSE int ours = sockets[0];
     AUTO_CLOSE int theirs = sockets[1];
-    bool is_script = could_be_script(options->program);
+    bool is_script = could_be_script(launch.program);
     pid_t pid = fork();
     if (pid < 0)
         return error_from_errno(errno, "cannot start %s", options->command[0]);
     if (pid == 0) {
         close(ours);
-        run_child(options, (char *const *)environment.items, is_script, theirs);
+        run_child(&launch, (char *const *)environment.items, is_script, theirs);
     }
     /* If we were started with SIGCHLD ignored, the kernel would throw the status away. */
     signal(SIGCHLD, SIG_DFL);

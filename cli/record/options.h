@@ -9,7 +9,7 @@
 struct record_options {
     struct option_list events, pids;
     struct option_number period, frequency, ring, duration, delay, stack_bytes, buffer_bytes;
-    const char *via, *unwinder, *cpus;
+    const char *via, *sim_caches, *unwinder, *cpus;
     bool whole_machine, data_addresses, cpu_numbers, no_cache;
 };
 

@@ -94,6 +94,7 @@ static struct error *hold_command(struct session *session)
         error = launcher_hold(&session->targets.command, &options);
     VEC_FREE(&child.environment);
     VEC_FREE(&child.descriptors);
+    VEC_FREE(&child.runner);
     return error;
 }
 

@@ -59,6 +59,7 @@ struct ring_sample {
     bool has_cpu;
     uint32_t cpu;
     const struct ring_frame *precise_pc, *data_address; /* or NULL */
+    const struct ring_frame *allocation; /* the call that allocated the data, or NULL */
 };
 
 struct ring_register {

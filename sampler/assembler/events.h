@@ -85,7 +85,9 @@ struct source_sample {
     uint32_t cpu;
     uint64_t weight; /* the events that it stands for; 0 is the event's period */
     uint64_t pc;     /* as the counter reports it; for a precise event, the instruction itself */
-    uint64_t data_address; /* or 0 */
+    /* These two have the form of the stack's frames, or are 0. */
+    uint64_t data_address;
+    uint64_t allocation; /* the call that allocated the data; only with STACK_IN_FILES */
     struct source_stack stack;
 };
 

@@ -93,6 +93,8 @@ void numbered_files_define(struct numbered_files *files, pid_t pid, const struct
     *description = file->description;
     description->path = alloc_string(description->path);
 
+    if (description->kind == MSHOT_MODULE_MEMORY)
+        return;
     struct mapping_report by_path = {0};
     bool is_kept = file->path_is_doubtful && keep_from_mapping(files, pid, file, description);
     if (is_kept || !files->target->keep_file)

@@ -156,15 +156,23 @@ struct error *assemble_sample(struct assembler *assembler, const struct source_s
         .has_cpu = assembler->options.cpu_numbers,
         .cpu = sample->cpu,
     };
-    struct ring_frame precise, data;
+    struct ring_frame precise, data, allocation;
     if (event->precision && sample->pc) {
         precise = precise_frame(assembler, process, sample->pc, time_ns);
         if (precise.module != stored.frames->module || precise.address != stored.frames->address)
             stored.precise_pc = &precise;
     }
+    const struct numbered_files *files = &assembler->numbered_files;
     if (sample->data_address) {
-        data = address_space_frame(&process->space, sample->data_address);
+        if (sample->stack.form == STACK_IN_FILES)
+            put_numbered_frames(&data, files, process, &sample->data_address, 1, time_ns);
+        else
+            data = address_space_frame(&process->space, sample->data_address);
         stored.data_address = &data;
+    }
+    if (sample->allocation) {
+        put_numbered_frames(&allocation, files, process, &sample->allocation, 1, time_ns);
+        stored.allocation = &allocation;
     }
     assembler->books.samples++;
     assembler->books.truncated += !!(flags & MSHOT_SAMPLE_TRUNCATED);

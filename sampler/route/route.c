@@ -7,12 +7,14 @@
 #include "sampler/bpf/route.h"
 #include "sampler/perf/route.h"
 #include "sampler/signal/record/route.h"
+#include "sampler/sim/route.h"
 
-/* In the order in which "auto" tries them. */
+/* In the order in which "auto" tries them. It never takes the last, whose events are not real. */
 static const struct route_class *const classes[] = {
     &bpf_route_class,
     &perf_route_class,
     &signal_route_class,
+    &sim_route_class,
 };
 
 static struct error *choose_named(const char *via, const struct route_request *request,
@@ -29,7 +31,7 @@ static struct error *choose_named(const char *via, const struct route_request *r
                 "use --via perf, or leave --unwinder out");
         return classes[i]->probe(request, route);
     }
-    return error_usage("--via takes auto, bpf, perf or signal, not '%s'", via);
+    return error_usage("--via takes auto, bpf, perf, signal or sim, not '%s'", via);
 }
 
 /* The perf route's refusal is the one that tells the user most. A route before it is a shortcut
@@ -37,13 +39,15 @@ static struct error *choose_named(const char *via, const struct route_request *r
 struct error *route_choose(const char *via, const struct route_request *request,
                            struct route **route)
 {
+    if (request->sim_caches && (!via || strcmp(via, sim_route_class.name) != 0))
+        return error_usage("--sim-cache describes the simulator, so it needs --via sim");
     if (via && strcmp(via, "auto") != 0)
         return choose_named(via, request, route);
     if (request->unwinder == UNWINDER_LIBUNWIND)
         return perf_route_class.probe(request, route);
 
     struct error *refusal = NULL;
-    for (size_t i = 0; i < COUNT_OF(classes); i++) {
+    for (size_t i = 0; classes[i] != &sim_route_class; i++) {
         struct error *error = classes[i]->probe(request, route);
         if (!error) {
             error_free(refusal);

@@ -23,6 +23,7 @@ struct route_request {
     bool data_addresses, cpu_numbers;
     uint64_t stack_bytes, buffer_bytes; /* 0: the route chooses */
     enum unwinder_kind unwinder;
+    const char *sim_caches; /* as --sim-cache has them, or NULL */
 
     /* The target is the whole machine, or else `pids`, or else the command. With either of the
      * first two, a command only says how long to record. */
@@ -45,6 +46,8 @@ static inline bool route_request_follows_command(const struct route_request *req
 struct route_child {
     VEC(const char *) environment; /* "NAME=VALUE", each set over the variable of that name */
     VEC(int) descriptors;          /* stay open across its exec */
+    /* A program and its first arguments, which the command's file and its arguments follow. */
+    VEC(const char *) runner;
 };
 
 struct route_start {

@@ -40,8 +40,13 @@ static struct channel *keep_sparse(struct channel *channel)
 
 struct error *channel_create(struct channel **channel, char **address)
 {
+    return channel_create_larger(channel, sizeof(**channel), address);
+}
+
+struct error *channel_create_larger(struct channel **channel, size_t size, char **address)
+{
     int id = 0;
-    *channel = address ? new_segment(sizeof(**channel), &id) : new_memory(sizeof(**channel));
+    *channel = address ? new_segment(size, &id) : new_memory(size);
     if (!*channel)
         return error_from_errno(errno, "cannot make %smemory for the samples",
                                 address ? "System V shared " : "");

@@ -42,6 +42,9 @@ struct ring_copy {
 struct error *channel_create(struct channel **channel, char **address) MUST_USE;
 void channel_unmap(struct channel *channel);
 
+/* The same, as the first member of a structure of `size` bytes, which the caller unmaps. */
+struct error *channel_create_larger(struct channel **channel, size_t size, char **address) MUST_USE;
+
 /* Both on the collector's own thread. */
 void channel_open(struct channel *channel);
 void channel_close(struct channel *channel);

@@ -46,7 +46,10 @@ static struct error *emit_file(struct collector *collector, uint16_t number, uin
         .number = number,
         .description = {.path = is_real ? real : given,
                         .build_id = found.build_id,
-                        .kind = MIN_OF(found.kind, MSHOT_MODULE_VDSO),
+                        .kind = found.kind == MSHOT_MODULE_MEMORY
+                                    ? found.kind
+                                    : MIN_OF(found.kind, MSHOT_MODULE_VDSO),
+                        .flags = found.flags & MSHOT_MODULE_FILE_OFFSETS,
                         .file_bytes = found.file_bytes,
                         .file_mtime_ns = found.file_mtime_ns},
         .path_is_doubtful = !is_real && (found.path_guessed || given[0] == '/'),
@@ -58,6 +61,25 @@ static struct error *emit_file(struct collector *collector, uint16_t number, uin
                                                  .file = &file});
 }
 
+static inline struct error *emit_file_if_new(struct collector *collector, uint64_t frame,
+                                             uint64_t time_ns)
+{
+    uint16_t number = frame >> QUEUE_ADDRESS_BITS;
+    if (number == QUEUE_NO_MODULE || number >= QUEUE_MAX_MODULES ||
+        collector->file_was_emitted[number])
+        return NULL;
+    collector->file_was_emitted[number] = true;
+    return emit_file(collector, number, time_ns);
+}
+
+/* How much of a record's payload comes before its frames or its text. */
+static size_t fixed_bytes(enum queue_record_kind kind)
+{
+    if (kind == QUEUE_ACCESS)
+        return sizeof(struct queue_access);
+    return kind == QUEUE_CRASH ? sizeof(struct queue_crash) : 0;
+}
+
 /* Takes the frames that begin `offset` bytes into the payload, and emits the files that are new. */
 static struct error *take_stack(struct collector *collector, const struct received *received,
                                 size_t offset, struct source_stack *stack)
@@ -66,14 +88,8 @@ static struct error *take_stack(struct collector *collector, const struct receiv
                                    .frames = (const uint64_t *)(received->payload + offset),
                                    .depth = (received->size - offset) / sizeof(uint64_t),
                                    .flags = received->record.flags};
-    for (size_t i = 0; i < stack->depth; i++) {
-        uint16_t number = stack->frames[i] >> QUEUE_ADDRESS_BITS;
-        if (number == QUEUE_NO_MODULE || number >= QUEUE_MAX_MODULES ||
-            collector->file_was_emitted[number])
-            continue;
-        collector->file_was_emitted[number] = true;
-        TRY(emit_file(collector, number, received->event.time_ns));
-    }
+    for (size_t i = 0; i < stack->depth; i++)
+        TRY(emit_file_if_new(collector, stack->frames[i], received->event.time_ns));
     return NULL;
 }
 
@@ -82,7 +98,15 @@ static struct error *emit_sample(struct collector *collector, struct received *r
     const struct queue_record *record = &received->record;
     struct source_sample sample = {
         .event = record->event, .cpu = record->cpu, .weight = record->weight};
-    TRY(take_stack(collector, received, 0, &sample.stack));
+    TRY(take_stack(collector, received, fixed_bytes(record->kind), &sample.stack));
+    if (record->kind == QUEUE_ACCESS) {
+        struct queue_access access;
+        memcpy(&access, received->payload, sizeof(access));
+        TRY(emit_file_if_new(collector, access.data, record->time_ns));
+        TRY(emit_file_if_new(collector, access.allocation, record->time_ns));
+        sample.data_address = access.data;
+        sample.allocation = access.allocation;
+    }
     received->event.kind = SOURCE_SAMPLE;
     received->event.sample = &sample;
     return assembler_take(collector->assembler, &received->event);
@@ -125,7 +149,7 @@ static struct error *emit_text(struct collector *collector, struct received *rec
 static bool is_sound(const struct collector *collector, const struct queue_record *record,
                      size_t room)
 {
-    size_t least = sizeof(*record) + (record->kind == QUEUE_CRASH ? sizeof(struct queue_crash) : 0);
+    size_t least = sizeof(*record) + fixed_bytes(record->kind);
     return record->bytes >= least && record->bytes <= room && record->bytes % 8 == 0 &&
            record->kind <= QUEUE_EXEC_ENDED && record->event < collector->event_count;
 }
@@ -145,7 +169,7 @@ static struct error *emit(struct collector *collector, const struct queue_record
     received.event.task.name = memcpy(received.name, record->name, QUEUE_NAME_BYTES);
     received.event.task.process_name =
         memcpy(received.process_name, record->process_name, QUEUE_NAME_BYTES);
-    if (record->kind == QUEUE_SAMPLE)
+    if (record->kind == QUEUE_SAMPLE || record->kind == QUEUE_ACCESS)
         return emit_sample(collector, &received);
     return record->kind == QUEUE_CRASH ? emit_crash(collector, &received)
                                        : emit_text(collector, &received);

@@ -44,6 +44,7 @@ enum mshot_route {
     MSHOT_ROUTE_BPF = 2,
     MSHOT_ROUTE_SIGNAL = 3,
     MSHOT_ROUTE_FIRMWARE = 4,
+    MSHOT_ROUTE_SIM = 5,
 };
 
 /* Second in every block, and again whenever a total grows. They run on, for one writer in one
@@ -74,6 +75,7 @@ enum mshot_event_field {
     MSHOT_EVENT_COUNT = 7,     /* this and the next two run on like totals */
     MSHOT_EVENT_ENABLED_NS = 8,
     MSHOT_EVENT_RUNNING_NS = 9,
+    MSHOT_EVENT_MODEL = 10, /* text, only for a simulated event: the sizes of the caches */
 };
 
 enum mshot_event_flag {
@@ -190,6 +192,7 @@ enum mshot_extra {
     MSHOT_EXTRA_PRECISE_PC = 2,   /* a frame */
     MSHOT_EXTRA_DATA_ADDRESS = 3, /* a frame */
     MSHOT_EXTRA_LINK = 4,         /* the link register, as it was */
+    MSHOT_EXTRA_ALLOCATION = 5,   /* a frame: the call that allocated the data */
     MSHOT_EXTRA_END
 };
 

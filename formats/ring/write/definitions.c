@@ -48,6 +48,7 @@ void definitions_put_event(struct mshot_lane *lane, size_t index,
     mshot_lane_put_number(lane, MSHOT_EVENT_COUNT, event->count);
     mshot_lane_put_number(lane, MSHOT_EVENT_ENABLED_NS, event->enabled_ns);
     mshot_lane_put_number(lane, MSHOT_EVENT_RUNNING_NS, event->running_ns);
+    mshot_lane_put_text(lane, MSHOT_EVENT_MODEL, event->model);
     mshot_lane_end_record(lane);
 }
 

@@ -173,6 +173,10 @@ static void put_sample(struct ring_writer *writer, const struct item *item)
         *extra++ = MSHOT_EXTRA_DATA_ADDRESS;
         *extra++ = definitions_frame(&writer->definitions, sample->data_address);
     }
+    if (sample->allocation) {
+        *extra++ = MSHOT_EXTRA_ALLOCATION;
+        *extra++ = definitions_frame(&writer->definitions, sample->allocation);
+    }
     define_frames(writer, sample->frames, item->depth);
     struct mshot_row row = {
         .time = sample->time_ns / HOST_TICK_NS,
@@ -333,6 +337,8 @@ struct error *ring_writer_open(const struct ring_options *options, struct ring_w
         VEC_PUSH(&writer->events, options->events[i]);
         VEC_LAST(&writer->events).name =
             keep_text(writer, options->events[i].name, MSHOT_MAX_NAME_BYTES);
+        VEC_LAST(&writer->events).model =
+            keep_text(writer, options->events[i].model, MSHOT_MAX_NAME_BYTES);
     }
     writer->previous_row.frames = alloc_resize(NULL, MSHOT_MAX_DEPTH, sizeof(uintptr_t));
     error = begin_block(writer);

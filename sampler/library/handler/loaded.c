@@ -116,14 +116,7 @@ __attribute__((noinline)) static uint16_t number_in_queue(struct queue *queue,
         module->file_bytes = status.st_size;
         module->file_mtime_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
     }
-    size_t length = strlen(name);
-    module->key = hash_u64(hash_bytes(name, length) + module->file_mtime_ns) ^
-                  hash_bytes(module->build_id.bytes, module->build_id.size);
-    uint16_t number = queue_find_module(queue, module->key);
-    if (!number)
-        number = queue_add_module(queue, module, name, length);
-    queue_count(&queue->lost_modules, !number);
-    return number;
+    return queue_number_module(queue, module, name, strlen(name));
 }
 
 static bool load(struct loaded_module *module, struct queue *queue,

@@ -107,8 +107,7 @@ void walker_walk(struct walker *walker, struct queue *queue,
 
 uint16_t walker_flags(const struct walker *walker)
 {
-    return (walker->result.end == UNWIND_ROOT ? 0 : MSHOT_SAMPLE_TRUNCATED) |
-           (walker->result.used_frame_pointer ? MSHOT_SAMPLE_FRAME_POINTER : 0);
+    return queue_walk_flags(&walker->result);
 }
 
 void walker_encode(const struct walker *walker, uint64_t *frames)
@@ -120,6 +119,6 @@ void walker_encode(const struct walker *walker, uint64_t *frames)
             number = QUEUE_GENERATED_CODE;
         else if (mapping && (number = CONTAINER_OF(mapping, struct loaded_module, mapping)->number))
             address -= mapping->bias;
-        frames[i] = number << QUEUE_ADDRESS_BITS | (address & QUEUE_ADDRESS_MASK);
+        frames[i] = queue_frame(number, address);
     }
 }

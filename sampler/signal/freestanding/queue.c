@@ -1,6 +1,7 @@
 /* The way from signal handlers to the collector. */
 #include "sampler/signal/freestanding/queue.h"
 
+#include "base/hash.h"
 #include "base/macros.h"
 
 static uint64_t lane_state(uint32_t writer, uint32_t bytes)
@@ -77,6 +78,18 @@ uint16_t queue_add_module(struct queue *queue, const struct queue_module *module
                                         __ATOMIC_RELEASE, __ATOMIC_RELAXED))
             break;
     }
+    return number;
+}
+
+uint16_t queue_number_module(struct queue *queue, struct queue_module *module, const char *path,
+                             size_t path_length)
+{
+    module->key = hash_u64(hash_bytes(path, path_length) + module->file_mtime_ns) ^
+                  hash_bytes(module->build_id.bytes, module->build_id.size);
+    uint16_t number = queue_find_module(queue, module->key);
+    if (!number)
+        number = queue_add_module(queue, module, path, path_length);
+    queue_count(&queue->lost_modules, !number);
     return number;
 }
 

@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #include "formats/ring/description.h"
-#include "unwind/freestanding/registers.h"
+#include "unwind/freestanding/walk.h"
 
 #define QUEUE_LANES       96
 #define QUEUE_LANE_BYTES  (32u << 10)
@@ -24,6 +24,7 @@
 
 enum queue_record_kind {
     QUEUE_SAMPLE,      /* frames follow */
+    QUEUE_ACCESS,      /* a sample: a struct queue_access follows, then frames */
     QUEUE_CRASH,       /* a struct queue_crash follows, then frames */
     QUEUE_RECOVERY,    /* the thread survived its last crash */
     QUEUE_MARK,        /* the label follows */
@@ -50,6 +51,12 @@ struct queue_record {
     char name[QUEUE_NAME_BYTES], process_name[QUEUE_NAME_BYTES];
 };
 
+/* The memory that a sampled instruction accessed. Both are frames. */
+struct queue_access {
+    uint64_t data;
+    uint64_t allocation; /* the call that allocated it, or 0 */
+};
+
 struct queue_crash {
     int32_t signal, code;
     uint64_t address;
@@ -63,12 +70,25 @@ struct queue_crash {
 #define QUEUE_ADDRESS_BITS   48
 #define QUEUE_ADDRESS_MASK   (((uint64_t)1 << QUEUE_ADDRESS_BITS) - 1)
 
+static inline uint64_t queue_frame(uint64_t module_number, uint64_t address)
+{
+    return module_number << QUEUE_ADDRESS_BITS | (address & QUEUE_ADDRESS_MASK);
+}
+
+/* A record's flags, for a stack that was walked so. */
+static inline uint16_t queue_walk_flags(const struct unwind_result *walk)
+{
+    return (walk->end == UNWIND_ROOT ? 0 : MSHOT_SAMPLE_TRUNCATED) |
+           (walk->used_frame_pointer ? MSHOT_SAMPLE_FRAME_POINTER : 0);
+}
+
 /* Modules are numbered from 1, once for all processes, and are never forgotten. So a sample can be
  * understood whenever it is read, even after a dlclose or the end of its process. */
 struct queue_module {
     uint64_t key; /* differs whenever the path or the file does */
     struct build_id build_id;
     uint8_t kind;      /* enum mshot_module_kind */
+    uint8_t flags;     /* enum mshot_module_flag */
     bool path_guessed; /* the loader had it relative to a working directory that may have changed */
     uint32_t path_offset;
     uint64_t file_bytes, file_mtime_ns;
@@ -106,6 +126,10 @@ void queue_publish(struct queue *queue, void *payload);
 uint16_t queue_find_module(const struct queue *queue, uint64_t key);
 uint16_t queue_add_module(struct queue *queue, const struct queue_module *module, const char *path,
                           size_t path_length);
+
+/* Does both, and sets the module's key. One for which there is no room is counted as lost. */
+uint16_t queue_number_module(struct queue *queue, struct queue_module *module, const char *path,
+                             size_t path_length);
 
 /* For the collector: how much of a lane can be read, and who is writing to it. */
 uint32_t queue_published_bytes(const struct queue *queue, unsigned lane);

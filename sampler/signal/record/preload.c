@@ -16,6 +16,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "formats/elf/file.h"
+#include "sampler/route/companion.h"
 
 #define MAX_INTERPRETERS 5   /* as the kernel has it */
 #define SCRIPT_LINE      256 /* likewise */
@@ -29,16 +30,12 @@ struct error *preload_find_library(char **path)
                    : error_from_errno(errno, "cannot find %s, which MICROSHOT_LIBRARY names",
                                       chosen);
 
-    AUTO_FREE char *home = realpath("/proc/self/exe", NULL);
-    if (home)
-        *strrchr(home, '/') = '\0';
-    static const char *const folders[] = {".", "../lib", ("../lib/" LIBRARY_MULTIARCH), "../lib64",
-                                          "lib"};
-    for (size_t i = 0; home && i < COUNT_OF(folders); i++) {
-        AUTO_FREE char *candidate = alloc_format("%s/%s/%s", home, folders[i], LIBRARY_SONAME);
-        if ((*path = realpath(candidate, NULL)))
-            return NULL;
-    }
+    static const char *const folders[] = {".",        "../lib", ("../lib/" LIBRARY_MULTIARCH),
+                                          "../lib64", "lib",    NULL};
+    *path = companion_find(LIBRARY_SONAME, folders);
+    if (*path)
+        return NULL;
+    AUTO_FREE char *home = companion_home();
     return error_hint(error_new("cannot find %s in %s or in ../lib from there", LIBRARY_SONAME,
                                 home ? home : "the folder of microshot"),
                       "put it beside microshot, or name it in MICROSHOT_LIBRARY");
