@@ -12,6 +12,7 @@
 #include "kernel-shim/linux/events/open.h"
 #include "kernel-shim/linux/events/syntax/tracepoint.h"
 #include "kernel-shim/registry.h"
+#include "sampler/sim/simulation.h"
 
 #define NAME_COLUMNS 36
 
@@ -160,6 +161,30 @@ static void add_entry(struct listing *listing, const struct catalog_entry *entry
                entry->description);
 }
 
+/* They have the names of real events, so a script sees them only if it asks for them. */
+static void list_simulated(struct listing *listing, bool all)
+{
+    struct error *absence = simulation_check_tool();
+    bool available = !absence;
+    error_free(absence);
+    for (enum sim_event code = 0; (available || all) && code < SIM_EVENTS; code++) {
+        const struct sim_named_event *event = &sim_events[code];
+        if (!is_wanted(listing, "sim", listing->json ? "" : event->name) ||
+            (listing->json && !listing->patterns->count))
+            continue;
+        listing->count++;
+        if (listing->json) {
+            json_t *object = add_json(listing, event->name, code, event->description);
+            json_object_set_new(object, "kind", json_string("sim"));
+            json_object_set_new(object, "available", json_boolean(available));
+            continue;
+        }
+        begin_section(listing, "Simulated events, with --via sim");
+        printf("  %-*s %s%s\n", NAME_COLUMNS, event->name, available ? "" : "[not here] ",
+               event->description);
+    }
+}
+
 static void print_other_forms(bool has_pmu)
 {
     puts("\nOther forms:");
@@ -190,6 +215,7 @@ static void list_machine(struct listing *listing, bool all)
         if (available || all)
             add_entry(listing, entry, available);
     }
+    list_simulated(listing, all);
     if (listing->json || listing->patterns->count)
         return;
     print_other_forms(has_pmu);
@@ -230,7 +256,7 @@ const struct command list_command = {
     .summary = "List the events that can be counted",
     .usage = "[OPTIONS] [PATTERN…]",
     .details = "A pattern is a part of a name, a glob, or one of hardware, cache, software, pmu,\n"
-               "vendor and tracepoint.",
+               "vendor, tracepoint and sim.",
     .topic = TOPIC_MACHINE,
     .options = (const struct option_group[]){{"Options", specs, 0}, {0}},
     .values_size = sizeof(struct list_options),

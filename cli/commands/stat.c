@@ -15,7 +15,7 @@
 struct stat_options {
     struct option_list events, pids;
     struct option_number repeats, duration;
-    const char *cpus, *interval, *output;
+    const char *cpus, *interval, *output, *via, *sim_caches;
     bool whole_machine, json;
 };
 
@@ -30,6 +30,9 @@ static const struct option_spec specs[] = {
     {'I', "interval", OPTION_TEXT, AT(interval), "TIME",
      "print the counts of each interval; a bare number is milliseconds"},
     {0, "duration", OPTION_DURATION, AT(duration), "TIME", "stop after 500ms, 10s, 2m"},
+    {0, "via", OPTION_TEXT, AT(via), "ROUTE", "perf (the default), or sim for a simulated PMU"},
+    {0, "sim-cache", OPTION_TEXT, AT(sim_caches), "CACHES",
+     "its sizes and ways (default: L1d=32K:8,L1i=32K:8,LL=8M:16)"},
     {0, "json", OPTION_FLAG, AT(json), NULL, "write one object, from event name to count"},
     {'o', "output", OPTION_TEXT, AT(output), "FILE", "write there, not to standard error"},
     {0},
@@ -39,6 +42,10 @@ static const char *const default_events[] = {
     "task-clock",   "context-switches", "cpu-migrations", "page-faults",      "cycles",
     "instructions", "branches",         "branch-misses",  "cache-references", "cache-misses",
 };
+
+#define DEFAULT_SIMULATED_EVENTS                                                                   \
+    "instructions,branches,branch-misses,L1-dcache-loads,L1-dcache-load-misses,cache-references,"  \
+    "cache-misses"
 
 static struct error *read_timing(const struct stat_options *options, struct stat_job *job)
 {
@@ -106,14 +113,35 @@ static struct error *add_default_events(struct event_list *list, const struct ev
     return NULL;
 }
 
+static struct error *choose_simulated(const struct stat_options *options, struct stat_job *job)
+{
+    if (job->cpus.count || job->pids.count)
+        return error_hint(error_new("the simulator can only count a command that it starts"),
+                          "put the command after --");
+    if (!options->events.count)
+        TRY(event_list_parse(&job->list, DEFAULT_SIMULATED_EVENTS, NULL));
+    TRY(simulation_plan(&job->plan, &job->list, options->sim_caches));
+    job->model = simulation_describe(&job->plan);
+    if (job->interval_ns && !job->json)
+        message("these counts are simulated with %s", job->model);
+    return NULL;
+}
+
 static struct error *choose_events(const struct stat_options *options, struct stat_job *job)
 {
     struct event_use use = {.pid = job->cpus.count ? -1 : 0};
     for (size_t i = 0; i < options->events.count; i++)
         TRY(event_list_parse(&job->list, options->events.items[i],
                              &event_source_with_vendor_names));
+    const char *via = options->via ? options->via : "auto";
+    if (strcmp(via, "sim") == 0)
+        return choose_simulated(options, job);
+    if (strcmp(via, "auto") != 0 && strcmp(via, "perf") != 0)
+        return error_usage("stat's --via takes auto, perf or sim, not '%s'", via);
+    if (options->sim_caches)
+        return error_usage("--sim-cache describes the simulator, so it needs --via sim");
     VEC_FOREACH(event, &job->list.events)
-        TRY(event_settle(event, &use, NULL));
+        TRY(simulation_suggest(event_settle(event, &use, NULL), &job->list));
     if (!options->events.count)
         TRY(add_default_events(&job->list, &use));
 
@@ -129,6 +157,7 @@ static struct error *choose_events(const struct stat_options *options, struct st
 static void job_deinit(struct stat_job *job)
 {
     event_list_deinit(&job->list);
+    free(job->model);
     VEC_FREE(&job->cpus);
     VEC_FREE(&job->pids);
 }
@@ -137,7 +166,7 @@ static struct error *count(const struct stat_options *options, struct stat_job *
                            const char *title, int *status)
 {
     AUTO_STAT_RESULTS struct stat_results results;
-    stat_results_init(&results, &job->list);
+    stat_results_init(&results, &job->list, job->model);
     stat_take_signals(job);
     uint64_t runs = options->repeats.given ? options->repeats.value : 1;
     for (uint64_t done = 0; done < runs && !job->interrupted; done++) {

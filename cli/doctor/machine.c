@@ -14,6 +14,7 @@
 #include "kernel-shim/linux/events/syntax/tracepoint.h"
 #include "sampler/route/route.h"
 #include "sampler/signal/record/route.h"
+#include "sampler/sim/simulation.h"
 
 /* With less, the recorder copies less of each stack. */
 #define AMPLE_BUFFER_BYTES (2 << 20)
@@ -242,5 +243,7 @@ bool doctor_check_machine(struct findings *findings)
     check_kernel_names(findings);
     bool can_record = check_routes(findings);
     check_signal_timers(findings);
+    findings_add_outcome(findings, "sim route", simulation_check_tool(),
+                         "--via sim samples cache misses and instructions on a simulated PMU");
     return can_record;
 }

@@ -21,10 +21,12 @@ void series_add(struct series *series, double value)
     series->squared_deviations += step * (value - series->mean);
 }
 
-void stat_results_init(struct stat_results *results, const struct event_list *list)
+void stat_results_init(struct stat_results *results, const struct event_list *list,
+                       const char *model)
 {
     size_t count = list->events.count;
     *results = (struct stat_results){.list = list,
+                                     .model = model,
                                      .values = alloc_zeroed(count, sizeof *results->values),
                                      .covered = alloc_zeroed(count, sizeof *results->covered)};
 }
@@ -81,7 +83,8 @@ static void note_ratios(struct buffer *notes, const struct stat_results *results
         buffer_format(notes, "%.2f%s", ratio.factor * value / results->values[other].mean,
                       ratio.words);
     }
-    if (notes->size || seconds <= 0)
+    /* The simulator's time is not the program's, so a rate would mean nothing. */
+    if (notes->size || seconds <= 0 || results->model)
         return;
     if (events[index].counts_time)
         buffer_format(notes, "%.2f CPUs busy", value / results->elapsed_ns.mean);
@@ -153,13 +156,15 @@ void stat_print_table(const struct stat_results *results, const char *target, FI
 {
     AUTO_BUFFER struct buffer title = {0};
     text_append_printable(&title, target, strlen(target));
+    if (results->model)
+        buffer_format(&title, ", simulated with %s", results->model);
     if (results->elapsed_ns.count > 1)
         buffer_format(&title, ", mean of %s runs ± its standard error",
                       units_count(results->elapsed_ns.count).text);
     fprintf(out, "\nCounts for %s:\n\n", buffer_text(&title));
     for (size_t i = 0; i < results->list->events.count; i++)
         print_event(results, i, out);
-    fputc('\n', out);
+    fputs(results->model ? "\nThe simulation took:\n\n" : "\n", out);
     print_time(results, &results->elapsed_ns, "elapsed", out);
     print_time(results, &results->user_ns, "user", out);
     print_time(results, &results->system_ns, "system", out);
@@ -178,6 +183,8 @@ void stat_print_json(const struct stat_results *results, double seconds, FILE *o
     json_t *object = json_object();
     if (seconds >= 0)
         json_object_set_new(object, "time_seconds", json_real(seconds));
+    if (results->model)
+        json_object_set_new(object, "simulated", json_string(results->model));
     for (size_t i = 0; i < results->list->events.count; i++) {
         const struct event *event = &results->list->events.items[i];
         const struct series *series = &results->values[i];

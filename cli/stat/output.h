@@ -17,12 +17,14 @@ void series_add(struct series *series, double value);
 
 struct stat_results {
     const struct event_list *list;
+    const char *model;     /* the caches, if the events were simulated; or NULL */
     struct series *values; /* for each event, over the runs in which it was counted */
     double *covered;       /* for each event, the least of any run */
     struct series elapsed_ns, user_ns, system_ns;
 };
 
-void stat_results_init(struct stat_results *results, const struct event_list *list);
+void stat_results_init(struct stat_results *results, const struct event_list *list,
+                       const char *model);
 void stat_results_add(struct stat_results *results, const struct event_count *counts,
                       uint64_t elapsed_ns);
 void stat_results_deinit(struct stat_results *results);

@@ -20,6 +20,8 @@
 struct run {
     struct stat_job *job;
     struct counter_set counters;
+    struct simulation simulation;   /* in their place */
+    uint64_t simulated[SIM_EVENTS]; /* as last read */
     VEC(struct exit_watch) watches; /* of the processes of -p */
     pid_t child;                    /* until it was waited for */
     int wait_status;
@@ -107,6 +109,8 @@ static struct error *attach(struct run *run)
 static struct error *open_counters(struct run *run, pid_t child)
 {
     const struct stat_job *job = run->job;
+    if (job->model)
+        return NULL;
     if (!job->cpus.count && !job->pids.count)
         return counter_set_add(&run->counters, child, -1, true);
     VEC_FOREACH(cpu, &job->cpus)
@@ -117,6 +121,23 @@ static struct error *open_counters(struct run *run, pid_t child)
     return NULL;
 }
 
+static struct error *hold_command(struct run *run, struct launcher *launcher, const char *program)
+{
+    const struct stat_job *job = run->job;
+    struct route_child child = {0};
+    if (job->model) {
+        TRY(simulation_init(&run->simulation, &job->plan, job->command, program));
+        simulation_prepare_child(&run->simulation, &child);
+    }
+    struct error *error =
+        launcher_hold(launcher, &(struct launch_options){.command = job->command,
+                                                         .program = program,
+                                                         .child = &child,
+                                                         .signal_mask = &job->original_mask});
+    VEC_FREE(&child.runner);
+    return error;
+}
+
 static struct error *start(struct run *run, int *status)
 {
     const struct stat_job *job = run->job;
@@ -124,9 +145,7 @@ static struct error *start(struct run *run, int *status)
     AUTO_FREE char *program = NULL;
     if (job->command) {
         TRY(launcher_find_program(job->command[0], &program, status));
-        TRY(launcher_hold(&launcher, &(struct launch_options){.command = job->command,
-                                                              .program = program,
-                                                              .signal_mask = &job->original_mask}));
+        TRY(hold_command(run, &launcher, program));
     }
     /* The next run's command must not inherit the raised limit. */
     struct rlimit files;
@@ -183,12 +202,25 @@ static bool wait_until(struct run *run, uint64_t deadline_ns)
     return true;
 }
 
+static void read_simulated(struct run *run, struct event_count *counts)
+{
+    for (size_t i = 0; i < run->job->plan.event_count; i++) {
+        uint64_t total = simulation_count(&run->simulation, i);
+        counts[i] =
+            (struct event_count){.value = (double)(total - run->simulated[i]), .covered = 1};
+        run->simulated[i] = total;
+    }
+}
+
 static void read_counters(struct run *run, struct stat_results *results)
 {
     AUTO_FREE struct event_count *counts =
         alloc_zeroed(run->job->list.events.count, sizeof *counts);
     uint64_t now = units_now_ns();
-    counter_set_read(&run->counters, counts);
+    if (run->job->model)
+        read_simulated(run, counts);
+    else
+        counter_set_read(&run->counters, counts);
     stat_results_add(results, counts, now - run->last_read_ns);
     run->last_read_ns = now;
 }
@@ -196,7 +228,7 @@ static void read_counters(struct run *run, struct stat_results *results)
 static void print_interval(struct run *run)
 {
     AUTO_STAT_RESULTS struct stat_results interval;
-    stat_results_init(&interval, &run->job->list);
+    stat_results_init(&interval, &run->job->list, run->job->model);
     read_counters(run, &interval);
     double seconds = (double)(run->last_read_ns - run->start_ns) / NS_PER_SECOND;
     (run->job->json ? stat_print_json : stat_print_interval)(&interval, seconds, run->job->out);
@@ -240,6 +272,7 @@ static void end_command(struct run *run)
 static void run_deinit(struct run *run)
 {
     counter_set_deinit(&run->counters);
+    simulation_deinit(&run->simulation);
     VEC_FOREACH(watch, &run->watches)
         exit_watch_deinit(watch);
     VEC_FREE(&run->watches);
@@ -250,6 +283,8 @@ struct error *stat_run(struct stat_job *job, struct stat_results *results, int *
     CLEANUP(run_deinit) struct run run = {.job = job, .counters.list = &job->list};
     TRY(start(&run, status));
     count_to_the_end(&run, results);
+    if (job->model)
+        simulation_tell_troubles(&run.simulation, &message_notifier);
     if (!job->command)
         return NULL;
     if (run.child) {

@@ -7,11 +7,14 @@
 #include "cli/stat/output.h"
 #include "kernel-shim/linux/events/cpus.h"
 #include "sampler/live/procfs.h"
+#include "sampler/sim/simulation.h"
 
 /* The target is `cpus`, or else `pids`, or else the command. With either of the first two, a
  * command only says how long to count. */
 struct stat_job {
     struct event_list list;
+    char *model; /* NULL unless the events are simulated; then `plan` has them too */
+    struct sim_plan plan;
     cpu_list cpus;
     pid_list pids;
     char *const *command;              /* or NULL */

@@ -13,18 +13,19 @@
  * itself, or more. */
 const struct sim_named_event sim_events[SIM_EVENTS] = {
     [SIM_CACHE_MISSES] = {"cache-misses", "Data accesses that miss the last-level cache", 100},
-    [SIM_CACHE_REFERENCES] = {"cache-references", "Data accesses that reach it", 1000},
+    [SIM_CACHE_REFERENCES] = {"cache-references", "Data accesses that reach the last-level cache",
+                              1000},
     [SIM_INSTRUCTIONS] = {"instructions", "Instructions", 100000},
     [SIM_BRANCHES] = {"branches", "Jumps, calls and returns", 20000},
-    [SIM_BRANCH_MISSES] = {"branch-misses", "Those that were predicted wrongly", 1000},
+    [SIM_BRANCH_MISSES] = {"branch-misses", "Branches that were predicted wrongly", 1000},
     [SIM_L1D_LOADS] = {"L1-dcache-loads", "Loads", 30000},
     [SIM_L1D_LOAD_MISSES] = {"L1-dcache-load-misses", "Loads that miss the first level", 1000},
     [SIM_L1D_STORES] = {"L1-dcache-stores", "Stores", 10000},
     [SIM_L1D_STORE_MISSES] = {"L1-dcache-store-misses", "Stores that miss the first level", 500},
     [SIM_LL_LOADS] = {"LLC-loads", "Loads that reach the last level", 1000},
-    [SIM_LL_LOAD_MISSES] = {"LLC-load-misses", "Loads that miss it", 100},
+    [SIM_LL_LOAD_MISSES] = {"LLC-load-misses", "Loads that miss the last level", 100},
     [SIM_LL_STORES] = {"LLC-stores", "Stores that reach the last level", 500},
-    [SIM_LL_STORE_MISSES] = {"LLC-store-misses", "Stores that miss it", 100},
+    [SIM_LL_STORE_MISSES] = {"LLC-store-misses", "Stores that miss the last level", 100},
     [SIM_L1I_MISSES] = {"L1-icache-load-misses", "Instructions that miss the first level", 1000},
     [SIM_DTLB_LOAD_MISSES] = {"dTLB-load-misses", "Loads from a page that the TLB lacks", 100},
 };

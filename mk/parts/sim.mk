@@ -48,6 +48,7 @@ $(SIM_TOOL): $(patsubst %.c,$(BUILD)/obj/sim/%.o,$(SIM_SOURCES)) $(VALGRIND_LIBS
 		-Wl,-Ttext-segment=$(call valgrind-variable,valt_load_address) \
 		$(patsubst %,-Xlinker --wrap=vgPlain_%,$(VALGRIND_WRAPPED)) \
 		-Wl,--wrap=elf_compressed_expand $^ -lgcc -o $@
+	@rm -f $(BUILD)/sim-is-out
 
 ifeq ($(SIM),1)
 PRODUCTS += $(SIM_TOOL)

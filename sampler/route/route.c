@@ -8,6 +8,7 @@
 #include "sampler/perf/route.h"
 #include "sampler/signal/record/route.h"
 #include "sampler/sim/route.h"
+#include "sampler/sim/simulation.h"
 
 /* In the order in which "auto" tries them. It never takes the last, whose events are not real. */
 static const struct route_class *const classes[] = {
@@ -36,8 +37,8 @@ static struct error *choose_named(const char *via, const struct route_request *r
 
 /* The perf route's refusal is the one that tells the user most. A route before it is a shortcut
  * that may be closed, and one after it is a detour round a missing permission. */
-struct error *route_choose(const char *via, const struct route_request *request,
-                           struct route **route)
+static struct error *choose(const char *via, const struct route_request *request,
+                            struct route **route)
 {
     if (request->sim_caches && (!via || strcmp(via, sim_route_class.name) != 0))
         return error_usage("--sim-cache describes the simulator, so it needs --via sim");
@@ -66,4 +67,15 @@ struct error *route_choose(const char *via, const struct route_request *request,
         error_free(error);
     }
     return refusal;
+}
+
+struct error *route_choose(const char *via, const struct route_request *request,
+                           struct route **route)
+{
+    struct error *refusal = choose(via, request, route);
+    if (!refusal || !request->events || (via && strcmp(via, sim_route_class.name) == 0))
+        return refusal;
+    AUTO_EVENT_LIST struct event_list list = {0};
+    error_free(event_list_parse(&list, request->events, NULL));
+    return simulation_suggest(refusal, &list);
 }

@@ -16,6 +16,12 @@
 
 #define TOOL_NAME "microshot-sim"
 
+#ifdef __x86_64__
+#define SIMULATOR_RUNS_HERE true
+#else
+#define SIMULATOR_RUNS_HERE false
+#endif
+
 /* Valgrind prepares for each at its start, so more would slow down every exec. */
 #define MAX_THREADS 1024
 
@@ -61,7 +67,9 @@ char *simulation_describe(const struct sim_plan *plan)
 
 static struct error *find_tool(char **path)
 {
-#ifdef __x86_64__
+    if (!SIMULATOR_RUNS_HERE)
+        return error_hint(error_new("the simulated PMU runs only on x86-64"),
+                          "use this machine's own events: microshot list shows them");
     static const char *const folders[] = {".", "../libexec/microshot", NULL};
     *path = companion_find(TOOL_NAME, folders);
     if (*path)
@@ -69,17 +77,24 @@ static struct error *find_tool(char **path)
     return error_hint(error_new("this microshot has no simulated PMU: " TOOL_NAME
                                 " is neither beside it nor in ../libexec/microshot"),
                       "install Debian's valgrind and pkgconf, then build microshot again");
-#else
-    *path = NULL;
-    return error_hint(error_new("the simulated PMU runs only on x86-64"),
-                      "use this machine's own events: microshot list shows them");
-#endif
 }
 
 struct error *simulation_check_tool(void)
 {
     AUTO_FREE char *path = NULL;
     return find_tool(&path);
+}
+
+struct error *simulation_suggest(struct error *refusal, const struct event_list *list)
+{
+    struct sim_plan plan;
+    struct error *lack = simulation_plan(&plan, list, NULL);
+    if (SIMULATOR_RUNS_HERE && refusal && refusal->errnum && list->events.count && !lack)
+        error_hint(refusal,
+                   "%s%s--via sim -- COMMAND   (a simulated PMU, which needs no permission)",
+                   refusal->hint ? refusal->hint : "", refusal->hint ? "\n  or: " : "try: ");
+    error_free(lack);
+    return refusal;
 }
 
 /* What is no ELF file is for Valgrind to judge. */

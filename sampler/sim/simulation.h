@@ -26,6 +26,9 @@ char *simulation_describe(const struct sim_plan *plan);
 /* Fails, with the way out, if this microshot has no simulator. */
 struct error *simulation_check_tool(void) MUST_USE;
 
+/* Adds the simulator to the ways out of the kernel's refusal, if it has all these events. */
+struct error *simulation_suggest(struct error *refusal, const struct event_list *list);
+
 /* `program` is the file that the command's first word names. Call this and simulation_deinit() on
  * one thread: simulated processes wait for room in the queue for as long as it lives. */
 struct error *simulation_init(struct simulation *simulation, const struct sim_plan *plan,

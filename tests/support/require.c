@@ -30,6 +30,12 @@ void require_that(const char *line, const char *reason)
         cr_skip_test("%s", reason);
 }
 
+void require_simulator(void)
+{
+    require(HAS_X86_64);
+    require_that("[ ! -e \"$BUILD/sim-is-out\" ]", "this build has no simulated PMU");
+}
+
 void require_bpf_route(void)
 {
     require(HAS_BPF);

@@ -19,4 +19,7 @@ void require_that(const char *line, const char *reason);
 /* The machine must allow the BPF route, and the build must have been asked to include it. */
 void require_bpf_route(void);
 
+/* Likewise for the simulated PMU. */
+void require_simulator(void);
+
 #endif

@@ -165,7 +165,7 @@ struct ran shell_unprivileged(const char *format, ...)
     /* The checkout may lie in a folder that only root can enter. */
     run_line_ok(
         "[ -d .bin ] || { mkdir .bin && shopt -s nullglob && "
-        "cp -a \"$BUILD\"/microshot \"$BUILD\"/libmicroshot.so* .bin && chmod -R a+rX .bin; }");
+        "cp -a \"$BUILD\"/microshot* \"$BUILD\"/libmicroshot.so* .bin && chmod -R a+rX .bin; }");
     return run_line(keep(alloc_format("export PATH=$PWD/.bin:/usr/bin:/bin HOME=$PWD "
                                       "XDG_CACHE_HOME=$PWD/cache-nobody; %s",
                                       line)),
