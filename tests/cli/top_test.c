@@ -26,6 +26,21 @@ Test(top, into_a_pipe_each_sample_is_counted_once)
     shell_ok("grep -A4 ^All tables | grep ' spin$'");
 }
 
+Test(top, a_filter_matches_the_name_of_a_thread_that_is_shown)
+{
+    write_text("named.c",
+               "#include <sys/prctl.h>\n#include <pthread.h>\n#include <time.h>\n"
+               "static void *work(void *unused) { prctl(PR_SET_NAME, \"miller\");\n"
+               "    while (clock() < CLOCKS_PER_SEC / 5)\n"
+               "        for (volatile int i = 0; i < 100000; i++);\n"
+               "    return unused; }\n"
+               "int main(void) { pthread_t thread; pthread_create(&thread, 0, work, 0);\n"
+               "    return pthread_join(thread, 0); }\n");
+    shell_ok("cc -O2 -static -pthread named.c -o named");
+    assert_contains(shell_ok("microshot top --by thread --focus miller ./named"), "miller");
+    assert_contains(shell_ok("microshot top --threads --focus miller ./named"), " work\n");
+}
+
 Test(top, stops_after_its_updates_and_when_the_pipe_closes)
 {
     cr_assert_eq(shell_number("microshot top -I 50ms --updates 2 ./talker 60000 | grep -c ^Last"),

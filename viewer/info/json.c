@@ -1,14 +1,11 @@
 /* `info` as JSON. Scripts rely on these keys: add to them, never change one. */
 #include <inttypes.h>
-#include <jansson.h>
-#include <string.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "formats/export/json.h"
 #include "viewer/info/names.h"
 #include "viewer/info/overview.h"
-
-#define SET json_object_set_new
 
 static json_t *number(uint64_t value)
 {
@@ -29,12 +26,8 @@ static json_t *address(uint64_t value)
 /* Valid UTF-8 stays as it is, so that a path can be used. */
 static json_t *text(const char *value)
 {
-    json_t *exact = value ? json_string(value) : json_null();
-    if (exact)
-        return exact;
-    AUTO_BUFFER struct buffer printable = {0};
-    text_append_printable(&printable, value, strlen(value));
-    return json_string(buffer_text(&printable));
+    json_t *exact = value ? json_string(value) : NULL;
+    return exact ? exact : json_text(value);
 }
 
 static json_t *share(uint64_t part, uint64_t whole)
@@ -48,20 +41,21 @@ static json_t *describe_event(const struct profile *profile, uint32_t index)
     struct trust trust = trust_measure(profile, index);
     double rate = overview_rate_hz(event, &trust);
     json_t *object = json_object();
-    SET(object, "name", text(event->name));
-    SET(object, "samples", number(trust.samples));
-    SET(object, "weight", number(trust.weight));
-    SET(object, "truncated", number(trust.truncated));
-    SET(object, "period", number(overview_period(event, &trust)));
-    SET(object, "frequency_hz", event->frequency_hz ? number(event->frequency_hz) : json_null());
-    SET(object, "rate_reached_hz", rate ? json_real(rate) : json_null());
-    SET(object, "precision", number(event->precision));
-    SET(object, "user", json_boolean(!(event->flags & MSHOT_EVENT_NO_USER)));
-    SET(object, "kernel", json_boolean(!(event->flags & MSHOT_EVENT_NO_KERNEL)));
-    SET(object, "timer_paced", json_boolean(event->flags & MSHOT_EVENT_TIMER_PACED));
-    SET(object, "count", event->count ? number(event->count) : json_null());
-    SET(object, "running_share",
-        event->enabled_ns ? share(event->running_ns, event->enabled_ns) : json_null());
+    json_put(object, "name", text(event->name));
+    json_put(object, "samples", number(trust.samples));
+    json_put(object, "weight", number(trust.weight));
+    json_put(object, "truncated", number(trust.truncated));
+    json_put(object, "period", number(overview_period(event, &trust)));
+    json_put(object, "frequency_hz",
+             event->frequency_hz ? number(event->frequency_hz) : json_null());
+    json_put(object, "rate_reached_hz", rate ? json_real(rate) : json_null());
+    json_put(object, "precision", number(event->precision));
+    json_put(object, "user", json_boolean(!(event->flags & MSHOT_EVENT_NO_USER)));
+    json_put(object, "kernel", json_boolean(!(event->flags & MSHOT_EVENT_NO_KERNEL)));
+    json_put(object, "timer_paced", json_boolean(event->flags & MSHOT_EVENT_TIMER_PACED));
+    json_put(object, "count", event->count ? number(event->count) : json_null());
+    json_put(object, "running_share",
+             event->enabled_ns ? share(event->running_ns, event->enabled_ns) : json_null());
     return object;
 }
 
@@ -71,12 +65,12 @@ static json_t *describe_module(const struct overview *overview, const struct ove
     AUTO_BUFFER struct buffer id = {0};
     text_append_hex(&id, module->description.build_id.bytes, module->description.build_id.size);
     json_t *object = json_object();
-    SET(object, "path", text(module->description.path));
-    SET(object, "build_id", text(id.size ? buffer_text(&id) : NULL));
-    SET(object, "samples", number(row->tally.samples));
-    SET(object, "share", share(row->tally.weight, overview->trust.weight));
-    SET(object, "names_from", text(module->names_from));
-    SET(object, "advice", text(module->advice));
+    json_put(object, "path", text(module->description.path));
+    json_put(object, "build_id", text(id.size ? buffer_text(&id) : NULL));
+    json_put(object, "samples", number(row->tally.samples));
+    json_put(object, "share", share(row->tally.weight, overview->trust.weight));
+    json_put(object, "names_from", text(module->names_from));
+    json_put(object, "advice", text(module->advice));
     return object;
 }
 
@@ -98,17 +92,16 @@ static json_t *with_stack(json_t *object, const struct profile *profile, uint32_
     frames_of_stack(profile, stack, &shown);
     VEC_FOREACH(frame, &shown) {
         const struct profile_line *line = frame->line;
-        json_array_append_new(names, text(frame->name));
-        json_array_append_new(
-            frames,
-            json_pack("{so so so sb so}", "function", text(frame->name), "file", text(line->file),
-                      "line", line->line ? number(line->line) : json_null(), "inlined",
-                      frame->inline_depth > 0, "address",
-                      address(profile->locations.items[frame->location].address)));
+        json_push(names, text(frame->name));
+        json_push(frames,
+                  json_pack("{so so so sb so}", "function", text(frame->name), "file",
+                            text(line->file), "line", line->line ? number(line->line) : json_null(),
+                            "inlined", frame->inline_depth > 0, "address",
+                            address(profile->locations.items[frame->location].address)));
     }
-    SET(object, "stack", names);
-    SET(object, "frames", frames);
-    SET(object, "truncated", json_boolean(flags & MSHOT_SAMPLE_TRUNCATED));
+    json_put(object, "stack", names);
+    json_put(object, "frames", frames);
+    json_put(object, "truncated", json_boolean(flags & MSHOT_SAMPLE_TRUNCATED));
     return object;
 }
 
@@ -127,21 +120,21 @@ static json_t *describe_crash(const struct overview *overview)
     AUTO_FREE char *cause = moment_cause(crash);
     json_t *object = describe_moment(profile, crash), *registers = json_object(),
            *tasks = json_array();
-    SET(object, "cause", text(cause));
-    SET(object, "signal", crash->signal ? json_integer(crash->signal) : json_null());
-    SET(object, "fault_address",
-        crash->has_fault_address ? address(crash->fault_address) : json_null());
-    SET(object, "pc", crash->stack ? address(crash->pc) : json_null());
+    json_put(object, "cause", text(cause));
+    json_put(object, "signal", crash->signal ? json_integer(crash->signal) : json_null());
+    json_put(object, "fault_address",
+             crash->has_fault_address ? address(crash->fault_address) : json_null());
+    json_put(object, "pc", crash->stack ? address(crash->pc) : json_null());
     VEC_FOREACH(reg, &crash->registers)
-        SET(registers, register_name(overview->source->run.machine, reg->number).text,
-            address(reg->value));
-    SET(object, "registers", registers);
+        json_put(registers, register_name(overview->source->run.machine, reg->number).text,
+                 address(reg->value));
+    json_put(object, "registers", registers);
     VEC_FOREACH(task, &profile->moments) {
         if (task->type == MSHOT_RECORD_TASK)
-            json_array_append_new(tasks, with_stack(describe_moment(profile, task), profile,
-                                                    task->stack, task->flags));
+            json_push(tasks, with_stack(describe_moment(profile, task), profile, task->stack,
+                                        task->flags));
     }
-    SET(object, "tasks", tasks);
+    json_put(object, "tasks", tasks);
     return with_stack(object, profile, crash->stack, crash->flags);
 }
 
@@ -149,26 +142,26 @@ static void add_the_end(json_t *root, const struct overview *overview)
 {
     const struct profile *profile = overview->profile;
     const struct profile_moment *end = overview->exit;
-    SET(root, "crash", describe_crash(overview));
-    SET(root, "exit",
-        !end ? json_null()
-             : json_pack("{so so}", "status", end->signal ? json_null() : json_integer(end->code),
-                         "signal", text(end->signal ? signal_name(end->signal).text : NULL)));
+    json_put(root, "crash", describe_crash(overview));
+    json_put(root, "exit",
+             !end ? json_null()
+                  : json_pack("{so so}", "status",
+                              end->signal ? json_null() : json_integer(end->code), "signal",
+                              text(end->signal ? signal_name(end->signal).text : NULL)));
     const struct profile_sample *last =
         overview->final_samples.count ? overview->final_samples.items[0] : NULL;
-    SET(root, "last_sample",
-        !last ? json_null()
-              : with_stack(json_pack("{so so}", "time", seconds(last->time_ns), "thread",
-                                     describe_thread(profile, last->thread)),
-                           profile, last->stack, last->flags));
+    json_put(root, "last_sample",
+             !last ? json_null()
+                   : with_stack(json_pack("{so so}", "time", seconds(last->time_ns), "thread",
+                                          describe_thread(profile, last->thread)),
+                                profile, last->stack, last->flags));
     json_t *hottest = json_array();
     VEC_FOREACH(row, &overview->final_functions) {
-        json_array_append_new(hottest,
-                              json_pack("{so so}", "function",
-                                        text(profile->functions.items[row->number].name), "share",
-                                        share(row->tally.weight, overview->final_weight)));
+        json_push(hottest,
+                  json_pack("{so so}", "function", text(profile->functions.items[row->number].name),
+                            "share", share(row->tally.weight, overview->final_weight)));
     }
-    SET(root, "hottest_at_end", hottest);
+    json_put(root, "hottest_at_end", hottest);
 }
 
 static json_t *describe_texts(const struct profile *profile, enum mshot_record_type type,
@@ -179,8 +172,8 @@ static json_t *describe_texts(const struct profile *profile, enum mshot_record_t
         if (moment->type != type)
             continue;
         json_t *object = describe_moment(profile, moment);
-        SET(object, key, text(moment->text ? moment->text : ""));
-        json_array_append_new(list, object);
+        json_put(object, key, text(moment->text ? moment->text : ""));
+        json_push(list, object);
     }
     return list;
 }
@@ -191,27 +184,27 @@ static void add_lists(json_t *root, const struct overview *overview)
     json_t *events = json_array(), *threads = json_array(), *modules = json_array(),
            *runs = json_array();
     for (uint32_t i = 0; i < profile->events.count; i++)
-        json_array_append_new(events, describe_event(profile, i));
+        json_push(events, describe_event(profile, i));
     VEC_FOREACH(row, &overview->threads) {
         json_t *thread = describe_thread(profile, row->number);
-        SET(thread, "samples", number(row->tally.samples));
-        json_array_append_new(threads, thread);
+        json_put(thread, "samples", number(row->tally.samples));
+        json_push(threads, thread);
     }
     VEC_FOREACH(row, &overview->modules)
-        json_array_append_new(modules, describe_module(overview, row));
+        json_push(modules, describe_module(overview, row));
     VEC_FOREACH(run, &overview->source->runs) {
-        json_array_append_new(runs, json_pack("{so so so sb}", "run", number(run->number),
-                                              "samples", number(run->samples), "reset_reason",
-                                              text(run->reset_reason), "crashed", run->crashed));
+        json_push(runs, json_pack("{so so so sb}", "run", number(run->number), "samples",
+                                  number(run->samples), "reset_reason", text(run->reset_reason),
+                                  "crashed", run->crashed));
     }
-    SET(root, "events", events);
-    SET(root, "threads", threads);
-    SET(root, "modules", modules);
-    SET(root, "run",
-        overview->source->runs.count ? number(overview->source->run_number) : json_null());
-    SET(root, "runs", runs);
-    SET(root, "marks", describe_texts(profile, MSHOT_RECORD_MARK, "label"));
-    SET(root, "notes", describe_texts(profile, MSHOT_RECORD_NOTE, "text"));
+    json_put(root, "events", events);
+    json_put(root, "threads", threads);
+    json_put(root, "modules", modules);
+    json_put(root, "run",
+             overview->source->runs.count ? number(overview->source->run_number) : json_null());
+    json_put(root, "runs", runs);
+    json_put(root, "marks", describe_texts(profile, MSHOT_RECORD_MARK, "label"));
+    json_put(root, "notes", describe_texts(profile, MSHOT_RECORD_NOTE, "text"));
 }
 
 void overview_write_json(const struct overview *overview, FILE *out)
@@ -242,22 +235,24 @@ void overview_write_json(const struct overview *overview, FILE *out)
         {"capacity_bytes", source->capacity},
     };
     json_t *root = json_object();
-    SET(root, "format_version",
-        source->format_version ? number(source->format_version) : json_null());
-    SET(root, "event", text(event->name));
-    SET(root, "route", text(overview_route(source)));
+    json_put(root, "format_version",
+             source->format_version ? number(source->format_version) : json_null());
+    json_put(root, "event", text(event->name));
+    json_put(root, "route", text(overview_route(source)));
     for (size_t i = 0; i < COUNT_OF(counts); i++)
-        SET(root, counts[i].key, number(counts[i].value));
-    SET(root, "closed_cleanly", json_boolean(source->closed_cleanly));
-    SET(root, "command", text(source->run.command));
-    SET(root, "host", text(source->run.host));
-    SET(root, "machine", text(machine_name(source->run.machine)));
-    SET(root, "started",
-        source->run.start_unix_ns ? seconds(source->run.start_unix_ns) : json_null());
-    SET(root, "wall_seconds", seconds(source->totals[MSHOT_TOTALS_WALL_NS]));
-    SET(root, "cpu_seconds", seconds(source->totals[MSHOT_TOTALS_CPU_NS]));
-    SET(root, "first_sample_time", source->has_times ? seconds(overview->first_ns) : json_null());
-    SET(root, "last_sample_time", source->has_times ? seconds(overview->last_ns) : json_null());
+        json_put(root, counts[i].key, number(counts[i].value));
+    json_put(root, "closed_cleanly", json_boolean(source->closed_cleanly));
+    json_put(root, "command", text(source->run.command));
+    json_put(root, "host", text(source->run.host));
+    json_put(root, "machine", text(machine_name(source->run.machine)));
+    json_put(root, "started",
+             source->run.start_unix_ns ? seconds(source->run.start_unix_ns) : json_null());
+    json_put(root, "wall_seconds", seconds(source->totals[MSHOT_TOTALS_WALL_NS]));
+    json_put(root, "cpu_seconds", seconds(source->totals[MSHOT_TOTALS_CPU_NS]));
+    json_put(root, "first_sample_time",
+             source->has_times ? seconds(overview->first_ns) : json_null());
+    json_put(root, "last_sample_time",
+             source->has_times ? seconds(overview->last_ns) : json_null());
     add_lists(root, overview);
     add_the_end(root, overview);
     json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENSURE_ASCII);
