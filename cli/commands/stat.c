@@ -145,6 +145,7 @@ static struct error *choose_events(const struct stat_options *options, struct st
     if (!options->events.count)
         TRY(add_default_events(&job->list, &use));
 
+    event_list_announce(&job->list, NULL, &message_notifier);
     bool user_only = false;
     VEC_FOREACH(event, &job->list.events)
         user_only |= event->kernel_refused && !event->counts_time;

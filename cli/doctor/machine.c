@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "kernel-shim/linux/events/cpus.h"
 #include "kernel-shim/linux/events/open.h"
-#include "kernel-shim/linux/events/pmu.h"
+#include "kernel-shim/linux/events/processor.h"
 #include "kernel-shim/linux/events/syntax/tracepoint.h"
 #include "sampler/route/route.h"
 #include "sampler/signal/record/route.h"
@@ -39,13 +39,15 @@ static struct error *try_sampling(const char *name, struct perf_event_attr *gran
 static bool check_gate(struct findings *findings)
 {
     enum machine_gate gate = machine_perf_gate(NULL);
+    AUTO_FREE char *remedy =
+        alloc_format("start the container with --cap-add %s, or use --via signal",
+                     machine_perf_capability(NULL));
     if (gate == GATE_NOT_IN_KERNEL)
         findings_add(findings, "perf events", VERDICT_FAILS,
                      "the signal route needs none: microshot record --via signal …",
                      "this kernel has none");
     else if (gate == GATE_SECCOMP)
-        findings_add(findings, "seccomp", VERDICT_FAILS,
-                     "start the container with --cap-add PERFMON, or use --via signal",
+        findings_add(findings, "seccomp", VERDICT_FAILS, remedy,
                      "a filter blocks perf_event_open, as containers do by default");
     else
         findings_add(findings, "seccomp", VERDICT_WORKS, NULL, "no filter blocks perf_event_open");
@@ -105,14 +107,17 @@ static void check_pmu(struct findings *findings, bool may_open)
                      buffer_text(&text));
     } else {
         struct perf_event_attr granted = {0};
-        struct error *error = try_sampling("cycles", &granted);
+        struct error *error = try_sampling("cycles:P", &granted);
         if (granted.precise_ip)
-            buffer_format(&text, " samples cycles with precision :%.*s", (int)granted.precise_ip,
-                          "ppp");
+            buffer_format(&text, " samples cycles, and can be as precise as :%.*s",
+                          (int)granted.precise_ip, "ppp");
         else
             buffer_append_text(&text, " samples cycles, with skid: it has no precise sampling");
         findings_add_outcome(findings, "PMU", error, buffer_text(&text));
     }
+    const char *meaning = processor_describe(NULL).cache_misses;
+    if (meaning)
+        findings_add(findings, "cache-misses", VERDICT_WORKS, NULL, "counts %s", meaning);
 }
 
 /* The limit is on the sum of all buffers, so they must be mapped together. */
@@ -188,7 +193,7 @@ static void check_kernel_names(struct findings *findings)
 static void check_rate(struct findings *findings)
 {
     long limit = machine_setting(NULL, "perf_event_max_sample_rate");
-    bool low = limit < ROUTE_DEFAULT_FREQUENCY_HZ;
+    bool low = limit < EVENT_USUAL_FREQUENCY_HZ;
     if (limit != MACHINE_UNKNOWN)
         findings_add(findings, "sample rate", low ? VERDICT_LIMITED : VERDICT_WORKS,
                      low ? SET("perf_event_max_sample_rate=10000") : NULL, "up to %s a second",
@@ -205,7 +210,7 @@ static bool check_routes(struct findings *findings)
         {"signal", "signal route", "walks stacks inside the program, and needs no permission"},
     };
     /* No program is started: ours stands in for one that is linked dynamically. */
-    struct route_request request = {.frequency_hz = ROUTE_DEFAULT_FREQUENCY_HZ,
+    struct route_request request = {.frequency_hz = event_default_frequency(NULL),
                                     .command = (char *[]){"microshot", NULL},
                                     .program = "/proc/self/exe"};
     bool any = false;

@@ -121,7 +121,7 @@ struct error *record_request_init(struct route_request *request,
         .delayed = options->delay.value > 0,
     };
     if (!request->rate_given)
-        request->frequency_hz = ROUTE_DEFAULT_FREQUENCY_HZ;
+        request->frequency_hz = event_default_frequency(NULL);
     TRY(parse_unwinder(options->unwinder, &request->unwinder));
     return list_processes(&options->pids, &request->pids);
 }

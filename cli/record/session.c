@@ -146,6 +146,12 @@ static struct error *begin(struct session *session)
 
     struct route_start start = {session->assembler, session->targets.command.pid};
     TRY(session->route->class->start(session->route, &start));
+    uint64_t rate_hz = session->route->events[0].frequency_hz;
+    if (!session->request.rate_given && rate_hz == session->request.frequency_hz &&
+        rate_hz < EVENT_USUAL_FREQUENCY_HZ)
+        notify(session->notifier,
+               "sampling at %s Hz, the kernel's limit (kernel.perf_event_max_sample_rate)",
+               units_count(rate_hz).text);
     priority_ask_for_prompt_wakeups();
     session->stop_at = NEVER;
     session->enable_at = later(now(session), session->job->options->delay.value);
@@ -316,6 +322,9 @@ static struct error *close_ring(struct session *session)
     error_keep_first(&error, update_result(session));
     result->mostly_waited = mostly_waited(session);
     result->ended_in_delay = session->enable_at != NEVER;
+    result->told_of_silence = session->route->told_of_silence;
+    result->should_have_samples =
+        result->cpu_ns >= SHORTEST_IDLE_RUN_NS && !session->route->events[0].period;
     result->loss_hint = session->route->loss_hint;
     result->truncation_hint = session->route->truncation_hint;
     error_keep_first(&error, assembler_close(TAKE(session->assembler), &result->statistics));

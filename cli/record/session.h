@@ -14,7 +14,8 @@ struct record_result {
     uint64_t lost, wall_ns, cpu_ns;
 
     /* For the closing words. */
-    bool mostly_waited, ended_in_delay;
+    bool mostly_waited, ended_in_delay, told_of_silence;
+    bool should_have_samples; /* it used CPU time, under a rate that adapts to any event */
     const char *loss_hint, *truncation_hint; /* or NULL */
 };
 

@@ -31,6 +31,11 @@ static const char *explain_no_samples(const struct record_result *result)
 {
     if (result->ended_in_delay)
         return "the run ended during the delay\n  give a shorter -D (a bare number is seconds)";
+    if (result->told_of_silence)
+        return "the cause is given above";
+    if (result->should_have_samples)
+        return "the event's counter never ran, or never counted\n"
+               "  microshot stat -e EVENT shows which";
     if (result->mostly_waited)
         return "the program mostly waited, and a CPU profile does not show waiting\n"
                "  record it while it works";

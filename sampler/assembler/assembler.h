@@ -7,6 +7,7 @@
 #define SAMPLER_ASSEMBLER_ASSEMBLER_H
 
 #include "base/notifier.h"
+#include "formats/ring/freestanding/layout.h"
 #include "formats/ring/writer.h"
 #include "sampler/assembler/events.h"
 #include "sampler/assembler/target.h"
@@ -27,7 +28,8 @@ struct assembler_options {
 /* What was stored, and what was not. The recording holds the losses and the CPU time. */
 struct books {
     uint64_t samples, weight; /* ever stored, of all events together */
-    uint64_t moments;         /* marks, crashes and ends */
+    bool was_sampled[MSHOT_MAX_EVENTS];
+    uint64_t moments; /* marks, crashes and ends */
     uint64_t thread_exits;
     uint64_t truncated;
     uint64_t stacks_past_copy; /* those of them that were deeper than their copy */

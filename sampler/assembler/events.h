@@ -51,11 +51,13 @@ struct source_file {
 
 /* The registers and the top of a user's stack, which the assembler unwinds. */
 struct stack_copy {
-    const struct unwind_registers *registers;
+    const struct unwind_registers *registers; /* of the copy's own moment, or NULL */
     struct unwind_stack memory;
     bool was_cut; /* it fills all the room that it had, so there may have been more */
     bool is_32_bit;
-    uint64_t interrupt_pc; /* where the registers have a precise PC in its place; or 0 */
+    /* Needed without registers: the PC, then the return addresses that frame pointers lead to. */
+    const uint64_t *chain;
+    size_t chain_depth;
 };
 
 struct source_stack {

@@ -175,6 +175,7 @@ struct error *assemble_sample(struct assembler *assembler, const struct source_s
         stored.allocation = &allocation;
     }
     assembler->books.samples++;
+    assembler->books.was_sampled[sample->event] = true;
     assembler->books.truncated += !!(flags & MSHOT_SAMPLE_TRUNCATED);
     assembler->books.weight += sample->weight ? sample->weight : event->period;
     return ring_writer_add_sample(assembler->writer, &stored);

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "kernel-shim/linux/perf/registers.h"
+#include "sampler/assembler/stand_in_registers.h"
 #include "unwind/hosted/libunwind.h"
 
 struct copy_unwinder {
@@ -11,6 +12,7 @@ struct copy_unwinder {
     struct unwind_space walked;
     const struct address_space *space;
     struct unwind_cache cache;
+    struct stand_in stand_in;
 };
 
 static const struct unwind_mapping *find_mapping(struct unwind_space *walked, uint64_t address)
@@ -19,12 +21,26 @@ static const struct unwind_mapping *find_mapping(struct unwind_space *walked, ui
                                    address);
 }
 
-static struct unwind_result walk_from(struct copy_unwinder *self, const struct stack_copy *copy,
-                                      uint64_t pc, struct unwind_frame *frames, size_t capacity)
+static bool find_stand_in(struct unwind_space *walked, uint64_t address, struct unwind_stack *stack)
 {
-    struct unwind_registers registers = *copy->registers;
-    registers.pc = pc;
-    return self->walk_stack(&self->walked, &registers, &copy->memory, frames, capacity);
+    return stand_in_find_stack(&CONTAINER_OF(walked, struct copy_unwinder, walked)->stand_in,
+                               address, stack);
+}
+
+static struct unwind_result walk_without_registers(struct copy_unwinder *self,
+                                                   const struct stack_copy *copy,
+                                                   struct unwind_frame *frames, size_t capacity)
+{
+    struct stand_in *stand_in = &self->stand_in;
+    stand_in_init(stand_in, copy, self->walked.machine);
+    self->walked.find_stack = find_stand_in;
+    struct unwind_result result =
+        self->walk_stack(&self->walked, &stand_in->registers, &stand_in->memory, frames, capacity);
+    self->walked.find_stack = NULL;
+    /* A longer copy is seldom what was missing. */
+    if (result.end == UNWIND_STACK_ENDED)
+        result.end = UNWIND_LOST_REGISTER;
+    return result;
 }
 
 static struct unwind_result walk(struct unwinder *unwinder, const struct address_space *space,
@@ -33,19 +49,14 @@ static struct unwind_result walk(struct unwinder *unwinder, const struct address
 {
     struct copy_unwinder *self = CONTAINER_OF(unwinder, struct copy_unwinder, unwinder);
     self->space = space;
+    if (!copy->registers)
+        return walk_without_registers(self, copy, frames, capacity);
     uint64_t pc = copy->registers->pc;
     if (copy->is_32_bit) {
         frames[0] = (struct unwind_frame){pc, address_space_find_code(space, pc)};
         return (struct unwind_result){.depth = 1, .end = UNWIND_NO_CFI};
     }
-    /* With a precise event, the other registers are those of the interrupt on most kernels and
-     * CPUs, and those of the precise PC on some. The wrong pair does not lead to a root. */
-    if (copy->interrupt_pc && copy->interrupt_pc != pc) {
-        struct unwind_result result = walk_from(self, copy, copy->interrupt_pc, frames, capacity);
-        if (result.end == UNWIND_ROOT || (result.end == UNWIND_STACK_ENDED && copy->was_cut))
-            return result;
-    }
-    return walk_from(self, copy, pc, frames, capacity);
+    return self->walk_stack(&self->walked, copy->registers, &copy->memory, frames, capacity);
 }
 
 struct unwinder *unwinder_new(enum unwinder_kind kind)

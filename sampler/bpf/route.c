@@ -175,6 +175,7 @@ static struct error *stop(struct route *route)
     struct bpf_route *self = bpf_route_of(route);
     bpf_source_merge(&self->source);
     TRY(perf_source_stop(&self->perf));
+    route->told_of_silence = self->perf.told_of_silence;
     route->loss_hint = perf_explain_lost_samples(&self->plan);
     if (self->source.stacks_past_limit * 2 > assembler_books(self->perf.assembler)->truncated)
         route->truncation_hint = "they have more frames than the BPF program follows";

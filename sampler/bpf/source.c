@@ -13,14 +13,6 @@ void bpf_source_add_stream(struct bpf_source *source, struct perf_stream *stream
     map_insert(&source->streams, stream_key(stream->event, cpu))->pointer = stream;
 }
 
-/* Linux 6.1 shows the program an uninitialised word for an event that has none. */
-static bool has_data_address(const struct perf_plan *plan, uint32_t index)
-{
-    const struct event *event = &plan->events.events.items[index];
-    return plan->sampling[index].data_addresses && !event->counts_time &&
-           (event->kind != EVENT_HARDWARE || plan->descriptions[index].precision);
-}
-
 static struct source_stack stack_of(const struct walk_record *record, uint64_t max_kernel_depth)
 {
     /* Where the kernel had the chain ready for its own sample, it begins with perf's marker. */
@@ -59,7 +51,9 @@ static struct error *emit_sample(struct bpf_source *source, const struct walk_re
         .cpu = record->cpu,
         .weight = perf->plan->sampling[record->event].period ? 0 : record->period,
         .pc = record->pc,
-        .data_address = has_data_address(perf->plan, record->event) ? record->data_address : 0,
+        /* Linux 6.1 shows the program an uninitialised word for an event that has none. */
+        .data_address =
+            perf->plan->sampling[record->event].data_addresses ? record->data_address : 0,
         .stack = stack_of(record, perf->max_kernel_depth),
     };
     return assembler_take(

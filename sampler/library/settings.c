@@ -6,10 +6,9 @@
 #include "base/cleanup.h"
 #include "formats/ring/writer.h"
 
-#define DEFAULT_PATH         "profile.mshot"
-#define DEFAULT_FREQUENCY_HZ 999
-#define KNOWN_FLAGS          (MSHOT_START_PAUSED | MSHOT_NO_CRASH_CAPTURE | MSHOT_TIMERS_ONLY)
-#define MAX_OPTIONS_BYTES    4096
+#define DEFAULT_PATH      "profile.mshot"
+#define KNOWN_FLAGS       (MSHOT_START_PAUSED | MSHOT_NO_CRASH_CAPTURE | MSHOT_TIMERS_ONLY)
+#define MAX_OPTIONS_BYTES 4096
 
 /* A newer program may pass members that we do not know, if it leaves them at their default. */
 static struct error *copy_options(struct mshot_options *copy, const struct mshot_options *options)
@@ -53,7 +52,7 @@ struct error *settings_init(struct settings *settings, const struct mshot_option
         return error_new("the ring must hold between %s and %s", units_size(RING_MIN_CAPACITY).text,
                          units_size(RING_MAX_CAPACITY).text);
     if (!given.period && !given.frequency_hz)
-        given.frequency_hz = DEFAULT_FREQUENCY_HZ;
+        given.frequency_hz = event_default_frequency(NULL);
     *settings = (struct settings){
         .path = absolute_pattern(given.path && *given.path ? given.path : DEFAULT_PATH),
         .request = {.events = given.event && *given.event ? alloc_string(given.event) : NULL,

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "kernel-shim/linux/events/open.h"
+#include "kernel-shim/linux/events/processor.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -72,9 +73,10 @@ static struct error *settle_on_process(struct event *event, struct event_use use
     return error;
 }
 
-static struct error *settle(const struct route_request *request, struct event *event,
+static struct error *settle(const struct perf_plan *plan, struct event *event,
                             const struct perf_sampling *sampling)
 {
+    const struct route_request *request = plan->request;
     if (event->counts_time && sampling->period && sampling->period < MIN_TIMER_PERIOD_NS)
         return error_hint(error_usage("a period of %s ns is too short for %s",
                                       units_count(sampling->period).text, event->name),
@@ -82,7 +84,8 @@ static struct error *settle(const struct route_request *request, struct event *e
                           "the least is %d",
                           MIN_TIMER_PERIOD_NS);
     struct event_use use = {request->whole_machine ? PERF_WHOLE_MACHINE : 0, sampling->period,
-                            sampling->frequency_hz};
+                            sampling->frequency_hz, request->data_addresses,
+                            plan->events.events.count > 1};
     if (!request->pids.count)
         return event_settle(event, &use, request->event_source);
     VEC_FOREACH(pid, &request->pids) {
@@ -113,6 +116,20 @@ static struct event_description describe(const struct event *event,
     return description;
 }
 
+static void fit_to_processor(struct perf_plan *plan, size_t index)
+{
+    const struct event *event = &plan->events.events.items[index];
+    bool is_hardware = event->kind == EVENT_HARDWARE, is_precise = false;
+    struct processor processor =
+        is_hardware ? processor_describe(plan->request->event_source) : (struct processor){0};
+    VEC_FOREACH(encoding, &event->encodings)
+        is_precise |= encoding->attr.precise_ip;
+    struct perf_sampling *sampling = &plan->sampling[index];
+    sampling->data_addresses = plan->request->data_addresses && (is_precise || !is_hardware) &&
+                               event_has_data_address(event, &processor);
+    sampling->without_registers = is_precise && processor.facility == PRECISE_ADAPTIVE_PEBS;
+}
+
 static struct error *plan_events(struct perf_plan *plan)
 {
     TRY(list_events(plan));
@@ -122,9 +139,9 @@ static struct error *plan_events(struct perf_plan *plan)
     for (size_t i = 0; i < count; i++) {
         struct event *event = &plan->events.events.items[i];
         plan->sampling[i] = choose_rate(plan->request, event);
-        plan->sampling[i].data_addresses = plan->request->data_addresses;
-        TRY(settle(plan->request, event, &plan->sampling[i]));
+        TRY(settle(plan, event, &plan->sampling[i]));
         plan->descriptions[i] = describe(event, &plan->sampling[i]);
+        fit_to_processor(plan, i);
     }
     plan->event_count = count;
     return NULL;
@@ -140,8 +157,7 @@ static uint64_t bytes_for_rates(const struct perf_plan *plan)
             return MAX_DEFAULT_BUFFER_BYTES; /* no one knows how often it overflows */
         per_second += event->frequency_hz ? event->frequency_hz : NS_PER_SECOND / event->period;
     }
-    return MAX_OF(per_second, ROUTE_DEFAULT_FREQUENCY_HZ) * BUFFERED_MS / 1000 *
-           PERF_MAX_STACK_BYTES;
+    return MAX_OF(per_second, EVENT_USUAL_FREQUENCY_HZ) * BUFFERED_MS / 1000 * PERF_MAX_STACK_BYTES;
 }
 
 static size_t choose_buffer_bytes(const struct perf_plan *plan, size_t cpu_count)
@@ -220,6 +236,24 @@ static bool gains_privileges(const char *program)
             (status.st_mode & S_ISGID && status.st_gid != getegid()));
 }
 
+static void announce_missing_addresses(const struct perf_plan *plan)
+{
+    static const char *const ways[] = {
+        [PRECISE_NONE] = "-e page-faults has them",
+        [PRECISE_IBS] = "-e cycles:p and -e page-faults have them",
+        [PRECISE_FIXED_PEBS] = "-e mem-loads and -e page-faults have them",
+        [PRECISE_ADAPTIVE_PEBS] = "-e mem-loads and -e page-faults have them",
+    };
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (plan->sampling[i].data_addresses)
+            return;
+    notify(plan->request->notifier,
+           "-d will record nothing: on this machine, %s no data addresses\n"
+           "  %s, as has --via sim -e cache-misses",
+           plan->event_count == 1 ? "that event has" : "those events have",
+           ways[processor_describe(plan->request->event_source).facility]);
+}
+
 void perf_plan_announce(const struct perf_plan *plan)
 {
     const struct route_request *request = plan->request;
@@ -231,6 +265,9 @@ void perf_plan_announce(const struct perf_plan *plan)
             break;
         }
     }
+    event_list_announce(&plan->events, request->event_source, request->notifier);
+    if (request->data_addresses)
+        announce_missing_addresses(plan);
     if (route_request_follows_command(request) && gains_privileges(request->program))
         notify(request->notifier,
                "%s is setuid or setgid, so the kernel will not let us follow it\n"

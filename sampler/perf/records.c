@@ -27,12 +27,14 @@ static struct error *take_sample(struct perf_source *source, const struct perf_e
     if (perf_is_duplicate(source, stream, head->tid))
         return NULL;
 
+    bool has_copy = parsed.user != PERF_USER_ABSENT && parsed.user != PERF_USER_MISSED;
     const struct stack_copy copy = {
-        .registers = &parsed.registers,
+        .registers = parsed.user == PERF_USER_WITHOUT_REGISTERS ? NULL : &parsed.registers,
         .memory = parsed.stack,
         .was_cut = parsed.stack_filled_copy,
-        .is_32_bit = parsed.abi == PERF_SAMPLE_REGS_ABI_32,
-        .interrupt_pc = parsed.interrupt_pc,
+        .is_32_bit = parsed.user == PERF_USER_32,
+        .chain = parsed.user_chain,
+        .chain_depth = parsed.user_depth,
     };
     const struct source_sample sample = {
         .event = stream->event,
@@ -43,9 +45,10 @@ static struct error *take_sample(struct perf_source *source, const struct perf_e
         .stack = {.kernel_frames = parsed.kernel_chain,
                   .kernel_depth = parsed.kernel_depth,
                   .kernel_was_cut = parsed.kernel_depth >= source->max_kernel_depth,
-                  .form = parsed.abi == PERF_SAMPLE_REGS_ABI_NONE ? STACK_ABSENT : STACK_COPIED,
+                  .form = has_copy ? STACK_COPIED : STACK_ABSENT,
                   .copy = &copy,
-                  .flags = parsed.in_kernel ? MSHOT_SAMPLE_KERNEL_MODE : 0},
+                  .flags = (parsed.in_kernel ? MSHOT_SAMPLE_KERNEL_MODE : 0) |
+                           (parsed.user == PERF_USER_MISSED ? MSHOT_SAMPLE_TRUNCATED : 0)},
     };
     return emit(source, SOURCE_SAMPLE, head->pid, head->tid, head->time_ns,
                 (struct source_event){.sample = &sample});

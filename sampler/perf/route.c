@@ -58,7 +58,13 @@ static struct error *stop(struct route *route)
 {
     struct perf_route *self = perf_route_of(route);
     TRY(perf_source_stop(&self->source));
+    route->told_of_silence = self->source.told_of_silence;
     route->loss_hint = perf_explain_lost_samples(&self->plan);
+    for (size_t i = 0; i < self->plan.event_count; i++)
+        if (self->plan.sampling[i].without_registers)
+            route->truncation_hint =
+                "on this CPU a precise sample has no registers to go with its stack, and some "
+                "frames need them: try --via bpf, or leave out the precision";
     if (perf_copies_were_too_short(&self->source))
         route->truncation_hint =
             self->plan.sampling[0].stack_bytes < PERF_MAX_STACK_BYTES

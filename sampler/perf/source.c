@@ -90,6 +90,7 @@ struct error *perf_source_stop(struct perf_source *source)
     uint64_t now_ns = units_now_ns();
     TRY(drain_buffers(source, now_ns));
     TRY(perf_emit_totals(source, now_ns));
+    TRY(perf_tell_silences(source));
     perf_streams_deinit(&source->streams);
     return perf_tell_caveats(source);
 }

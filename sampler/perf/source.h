@@ -39,6 +39,7 @@ struct perf_source {
     struct perf_losses losses;
     uint64_t totals_ns; /* when they were last worked out */
     bool totals_stale;
+    bool told_of_silence;
 };
 
 /* These serve the members of struct route_class that have their names. */
@@ -72,6 +73,13 @@ struct error *perf_take_record(struct perf_record_sink *sink, const struct perf_
 
 /* totals.c: emits the counts and the losses. */
 struct error *perf_emit_totals(struct perf_source *source, uint64_t time_ns) MUST_USE;
+
+/* silence.c: for each event that has no sample, says why, unless the run was just too short. */
+struct error *perf_tell_silences(struct perf_source *source) MUST_USE;
+
+/* That cause and the way out, for the caller to free; or NULL. */
+char *perf_explain_silence(const struct event_description *event, enum event_kind kind,
+                           struct perf_reading reading, uint64_t threads);
 
 /* caveats.c: says what the samples do not show, and why they may have been lost. */
 struct error *perf_tell_caveats(struct perf_source *source) MUST_USE;

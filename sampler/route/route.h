@@ -9,10 +9,9 @@
 
 #include "base/notifier.h"
 #include "base/vec.h"
+#include "kernel-shim/linux/events/event.h"
 #include "sampler/assembler/unwinder.h"
 #include "sampler/live/procfs.h"
-
-#define ROUTE_DEFAULT_FREQUENCY_HZ 999
 
 /* What the user asked for. It outlives the route. */
 struct route_request {
@@ -67,6 +66,7 @@ struct route {
     unsigned drain_interval_ms;
 
     /* Set by stop(), for the closing line. */
+    bool told_of_silence;        /* it has said why an event has no samples */
     const char *loss_hint;       /* a constant: why, if not for want of room; or NULL */
     const char *truncation_hint; /* a constant: what would give more whole stacks; or NULL */
 };

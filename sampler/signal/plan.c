@@ -37,7 +37,8 @@ static struct error *restrict_event(struct event *event)
         if (!event->levels_given)
             encoding->attr.exclude_kernel = encoding->attr.exclude_hv = 1;
     }
-    event->levels_given = event->precision_given = true;
+    event->levels_given = true;
+    event->wants_precision = false;
     return NULL;
 }
 
@@ -70,6 +71,7 @@ static struct error *plan_counters(struct signal_plan *plan, const struct signal
     struct event_use use = {.period = description->period,
                             .frequency = description->period ? 0 : description->frequency_hz};
     TRY(event_settle(event, &use, request->source));
+    TRY(event_bind_to_pmus(event, request->source));
 
     struct trigger_plan *triggers = &plan->triggers;
     VEC_FOREACH(encoding, &event->encodings) {

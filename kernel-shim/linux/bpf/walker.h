@@ -14,7 +14,7 @@ struct kernel_walker {
     VEC(struct bpf_object *) objects;
 };
 
-/* Fails at once, and says why, where BPF is not permitted or was not built in. */
+/* Fails at once, and says why, where BPF is not permitted, not safe, or was not built in. */
 struct error *kernel_walker_check(void) MUST_USE;
 
 /* Loads a copy of the program for one event. All copies share the rules and the records, which the

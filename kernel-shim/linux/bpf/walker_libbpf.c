@@ -4,17 +4,14 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 
 #include "base/cleanup.h"
+#include "kernel-shim/linux/bpf/kernel_version.h"
 
 #define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
-#define OLDEST_MAJOR    6
-#define OLDEST_MINOR    1
 
 /* Linux gives the machine's first pid namespace this number at every boot. */
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
@@ -28,9 +25,7 @@ static const char *const shared_maps[] = {"mshot_walks", "mshot_rules", "mshot_r
 static bool kernel_is_too_old(void)
 {
     struct utsname names;
-    int major, minor;
-    return uname(&names) == 0 && sscanf(names.release, "%d.%d", &major, &minor) == 2 &&
-           (major < OLDEST_MAJOR || (major == OLDEST_MAJOR && minor < OLDEST_MINOR));
+    return uname(&names) == 0 && kernel_version(&names) < KERNEL_VERSION_OF(6, 1, 0);
 }
 
 static struct error *explain(int errnum, const char *what)
@@ -47,7 +42,7 @@ static struct error *explain(int errnum, const char *what)
     if (access(KERNEL_BTF_PATH, F_OK) != 0)
         return error_hint(error, "it needs a kernel built with CONFIG_DEBUG_INFO_BTF");
     if (kernel_is_too_old())
-        return error_hint(error, "it needs Linux %d.%d or later", OLDEST_MAJOR, OLDEST_MINOR);
+        return error_hint(error, "it needs Linux 6.1 or later");
     return error_hint(error, "use --via perf; a security module may forbid it, or else this is a "
                              "fault in microshot");
 }
@@ -59,6 +54,9 @@ static void restore_memory_limit(const struct rlimit *limit)
 
 struct error *kernel_walker_check(void)
 {
+    struct utsname names;
+    TRY(uname(&names) == 0 ? kernel_version_check(&names) : NULL);
+
     /* At its first load libbpf may raise this limit, which the command would inherit. */
     CLEANUP(restore_memory_limit) struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);

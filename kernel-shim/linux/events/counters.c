@@ -52,18 +52,10 @@ static struct error *open_counter(struct counter_set *set, const struct placemen
     return NULL;
 }
 
-/* An older Arm kernel cannot be told which kind of core a generic event is meant for. */
-static bool is_told_apart_by_cpu(const struct event_encoding *encoding)
-{
-    uint32_t type = encoding->attr.type;
-    return encoding->cpus && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE) &&
-           encoding->attr.config <= PERF_HW_EVENT_MASK;
-}
-
 static struct error *open_encoding(struct counter_set *set, const struct placement *placement,
                                    size_t index, const struct event_encoding *encoding)
 {
-    if (placement->cpu >= 0 || !is_told_apart_by_cpu(encoding))
+    if (placement->cpu >= 0 || !event_encoding_needs_cpu(encoding))
         return open_counter(set, placement, index, encoding, placement->cpu,
                             find_leader(set, placement, index, encoding));
     AUTO_VEC cpu_list cpus = {0};

@@ -29,6 +29,13 @@ bool event_encoding_covers_cpu(const struct event_encoding *encoding, int cpu)
     return cpu < 0 || !encoding->cpus || cpu_list_text_contains(encoding->cpus, cpu);
 }
 
+bool event_encoding_needs_cpu(const struct event_encoding *encoding)
+{
+    uint32_t type = encoding->attr.type;
+    return encoding->cpus && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE) &&
+           encoding->attr.config <= PERF_HW_EVENT_MASK;
+}
+
 const struct event_encoding *event_leading_encoding(const struct event *leader,
                                                     const struct event_encoding *member)
 {

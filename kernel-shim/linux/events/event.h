@@ -43,6 +43,7 @@ struct event {
     bool machine_wide;    /* its PMU cannot follow a process */
     bool levels_given;    /* :u, :k or :h was written, so the levels are not ours to change */
     bool precision_given; /* :p to :ppp was written, so the precision is not ours to change */
+    bool wants_precision; /* :P was written */
     bool kernel_refused;  /* event_settle() left the kernel out because it is not permitted */
     double scale;         /* what one count is worth in `unit`; 1 unless sysfs says otherwise */
     char *unit;           /* "Joules", or NULL */
@@ -78,6 +79,11 @@ struct error *event_list_add_default(struct event_list *list, const struct event
 
 #define EVENT_FALLBACK_NOTICE "no PMU can sample cycles here, so sampling cpu-clock instead"
 
+/* Samples a second where no rate is given: 999, unless the kernel allows fewer. It lowers its limit
+ * by itself when interrupts take long. */
+#define EVENT_USUAL_FREQUENCY_HZ 999
+uint64_t event_default_frequency(const struct event_source *source);
+
 void event_list_deinit(struct event_list *list);
 void event_deinit(struct event *event);
 
@@ -85,6 +91,10 @@ void event_deinit(struct event *event);
 
 /* Whether the encoding can be opened on `cpu`. -1, any CPU, always can. */
 bool event_encoding_covers_cpu(const struct event_encoding *encoding, int cpu);
+
+/* Whether only the CPU that it is opened on tells the kernel which kind of core it is meant for, as
+ * with a generic event on an older Arm kernel. */
+bool event_encoding_needs_cpu(const struct event_encoding *encoding);
 
 /* The encoding of `leader` that leads `member`'s on the same PMU, or NULL if there is none. */
 const struct event_encoding *event_leading_encoding(const struct event *leader,

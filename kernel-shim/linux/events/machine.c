@@ -120,6 +120,11 @@ bool machine_is_virtual(const struct event_source *source)
     return false;
 }
 
+const char *machine_perf_capability(const struct event_source *source)
+{
+    return machine_setting(source, "perf_event_paranoid") > 2 ? "SYS_ADMIN" : "PERFMON";
+}
+
 enum machine_gate machine_perf_gate(const struct event_source *source)
 {
     /* The kernel rejects unknown flags before it looks at any permission, so another answer is

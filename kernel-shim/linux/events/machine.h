@@ -34,6 +34,10 @@ long machine_process_status(const struct event_source *source, pid_t pid, const 
 
 bool machine_is_virtual(const struct event_source *source);
 
+/* The capability that opens perf events to a container, without "CAP_". The levels above 2 are
+ * Debian's and Ubuntu's own, and CAP_PERFMON does not pass them. */
+const char *machine_perf_capability(const struct event_source *source);
+
 /* Whether the perf_event_open system call reaches the kernel's perf code at all. */
 enum machine_gate {
     GATE_OPEN,

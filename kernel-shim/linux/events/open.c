@@ -6,12 +6,15 @@
 
 #include "base/cleanup.h"
 #include "kernel-shim/linux/events/cpus.h"
-#include "kernel-shim/linux/events/pmu.h"
+#include "kernel-shim/linux/events/processor.h"
 
 /* The kernel's timer fires no more often, yet its samples claim the period that was asked for. */
 #define MIN_CLOCK_PERIOD_NS 10000
 
 #define TRIAL_PERIOD 1000000
+
+/* Since Sapphire Rapids and Alder Lake, a higher one puts nearly every event on counter 0. */
+#define MAX_SHARED_PRECISION 2
 
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
 {
@@ -44,21 +47,9 @@ static int try_as_is(const struct trial *trial, const struct perf_event_attr *at
     return fd < 0 ? -fd : 0;
 }
 
-static int try_precisions(const struct trial *trial, struct perf_event_attr *attr)
-{
-    struct perf_event_attr precise = *attr;
-    for (precise.precise_ip = trial->best_precision; precise.precise_ip; precise.precise_ip--) {
-        if (try_as_is(trial, &precise) == 0) {
-            *attr = precise;
-            return 0;
-        }
-    }
-    return try_as_is(trial, attr);
-}
-
 static int try_forms(const struct trial *trial, struct perf_event_attr *attr)
 {
-    int refusal = try_precisions(trial, attr);
+    int refusal = try_as_is(trial, attr);
     struct perf_event_attr plain = *attr;
     bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
     if (refusal == ENOENT && generic && attr->config > PERF_HW_EVENT_MASK)
@@ -67,10 +58,22 @@ static int try_forms(const struct trial *trial, struct perf_event_attr *attr)
         plain.exclude_guest = 0; /* not every PMU can tell a guest from its host */
     else
         return refusal;
-    if (try_precisions(trial, &plain) != 0)
+    if (try_as_is(trial, &plain) != 0)
         return refusal;
     *attr = plain;
     return 0;
+}
+
+static int try_precisions(const struct trial *trial, struct perf_event_attr *attr)
+{
+    struct perf_event_attr precise = *attr;
+    for (precise.precise_ip = trial->best_precision; precise.precise_ip; precise.precise_ip--) {
+        if (try_forms(trial, &precise) == 0) {
+            *attr = precise;
+            return 0;
+        }
+    }
+    return try_forms(trial, attr);
 }
 
 /* Without the kernel these would count zero, which looks like an answer. */
@@ -99,12 +102,12 @@ static struct error *settle_encoding(struct event *event, struct event_encoding 
 {
     struct perf_event_attr *attr = &encoding->attr;
     trial.cpu = first_cpu(encoding, trial.use->pid, source);
-    int refusal = try_forms(&trial, attr);
+    int refusal = try_precisions(&trial, attr);
     struct perf_event_attr tried = *attr;
     if ((refusal == EACCES || refusal == EPERM) && !event->levels_given &&
         event->kind != EVENT_OTHER_PMU && !occurs_only_in_kernel(attr)) {
         tried.exclude_kernel = tried.exclude_hv = 1;
-        refusal = try_forms(&trial, &tried);
+        refusal = try_precisions(&trial, &tried);
         event->kernel_refused = !refusal;
     }
     if (!refusal) {
@@ -113,6 +116,19 @@ static struct error *settle_encoding(struct event *event, struct event_encoding 
     }
     tried = with_use(tried, trial.use);
     return event_explain_refusal(event, &tried, trial.use->pid, refusal, source);
+}
+
+/* Precision is never the default: many events open as precise and then give no sample, and it takes
+ * counters from other events. */
+static int best_precision(const struct event *event, const struct event_use *use,
+                          const struct processor *processor)
+{
+    bool for_addresses = use->data_addresses && event_has_data_address(event, processor);
+    if (event->precision_given || !(event->wants_precision || for_addresses))
+        return 0;
+    if (event->wants_precision && !use->has_company)
+        return processor->max_precision;
+    return MIN_OF(processor->max_precision, MAX_SHARED_PRECISION);
 }
 
 struct error *event_settle(struct event *event, const struct event_use *use,
@@ -125,19 +141,13 @@ struct error *event_settle(struct event *event, const struct event_use *use,
                           "its period is in nanoseconds; try -c 1000000, or -F 999");
 
     bool may_skid = event->kind == EVENT_HARDWARE && (use->period || use->frequency);
-    AUTO_PMU_LIST struct pmu_list pmus = {0};
-    if (may_skid)
-        pmu_list_init(&pmus, source);
-    int best = pmu_list_max_precision(&pmus);
-    struct trial trial = {.use = use};
-    if (may_skid && !event->precision_given)
-        trial.best_precision = MAX_OF(best, 0);
+    struct processor processor = may_skid ? processor_describe(source) : (struct processor){0};
+    struct trial trial = {.use = use, .best_precision = best_precision(event, use, &processor)};
 
     VEC_FOREACH(encoding, &event->encodings) {
         TRY(settle_encoding(event, encoding, trial, source));
-        /* Arm's driver takes any precision and ignores it, so the recording would claim too much.
-         */
-        if (may_skid && encoding->attr.precise_ip && best < 0) {
+        /* The kernel would accept it, and the recording would claim too much. */
+        if (may_skid && encoding->attr.precise_ip && processor.facility == PRECISE_NONE) {
             struct perf_event_attr tried = with_use(encoding->attr, use);
             return event_explain_refusal(event, &tried, use->pid, EOPNOTSUPP, source);
         }
@@ -168,4 +178,31 @@ struct error *event_list_add_default(struct event_list *list, const struct event
 {
     *fell_back = !can_sample_cycles(source);
     return event_list_parse(list, *fell_back ? "cpu-clock" : "cycles", source);
+}
+
+uint64_t event_default_frequency(const struct event_source *source)
+{
+    long limit = machine_setting(source, "perf_event_max_sample_rate");
+    return limit > 0 && limit < EVENT_USUAL_FREQUENCY_HZ ? (uint64_t)limit
+                                                         : EVENT_USUAL_FREQUENCY_HZ;
+}
+
+void event_list_announce(const struct event_list *list, const struct event_source *source,
+                         struct notifier *notifier)
+{
+    bool told_of_misses = false;
+    VEC_FOREACH(event, &list->events) {
+        if (event->kind != EVENT_HARDWARE)
+            continue;
+        struct processor processor = processor_describe(source);
+        if (event_is_cache_misses(event) && processor.cache_misses && !told_of_misses) {
+            notify(notifier, "on this CPU, cache-misses counts %s", processor.cache_misses);
+            told_of_misses = true;
+        }
+        if (event_is_precise_in_vain(event, &processor))
+            notify(notifier,
+                   "this CPU accepts %s, but very likely never samples that event precisely\n"
+                   "  leave out the precision, or choose an event of retired instructions",
+                   event->name);
+    }
 }

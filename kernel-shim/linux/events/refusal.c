@@ -31,7 +31,8 @@ static struct error *explain_gate(const struct refusal *refusal)
     case GATE_SECCOMP:
         return error_hint(
             error_new("a seccomp filter blocks perf_event_open, as containers do by default"),
-            "start the container with --cap-add PERFMON, or try: microshot record --via signal …");
+            "start the container with --cap-add %s, or try: microshot record --via signal …",
+            machine_perf_capability(refusal->source));
     case GATE_NOT_IN_KERNEL:
         return error_hint(error_new("this kernel has no perf events"),
                           "try: microshot record --via signal …");
@@ -47,7 +48,8 @@ static struct error *explain_paranoid(long level, int needed)
                                                                : "counting in the kernel";
     return error_hint(
         error_new("perf_event_paranoid is %ld, which forbids %s without root", level, forbidden),
-        "try: sudo sysctl kernel.perf_event_paranoid=%d   (or run microshot with sudo)", needed);
+        "try: sudo sysctl kernel.perf_event_paranoid=%d   (or run microshot with sudo%s)", needed,
+        level > PARANOID_OWN_PROCESSES ? "; CAP_PERFMON does not help at this level" : "");
 }
 
 static struct error *explain_permission(const struct refusal *refusal)
@@ -132,7 +134,7 @@ static struct error *explain_unsupported(const struct refusal *refusal)
     simpler.precise_ip = 0;
     if (refusal->attr->precise_ip && opens_with(refusal, &simpler))
         return error_hint(error_new("the PMU cannot sample it that precisely"),
-                          "leave out :p, and the best precision that it has is used");
+                          "write :P for the best precision that it has, or leave :p out");
     if (!refusal->attr->precise_ip && opens_with(refusal, &simpler))
         return error_hint(error_new("the PMU cannot count all of its group at once"),
                           "take it out of the braces, and the events will take turns");

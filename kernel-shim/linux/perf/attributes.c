@@ -50,27 +50,30 @@ struct perf_event_attr perf_attr_dummy(void)
     return attr;
 }
 
-static void ask_for_call_chain(struct perf_event_attr *attr)
+static void ask_for_call_chain(struct perf_event_attr *attr, bool without_registers)
 {
     /* A precise event overwrites the PC among the registers with its own, which is of an earlier
      * moment. The PC of the interrupt survives only as the start of the user's call chain. */
-    bool user = attr->precise_ip, kernel = !attr->exclude_kernel;
+    bool user = attr->precise_ip || without_registers, kernel = !attr->exclude_kernel;
     if (!user && !kernel)
         return;
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attr->exclude_callchain_user = !user;
     attr->exclude_callchain_kernel = !kernel;
-    if (!kernel)
+    if (!kernel && !without_registers)
         attr->sample_max_stack = 1;
 }
 
 void perf_attr_sample(struct perf_event_attr *attr, const struct perf_sampling *sampling)
 {
     perf_attr_share_buffer(attr);
-    attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attr->sample_regs_user = perf_registers.mask;
+    attr->sample_type |= PERF_SAMPLE_STACK_USER;
     attr->sample_stack_user = sampling->stack_bytes;
-    ask_for_call_chain(attr);
+    if (!sampling->without_registers) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER;
+        attr->sample_regs_user = perf_registers.mask;
+    }
+    ask_for_call_chain(attr, sampling->without_registers);
     if (sampling->data_addresses)
         attr->sample_type |= PERF_SAMPLE_ADDR;
 

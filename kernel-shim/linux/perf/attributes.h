@@ -17,6 +17,9 @@ struct perf_sampling {
     uint64_t period, frequency_hz; /* one of them */
     uint32_t stack_bytes;
     bool data_addresses;
+    /* For a precise event whose registers would be of an earlier moment than the copy of the stack.
+     * If none are asked for, the copy begins at the stack pointer of the interrupt. */
+    bool without_registers;
 };
 
 /* What all events that share a buffer must agree on: the clock and the layout. Disables it. */

@@ -26,24 +26,29 @@ static void parse_call_chain(struct cursor *cursor, struct perf_sample *sample)
             context = chain[i];
         else if (context == (uint64_t)PERF_CONTEXT_KERNEL && !sample->kernel_depth++)
             sample->kernel_chain = &chain[i];
-        else if (context == (uint64_t)PERF_CONTEXT_USER && !sample->interrupt_pc)
-            sample->interrupt_pc = chain[i];
+        else if (context == (uint64_t)PERF_CONTEXT_USER && !sample->user_depth++)
+            sample->user_chain = &chain[i];
     }
 }
 
 static void parse_registers(struct cursor *cursor, struct perf_sample *sample)
 {
-    sample->abi = take_word(cursor);
-    if (sample->abi == PERF_SAMPLE_REGS_ABI_NONE)
+    uint64_t abi = take_word(cursor);
+    if (abi == PERF_SAMPLE_REGS_ABI_NONE)
         return;
+    sample->user = abi == PERF_SAMPLE_REGS_ABI_32 ? PERF_USER_32 : PERF_USER_64;
     const uint64_t *values = take_words(cursor, perf_registers.count);
     sample->registers.interrupted = true;
     for (unsigned i = 0; values && i < perf_registers.count; i++) {
         if (perf_registers.numbers[i] == PERF_REGISTER_IS_PC)
             sample->registers.pc = values[i];
-        else
+        /* An NMI in the kernel gives all ones for those that it cannot be sure of. */
+        else if (values[i] != UINT64_MAX || !sample->in_kernel)
             unwind_register_set(&sample->registers, perf_registers.numbers[i], values[i]);
     }
+    /* A precise event has put its own PC among them. */
+    if (sample->user_depth)
+        sample->registers.pc = sample->user_chain[0];
 }
 
 static void parse_stack(struct cursor *cursor, struct perf_sample *sample)
@@ -57,6 +62,16 @@ static void parse_stack(struct cursor *cursor, struct perf_sample *sample)
     cursor->failed |= copied > reserved;
     sample->stack = (struct unwind_stack){start, start + copied, bytes};
     sample->stack_filled_copy = copied == reserved;
+}
+
+/* The kernel says the same of a thread with no user's side and of one whose registers it could not
+ * get. But the second has only just entered the kernel, or has all but left it. */
+static bool is_crossing(const struct perf_sample *sample)
+{
+    enum {
+        MOST_FRAMES_OF_ENTRY = 2
+    };
+    return sample->head->pid && sample->kernel_depth <= MOST_FRAMES_OF_ENTRY;
 }
 
 bool perf_sample_parse(const struct perf_event_header *record, uint64_t sample_type,
@@ -77,5 +92,15 @@ bool perf_sample_parse(const struct perf_event_header *record, uint64_t sample_t
         parse_registers(&cursor, sample);
     if (sample_type & PERF_SAMPLE_STACK_USER)
         parse_stack(&cursor, sample);
-    return !cursor.failed;
+    if (cursor.failed)
+        return false;
+    if (!(sample_type & PERF_SAMPLE_REGS_USER) && sample->user_depth)
+        sample->user = PERF_USER_WITHOUT_REGISTERS;
+    /* Without a copy, the user's chain may begin at the PC of an earlier entry. */
+    bool has_nothing =
+        sample->user == PERF_USER_ABSENT ||
+        (sample->user == PERF_USER_WITHOUT_REGISTERS && sample->in_kernel && !sample->stack.end);
+    if (has_nothing && is_crossing(sample))
+        sample->user = PERF_USER_MISSED;
+    return true;
 }

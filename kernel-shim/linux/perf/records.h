@@ -67,10 +67,17 @@ struct perf_sample {
 
     const uint64_t *kernel_chain; /* the PC, then return addresses */
     size_t kernel_depth;
-    uint64_t interrupt_pc; /* the start of the user's call chain, or 0 */
+    const uint64_t *user_chain; /* the same by the user's frame pointers, if it was asked for */
+    size_t user_depth;
 
-    uint64_t abi; /* PERF_SAMPLE_REGS_ABI_NONE for a kernel thread, which has none of the rest */
-    struct unwind_registers registers;
+    enum {
+        PERF_USER_ABSENT, /* a kernel thread, or one whose memory is gone, has none of the rest */
+        PERF_USER_MISSED, /* nor has a thread that an NMI caught entering or leaving the kernel */
+        PERF_USER_32,
+        PERF_USER_64,
+        PERF_USER_WITHOUT_REGISTERS, /* the copy's addresses begin at 0 */
+    } user;
+    struct unwind_registers registers; /* those of the interrupt, also for a precise event */
     struct unwind_stack stack;
     bool stack_filled_copy; /* so there may have been more of it */
 };

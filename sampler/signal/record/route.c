@@ -165,6 +165,7 @@ static struct error *start(struct route *route, const struct route_start *start)
     }
     if (self->plan.no_pmu)
         notify(request->notifier, EVENT_FALLBACK_NOTICE);
+    event_list_announce(&self->plan.list, request->event_source, request->notifier);
     struct perf_event_attr idle = self->plan.triggers.counters[0].attr;
     idle.disabled = 1;
     self->warm_event = event_open(&idle, 0, -1, -1);
@@ -306,7 +307,7 @@ const struct route_class signal_route_class = {
 
 struct error *signal_route_probe(bool *uses_timers)
 {
-    struct route_request request = {.frequency_hz = ROUTE_DEFAULT_FREQUENCY_HZ};
+    struct route_request request = {.frequency_hz = event_default_frequency(NULL)};
     struct route *route;
     TRY(probe(&request, &route));
     *uses_timers = signal_plan_uses_timers(&signal_route_of(route)->plan);

@@ -59,24 +59,18 @@ static void sample_from(const ucontext_t *context, struct stack_copy *sample)
 
 TestSuite(unwinder, .init = load, .fini = release);
 
-Test(unwinder, a_precise_pc_of_another_function_does_not_break_the_stack)
+Test(unwinder, either_unwinder_takes_a_copy_to_its_root)
 {
     static ucontext_t context;
     struct stack_copy sample;
     getcontext(&context);
     sample_from(&context, &sample);
-    uint64_t true_pc = registers.pc;
-    struct unwind_result plain =
-        unwinder->walk(unwinder, &space, &sample, frames, COUNT_OF(frames));
-    cr_assert_eq(plain.end, UNWIND_ROOT);
-
-    sample.interrupt_pc = true_pc;
-    registers.pc = (uintptr_t)load;
-    struct unwind_result precise =
-        unwinder->walk(unwinder, &space, &sample, frames, COUNT_OF(frames));
-    cr_assert_eq(precise.end, UNWIND_ROOT);
-    cr_assert_eq(precise.depth, plain.depth);
-    cr_assert_eq(frames[0].address, true_pc);
+    struct unwinder *other = unwinder_new(UNWINDER_LIBUNWIND);
+    struct unwind_result ours = unwinder->walk(unwinder, &space, &sample, frames, COUNT_OF(frames));
+    struct unwind_result theirs = other->walk(other, &space, &sample, frames, COUNT_OF(frames));
+    cr_assert(ours.end == UNWIND_ROOT && theirs.end == UNWIND_ROOT);
+    cr_assert_eq(ours.depth, theirs.depth);
+    unwinder_free(other);
 }
 
 Test(unwinder, a_32_bit_process_gives_its_pc_and_is_not_passed_off_as_whole)

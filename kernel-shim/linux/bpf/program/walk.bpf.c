@@ -227,15 +227,30 @@ UNWIND_INLINE bool identify_thread(struct walk_record *record)
     return true;
 }
 
+/* An NMI can come while the thread enters or leaves the kernel. Its saved registers are then half
+ * written, or are those of an earlier entry. The stack pointer is among them, or is the user's. */
+UNWIND_INLINE bool is_crossing(const struct overflow *overflow, uint64_t saved)
+{
+    uint64_t sp = overflow->registers[at_entry.general[SP]];
+    return (int64_t)overflow->registers[at_entry.pc] < 0 &&
+           ((int64_t)sp >= 0 || (sp > saved && sp <= saved + SAVED_WORDS * sizeof(uint64_t)));
+}
+
 /* The registers are those of the thread's last entry to the kernel. The overflow's own would be the
  * kernel's during a system call, and partly from another moment for a precise event. */
-UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *rules)
+UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *rules,
+                                  const struct overflow *overflow)
 {
     struct frame *frame = &walk->frame;
     if (walk->record.pid == 0) /* the idle task */
         return UNWIND_ROOT;
-    if (bpf_probe_read_kernel(frame->saved, sizeof(frame->saved),
-                              (const void *)bpf_task_pt_regs(bpf_get_current_task_btf())))
+    /* The verifier allows no arithmetic on the kernel's pointer, but does on a copy of its bits. */
+    const void *saved = (const void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+    uint64_t saved_at = 0;
+    bpf_probe_read_kernel(&saved_at, sizeof(saved_at), &saved);
+    if (is_crossing(overflow, saved_at))
+        return UNWIND_SWITCHED_STACK;
+    if (bpf_probe_read_kernel(frame->saved, sizeof(frame->saved), saved))
         return UNWIND_LOST_REGISTER;
     enter_interrupted(frame, &at_entry);
     frame->used_frame_pointer = false;
@@ -314,10 +329,10 @@ int mshot_walk(struct overflow *overflow)
         record->kernel_depth = (uint64_t)size / sizeof(*walk->frames);
     }
 
-    /* A stack that is too deep, or that a runtime switched, would be cut in the recorder too, so it
+    /* A stack that is too deep, or that was being switched, would be cut in the recorder too, so it
      * is sent as it is. After any other failure the recorder may do better with the kernel's copy
      * of the stack: it has the whole CFI, and it knows if the process has changed. */
-    int status = walk_user_stack(walk, rules);
+    int status = walk_user_stack(walk, rules, overflow);
     if (status == UNWIND_TOO_DEEP || status == UNWIND_SWITCHED_STACK) {
         record->flags |= WALK_RECORD_TRUNCATED;
     } else if (status != UNWIND_ROOT) {

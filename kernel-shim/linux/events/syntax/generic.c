@@ -18,8 +18,9 @@
 static const struct catalog_entry hardware[] = {
     HARDWARE(CPU_CYCLES, "cycles", "cpu-cycles", "CPU cycles, at the frequency of the moment"),
     HARDWARE(INSTRUCTIONS, "instructions", NULL, "Instructions completed"),
-    HARDWARE(CACHE_REFERENCES, "cache-references", NULL, "Accesses, usually to the last cache"),
-    HARDWARE(CACHE_MISSES, "cache-misses", NULL, "Misses, usually in the last cache"),
+    HARDWARE(CACHE_REFERENCES, "cache-references", NULL,
+             "Accesses to the cache that cache-misses means"),
+    HARDWARE(CACHE_MISSES, "cache-misses", NULL, "Misses: Intel's last cache, AMD's L2, Arm's L1"),
     HARDWARE(BRANCH_INSTRUCTIONS, "branches", "branch-instructions", "Branches completed"),
     HARDWARE(BRANCH_MISSES, "branch-misses", NULL, "Branches that were predicted wrongly"),
     HARDWARE(BUS_CYCLES, "bus-cycles", NULL, "Cycles of the bus"),

@@ -32,7 +32,8 @@ void modifiers_apply(const char *letters, bool leads, struct event *event)
 {
     bool levels = strpbrk(letters, "ukh"), machines = strpbrk(letters, "GH");
     unsigned precision = occurrences(letters, 'p');
-    event->precision_given = precision && !strchr(letters, 'P');
+    event->wants_precision = strchr(letters, 'P');
+    event->precision_given = precision && !event->wants_precision;
     VEC_FOREACH(encoding, &event->encodings) {
         struct perf_event_attr *attr = &encoding->attr;
         if (levels) {

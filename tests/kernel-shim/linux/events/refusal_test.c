@@ -36,6 +36,7 @@ Test(event_refusal, paranoia_is_answered_with_the_level_that_would_do)
     const struct event_source *source = server();
     machine_has("proc/sys/kernel/perf_event_paranoid", "3\n");
     assert_contains(explained("cycles:u", 0, EACCES, 99, source), "perf_event_paranoid=2");
+    assert_contains(explained("cycles:u", 0, EACCES, 99, source), "CAP_PERFMON does not help");
     assert_contains(explained("cycles:k", 0, EACCES, 99, source), "perf_event_paranoid=1");
     assert_contains(explained("cycles:u", -1, EACCES, 99, source), "perf_event_paranoid=0");
     machine_has("proc/sys/kernel/perf_event_paranoid", "-1\n");

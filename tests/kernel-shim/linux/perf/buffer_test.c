@@ -82,8 +82,8 @@ Test(perf_records, a_sample_parses_at_its_whole_length_and_no_shorter)
     }
     cr_assert(sample.data_address == 0xda7a && sample.period == 1000);
     cr_assert(sample.kernel_depth == 2 && sample.kernel_chain[1] == 0xa2);
-    cr_assert_eq(sample.interrupt_pc, 0xb1);
-    cr_assert_eq(sample.registers.pc, 0x1000 + PERF_REGISTER_IS_PC);
+    cr_assert_eq(sample.user_chain[0], 0xb1);
+    cr_assert_eq(sample.registers.pc, 0xb1);
     cr_assert_eq(sample.stack.start, 0x1000 + perf_registers.stack_pointer);
     cr_assert_eq(sample.stack.end - sample.stack.start, 8);
     cr_assert_not(sample.stack_filled_copy);
