@@ -26,7 +26,7 @@ const struct sim_named_event sim_events[SIM_EVENTS] = {
     [SIM_LL_LOAD_MISSES] = {"LLC-load-misses", "Loads that miss the last level", 100},
     [SIM_LL_STORES] = {"LLC-stores", "Stores that reach the last level", 500},
     [SIM_LL_STORE_MISSES] = {"LLC-store-misses", "Stores that miss the last level", 100},
-    [SIM_L1I_MISSES] = {"L1-icache-load-misses", "Instructions that miss the first level", 1000},
+    [SIM_L1I_MISSES] = {"L1-icache-load-misses", "Lines of code that miss the first level", 1000},
     [SIM_DTLB_LOAD_MISSES] = {"dTLB-load-misses", "Loads from a page that the TLB lacks", 100},
 };
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* These are also the driver's codes. An access that spans two lines is one event. */
+/* These are also the driver's codes. A data access that spans two lines is one event. */
 enum sim_event {
     SIM_CACHE_MISSES,     /* data accesses that miss the last level */
     SIM_CACHE_REFERENCES, /* data accesses that reach it */
@@ -34,6 +34,11 @@ static inline bool sim_event_has_data(enum sim_event event)
 #define SIM_LINE_BITS  6
 #define SIM_LINE_BYTES (1u << SIM_LINE_BITS)
 #define SIM_PAGE_BITS  12
+
+static inline uint64_t sim_line_of(uint64_t address)
+{
+    return address & -(uint64_t)SIM_LINE_BYTES;
+}
 
 #define SIM_MAX_WAYS 64
 

@@ -1,9 +1,11 @@
-/* Adds the simulated processor's work to a block. Most accesses fall in the most recent line of
- * their set, and most events overflow no counter; both are settled in line, without a call. */
+/* Adds the simulated processor's work to a block. Most code is in the cache, most accesses fall in
+ * the most recent line of their set, and most events overflow no counter; all that is settled in
+ * line, without a call. */
 #include "kernel-shim/sim/valgrind/instrument.h"
 
 #include "base/macros.h"
 #include "kernel-shim/sim/freestanding/counters.h"
+#include "kernel-shim/sim/valgrind/code_cache.h"
 #include "kernel-shim/sim/valgrind/ir.h"
 #include "kernel-shim/sim/valgrind/processor.h"
 #include "kernel-shim/sim/valgrind/x86_64.h"
@@ -32,7 +34,8 @@ struct translation {
 
 void sim_instrument_init(void)
 {
-    runs = VG_(newDedupPA)(RUN_POOL_BYTES, 1, VG_(malloc), COST_CENTRE, VG_(free));
+    runs = VG_(newDedupPA)(RUN_POOL_BYTES, _Alignof(struct sim_run), VG_(malloc), COST_CENTRE,
+                           VG_(free));
     /* When VEX follows branches, it joins the two tests of `a && b` and runs both. That would count
      * instructions that the program skips. Without it, a block also never leaves its function. */
     VG_(clo_vex_control).guest_chase = False;
@@ -53,17 +56,18 @@ static enum branch_kind branch_kind_of(const IRStmt *mark)
     return x86_64_branch_kind((const uint8_t *)mark->Ist.IMark.addr, mark->Ist.IMark.len);
 }
 
-static IRExpr *lines_are_not_recent(IRSB *out, uint64_t start, uint64_t end)
+/* Notes that the lines of code run now, and returns whether any was absent from the cache. */
+static IRExpr *use_code(IRSB *out, uint64_t start, uint64_t end)
 {
-    IRExpr *differences = NULL;
-    for (uint64_t line = start & -(uint64_t)SIM_LINE_BYTES; line < end; line += SIM_LINE_BYTES) {
-        IRExpr *tag = ir_load(out, ir_pointer(sim_cache_set(&sim_processor.caches[SIM_L1I], line)));
-        if (!differences && line + SIM_LINE_BYTES >= end)
-            return ir_apply(out, Iop_CmpNE64, tag, ir_word(line));
-        IRExpr *difference = ir_apply(out, Iop_Xor64, tag, ir_word(line));
-        differences = differences ? ir_apply(out, Iop_Or64, differences, difference) : difference;
+    IRExpr *clock = ir_pointer(&code_cache_clock), *signs = NULL;
+    IRExpr *now = ir_apply(out, Iop_Add64, ir_load(out, clock), ir_word(1));
+    ir_store(out, clock, now);
+    for (uint64_t line = sim_line_of(start); line < end; line += SIM_LINE_BYTES) {
+        IRExpr *word = ir_pointer(code_cache_last_use(line)), *last_use = ir_load(out, word);
+        signs = signs ? ir_apply(out, Iop_Or64, signs, last_use) : last_use;
+        ir_store(out, word, now);
     }
-    return ir_apply(out, Iop_CmpNE64, differences, ir_word(0));
+    return ir_apply(out, Iop_CmpLT64S, signs, ir_word(0));
 }
 
 /* A run is counted before it begins, where VEX has stored every register. It ends with the first
@@ -72,7 +76,7 @@ static void begin_run(struct translation *translation, int first)
 {
     const IRSB *in = translation->in;
     IRSB *out = translation->out;
-    uint8_t bytes[sizeof(struct sim_run) + MAX_RUN];
+    _Alignas(struct sim_run) uint8_t bytes[sizeof(struct sim_run) + MAX_RUN];
     struct sim_run *run = (struct sim_run *)bytes;
     const IRStmt *last = in->stmts[first];
     uint64_t start = last->Ist.IMark.addr, end = start;
@@ -87,12 +91,13 @@ static void begin_run(struct translation *translation, int first)
         end += run->sizes[run->count++] = MAX_OF(mark->Ist.IMark.len, 1);
         last = mark;
     }
+    run->bytes = end - start;
     translation->left_in_run = run->count;
 
     IRExpr *pc = ir_word(start), *overflowed;
     IRExpr *shared = ir_pointer(VG_(allocEltDedupPA)(runs, sizeof(*run) + run->count, run));
-    if (sim_processor.caches[SIM_L1I].tags)
-        IR_CALL(out, lines_are_not_recent(out, start, end), sim_fetch, mkIRExprVec_2(pc, shared));
+    if (sim_processor.fetches_code)
+        IR_CALL(out, use_code(out, start, end), sim_fetch, mkIRExprVec_2(pc, shared));
     if (sim_processor.counts[SIM_INSTRUCTIONS] &&
         (overflowed = add_to_counter(out, SIM_INSTRUCTIONS, ir_word(run->count))))
         IR_CALL(out, overflowed, sim_instructions_overflowed, mkIRExprVec_2(pc, shared));

@@ -3,6 +3,7 @@
 
 #include "kernel-shim/sim/freestanding/counters.h"
 #include "kernel-shim/sim/freestanding/predictor.h"
+#include "kernel-shim/sim/valgrind/code_cache.h"
 #include "kernel-shim/sim/valgrind/x86_64.h"
 
 struct sim_processor sim_processor;
@@ -36,8 +37,9 @@ void sim_processor_init(const struct sim_plan *plan, sim_overflow_handler *on_ov
         counts[SIM_CACHE_MISSES] || counts[SIM_LL_LOAD_MISSES] || counts[SIM_LL_STORE_MISSES];
     if (last_level)
         add_cache(SIM_LL);
-    if (last_level || counts[SIM_L1I_MISSES])
-        add_cache(SIM_L1I);
+    sim_processor.fetches_code = last_level || counts[SIM_L1I_MISSES];
+    if (sim_processor.fetches_code)
+        code_cache_init(plan->caches[SIM_L1I]);
     if (last_level || counts[SIM_CACHE_REFERENCES] || counts[SIM_L1D_LOAD_MISSES] ||
         counts[SIM_L1D_STORE_MISSES] || counts[SIM_LL_LOADS] || counts[SIM_LL_STORES])
         add_cache(SIM_L1D);
@@ -57,8 +59,8 @@ void sim_processor_start(uint64_t seed)
 }
 
 /* The registers are those before the instruction of `site`; the one at `pc` was counted. */
-__attribute__((noinline, cold)) static void overflow(enum sim_event event, union sim_site site,
-                                                     uint64_t pc, uint64_t data_address)
+__attribute__((noinline)) static void overflow(enum sim_event event, union sim_site site,
+                                               uint64_t pc, uint64_t data_address)
 {
     struct sim_overflow at = {.pc = pc, .data_address = data_address};
     x86_64_registers(&at.registers);
@@ -74,26 +76,24 @@ static inline void count(enum sim_event event, union sim_site site, uint64_t dat
         overflow(event, site, site.pc, data_address);
 }
 
-static inline void count_in_run(enum sim_event event, uint64_t run_pc, uint64_t pc)
+/* The first instruction of the run that reaches as far as `address`. */
+static uint64_t instruction_at(uint64_t pc, const struct sim_run *run, uint64_t address)
 {
-    if (++sim_counters[event] >= 0)
-        overflow(event, (union sim_site){.pc = run_pc}, pc, 0);
+    for (const uint8_t *size = run->sizes; pc + *size <= address; size++)
+        pc += *size;
+    return pc;
 }
 
 void sim_fetch(uint64_t pc, const struct sim_run *run)
 {
-    const struct sim_cache *caches = sim_processor.caches;
-    uint64_t fetched_to = 0, at = pc;
-    for (unsigned i = 0; i < run->count; at += run->sizes[i++]) {
-        uint64_t last = at + run->sizes[i] - 1;
-        if (last < fetched_to)
+    const struct sim_cache *last_level = &sim_processor.caches[SIM_LL];
+    for (uint64_t line = sim_line_of(pc); line < pc + run->bytes; line += SIM_LINE_BYTES) {
+        if (!code_cache_misses(line))
             continue;
-        fetched_to = (last | (SIM_LINE_BYTES - 1)) + 1;
-        if (!sim_cache_misses(&caches[SIM_L1I], at, run->sizes[i]))
-            continue;
-        count_in_run(SIM_L1I_MISSES, pc, at);
-        if (caches[SIM_LL].tags)
-            sim_cache_misses(&caches[SIM_LL], at, run->sizes[i]);
+        if (++sim_counters[SIM_L1I_MISSES] >= 0)
+            overflow(SIM_L1I_MISSES, (union sim_site){.pc = pc}, instruction_at(pc, run, line), 0);
+        if (last_level->tags)
+            sim_cache_entry_misses(last_level, line);
     }
 }
 
@@ -102,14 +102,13 @@ void sim_instructions_overflowed(uint64_t pc, const struct sim_run *run)
     sim_counters[SIM_INSTRUCTIONS] -= run->count;
     uint64_t at = pc;
     for (unsigned i = 0; i < run->count; at += run->sizes[i++])
-        count_in_run(SIM_INSTRUCTIONS, pc, at);
+        if (++sim_counters[SIM_INSTRUCTIONS] >= 0)
+            overflow(SIM_INSTRUCTIONS, (union sim_site){.pc = pc}, at, 0);
 }
 
 void sim_branches_overflowed(uint64_t pc, const struct sim_run *run)
 {
-    uint64_t last = pc;
-    for (unsigned i = 0; i + 1 < run->count; i++)
-        last += run->sizes[i];
+    uint64_t last = pc + run->bytes - run->sizes[run->count - 1];
     overflow(SIM_BRANCHES, (union sim_site){.pc = pc}, last, 0);
 }
 

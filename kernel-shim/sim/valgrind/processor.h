@@ -19,7 +19,8 @@ typedef void sim_overflow_handler(unsigned event, uint64_t weight, const struct 
 /* Only the parts that the planned events depend on are simulated: the other caches have no tags. */
 extern struct sim_processor {
     const struct sim_plan *plan;
-    struct sim_cache caches[SIM_CACHES];
+    struct sim_cache caches[SIM_CACHES]; /* but for the one of code_cache.h */
+    bool fetches_code;
     bool counts[SIM_EVENTS], samples[SIM_EVENTS];
 } sim_processor;
 
@@ -42,17 +43,18 @@ union sim_site {
 
 /* Instructions that follow each other in memory, and run without a branch until the last. */
 struct sim_run {
-    uint8_t count;
+    uint16_t bytes, count;
     uint8_t sizes[];
 };
 
-/* These are called before a run at `pc`: when a line of it is not the most recent of its set, and
+/* These are called before a run at `pc`: when a line of it is not in the cache, and
  * when adding its instructions, or its branch, to their counter has made that overflow. */
 void sim_fetch(uint64_t pc, const struct sim_run *run);
 void sim_instructions_overflowed(uint64_t pc, const struct sim_run *run);
 void sim_branches_overflowed(uint64_t pc, const struct sim_run *run);
 
-/* And these before an access, likewise. */
+/* And these before an access: when it lies outside the most recent entry of its set, and when it
+ * has made the counter of loads or of stores overflow. */
 void sim_access_cache(uint64_t address, uint64_t site);
 void sim_access_tlb(uint64_t address, uint64_t site);
 void sim_accesses_overflowed(uint64_t address, uint64_t site);
