@@ -3,9 +3,11 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#define KEEP  __attribute__((noinline))
+#define KEEP __attribute__((noinline))
+#ifndef LINES
 #define LINES (1u << 23) /* of 64 bytes: 512 MiB */
-#define STEPS (4 * LINES)
+#endif
+#define STEPS (8 * LINES)
 
 struct line {
     struct line *next;
