@@ -98,9 +98,11 @@ static struct error *regression_error(const struct comparison *comparison,
     const char *measure = comparison->normalize  ? " points of share"
                           : regression->function ? "% of the total before"
                                                  : "%";
-    return error_new("%s grew by %.1f%s, which is beyond sampling noise and above --fail-above %g",
+    bool is_exact = comparison->is_exact && !regression->function;
+    return error_new("%s grew by %.1f%s, which is %s and above --fail-above %g",
                      regression->function ? regression->function->name : "the total",
-                     regression->percent, measure, limit);
+                     regression->percent, measure, is_exact ? "exact" : "beyond sampling noise",
+                     limit);
 }
 
 static struct error *write_words(const struct diff_options *options, struct output_file *file,

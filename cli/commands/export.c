@@ -63,6 +63,9 @@ static void compose_title(const struct input *input, struct buffer *title)
     buffer_append_text(title, first->run.command ? first->run.command : first->name);
     if (input->profile.sources.count > 1)
         buffer_format(title, " and %zu more", input->profile.sources.count - 1);
+    const char *model = trust_model(&input->profile, input->view.event);
+    if (model)
+        buffer_format(title, ", simulated with %s", model);
     struct trust trust = trust_measure(&input->profile, input->view.event);
     AUTO_BUFFER struct buffer caveats = {0};
     if (trust_describe(&trust, &caveats))

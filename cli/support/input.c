@@ -180,6 +180,9 @@ static void warn_of_losses(const struct input *input)
     enum {
         NOTABLE_ONE_IN = 100
     };
+    const char *model = trust_model(&input->profile, input->view.event);
+    if (model)
+        message("these samples were simulated with %s", model);
     struct trust trust = trust_measure(&input->profile, input->view.event);
     trust.unnamed = 0;
     if (trust.truncated * NOTABLE_ONE_IN < trust.samples || input->profile.counts_are_weights)

@@ -364,6 +364,10 @@ struct error *pprof_encode(const struct profile *profile, const struct pprof_opt
     put_locations_and_mappings(&encoder);
     put_functions(&encoder);
 
+    const char *model = trust_model(profile, options->view.event);
+    AUTO_FREE char *simulated = model ? alloc_format("simulated with %s", model) : NULL;
+    if (simulated)
+        put_number(&encoder.file, PROFILE_COMMENT, string_number(&encoder, simulated));
     AUTO_BUFFER struct buffer caveats = {0};
     if (trust_describe(&trust, &caveats))
         put_number(&encoder.file, PROFILE_COMMENT, string_number(&encoder, buffer_text(&caveats)));

@@ -104,11 +104,17 @@ static const char *name_of(struct profile *profile, const char *text)
 uint32_t profile_event(struct profile *profile, const struct event_description *event)
 {
     const char *name = name_of(profile, event->name);
-    for (size_t i = 0; i < profile->events.count; i++)
-        if (profile->events.items[i].name == name)
-            return (uint32_t)i;
+    const char *model = profile_text(profile, event->model);
+    VEC_FOREACH(known, &profile->events) {
+        if (known->name != name)
+            continue;
+        if (known->model != model)
+            known->model = PROFILE_MIXED_MODELS;
+        return (uint32_t)(known - profile->events.items);
+    }
     VEC_PUSH(&profile->events, *event);
     VEC_LAST(&profile->events).name = name;
+    VEC_LAST(&profile->events).model = model;
     VEC_PUSH(&profile->event_identities, event_identify(&profile->strings, name));
     return (uint32_t)profile->events.count - 1;
 }

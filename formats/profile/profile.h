@@ -85,7 +85,8 @@ struct profile_thread {
 
 struct profile_extra {
     uint32_t precise_location, data_location;
-    int32_t cpu; /* or -1 */
+    uint32_t allocation_location; /* the call that allocated the data */
+    int32_t cpu;                  /* or -1 */
     bool has_link;
     uint64_t link;
 };
@@ -149,6 +150,9 @@ struct profile_source {
     uint64_t totals[MSHOT_TOTALS_END]; /* by enum mshot_totals_field, of all writers */
     uint32_t first_module;             /* the one that claims every address, in firmware; else 0 */
 };
+
+/* The model of an event that several files have, if they do not agree on it. */
+#define PROFILE_MIXED_MODELS "caches that differ between the files, or in only some of them"
 
 struct profile {
     VEC(struct profile_source) sources;

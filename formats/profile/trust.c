@@ -40,6 +40,14 @@ struct trust trust_measure(const struct profile *profile, uint32_t event)
     return trust;
 }
 
+const char *trust_model(const struct profile *profile, uint32_t event)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        if (profile->events.items[i].model && (event == TRUST_ALL_EVENTS || event == i))
+            return profile->events.items[i].model;
+    return NULL;
+}
+
 bool trust_describe(const struct trust *trust, struct buffer *out)
 {
     const struct {

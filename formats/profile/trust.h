@@ -20,6 +20,9 @@ struct trust {
 
 struct trust trust_measure(const struct profile *profile, uint32_t event);
 
+/* The caches with which the event, or any event, was simulated; NULL if it is real. */
+const char *trust_model(const struct profile *profile, uint32_t event);
+
 /* Appends what a reader must know, such as "12 samples lost, 3 stacks (0.1%) truncated", and
  * returns whether there was anything. */
 bool trust_describe(const struct trust *trust, struct buffer *out);

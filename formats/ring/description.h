@@ -28,7 +28,8 @@ struct event_description {
     uint32_t flags;        /* enum mshot_event_flag */
     uint32_t precision;
     uint64_t count, enabled_ns, running_ns; /* 0 if unknown */
-    const char *model; /* NULL unless it was simulated: then the caches, and `count` is exact */
+    const char *model;     /* NULL unless it was simulated: then the caches, and `count` is exact */
+    uint64_t samples_read; /* set by a reader, before any selection */
 };
 
 struct module_description {

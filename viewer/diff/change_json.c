@@ -25,7 +25,8 @@ static json_t *describe_side(const struct comparison *comparison, size_t layer)
 {
     AUTO_BUFFER struct buffer caveats = {0};
     bool any = caption_caveats(comparison->graph, layer, &caveats);
-    return json_pack("{so ss?}", "samples",
+    return json_pack("{ss? so ss?}", "simulated_caches",
+                     graph_event(comparison->graph, layer)->model, "samples",
                      describe_count(comparison, comparison->nodes[layer][0].total.samples),
                      "caveats", any ? buffer_text(&caveats) : NULL);
 }
@@ -57,7 +58,11 @@ void change_json_write(const struct comparison *comparison, size_t limit,
     json_put(root, "normalized", json_boolean(comparison->normalize));
     json_put(root, "before", describe_side(comparison, LAYER_BEFORE));
     json_put(root, "after", describe_side(comparison, LAYER_AFTER));
-    json_put(root, "total", describe_change(comparison, &comparison->whole, false));
+    struct change whole = comparison->whole;
+    whole.cost = (struct tally_pair){comparison_total(comparison, LAYER_BEFORE),
+                                     comparison_total(comparison, LAYER_AFTER)};
+    json_put(root, "total", describe_change(comparison, &whole, false));
+    json_put(root, "exact", json_boolean(comparison->is_exact));
     json_put(root, "regression", describe_regression(regression));
     json_put(root, "functions", functions);
     json_dumpf(root, out, JSON_INDENT(2) | COUNTS_JSON_PRECISION);

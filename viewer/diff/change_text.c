@@ -64,17 +64,21 @@ void change_text_whole(const struct comparison *comparison, struct buffer *out)
 {
     const struct change *whole = &comparison->whole;
     double difference = whole->after - whole->before;
-    buffer_format(out, "%s (%s), %s sampling noise",
-                  with_sign(difference, events_text(comparison, fabs(difference))).text,
-                  change_text_ratio(whole).text, whole->beyond_noise ? "beyond" : "within");
+    const char *verdict = whole->beyond_noise ? "beyond sampling noise" : "within sampling noise";
+    buffer_format(
+        out, "%s (%s), %s", with_sign(difference, events_text(comparison, fabs(difference))).text,
+        change_text_ratio(whole).text, comparison->is_exact ? "by exact counts" : verdict);
 }
 
 static void append_side(const struct comparison *comparison, size_t layer, struct buffer *out)
 {
     buffer_append_text(out, layer == LAYER_BEFORE ? "Before  " : "After   ");
-    caption_cost(comparison->graph, layer, &comparison->nodes[layer][0].total, out);
+    struct tally total = comparison_total(comparison, layer);
+    caption_cost(comparison->graph, layer, &total, out);
     buffer_append_text(out, "  (");
     caption_files(comparison->graph, layer, out);
+    buffer_append_text(out, graph_event(comparison->graph, layer)->model ? ", " : "");
+    caption_model(comparison->graph, layer, out);
     buffer_append_text(out, ")\n");
 }
 

@@ -18,6 +18,9 @@ static struct error *check_events(const struct graph *graph)
 {
     const char *before = graph_event(graph, LAYER_BEFORE)->name;
     const char *after = graph_event(graph, LAYER_AFTER)->name;
+    if (!graph_event(graph, LAYER_BEFORE)->model != !graph_event(graph, LAYER_AFTER)->model)
+        return error_hint(error_new("cannot compare simulated events with others"),
+                          "record both with --via sim, or neither");
     if (events_are_alike(graph_event_identity(graph, LAYER_BEFORE),
                          graph_event_identity(graph, LAYER_AFTER)))
         return NULL;
@@ -46,8 +49,8 @@ static struct change measure(const struct comparison *comparison, const struct t
     }
     /* A function that holds every sample gets the total's verdict, since that test is more
      * sensitive. */
-    bool is_whole = !comparison->normalize && before->weight == whole->before.weight &&
-                    after->weight == whole->after.weight;
+    bool is_whole = !comparison->normalize && !comparison->is_exact &&
+                    before->weight == whole->before.weight && after->weight == whole->after.weight;
     change.beyond_noise =
         is_whole ? comparison->whole.beyond_noise : fabs(score) > comparison->critical_score;
     return change;
@@ -57,6 +60,14 @@ struct change comparison_of_node(const struct comparison *comparison, size_t nod
 {
     return measure(comparison, &comparison->nodes[LAYER_BEFORE][node].total,
                    &comparison->nodes[LAYER_AFTER][node].total);
+}
+
+struct tally comparison_total(const struct comparison *comparison, size_t layer)
+{
+    struct tally total = comparison->nodes[layer][0].total;
+    if (comparison->is_exact)
+        total.weight = graph_event(comparison->graph, layer)->count;
+    return total;
 }
 
 static double size_of(const struct change *change)
@@ -93,6 +104,24 @@ static void compare_functions(struct comparison *comparison)
     VEC_SORT(&comparison->functions, clearest_first);
 }
 
+/* A count is of the whole run, so it does not stand for a selection of the samples. */
+static bool has_exact_count(const struct comparison *comparison, size_t layer)
+{
+    const struct event_description *event = graph_event(comparison->graph, layer);
+    return event->model && strcmp(event->model, PROFILE_MIXED_MODELS) != 0 && event->count &&
+           comparison->nodes[layer][0].total.samples == event->samples_read;
+}
+
+static void use_exact_counts(struct comparison *comparison)
+{
+    uint64_t before = graph_event(comparison->graph, LAYER_BEFORE)->count;
+    uint64_t after = graph_event(comparison->graph, LAYER_AFTER)->count;
+    comparison->is_exact = true;
+    comparison->whole.before = (double)before;
+    comparison->whole.after = (double)after;
+    comparison->whole.beyond_noise = before != after;
+}
+
 struct error *comparison_init(struct comparison *comparison, const struct graph *graph,
                               bool normalize)
 {
@@ -113,6 +142,8 @@ struct error *comparison_init(struct comparison *comparison, const struct graph 
     comparison->whole = (struct change){
         whole, (double)whole.before.weight, (double)whole.after.weight,
         fabs(sampling_cost_score(&whole, &whole)) > sampling_critical_score(FALSE_ALARM_RISK, 1)};
+    if (has_exact_count(comparison, LAYER_BEFORE) && has_exact_count(comparison, LAYER_AFTER))
+        use_exact_counts(comparison);
     compare_functions(comparison);
     return NULL;
 }
@@ -142,6 +173,8 @@ bool comparison_find_regression(const struct comparison *comparison, double limi
     *found = (struct regression){.percent = limit_percent};
     if (!comparison->normalize && keep_if_worse(comparison, &comparison->whole, NULL, found))
         return true;
+    if (!comparison->normalize && comparison->is_exact)
+        return false;
     bool any = false;
     VEC_FOREACH(row, &comparison->functions) {
         any |= keep_if_worse(comparison, &row->self, row->function, found);

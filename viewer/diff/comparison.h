@@ -23,10 +23,11 @@ struct function_change {
 
 struct comparison {
     const struct graph *graph;
-    bool normalize;                        /* compare shares, not events */
-    double critical_score;                 /* what a part must reach to be beyond noise */
-    struct change whole;                   /* always in events */
-    struct cost *nodes[2];                 /* by layer */
+    bool normalize;        /* compare shares, not events */
+    double critical_score; /* what a part must reach to be beyond noise */
+    struct change whole;   /* always in events */
+    bool is_exact;         /* the whole is by a simulator's counts, and not by samples */
+    struct cost *nodes[2]; /* by layer */
     VEC(struct function_change) functions; /* those that changed, the clearest first */
 };
 
@@ -36,6 +37,9 @@ struct error *comparison_init(struct comparison *comparison, const struct graph 
 void comparison_deinit(struct comparison *comparison);
 
 #define AUTO_COMPARISON CLEANUP(comparison_deinit)
+
+/* All of one side, with the exact count as its weight if that is what is compared. */
+struct tally comparison_total(const struct comparison *comparison, size_t layer);
 
 /* The change in all that runs in or under a node. */
 struct change comparison_of_node(const struct comparison *comparison, size_t node);
@@ -47,7 +51,8 @@ struct regression {
 };
 
 /* Looks for growth by more than `limit_percent`: in the whole unless shares are compared, and then
- * in each function, of which it reports the worst. */
+ * in each function, of which it reports the worst. An exact whole decides alone, since a test of
+ * samples could fail by chance. */
 bool comparison_find_regression(const struct comparison *comparison, double limit_percent,
                                 struct regression *found);
 

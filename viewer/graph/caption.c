@@ -25,7 +25,10 @@ void caption_cost(const struct graph *graph, size_t layer, const struct tally *c
     struct units_text amount = caption_amount(graph, layer, cost->weight), samples = amount;
     if (!graph_profile(graph, layer)->counts_are_weights) {
         buffer_format(out, "%s %s%s in ", amount.text,
-                      event->flags & MSHOT_EVENT_IS_TIME ? "of " : "", event->name);
+                      event->model                         ? "simulated "
+                      : event->flags & MSHOT_EVENT_IS_TIME ? "of "
+                                                           : "",
+                      event->name);
         samples = units_count(cost->samples);
     }
     buffer_format(out, "%s sample%s", samples.text,
@@ -60,6 +63,14 @@ bool caption_caveats(const struct graph *graph, size_t layer, struct buffer *out
     const struct calltree *tree = &graph->layers.items[layer].tree;
     struct trust trust = trust_measure(tree->profile, tree->view.event);
     return trust_describe(&trust, out);
+}
+
+bool caption_model(const struct graph *graph, size_t layer, struct buffer *out)
+{
+    const char *model = graph_event(graph, layer)->model;
+    if (model)
+        buffer_format(out, "simulated with %s", model);
+    return model;
 }
 
 void caption_crash(const struct profile_moment *crash, struct buffer *out)

@@ -22,6 +22,9 @@ void caption_subject(const struct graph *graph, size_t layer, struct buffer *out
 /* What was lost, truncated or unnamed. Returns whether anything was. */
 bool caption_caveats(const struct graph *graph, size_t layer, struct buffer *out);
 
+/* "simulated with L1d=32K:8,…". False, and nothing, for a real event. */
+bool caption_model(const struct graph *graph, size_t layer, struct buffer *out);
+
 /* Why the program ended, for a moment that is a crash. */
 void caption_crash(const struct profile_moment *crash, struct buffer *out);
 

@@ -29,6 +29,7 @@ static json_t *describe_layer(const struct graph *graph, size_t layer)
     json_put(description, "isTime", json_boolean(event->flags & MSHOT_EVENT_IS_TIME));
     json_put(description, "isFolded", json_boolean(profile->counts_are_weights));
     json_put(description, "unit", json_integer(profile_count_unit(profile)));
+    json_put(description, "model", json_text(event->model ? event->model : ""));
     json_put(description, "caveats", json_text(buffer_text(&caveats)));
     return description;
 }
@@ -85,7 +86,7 @@ static json_t *describe_comparison(const struct comparison *comparison)
     change_text_whole(comparison, &whole);
     return json_pack("{sb sf ss sb}", "normalize", comparison->normalize, "criticalScore",
                      comparison->critical_score, "whole", buffer_text(&whole), "wholeBeyondNoise",
-                     comparison->whole.beyond_noise);
+                     comparison->whole.beyond_noise && !comparison->is_exact);
 }
 
 json_t *annotations_describe(const struct picture *picture)

@@ -45,6 +45,8 @@ static void write_hottest(const struct graph *graph, size_t layer, FILE *out)
     AUTO_BUFFER struct buffer text = {0};
     caption_cost(graph, layer, &nodes[0].total, &text);
     buffer_append_byte(&text, '\n');
+    if (caption_model(graph, layer, &text))
+        buffer_append_byte(&text, '\n');
     caption_caveats(graph, layer, &text);
     fprintf(out, "%s\n   Self    Total  Function\n", buffer_text(&text));
     for (int row = 0; row < SUMMARY_FUNCTIONS; row++) {

@@ -53,7 +53,9 @@ static json_t *describe_event(const struct profile *profile, uint32_t index)
     json_put(object, "user", json_boolean(!(event->flags & MSHOT_EVENT_NO_USER)));
     json_put(object, "kernel", json_boolean(!(event->flags & MSHOT_EVENT_NO_KERNEL)));
     json_put(object, "timer_paced", json_boolean(event->flags & MSHOT_EVENT_TIMER_PACED));
-    json_put(object, "count", event->count ? number(event->count) : json_null());
+    json_put(object, "simulated", json_boolean(event->model));
+    json_put(object, "simulated_caches", event->model ? json_text(event->model) : json_null());
+    json_put(object, "count", event->count || event->model ? number(event->count) : json_null());
     json_put(object, "running_share",
              event->enabled_ns ? share(event->running_ns, event->enabled_ns) : json_null());
     return object;

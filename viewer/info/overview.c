@@ -153,10 +153,9 @@ void overview_deinit(struct overview *overview)
 const char *overview_route(const struct profile_source *source)
 {
     static const char *const names[] = {
-        [MSHOT_ROUTE_PERF] = "perf",
-        [MSHOT_ROUTE_BPF] = "bpf",
-        [MSHOT_ROUTE_SIGNAL] = "signal",
-        [MSHOT_ROUTE_FIRMWARE] = "firmware",
+        [MSHOT_ROUTE_PERF] = "perf",     [MSHOT_ROUTE_BPF] = "bpf",
+        [MSHOT_ROUTE_SIGNAL] = "signal", [MSHOT_ROUTE_FIRMWARE] = "firmware",
+        [MSHOT_ROUTE_SIM] = "sim",
     };
     size_t route = source->run.route;
     return !source->format_version            ? "text"

@@ -107,9 +107,12 @@ static void write_event(const struct profile *profile, uint32_t number, FILE *ou
     fputc('\n', out);
     info_line(out, "%s: %s samples, which stand for %s%s", event->name,
               units_count(trust.samples).text, amount(trust.weight).text, is_time ? "" : " events");
+    if (event->model)
+        info_line(out, "  simulated  with %s; the exact count is %s", event->model,
+                  units_count(event->count).text);
     if (overview_period(event, &trust))
         info_line(out, "  period     %s%s", amount(overview_period(event, &trust)).text,
-                  event->period ? "" : " on average");
+                  event->period && !event->model ? "" : " on average");
     if (event->frequency_hz && overview_rate_hz(event, &trust))
         info_line(out, "  rate       %.0f Hz reached, %" PRIu64 " Hz asked for",
                   overview_rate_hz(event, &trust), event->frequency_hz);

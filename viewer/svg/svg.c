@@ -72,6 +72,10 @@ static void add_note(struct drawing *drawing, const char *class, struct buffer *
 static void add_warnings(struct drawing *drawing, size_t layer, const char *prefix)
 {
     AUTO_BUFFER struct buffer text = {0};
+    buffer_format(&text, "%sNot measured, but ", prefix);
+    if (caption_model(drawing->picture->graph, layer, &text))
+        add_note(drawing, "quiet", &text);
+    text.size = 0;
     buffer_append_text(&text, prefix);
     if (caption_caveats(drawing->picture->graph, layer, &text))
         add_note(drawing, "caution", &text);
@@ -91,9 +95,11 @@ static void add_notes(struct drawing *drawing)
     const struct comparison *comparison = picture->comparison;
     AUTO_BUFFER struct buffer text = {0};
     if (comparison) {
-        caption_cost(picture->graph, LAYER_BEFORE, &comparison->whole.cost.before, &text);
+        struct tally before = comparison_total(comparison, LAYER_BEFORE);
+        struct tally after = comparison_total(comparison, LAYER_AFTER);
+        caption_cost(picture->graph, LAYER_BEFORE, &before, &text);
         buffer_append_text(&text, " before, ");
-        caption_cost(picture->graph, LAYER_AFTER, &comparison->whole.cost.after, &text);
+        caption_cost(picture->graph, LAYER_AFTER, &after, &text);
         buffer_append_text(&text, " after: ");
         change_text_whole(comparison, &text);
         add_note(drawing, "quiet", &text);

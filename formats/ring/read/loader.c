@@ -90,6 +90,7 @@ static struct loaded_event *define_event(struct loader *loader, const struct rec
     const uint64_t *numbers = fields->numbers;
     const char *name = loader_name(loader, fields->bytes[MSHOT_EVENT_NAME]);
     struct loaded_event *event = &loader->events[numbers[MSHOT_EVENT_INDEX] % MSHOT_MAX_EVENTS];
+    const char *model = loader_name(loader, fields->bytes[MSHOT_EVENT_MODEL]);
     if (!event->defined && loader->profile->events.count <= UINT16_MAX)
         event->number = profile_event(loader->profile,
                                       &(struct event_description){
@@ -98,6 +99,7 @@ static struct loaded_event *define_event(struct loader *loader, const struct rec
                                           .frequency_hz = numbers[MSHOT_EVENT_FREQUENCY_HZ],
                                           .flags = (uint32_t)numbers[MSHOT_EVENT_FLAGS],
                                           .precision = (uint32_t)numbers[MSHOT_EVENT_PRECISION],
+                                          .model = model,
                                       });
     event->defined = true;
     event->period = numbers[MSHOT_EVENT_PERIOD];
@@ -247,6 +249,8 @@ static uint32_t add_extra(struct loader *loader, const struct content_sample *sa
         extra.data_location = loader_location(loader, sample->extras[MSHOT_EXTRA_DATA_ADDRESS]);
         profile->locations.items[extra.data_location].is_data = true;
     }
+    if (sample->extra_mask & 1u << MSHOT_EXTRA_ALLOCATION)
+        extra.allocation_location = loader_location(loader, sample->extras[MSHOT_EXTRA_ALLOCATION]);
     extra.has_link = sample->extra_mask & 1u << MSHOT_EXTRA_LINK;
     extra.link = extra.has_link ? sample->extras[MSHOT_EXTRA_LINK] : 0;
     VEC_PUSH(&profile->extras, extra);
@@ -270,6 +274,7 @@ static void add_sample(struct loader *loader, const struct content_sample *sampl
                  .flags = (uint16_t)sample->flags,
              });
     source_of(loader)->samples++;
+    loader->profile->events.items[event->number].samples_read++;
 }
 
 static void add_stacks(struct loader *loader, const struct content *content)

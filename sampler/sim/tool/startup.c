@@ -5,11 +5,12 @@
 
 #include "sampler/sim/tool/link.h"
 
-/* What the core takes for its folder. It is long, because the room that it takes in the program's
- * environment is where that program's own argv[0] goes. */
+/* What the core takes for its folder. It is long, because the room that it takes on the program's
+ * stack is where that program's own argv[0] goes. It is as long as all that Debian's `valgrind`
+ * puts there, so that the stack lies about where it does under cachegrind. */
 #define NO_FOLDER                                                                                  \
-    "/nonexistent/microshot-simulator/........................................"                    \
-    "........................................................................"
+    "/nonexistent/microshot-simulator/..........................."                                 \
+    "........................................................"
 
 /* Private to the core. */
 extern UWord *VG_(client_auxv);

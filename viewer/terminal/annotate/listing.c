@@ -8,6 +8,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/profile/trust.h"
 #include "viewer/terminal/table.h"
 
 /* A function longer than this is shown only around its samples. */
@@ -311,6 +312,11 @@ static void add_summary(struct listing *listing)
                    100 * sampling_share_margin(&total, &event->whole), event_name(listing, event),
                    units_count(event->sum.self.samples).text,
                    units_count(event->sum.calls.samples).text);
+        table_end_row(&listing->table);
+    }
+    const char *model = trust_model(profile, TRUST_ALL_EVENTS);
+    if (model) {
+        table_cell(&listing->table, CELL_WIDE, "These events were simulated with %s.", model);
         table_end_row(&listing->table);
     }
     table_cell(&listing->table, CELL_FAINT | CELL_WIDE, "Shares below are of those samples.%s",

@@ -33,6 +33,7 @@ struct error *report_check_grouping(const struct profile *profile, enum grouping
                           "read the recording itself, or see its first frames with --tree");
     if (grouping == BY_DATA && !has_data_addresses(profile))
         return error_hint(error_new("no sample has a data address"),
-                          "record with -d, on page-faults or a precise event of loads or stores");
+                          "record with --via sim, or with -d on page-faults or a precise event of "
+                          "loads or stores");
     return NULL;
 }

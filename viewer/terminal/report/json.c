@@ -67,10 +67,11 @@ static json_t *summary_json(const struct rows *rows, const struct trust *trust)
     const struct report *report = rows->report;
     json_t *events = json_array();
     VEC_FOREACH(event, &report->events)
-        json_array_append_new(events,
-                              json_pack("{s:s, s:o, s:o}", "name", event->name, "samples",
-                                        counts_json(event->whole.samples, event->unit), "events",
-                                        counts_json(event->whole.weight, event->unit)));
+        json_array_append_new(
+            events, json_pack("{s:s, s:b, s:s?, s:o, s:o}", "name", event->name, "simulated",
+                              event->model != NULL, "simulated_caches", event->model, "samples",
+                              counts_json(event->whole.samples, event->unit), "events",
+                              counts_json(event->whole.weight, event->unit)));
     return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "by",
                      grouping_names[report->options.grouping], "shape",
                      shapes[report->options.shape], "events", events, "ratios",

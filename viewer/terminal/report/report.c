@@ -17,6 +17,7 @@ struct builder {
     struct report_tree *tree;
     uint32_t *line_places; /* for each line, as code and as data: its place plus one */
     uint32_t *owners;      /* for each thread: its node, in a report by thread or process */
+    uint32_t *allocations; /* by location: its place plus 1, or 0 */
 };
 
 void report_init(struct report *report, const struct report_options *options)
@@ -107,6 +108,36 @@ static uint32_t owner_node(struct builder *builder, const struct profile_thread 
                                 .tid = thread->tid});
 }
 
+/* A container's code is inlined from its library's headers, and the user's line is outside it. */
+static bool is_in_standard_library(const struct profile_line *line)
+{
+    return line->file &&
+           (strstr(line->file, "/include/c++/") || text_starts_with(line->file, "/rustc/"));
+}
+
+/* All the blocks from one call are one place. */
+static uint32_t place_of_allocation(struct builder *builder, uint32_t location)
+{
+    const struct profile *profile = builder->profile;
+    uint32_t *known = &builder->allocations[location];
+    if (*known)
+        return *known - 1;
+    const struct profile_line *line = profile_lines(profile, location);
+    for (size_t outer = profile->locations.items[location].line_count - 1;
+         outer && is_in_standard_library(line); outer--)
+        line++;
+    const struct profile_function *function = &profile->functions.items[line->function];
+    AUTO_BUFFER struct buffer name = {0};
+    buffer_format(&name, "[heap] allocated by %s", function->name);
+    if (line->file)
+        buffer_format(&name, " at %s:%u", text_base_name(line->file), line->line);
+    const char *module = profile->modules.items[function->module].description.path;
+    *known = 1 + place_number(builder->report,
+                              (struct place){.name = buffer_text(&name),
+                                             .module = function->module ? module : NULL});
+    return *known - 1;
+}
+
 static uint32_t node_of(struct builder *builder, const struct profile_sample *sample)
 {
     const struct profile *profile = builder->profile;
@@ -120,6 +151,9 @@ static uint32_t node_of(struct builder *builder, const struct profile_sample *sa
     uint32_t node = frame_walk_sample(&builder->walk, 0, sample);
     if (grouping != BY_DATA)
         return node;
+    uint32_t allocation = profile->extras.items[sample->extra].allocation_location;
+    if (profile->locations.items[allocation].line_count)
+        return report_tree_child(builder->tree, node, place_of_allocation(builder, allocation));
     uint32_t data = profile->extras.items[sample->extra].data_location;
     if (!profile->locations.items[data].line_count)
         return child(builder, node, (struct place){.name = "[no data address]"});
@@ -141,6 +175,7 @@ static size_t event_number(struct report *report, const struct profile *profile,
     event->identity = profile->event_identities.items[index];
     event->identity.counted = keep(report, event->identity.counted);
     event->identity.base = keep(report, event->identity.base);
+    event->model = keep(report, description->model);
     event->is_folded = profile->counts_are_weights;
     event->is_time = description->flags & MSHOT_EVENT_IS_TIME;
     event->lacks_kernel = description->flags & MSHOT_EVENT_NO_KERNEL;
@@ -191,7 +226,9 @@ void report_add(struct report *report, const struct profile *profile)
     }
     AUTO_FREE uint32_t *line_places = alloc_zeroed(profile->lines.count * 2, sizeof *line_places);
     AUTO_FREE uint32_t *owners = alloc_zeroed(profile->threads.count, sizeof *owners);
-    struct builder builder = {{0}, report, profile, &report->tree, line_places, owners};
+    AUTO_FREE uint32_t *allocations = alloc_zeroed(profile->locations.count, sizeof *allocations);
+    struct builder builder = {{0},         report, profile,    &report->tree,
+                              line_places, owners, allocations};
     frame_walk_init(&builder.walk, profile, &report->options.view, add_frame);
     VEC_FOREACH(sample, &profile->samples) {
         size_t event = events[sample->event];

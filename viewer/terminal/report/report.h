@@ -33,6 +33,7 @@ struct place {
 
 struct report_event {
     const char *name;
+    const char *model; /* or NULL: it was not simulated */
     struct event_identity identity;
     bool is_time, lacks_kernel;
     bool is_folded; /* folded text, which does not say what it counts */

@@ -28,7 +28,9 @@ void report_write_totals(const struct rows *rows, const struct trust *trust, str
             buffer_format(out, " of %s: %s%s", event->name,
                           (event->is_time ? units_duration : units_count)(whole->weight).text,
                           event->is_time ? "" : " events");
-        if (event->lacks_kernel)
+        if (event->model)
+            buffer_format(out, ", simulated with %s", event->model);
+        else if (event->lacks_kernel)
             buffer_append_text(out, ", kernel not counted");
         if (event->covered < 0.99)
             buffer_format(out, ", seen for %.0f%% of the time", 100 * event->covered);

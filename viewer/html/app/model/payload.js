@@ -15,6 +15,7 @@
  * @property {boolean} isFolded a weight is a number of samples
  * @property {number} unit the weight of one such sample
  * @property {number} period the weight of every sample; if 0, each has its own in a column
+ * @property {string} model the caches, if the event was simulated
  * @property {string} caveats
  */
 

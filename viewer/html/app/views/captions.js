@@ -41,7 +41,12 @@ function fillBanners(session, layer) {
         );
         banners.push(crash);
     }
-    for (const [number, { caveats }] of layers.entries()) {
+    for (const [number, { caveats, model }] of layers.entries()) {
+        if (model && (comparison || number === layer)) {
+            const side = comparison ? ["Before is simulated", "After is simulated"][number] : "";
+            const text = `with ${model}, and no prefetcher, kernel or other core`;
+            banners.push(banner("simulated", side || "Simulated", text));
+        }
         const lead = comparison
             ? ["Before is incomplete", "After is incomplete"][number]
             : "Incomplete";

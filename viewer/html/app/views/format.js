@@ -96,6 +96,7 @@ export function amountText({ layer }, weight) {
  */
 export function eventsText({ layer }, { weight }) {
     if (layer.isFolded) return "";
+    if (layer.model) return `${countText(weight)} simulated ${layer.event}`;
     return `${layer.isTime ? `${durationText(weight)} of` : countText(weight)} ${layer.event}`;
 }
 
