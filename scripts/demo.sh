@@ -1,10 +1,10 @@
 #!/bin/sh
-# Draws a flame graph of Debian's sqlite3, which is stripped and has no frame pointers.
-# Usage: demo.sh BUILD-FOLDER
+# Draws the time and the cache misses of examples/demo/blur.c, and a flame graph of Debian's sqlite3,
+# which is stripped and has no frame pointers. Usage: demo.sh BUILD-FOLDER
 set -eu
 
 build=$1
-recording=$build/demo.mshot
+microshot=$build/microshot
 
 # Shows a command, then runs it.
 show() {
@@ -12,11 +12,36 @@ show() {
     "$@"
 }
 
-show "$build/microshot" record -o "$recording" -- \
-    sqlite3 -batch -init examples/demo/orders.sql :memory: .quit
-show "$build/microshot" flame "$recording" -o "$build/demo.svg"
-show "$build/microshot" flame "$recording" -o "$build/demo.html"
+# draw NAME
+draw() {
+    show "$microshot" flame "$build/$1.mshot" -o "$build/$1.html"
+    "$microshot" flame "$build/$1.mshot" -o "$build/$1.svg" 2>/dev/null
+}
 
-printf '\nOpen this in a browser: file://%s/demo.html\n' "$(cd "$build" && pwd)"
-echo 'Debian strips sqlite3, so its private functions appear as libsqlite3.so+0x….'
-printf 'For a program of your own: %s/microshot flame -- PROGRAM\n' "$build"
+# shellcheck disable=SC2086 # it may hold several words
+show ${CC:-cc} -O2 -g examples/demo/blur.c -o "$build/blur"
+show "$microshot" record -o "$build/demo.mshot" -- "$build/blur" 40
+draw demo
+
+if "$microshot" record -e cache-misses -o "$build/demo-misses.mshot" -- true 2>/dev/null; then
+    show "$microshot" record -e cache-misses -o "$build/demo-misses.mshot" -- "$build/blur" 40
+else
+    printf '\nNo PMU can sample cache-misses here, so they are simulated.\n'
+    show "$microshot" record --via sim -e cache-misses -o "$build/demo-misses.mshot" -- "$build/blur" 4
+fi
+draw demo-misses
+
+show "$microshot" record -o "$build/demo-sqlite3.mshot" -- \
+    sqlite3 -batch -init examples/demo/orders.sql :memory: .quit
+draw demo-sqlite3
+
+folder=file://$(cd "$build" && pwd)
+cat <<END
+
+Open these in a browser:
+  $folder/demo.html           where blur spends its time
+  $folder/demo-misses.html    where it misses the cache
+  $folder/demo-sqlite3.html   sqlite3, whose private functions Debian has stripped of their names
+docs/tutorial.md finds the flaw in blur, and fixes it.
+For a program of your own: $microshot flame -- PROGRAM
+END

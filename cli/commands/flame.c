@@ -1,10 +1,10 @@
 /* microshot flame: a flame graph of recordings, or of a command that it records first. */
-#include <errno.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "cli/output/picture_file.h"
+#include "cli/record/scratch.h"
 #include "cli/record/session.h"
 #include "cli/support/command.h"
 #include "cli/support/input.h"
@@ -16,34 +16,6 @@ struct flame_options {
     struct input_options input;
     struct record_options record;
 };
-
-/* A recording that lasts only until it is drawn. */
-struct scratch_recording {
-    char *folder, *path;
-};
-
-static struct error *scratch_recording_init(struct scratch_recording *scratch)
-{
-    const char *base = getenv("TMPDIR");
-    base = base && *base ? base : P_tmpdir;
-    AUTO_FREE char *folder = alloc_format("%s/microshot-XXXXXX", base);
-    if (!mkdtemp(folder))
-        return error_hint(error_from_errno(errno, "cannot make a folder in %s", base),
-                          "set TMPDIR, or name a place for the recording with --keep FILE");
-    scratch->path = alloc_format("%s/recording", folder);
-    scratch->folder = TAKE(folder);
-    return NULL;
-}
-
-static void scratch_recording_deinit(struct scratch_recording *scratch)
-{
-    if (scratch->folder) {
-        unlink(scratch->path);
-        rmdir(scratch->folder);
-    }
-    free(scratch->folder);
-    free(scratch->path);
-}
 
 /* A page offers every event that has samples, unless one was asked for. */
 static size_t add_layers(struct graph *graph, struct input *input, bool every_event)

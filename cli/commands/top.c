@@ -90,7 +90,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     struct record_job job = {
         .options = &values->record,
         .command = arguments->command,
-        .output = display.ring,
+        .output = display.ring.path,
         .observer = &display.observer,
         .notifier = display.full_screen ? &display.deferred.notifier : NULL,
         .streams = display.full_screen ? display.deferred.streams : NULL,

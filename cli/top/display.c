@@ -105,19 +105,13 @@ static void *show(void *argument)
     return NULL;
 }
 
-static void remove_ring(const struct display *display)
-{
-    unlink(display->ring);
-    rmdir(display->folder);
-}
-
 static struct error *begin(struct record_observer *observer)
 {
     struct display *display = CONTAINER_OF(observer, struct display, observer);
-    TRY(live_report_open(&display->live, display->ring));
+    TRY(live_report_open(&display->live, display->ring.path));
     /* The writer and we both have the file open. Removed now, it cannot be left behind by a kill.
      */
-    remove_ring(display);
+    scratch_recording_remove(&display->ring);
     return thread_start(&display->thread, show, display);
 }
 
@@ -147,14 +141,7 @@ struct error *display_init(struct display *display, const struct input_options *
         TRY(screen_init(&display->screen));
         TRY(deferred_output_init(&display->deferred));
     }
-    const char *temporary = getenv("TMPDIR");
-    temporary = temporary && *temporary ? temporary : "/tmp";
-    display->folder = alloc_format("%s/microshot-XXXXXX", temporary);
-    if (!mkdtemp(display->folder))
-        return error_hint(error_from_errno(errno, "cannot make a folder in %s", temporary),
-                          "set TMPDIR to one that you may write");
-    display->ring = alloc_format("%s/top.mshot", display->folder);
-    return NULL;
+    return scratch_recording_init(&display->ring);
 }
 
 struct error *display_finish(struct display *display)
@@ -169,10 +156,7 @@ void display_deinit(struct display *display)
 {
     screen_deinit(&display->screen);
     deferred_output_release(&display->deferred);
-    if (display->ring && !display->live.follower)
-        remove_ring(display);
-    free(display->ring);
-    free(display->folder);
+    scratch_recording_deinit(&display->ring);
     error_free(display->error);
     live_report_deinit(&display->live);
 }

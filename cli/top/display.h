@@ -2,6 +2,7 @@
 #ifndef CLI_TOP_DISPLAY_H
 #define CLI_TOP_DISPLAY_H
 
+#include "cli/record/scratch.h"
 #include "cli/record/session.h"
 #include "cli/top/deferred_output.h"
 #include "cli/top/live_report.h"
@@ -17,7 +18,7 @@ struct display {
     bool cumulative, by_total, paused;
     size_t batch_rows;
     uint64_t updates_left; /* 0: no limit */
-    char *folder, *ring;   /* paths */
+    struct scratch_recording ring;
 
     pthread_t thread;
     atomic_bool update_due, ended;

@@ -4,11 +4,11 @@ NOT_IN_COMMAND += $(filter-out kernel-shim/linux/perf/$(ARCH)/%,\
                     $(wildcard kernel-shim/linux/perf/*/*.c))
 NOT_TIDIED     += $(filter-out kernel-shim/linux/perf/$(ARCH)/%,\
                     $(wildcard kernel-shim/linux/perf/*/*.c))
-TEST_PACKAGES  += clang lld mold bsdutils
+TEST_PACKAGES  += clang lld mold bsdutils patch sqlite3 libc6-dbg
 BENCH_PACKAGES += linux-perf sqlite3 python3 perl g++ clang lld mold
 
 .PHONY: demo
-demo: ## Install what is missing, build, and draw a flame graph of Debian's sqlite3
+demo: ## Install what is missing, build, and draw flame graphs of an example and of sqlite3
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) sqlite3 libc6-dbg)
 	+@$(REMAKE) all
 	@scripts/demo.sh $(BUILD)

@@ -29,3 +29,29 @@ Test(doctor, a_low_limit_on_locked_memory_is_found)
     assert_contains(text, "ulimit -l (0 B)");
     assert_contains(text, "sysctl kernel.perf_event_mlock_kb=");
 }
+
+#define HELD                                                                                       \
+    "| jq -j '[.[] | select(.status == \"ok\") | .topic + \" \" + .detail] | join(\"\\n\")'"
+
+Test(doctor, its_test_holds_on_every_route_that_the_machine_has)
+{
+    require(HAS_PERF_EVENTS);
+    struct ran ran = shell("microshot doctor --test --json | tee /dev/stderr " HELD);
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    assert_contains(ran.out, "perf cpu-clock: ");
+    assert_contains(ran.out, "perf page-faults -d: 1,00");
+    assert_contains(ran.out, "signal page-faults: ");
+    assert_contains(ran.out, "sim cache-misses: ");
+}
+
+/* A library that samples nothing stands in for a PMU that never interrupts. */
+Test(doctor, its_test_fails_when_a_route_gives_no_samples)
+{
+    shell_ok("cc $SOURCE/tests/cli/programs/without_perf.c -o without_perf; "
+             "cp \"$BUILD/microshot\" .; cc -shared -x c /dev/null -o libmicroshot.so.0");
+    struct ran ran =
+        shell("ASAN_OPTIONS=verify_asan_link_order=0 ./without_perf ./microshot doctor --test");
+    cr_assert_eq(ran.status, 1, "%s%s", ran.out, ran.err);
+    assert_contains(ran.out, "cpu-clock: 0 samples");
+    assert_contains(ran.out, "not tested: cannot sample cpu-clock");
+}

@@ -48,6 +48,6 @@ plain_make_names_what_is_missing() {
 check "debootstrap" bootstrap
 check "the package brings all that it needs" package_records_and_draws
 check "plain make installs nothing and names what is missing" plain_make_names_what_is_missing
-check "make demo" inside newcomer 'cd microshot && make demo && grep -q sqlite3VdbeExec build/demo.svg'
+check "make demo" inside newcomer 'cd microshot && make demo && grep -q blur_columns build/demo-misses.svg'
 check "make test" inside newcomer 'cd microshot && make test'
 finish

@@ -36,3 +36,13 @@ test_the_idle_task_has_whole_kernel_stacks() {
     between 95 "$(percent folded '^swapper;.*do_idle_\\[k\\]' '^swapper')" 100 'idle stacks'
     lacks folded 'swapper;[truncated]'
 }
+
+test_the_default_rate_follows_the_kernels_limit() {
+    rate=$(cat /proc/sys/kernel/perf_event_max_sample_rate)
+    trap 'set_sample_rate "$rate"' EXIT
+    set_sample_rate 500
+    microshot record -- shares 100 2>said
+    contains said 'sampling at 500 Hz'
+    microshot info --json >facts
+    holds facts '.events[0].name == "cycles" and .events[0].frequency_hz == 500'
+}
