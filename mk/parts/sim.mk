@@ -3,6 +3,7 @@
 
 PKG_CONFIG     ?= pkg-config
 BUILD_PACKAGES += valgrind pkgconf
+BENCH_PACKAGES += sqlite3 python3 g++ time
 
 SIM_TOOL    := $(BUILD)/microshot-sim
 SIM_FOLDERS := kernel-shim/sim/valgrind sampler/sim/tool

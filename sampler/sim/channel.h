@@ -17,7 +17,7 @@
 enum sim_trouble_kind {
     SIM_LACKS_AVX512,
     SIM_LACKS_INSTRUCTION,
-    SIM_RAN_NATIVELY, /* a program that Valgrind cannot load */
+    SIM_RAN_NATIVELY, /* a program that Valgrind cannot load, or that could not reach the channel */
     SIM_TROUBLE_KINDS,
 };
 
@@ -33,6 +33,7 @@ struct sim_channel {
     struct channel channel;
     struct sim_plan plan;
     uint64_t counts[SIM_EVENTS]; /* of all processes, in the order of the plan's events */
+    bool has_started;            /* the tool has loaded the command */
     struct sim_trouble troubles[SIM_TROUBLE_KINDS];
 };
 

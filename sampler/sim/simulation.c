@@ -188,8 +188,7 @@ uint64_t simulation_count(const struct simulation *simulation, size_t event)
 
 uint64_t simulation_missed_programs(const struct simulation *simulation)
 {
-    const volatile struct sim_channel *shared = simulation->shared;
-    return shared->troubles[SIM_RAN_NATIVELY].count;
+    return __atomic_load_n(&simulation->shared->troubles[SIM_RAN_NATIVELY].count, __ATOMIC_RELAXED);
 }
 
 static void tell_trouble(enum sim_trouble_kind kind, const struct sim_trouble *trouble,
@@ -200,7 +199,7 @@ static void tell_trouble(enum sim_trouble_kind kind, const struct sim_trouble *t
     if (kind == SIM_RAN_NATIVELY) {
         notify(notifier,
                "%s program%s ran outside the simulator, uncounted, such as %s\n"
-               "  it cannot run one that is setuid, unreadable, or not for x86-64",
+               "  it cannot run one that is setuid, another user's, in a chroot, or not for x86-64",
                units_count(trouble->count).text, trouble->count == 1 ? "" : "s",
                buffer_text(&path));
         return;
@@ -217,6 +216,9 @@ static void tell_trouble(enum sim_trouble_kind kind, const struct sim_trouble *t
 
 void simulation_tell_troubles(const struct simulation *simulation, struct notifier *notifier)
 {
+    if (!simulation->shared->has_started)
+        notify(notifier, "nothing was simulated: Valgrind's core did not get the command started\n"
+                         "  it needs a TMPDIR that it can write, and no tight ulimit -v");
     for (enum sim_trouble_kind kind = 0; kind < SIM_TROUBLE_KINDS; kind++) {
         struct sim_trouble trouble = simulation->shared->troubles[kind];
         if (trouble.count)

@@ -31,6 +31,13 @@ records_and_draws() {
     [[ $("$1" info --json out.mshot | jq -r .route) == "$2" ]]
 }
 
+# simulates MICROSHOT
+simulates() {
+    cd "$scratch"
+    without_source "$1" flame --via sim -c 10 -o out.svg -- true
+    grep -q 'simulated with' out.svg
+}
+
 # every_route NAME MICROSHOT
 every_route() {
     if [[ -e $BUILD/bpf-is-out ]]; then
@@ -40,6 +47,11 @@ every_route() {
     fi
     check_if perf-events "$1 records on the perf route and draws" records_and_draws "$2" perf
     check "$1 records on the signal route and draws" records_and_draws "$2" signal
+    if [[ -e $BUILD/sim-is-out ]]; then
+        skip "$1 on the simulated PMU" "this build has no simulated PMU"
+    else
+        check "$1 records on the simulated PMU" simulates "$2"
+    fi
 }
 
 links_through_pkg_config() {

@@ -17,15 +17,20 @@ static uint64_t counts_sent[SIM_EVENTS];
 static struct queue_record sender;
 static ThreadId sender_thread;
 
+static bool can_reach(long segment)
+{
+    struct shmid_ds status = {0};
+    return syscall(SYS_shmctl, segment, IPC_STAT, &status) == 0 &&
+           status.shm_segsz == sizeof(struct sim_channel);
+}
+
 static bool attach(const char *address, void *room)
 {
     char *rest;
-    long id = VG_(strtoll10)(address, &rest);
-    struct shmid_ds status = {0};
+    long segment = VG_(strtoll10)(address, &rest);
     /* Valgrind must know every mapping, so the segment replaces pages that it has given us. */
-    return *rest == '-' && syscall(SYS_shmctl, id, IPC_STAT, &status) == 0 &&
-           status.shm_segsz == sizeof(struct sim_channel) &&
-           syscall(SYS_shmat, id, room, SHM_REMAP) == (long)room &&
+    return *rest == '-' && can_reach(segment) &&
+           syscall(SYS_shmat, segment, room, SHM_REMAP) == (long)room &&
            ((struct channel *)room)->token == VG_(strtoull16)(rest + 1, NULL);
 }
 
@@ -34,6 +39,12 @@ void link_join(const char *address)
     link_channel = tool_pages(sizeof(*link_channel));
     if (!attach(address, link_channel))
         link_channel = tool_pages(sizeof(*link_channel));
+    link_channel->has_started = true;
+}
+
+bool link_can_be_made_again(void)
+{
+    return can_reach(link_channel->channel.segment);
 }
 
 void link_process_began(void)

@@ -11,6 +11,10 @@ void link_join(const char *address);
 /* Never NULL after that. Without a recorder it is the process's own, and plans no event. */
 extern struct sim_channel *link_channel;
 
+/* False after a change of user or of IPC namespace, which a new program would then be cut off by.
+ */
+bool link_can_be_made_again(void);
+
 /* False before a delay is over, too. */
 bool link_is_recording(void);
 

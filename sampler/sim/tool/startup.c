@@ -17,12 +17,13 @@ extern UWord *VG_(client_auxv);
 extern SysRes VG_(am_mmap_anon_float_client)(SizeT size, Int protection);
 extern Int VG_(check_executable)(Bool *is_setuid, const HChar *path, Bool allow_setuid);
 
+static char own_path[VKI_PATH_MAX];
+
 HChar *__real_vgPlain_getenv(const HChar *name);
 
 /* The tool is its own launcher, which the core runs again at each exec. */
 HChar *__wrap_vgPlain_getenv(const HChar *name)
 {
-    static char own_path[VKI_PATH_MAX];
     if (VG_(strcmp)(name, "VALGRIND_LIB") == 0)
         return NO_FOLDER;
     if (VG_(strcmp)(name, "VALGRIND_LAUNCHER") != 0)
@@ -37,27 +38,29 @@ ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool allow_own, Int fd)
     return 0;
 }
 
-static bool is_for_another_machine(const char *path)
+static bool cannot_be_loaded(const char *path)
 {
     Elf64_Ehdr header = {0};
     int fd = VG_(fd_open)(path, VKI_O_RDONLY | VKI_O_NONBLOCK, 0);
     if (fd < 0)
-        return VG_(check_executable)(NULL, path, True) == 0; /* it may be run, but not read */
+        return true; /* it may be run, but not read */
     VG_(read)(fd, &header, sizeof(header));
     VG_(close)(fd);
     return VG_(memcmp)(header.e_ident, ELFMAG, SELFMAG) == 0 &&
            (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64);
 }
 
-/* The core would fail the exec of a program that it cannot load. That runs by itself instead, as
- * do all programs once the recorder has gone. */
+/* The core would fail the exec of a program that it cannot load, or after a chroot. That runs by
+ * itself instead, as do all programs once the recorder has gone. */
 Bool __wrap_vgPlain_should_we_trace_this_child(const HChar *path, const HChar **arguments)
 {
     if (!channel_is_open(&link_channel->channel))
         return False;
     Bool is_privileged = False;
-    VG_(check_executable)(&is_privileged, path, False);
-    if (!is_privileged && !is_for_another_machine(path))
+    if (VG_(check_executable)(&is_privileged, path, False) != 0 && !is_privileged)
+        return True; /* the exec will fail */
+    if (!is_privileged && !cannot_be_loaded(path) && link_can_be_made_again() &&
+        VG_(check_executable)(NULL, own_path, False) == 0)
         return True;
     struct sim_trouble trouble = {0};
     VG_(strncpy)(trouble.path, path, sizeof(trouble.path) - 1);

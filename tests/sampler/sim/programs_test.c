@@ -99,6 +99,13 @@ Test(sim_programs, run_on_when_the_recorder_is_killed)
     cr_assert_str_eq(shell_ok("cat out"), "done\n");
 }
 
+Test(sim_programs, one_that_valgrind_cannot_start_does_not_pass_for_one_that_did_nothing)
+{
+    struct ran ran = shell("TMPDIR=/nonexistent microshot stat --via sim true");
+    cr_assert_neq(ran.status, 0);
+    assert_contains(ran.err, "nothing was simulated");
+}
+
 static struct ran run_instruction(const char *instruction)
 {
     return shell(
