@@ -9,13 +9,10 @@ export PYTHONHASHSEED=0
 cachegrind=(valgrind --tool=cachegrind --cache-sim=yes --trace-children=yes
     "--cachegrind-out-file=cachegrind.%p" "--I1=32768,8,64" "--D1=32768,8,64" "--LL=8388608,16,64")
 
-# Both run some twenty times slower than the program, so each gets a fraction of a second's work.
+# Both tools run some twenty times slower than the program, so the work is kept short.
 small_workload() {
     case $1 in
-    sqlite3)
-        sed 's/< 250000/< 80000/' "$SOURCE/examples/demo/orders.sql" >orders.sql
-        command=(sqlite3 :memory: '.output /dev/null' '.read orders.sql')
-        ;;
+    sqlite3) workload sqlite3 2 ;;
     python3) command=(python3 "$SOURCE/tests/bench/support/programs/records.py" 1) ;;
     g++) command=(g++ -O1 -S -frandom-seed=0 "$SOURCE/tests/sampler/sim/programs/owners.cc") ;;
     esac
@@ -53,10 +50,10 @@ compare_shares() {
                  if (!(name in theirs)) continue
                  gap = 100 * (ours[name] / our_sum - theirs[name] / their_sum)
                  if (gap < 0) gap = -gap
-                 if (gap > worst) worst = gap
+                 if (gap > worst) { worst = gap; worst_name = name }
                  covered += 100 * ours[name] / our_sum
              }
-             printf "%.2f points at most, over %.0f%% of the misses\n", worst, covered
+             printf "%.2f points at most (%s), over %.0f%% of the misses\n", worst, worst_name, covered
          }' folded cachegrind.*
 }
 
