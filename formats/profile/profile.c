@@ -33,8 +33,10 @@ void profile_moment_deinit(struct profile_moment *moment)
 
 void profile_deinit(struct profile *profile)
 {
-    VEC_FOREACH(source, &profile->sources)
+    VEC_FOREACH(source, &profile->sources) {
         VEC_FREE(&source->runs);
+        VEC_FREE(&source->processes);
+    }
     VEC_FOREACH(moment, &profile->moments)
         profile_moment_deinit(moment);
     VEC_FOREACH(module, &profile->modules)

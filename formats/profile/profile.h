@@ -147,8 +147,10 @@ struct profile_source {
     uint64_t file_bytes, capacity;
     uint64_t received; /* samples ever stored: those here, overwritten or damaged */
     uint64_t samples, overwritten, damaged_samples, damaged_blocks;
-    uint64_t totals[MSHOT_TOTALS_END]; /* by enum mshot_totals_field, of all writers */
-    uint32_t first_module;             /* the one that claims every address, in firmware; else 0 */
+    uint64_t totals[MSHOT_TOTALS_END];     /* by enum mshot_totals_field, of all writers */
+    struct balance balance;                /* of the runs that were read; its event is ours */
+    VEC(struct process_balance) processes; /* those that lack the most, where it is known */
+    uint32_t first_module; /* the one that claims every address, in firmware; else 0 */
 };
 
 /* The model of an event that several files have, if they do not agree on it. */

@@ -10,9 +10,27 @@ static bool is_unnamed(const struct profile *profile, uint32_t stack)
            profile->functions.items[profile_lines(profile, location)->function].unnamed;
 }
 
+/* Amounts of two events cannot be added, so with all events the first that has a balance is taken.
+ */
+static struct unsampled measure_unsampled(const struct profile *profile, uint32_t event)
+{
+    struct balance sum = {0};
+    uint64_t samples = 0;
+    VEC_FOREACH(source, &profile->sources) {
+        if (source->balance.used && event == TRUST_ALL_EVENTS)
+            event = source->balance.event;
+        if (!source->balance.used || source->balance.event != event)
+            continue;
+        balance_add(&sum, &source->balance);
+        samples += source->received;
+    }
+    return sum.used ? unsampled_of(&sum, &profile->events.items[event], samples)
+                    : (struct unsampled){0};
+}
+
 struct trust trust_measure(const struct profile *profile, uint32_t event)
 {
-    struct trust trust = {0};
+    struct trust trust = {.unsampled = measure_unsampled(profile, event)};
     VEC_FOREACH(sample, &profile->samples) {
         if (event != TRUST_ALL_EVENTS && sample->event != event)
             continue;
@@ -40,6 +58,12 @@ struct trust trust_measure(const struct profile *profile, uint32_t event)
     return trust;
 }
 
+double trust_doubt(const struct trust *trust)
+{
+    const struct unsampled *unsampled = &trust->unsampled;
+    return (double)unsampled_in_doubt(unsampled) / (double)MAX_OF(unsampled->balance.sampled, 1);
+}
+
 const char *trust_model(const struct profile *profile, uint32_t event)
 {
     for (uint32_t i = 0; i < profile->events.count; i++)
@@ -65,6 +89,8 @@ bool trust_describe(const struct trust *trust, struct buffer *out)
         {trust->unsampled_threads, 0, "thread", "not sampled"},
     };
     size_t start = out->size;
+    if (unsampled_is_notable(&trust->unsampled))
+        unsampled_describe(&trust->unsampled, out);
     for (size_t i = 0; i < COUNT_OF(findings); i++) {
         uint64_t count = findings[i].count;
         if (!count)

@@ -1,9 +1,10 @@
-/* How far to trust a named profile: what was lost, cut or left without a name. */
+/* How far to trust a named profile: what was lost, cut, not sampled or left without a name. */
 #ifndef FORMATS_PROFILE_TRUST_H
 #define FORMATS_PROFILE_TRUST_H
 
 #include "base/buffer.h"
 #include "formats/profile/profile.h"
+#include "formats/profile/unsampled.h"
 
 #define TRUST_ALL_EVENTS UINT32_MAX
 
@@ -16,9 +17,15 @@ struct trust {
     /* These are of whole files, whatever the event. */
     uint64_t lost, overwritten, damaged_samples, damaged_blocks;
     uint64_t throttlings, lost_records, unsampled_threads;
+    struct unsampled unsampled; /* of whole files too, and empty for any other event than its own */
 };
 
 struct trust trust_measure(const struct profile *profile, uint32_t event);
+
+/* What has no sample, as a fraction of what has one: a total or a function's cost may be too low
+ * by that much of the total. Kernel time that is left out on purpose is not in it. 0 if the
+ * recording cannot tell. */
+double trust_doubt(const struct trust *trust);
 
 /* The caches with which the event, or any event, was simulated; NULL if it is real. */
 const char *trust_model(const struct profile *profile, uint32_t event);

@@ -32,6 +32,35 @@ struct event_description {
     uint64_t samples_read; /* set by a reader, before any selection */
 };
 
+/* What a target used, against what its samples stand for. The amounts are nanoseconds of CPU time
+ * if the event is a clock, and else events. `used` is 0 if nothing is known. */
+struct balance {
+    uint32_t event;
+    uint64_t used, sampled;
+    uint64_t causes[MSHOT_UNSAMPLED_CAUSES]; /* of the difference; the rest has no known cause */
+};
+
+static inline uint64_t balance_unsampled(const struct balance *balance)
+{
+    return balance->used > balance->sampled ? balance->used - balance->sampled : 0;
+}
+
+/* A surplus in one balance must not hide what another lacks. */
+static inline void balance_add(struct balance *sum, const struct balance *more)
+{
+    sum->event = more->event;
+    sum->used += more->used;
+    sum->sampled += more->used - balance_unsampled(more);
+    for (int cause = 0; cause < MSHOT_UNSAMPLED_CAUSES; cause++)
+        sum->causes[cause] += more->causes[cause];
+}
+
+struct process_balance {
+    uint32_t pid;
+    const char *name;
+    struct balance balance; /* without causes */
+};
+
 struct module_description {
     const char *path; /* or a name in brackets: [vdso], [kernel], [ext4], [jit], [heap] */
     struct build_id build_id;

@@ -117,7 +117,11 @@ struct error *ring_writer_add_moment(struct ring_writer *writer,
 struct error *ring_writer_add_symbol(struct ring_writer *writer, struct ring_module *module,
                                      const struct ring_symbol *symbol) MUST_USE;
 
+struct error *ring_writer_add_process_balance(struct ring_writer *writer,
+                                              const struct process_balance *process) MUST_USE;
+
 /* These only take note, and cost nothing; the next thing stored, or a flush, carries them. */
+void ring_writer_set_balance(struct ring_writer *writer, const struct balance *balance);
 void ring_writer_set_total(struct ring_writer *writer, enum mshot_totals_field total,
                            uint64_t value);
 void ring_writer_set_event_counts(struct ring_writer *writer, uint32_t event, uint64_t count,

@@ -22,6 +22,7 @@ enum mshot_record_type {
     MSHOT_RECORD_LOCATION = 13,
     MSHOT_RECORD_RECOVERY = 14, /* a moment: its thread survived its last crash, which is void */
     MSHOT_RECORD_IMAGE = 15,
+    MSHOT_RECORD_BALANCE = 16,
     MSHOT_RECORD_ROW = 0x80, /* a sample; the low bits are enum mshot_row_part */
 };
 
@@ -63,6 +64,28 @@ enum mshot_totals_field {
     MSHOT_TOTALS_OVERWRITTEN_SAMPLES = 11, /* optional: tells them from damaged neighbours */
     MSHOT_TOTALS_UNKNOWN_ENDS = 12,        /* descendants that ended, and we could not learn how */
     MSHOT_TOTALS_END
+};
+
+/* Why no sample stands for some CPU time. */
+enum mshot_unsampled_cause {
+    MSHOT_UNSAMPLED_KERNEL = 0,        /* the event leaves the kernel out on purpose */
+    MSHOT_UNSAMPLED_BRIEF_THREADS = 1, /* what threads did after their last period */
+    MSHOT_UNSAMPLED_NO_LIBRARY = 2,    /* programs and threads that the library did not reach */
+    MSHOT_UNSAMPLED_STARTUP = 3,       /* from an exec until the library ran */
+    MSHOT_UNSAMPLED_SKIPPED = 4,       /* periods that were lost, throttled or skipped */
+    MSHOT_UNSAMPLED_UNFOLLOWED = 5,    /* the kernel had taken the events off a process */
+    MSHOT_UNSAMPLED_CAUSES
+};
+
+/* What the target used, and how much of that the samples stand for, from the start of the run. One
+ * without a PID is of the whole run, and replaces those before it. */
+enum mshot_balance_field {
+    MSHOT_BALANCE_EVENT = 1, /* an index; all amounts are in this event's unit */
+    MSHOT_BALANCE_USED = 2,
+    MSHOT_BALANCE_SAMPLED = 3,
+    MSHOT_BALANCE_PID = 4,
+    MSHOT_BALANCE_PROCESS_NAME = 5,
+    MSHOT_BALANCE_FIRST_CAUSE = 8, /* plus an enum mshot_unsampled_cause */
 };
 
 enum mshot_event_field {

@@ -1,5 +1,5 @@
-/* Adds to a profile the records that are neither definitions nor samples: moments, and the lines
- * that pack stored. */
+/* Adds to a profile the records that are neither definitions nor samples: moments, balances, and
+ * the lines that pack stored. */
 #include "formats/ring/read/loader.h"
 
 #include <string.h>
@@ -101,6 +101,38 @@ void loader_add_moment(struct loader *loader, const struct content_record *recor
         VEC_PUSH(&moment.fault_status, cursor_varint(bytes));
     read_state(loader, record, &moment);
     VEC_PUSH(&profile->moments, moment);
+}
+
+void loader_add_balance(struct loader *loader, const struct content_record *record)
+{
+    struct record_fields fields;
+    record_read_fields(record, &fields);
+    const uint64_t *numbers = fields.numbers;
+    const struct loaded_event *event =
+        &loader->events[numbers[MSHOT_BALANCE_EVENT] % MSHOT_MAX_EVENTS];
+    if (!event->defined)
+        return;
+    struct balance balance = {.event = event->number,
+                              .used = numbers[MSHOT_BALANCE_USED],
+                              .sampled = numbers[MSHOT_BALANCE_SAMPLED]};
+    uint64_t rest = balance_unsampled(&balance);
+    for (int cause = 0; cause < MSHOT_UNSAMPLED_CAUSES; cause++)
+        rest -= balance.causes[cause] = MIN_OF(rest, numbers[MSHOT_BALANCE_FIRST_CAUSE + cause]);
+
+    const char *name = loader_name(loader, fields.bytes[MSHOT_BALANCE_PROCESS_NAME]);
+    if (numbers[MSHOT_BALANCE_PID])
+        VEC_PUSH(&VEC_LAST(&loader->profile->sources).processes,
+                 (struct process_balance){(uint32_t)numbers[MSHOT_BALANCE_PID],
+                                          name ? name : "[unknown]", balance});
+    else
+        loader->balance = balance;
+}
+
+void loader_end_balance(struct loader *loader)
+{
+    if (loader->balance.used)
+        balance_add(&VEC_LAST(&loader->profile->sources).balance, &loader->balance);
+    loader->balance = (struct balance){0};
 }
 
 struct stored_line {

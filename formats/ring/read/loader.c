@@ -70,6 +70,9 @@ uint32_t loader_thread(struct loader *loader, uint64_t key)
 static void define_run(struct loader *loader, const struct record_fields *fields)
 {
     struct profile_source *source = source_of(loader);
+    if (fields->numbers[MSHOT_RUN_NUMBER] != loader->balance_run)
+        loader_end_balance(loader);
+    loader->balance_run = fields->numbers[MSHOT_RUN_NUMBER];
     loader->clock_hz = fields->numbers[MSHOT_RUN_CLOCK_HZ];
     loader->frame_mask = fields->numbers[MSHOT_RUN_WORD_BYTES] == 4 ? UINT32_MAX : UINT64_MAX;
     source->has_times = loader->clock_hz != 0;
@@ -312,6 +315,8 @@ void loader_add_block(struct loader *loader, const struct content *content, size
             define_thread(loader, record);
         else if (record->type == MSHOT_RECORD_LOCATION)
             loader_add_lines(loader, record);
+        else if (record->type == MSHOT_RECORD_BALANCE)
+            loader_add_balance(loader, record);
         else if (record->type == MSHOT_RECORD_IMAGE)
             loader_add_image(loader, record);
         else if ((record->type >= MSHOT_RECORD_MARK && record->type <= MSHOT_RECORD_NOTE) ||
@@ -357,6 +362,7 @@ static void apply_late_symbols(struct loader *loader)
 void loader_finish(struct loader *loader)
 {
     apply_late_symbols(loader);
+    loader_end_balance(loader);
     /* A page fault on fetching an instruction has code for its data address. */
     struct profile *profile = loader->profile;
     if (profile->extras.count > 1) {

@@ -29,6 +29,10 @@ struct loader {
     VEC(struct late_symbol) late_symbols;
     struct module_description firmware; /* if its path is set, for every module of size 0 */
 
+    /* The latest of the run at hand, which is known by its number. */
+    struct balance balance;
+    uint64_t balance_run;
+
     /* Of the block at hand. */
     uint64_t clock_hz, base_time, frame_mask;
     VEC(struct region) regions; /* by base */
@@ -53,6 +57,8 @@ uint32_t loader_location(struct loader *loader, uint64_t frame);
 uint32_t loader_thread(struct loader *loader, uint64_t key);
 uint64_t loader_time_ns(const struct loader *loader, uint64_t ticks);
 void loader_add_moment(struct loader *loader, const struct content_record *record);
+void loader_add_balance(struct loader *loader, const struct content_record *record);
+void loader_end_balance(struct loader *loader);
 void loader_add_image(struct loader *loader, const struct content_record *record);
 void loader_add_lines(struct loader *loader, const struct content_record *record);
 

@@ -52,6 +52,20 @@ void definitions_put_event(struct mshot_lane *lane, size_t index,
     mshot_lane_end_record(lane);
 }
 
+void definitions_put_balance(struct mshot_lane *lane, const struct process_balance *process)
+{
+    const struct balance *balance = &process->balance;
+    mshot_lane_put_byte(lane, MSHOT_RECORD_BALANCE);
+    mshot_lane_put_number(lane, MSHOT_BALANCE_EVENT, balance->event);
+    mshot_lane_put_number(lane, MSHOT_BALANCE_USED, balance->used);
+    mshot_lane_put_number(lane, MSHOT_BALANCE_SAMPLED, balance->sampled);
+    mshot_lane_put_number(lane, MSHOT_BALANCE_PID, process->pid);
+    mshot_lane_put_text(lane, MSHOT_BALANCE_PROCESS_NAME, process->name);
+    for (unsigned cause = 0; cause < MSHOT_UNSAMPLED_CAUSES; cause++)
+        mshot_lane_put_number(lane, MSHOT_BALANCE_FIRST_CAUSE + cause, balance->causes[cause]);
+    mshot_lane_end_record(lane);
+}
+
 static bool is_defined(const struct definitions *definitions, const struct ring_slot *slot,
                        uint64_t origin)
 {

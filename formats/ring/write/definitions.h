@@ -26,6 +26,9 @@ void definitions_put_run(struct mshot_lane *lane, const struct run_description *
 void definitions_put_event(struct mshot_lane *lane, size_t index,
                            const struct event_description *event);
 
+/* With a PID of 0, it is of the whole run. */
+void definitions_put_balance(struct mshot_lane *lane, const struct process_balance *process);
+
 /* Each puts in the lane the definitions that the block still lacks, and returns the number by which
  * a row refers to the frame or the thread. */
 uint64_t definitions_frame(struct definitions *definitions, const struct ring_frame *frame);

@@ -70,13 +70,25 @@ void seal_records(struct buffer *out, const struct mshot_block_id *id, const voi
     seal_frame(out, id, frame, mshot_block_store_raw(frame, records, size));
 }
 
-/* Totals and events are written again as they grow, and only the last of each matters. */
+static bool is_balance_of_run(const struct content_record *record)
+{
+    if (record->type != MSHOT_RECORD_BALANCE)
+        return false;
+    struct record_fields fields;
+    record_read_fields(record, &fields);
+    return !fields.numbers[MSHOT_BALANCE_PID];
+}
+
+/* Totals, events and the balance are written again as they grow, and only the last of each
+ * matters. */
 static void copy_definitions(const struct content *content, struct buffer *out)
 {
-    const struct content_record *totals = NULL, *events[MSHOT_MAX_EVENTS] = {0};
+    const struct content_record *totals = NULL, *balance = NULL, *events[MSHOT_MAX_EVENTS] = {0};
     VEC_FOREACH(record, &content->records) {
         if (record->type == MSHOT_RECORD_TOTALS) {
             totals = record;
+        } else if (is_balance_of_run(record)) {
+            balance = record;
         } else if (record->type == MSHOT_RECORD_EVENT) {
             struct record_fields fields;
             record_read_fields(record, &fields);
@@ -87,6 +99,8 @@ static void copy_definitions(const struct content *content, struct buffer *out)
     }
     if (totals)
         buffer_append(out, totals->bytes, totals->size);
+    if (balance)
+        buffer_append(out, balance->bytes, balance->size);
     for (size_t i = 0; i < MSHOT_MAX_EVENTS && events[i]; i++)
         buffer_append(out, events[i]->bytes, events[i]->size);
 }

@@ -44,6 +44,7 @@ struct ring_writer {
     struct run_description run;
     VEC(struct event_description) events;
     uint64_t totals[MSHOT_TOTALS_END];
+    struct balance balance;
     bool losses_changed, progress_changed;
     uint64_t samples_at_totals;
 
@@ -59,6 +60,7 @@ struct item {
     const struct ring_moment *moment;
     struct ring_module *module;
     const struct ring_symbol *symbol;
+    const struct process_balance *process;
 };
 
 static uint64_t samples_stored(const struct ring_writer *writer)
@@ -79,6 +81,9 @@ static void put_totals(struct ring_writer *writer, const struct item *item)
     mshot_lane_end_record(&writer->lane);
     for (size_t i = 0; i < writer->events.count; i++)
         definitions_put_event(&writer->lane, i, &writer->events.items[i]);
+    if (writer->balance.used)
+        definitions_put_balance(&writer->lane,
+                                &(struct process_balance){.balance = writer->balance});
     writer->losses_changed = writer->progress_changed = false;
     writer->samples_at_totals = samples_stored(writer);
 }
@@ -270,6 +275,26 @@ struct error *ring_writer_add_symbol(struct ring_writer *writer, struct ring_mod
                                      const struct ring_symbol *symbol)
 {
     return store_item(writer, &(struct item){put_symbol, .module = module, .symbol = symbol});
+}
+
+static void put_process_balance(struct ring_writer *writer, const struct item *item)
+{
+    definitions_put_balance(&writer->lane, item->process);
+}
+
+struct error *ring_writer_add_process_balance(struct ring_writer *writer,
+                                              const struct process_balance *process)
+{
+    return store_item(writer, &(struct item){put_process_balance, .process = process});
+}
+
+void ring_writer_set_balance(struct ring_writer *writer, const struct balance *balance)
+{
+    /* A target that has no samples at all must not wait for them to have that stored. */
+    if (balance_unsampled(balance) > balance_unsampled(&writer->balance) + NS_PER_SECOND / 4)
+        writer->losses_changed = true;
+    writer->progress_changed = true;
+    writer->balance = *balance;
 }
 
 void ring_writer_set_total(struct ring_writer *writer, enum mshot_totals_field total,
