@@ -9,7 +9,7 @@
 /* Translated code advances it, and copies it into the word of each line that is about to run. */
 extern int64_t code_cache_clock;
 
-void code_cache_init(struct sim_cache_shape shape);
+void code_cache_init(struct sim_cache_shape given);
 
 /* The word of the line that holds `address`. It is negative if the line is not in the cache. */
 int64_t *code_cache_last_use(uint64_t address);

@@ -53,14 +53,16 @@ void sim_fetch(uint64_t pc, const struct sim_run *run);
 void sim_instructions_overflowed(uint64_t pc, const struct sim_run *run);
 void sim_branches_overflowed(uint64_t pc, const struct sim_run *run);
 
-/* And these before an access: when it lies outside the most recent entry of its set, and when it
- * has made the counter of loads or of stores overflow. */
-void sim_access_cache(uint64_t address, uint64_t site);
-void sim_access_tlb(uint64_t address, uint64_t site);
-void sim_accesses_overflowed(uint64_t address, uint64_t site);
+/* Below, `word` is a union sim_site. */
+
+/* These are called before an access: when it lies outside the most recent entry of its set, and
+ * when it has made the counter of loads or of stores overflow. */
+void sim_access_cache(uint64_t address, uint64_t word);
+void sim_access_tlb(uint64_t address, uint64_t word);
+void sim_accesses_overflowed(uint64_t address, uint64_t word);
 
 /* These are called for every such branch. */
-void sim_branch_conditionally(uint64_t taken, uint64_t site);
-void sim_branch_indirectly(uint64_t target, uint64_t site);
+void sim_branch_conditionally(uint64_t taken, uint64_t word);
+void sim_branch_indirectly(uint64_t target, uint64_t word);
 
 #endif

@@ -17,11 +17,13 @@ static uint64_t counts_sent[SIM_EVENTS];
 static struct queue_record sender;
 static ThreadId sender_thread;
 
+/* A process that has changed its user may still have capabilities, which an exec would end. */
 static bool can_reach(long segment)
 {
     struct shmid_ds status = {0};
     return syscall(SYS_shmctl, segment, IPC_STAT, &status) == 0 &&
-           status.shm_segsz == sizeof(struct sim_channel);
+           status.shm_segsz == sizeof(struct sim_channel) &&
+           (VG_(geteuid)() == 0 || (uid_t)VG_(geteuid)() == status.shm_perm.uid);
 }
 
 static bool attach(const char *address, void *room)

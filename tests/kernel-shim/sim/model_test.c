@@ -60,6 +60,7 @@ static uint64_t samples, weights, at_even_events;
 
 static void note_sample(unsigned event, uint64_t weight, void *where)
 {
+    cr_assert_eq(event, 0);
     samples++;
     weights += weight;
     at_even_events += *(const uint64_t *)where % 2 == 0;

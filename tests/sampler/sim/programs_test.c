@@ -24,6 +24,21 @@ Test(sim_programs, threads_forks_execs_and_libraries_get_their_shares)
         "microshot info --json | jq -e '.events[0] | .weight / .count | . > 0.99 and . < 1.01'");
 }
 
+Test(sim_programs, stacks_pass_through_a_signal_handler_on_another_stack)
+{
+    write_text("handler.c",
+               "#include <signal.h>\n"
+               "static char other[65536];\n"
+               "void handle(int n) { for (volatile int i = 0; i < 50000; i++) continue; }\n"
+               "int main(void) {\n"
+               "    sigaltstack(&(stack_t){.ss_sp = other, .ss_size = sizeof other}, 0);\n"
+               "    sigaction(SIGUSR1, &(struct sigaction){{handle}, .sa_flags = SA_ONSTACK}, 0);\n"
+               "    return raise(SIGUSR1) + 1 != 1;\n"
+               "}\n");
+    shell_ok("cc -O1 handler.c -o handler && " RECORD "-e instructions -c 5000 ./handler");
+    shell_ok("microshot fold | grep -E '^handler;_start;.*;main;.*;handle [0-9]{2}$'");
+}
+
 Test(sim_programs, stacks_are_whole_from_clang_and_in_static_and_stripped_programs)
 {
     /* Valgrind 3.19 by itself gives up on the DWARF 5 of a second file. */
@@ -97,6 +112,14 @@ Test(sim_programs, run_on_when_the_recorder_is_killed)
     shell(RECORD "-e instructions -c 1 -- sh -c 'kill -KILL $PPID; i=0; "
                  "while [ $i -lt 50 ]; do i=$((i + 1)); done; /bin/echo done' | cat >out");
     cr_assert_str_eq(shell_ok("cat out"), "done\n");
+}
+
+Test(sim_programs, one_that_runs_as_another_user_is_counted_as_missed)
+{
+    require(HAS_ROOT);
+    struct ran ran = shell(RECORD "setpriv --reuid=65534 /bin/echo hello");
+    cr_assert_str_eq(ran.out, "hello\n");
+    assert_contains(ran.err, "1 program ran outside the simulator");
 }
 
 Test(sim_programs, one_that_valgrind_cannot_start_does_not_pass_for_one_that_did_nothing)
