@@ -3,7 +3,7 @@
 LIBRARY_SONAME := libmicroshot.so.0
 LIBRARY_FILES  := $(addprefix $(BUILD)/,$(LIBRARY_SONAME) libmicroshot.so libmicroshot.a)
 PRODUCTS       += $(LIBRARY_FILES)
-TEST_PACKAGES  += g++
+TEST_PACKAGES  += g++ musl-tools valgrind libclang-rt-dev
 BENCH_PACKAGES += libgoogle-perftools-dev sqlite3 python3 perl g++ time
 BENCH_INPUTS   += $(BUILD)/bench/signal_kills
 
@@ -53,8 +53,9 @@ $(BUILD)/libmicroshot.so: $(BUILD)/$(LIBRARY_SONAME)
 	$(Q)ln -sf $(<F) $@
 
 # One object, in which all but the exported names are local and cannot clash with the program's.
+ONLY_SHARED := %/environment.c $(addprefix %/interpose/,dlopen.c exec.c spawn.c waits.c)
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
-$(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out %/exec.c %/dlopen.c,$(LIBRARY_SOURCES))) \
+$(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out $(ONLY_SHARED),$(LIBRARY_SOURCES))) \
                          $(BUILD)/obj/pic/parts.a sampler/library/exports.map
 	$(call say,AR)
 	$(Q)$(CC) -r -nostdlib -Wl,--force-group-allocation $(LIBRARY_LINKED) \
@@ -66,7 +67,7 @@ $(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out %/exec.c %/dlopen.c
 # The workloads of tests and benchmarks. They are never sanitized, and have no frame pointers.
 SIGNAL_PROGRAMS := tests/sampler/signal/programs
 SIGNAL_WORKLOADS := $(addprefix $(BUILD)/workloads/signal_,\
-                      habits lives crashes torture api without_perf plugin_one.so plugin_two.so)
+                      habits lives crashes waits limits launches torture api without_perf plugin_one.so plugin_two.so)
 TEST_INPUTS  += $(SIGNAL_WORKLOADS)
 BENCH_INPUTS += $(SIGNAL_WORKLOADS) $(BUILD)/workloads/signal_stopwatch
 SIGNAL_WORKLOAD_FLAGS := -O2 -g -fomit-frame-pointer -D_GNU_SOURCE -I. -Iinclude -pthread -Wl,-z,now

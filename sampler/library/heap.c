@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "kernel-shim/linux/signal/system.h"
+#include "sampler/library/handler/memory.h"
 
 #define HEAP_BITS     25 /* of address space; only what is in use is resident */
 #define HEAP_BYTES    ((size_t)1 << HEAP_BITS)
@@ -38,6 +39,8 @@ void heap_take_over(void)
         return;
     madvise(memory, HEAP_BYTES, MADV_NOHUGEPAGE);
     madvise(memory, HEAP_BYTES, MADV_DONTDUMP);
+    static struct memory_range range;
+    memory_note(&range, memory, HEAP_BYTES);
     heap = (struct heap){.start = memory};
     is_owner = true;
 }

@@ -1,7 +1,9 @@
 /* What the library must know of the main program before any handler runs. */
 #include "sampler/library/program.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -10,6 +12,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "sampler/library/handler/loaded.h"
+#include "sampler/library/handler/memory.h"
 #include "unwind/hosted/file.h"
 
 #define NOTE_NAME "microshot"
@@ -86,8 +89,21 @@ static const struct unwind_module *read_file(const char *path)
     if (fd < 0 || fstat(fd, &status) != 0)
         return NULL;
     void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    return bytes != MAP_FAILED && unwind_file_init(&file, bytes, status.st_size) ? &file.module
-                                                                                 : NULL;
+    if (bytes == MAP_FAILED)
+        return NULL;
+    static struct memory_range range;
+    memory_note(&range, bytes, status.st_size);
+    return unwind_file_init(&file, bytes, status.st_size) ? &file.module : NULL;
+}
+
+/* Linked into the program, the library has no pages of its own. */
+static void note_own_pages(void)
+{
+    static struct memory_range range;
+    struct dl_find_object own;
+    if (_dl_find_object(&range, &own) == 0 && own.dlfo_link_map->l_prev)
+        memory_note(&range, own.dlfo_map_start,
+                    (char *)own.dlfo_map_end - (char *)own.dlfo_map_start);
 }
 
 void program_examine(void)
@@ -96,6 +112,7 @@ void program_examine(void)
         return;
     loaded_program.headers = program_headers();
     loaded_program.vdso = getauxval(AT_SYSINFO_EHDR);
+    note_own_pages();
     find_path(loaded_program.path);
     if (proc_names_program() && needs_file_to_unwind())
         loaded_program.from_file = read_file("/proc/self/exe");

@@ -10,6 +10,7 @@
 #include "kernel-shim/linux/signal/actions.h"
 #include "kernel-shim/linux/signal/masks.h"
 #include "sampler/library/handler/crash.h"
+#include "sampler/library/handler/memory.h"
 #include "sampler/library/handler/process.h"
 #include "sampler/library/handler/sample.h"
 #include "sampler/library/program.h"
@@ -77,6 +78,8 @@ static struct error *install(const struct trigger_plan *plan, bool captures_cras
 {
     if (!walker_prepare())
         return error_from_errno(ENOMEM, "cannot keep unwind rules");
+    static struct memory_range channel_range;
+    memory_note(&channel_range, this_process.channel, sizeof(struct channel));
     program_examine();
     note_identity();
     this_process.plan = *plan;
@@ -229,7 +232,7 @@ static void join_recorder(const char *address)
     struct error *error = install(&channel->plan, true);
     if (!error) {
         set_recording(true);
-        process_tell_exec(QUEUE_EXEC_ENDED, NULL);
+        process_tell_exec(QUEUE_EXEC_ENDED, NULL, 0);
         threads_enrol_self();
     }
     error_free(error);

@@ -132,10 +132,11 @@ int threads_create(pthread_t *id, const pthread_attr_t *attributes, void *(*rout
                    void *argument)
 {
     KEEP_ERRNO;
-    struct sampled_thread *thread = process_is_ours() ? thread_take(0) : NULL;
+    size_t stack_bytes = stack_bytes_of(attributes);
+    struct sampled_thread *thread = process_is_ours() ? thread_take(0, stack_bytes) : NULL;
     if (!thread)
         return threads_real_creator()(id, attributes, routine, argument);
-    thread->birth = (struct thread_birth){routine, argument, stack_bytes_of(attributes),
+    thread->birth = (struct thread_birth){routine, argument, stack_bytes,
                                           inherited_hidden_signals(attributes), false};
     __atomic_fetch_add(&births, 1, __ATOMIC_SEQ_CST);
     int failure = threads_real_creator()(id, attributes, begin_thread, thread);
@@ -157,7 +158,7 @@ int threads_create(pthread_t *id, const pthread_attr_t *attributes, void *(*rout
 void threads_enrol_self(void)
 {
     struct sampled_thread *thread = this_thread ? this_thread : thread_find(gettid());
-    if (!thread && !(thread = thread_take(gettid())))
+    if (!thread && !(thread = thread_take(gettid(), 0)))
         return;
     if (!this_thread)
         thread_attach(thread, 0, NULL);
@@ -198,7 +199,7 @@ bool threads_scan(void)
         }
     }
     for (struct map_entry *entry = NULL; (entry = map_next(&unknown, entry));) {
-        struct sampled_thread *thread = thread_take((pid_t)entry->key);
+        struct sampled_thread *thread = thread_take((pid_t)entry->key, 0);
         if (!thread)
             break;
         thread->was_found = true;

@@ -25,6 +25,9 @@ struct channel {
     pthread_mutex_t collector; /* held while there is one; the kernel notes its holder's death */
 
     uint32_t requests, answers;
+    /* The longest wait that has been in vain while `answers` had this value. */
+    uint32_t overdue_answers;
+    uint64_t overdue_ns;
     bool wants_copy;
     uint64_t copy; /* a segment's number plus one, or an address; or 0 */
 
@@ -65,7 +68,8 @@ uint32_t channel_own_namespace(void);
  * collector's gives a new serial number. */
 struct queue_process channel_identify(struct channel *channel);
 
-/* Waits until all that was published is in the ring's file. False if that takes too long. */
+/* Waits until all that was published is in the ring's file. False if that takes too long, and
+ * at once if the collector is dead or stopped, or has not answered since it last took as long. */
 bool channel_flush(struct channel *channel, uint64_t limit_ns);
 
 /* Flushes, and returns a copy for the caller to release; or NULL. */

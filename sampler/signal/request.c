@@ -6,13 +6,18 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 
-#define LOOK_AGAIN_NS (50 * NS_PER_MS)
+#define LOOK_AGAIN_NS (20 * NS_PER_MS)
 
 /* A robust mutex begins with the word in which the kernel expects its holder. */
+static uint32_t collectors_thread(const struct channel *channel)
+{
+    return __atomic_load_n((const uint32_t *)&channel->collector, __ATOMIC_ACQUIRE) &
+           FUTEX_TID_MASK;
+}
+
 bool channel_is_open(const struct channel *channel)
 {
-    uint32_t word = __atomic_load_n((const uint32_t *)&channel->collector, __ATOMIC_ACQUIRE);
-    return word & FUTEX_TID_MASK;
+    return collectors_thread(channel);
 }
 
 uint32_t channel_own_namespace(void)
@@ -42,6 +47,26 @@ struct queue_process channel_identify(struct channel *channel)
     return process;
 }
 
+/* A tracer's stop does not count, since strace makes one at every call. Only a process that shares
+ * the collector's numbers can tell. */
+static bool collector_is_stopped(const struct channel *channel)
+{
+    if (!channel->is_shared || channel_own_namespace() != channel->pid_namespace)
+        return false;
+    char path[PROC_PATH_BYTES], status[64];
+    int fd = syscall(SYS_openat, AT_FDCWD,
+                     system_numbered_path(path, "/proc/", collectors_thread(channel), "/stat"),
+                     O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    long end = syscall(SYS_read, fd, status, sizeof(status));
+    syscall(SYS_close, fd);
+    /* The state follows the name, which is in parentheses and may contain them. */
+    while (end >= 3 && status[end - 3] != ')')
+        end--;
+    return end >= 3 && status[end - 1] == 'T';
+}
+
 bool channel_flush(struct channel *channel, uint64_t limit_ns)
 {
     uint64_t deadline = units_now_ns() + limit_ns;
@@ -51,8 +76,14 @@ bool channel_flush(struct channel *channel, uint64_t limit_ns)
         uint32_t answers = __atomic_load_n(&channel->answers, __ATOMIC_ACQUIRE);
         if ((int32_t)(answers - request) >= 0)
             return true;
-        if (!channel_is_open(channel) || units_now_ns() > deadline)
+        if (!channel_is_open(channel) || collector_is_stopped(channel) ||
+            (answers == channel->overdue_answers && limit_ns <= channel->overdue_ns))
             return false;
+        if (units_now_ns() > deadline) {
+            channel->overdue_ns = limit_ns;
+            channel->overdue_answers = answers;
+            return false;
+        }
         system_wait(&channel->answers, answers, LOOK_AGAIN_NS);
     }
 }

@@ -2,7 +2,7 @@
 #include "kernel-shim/linux/signal/actions.h"
 
 #include "base/macros.h"
-#include "kernel-shim/linux/signal/system.h"
+#include "kernel-shim/linux/signal/masks.h"
 
 #define MAX_SHARED_SIGNALS 6
 #define VERSIONS           4
@@ -28,6 +28,10 @@ static unsigned place_count;
 static pid_t owner; /* the child of a vfork has our memory, but actions of its own */
 static size_t small_stack_bytes;
 static bool has_small_stack;
+
+/* The threads that need SAMPLE_SIGNAL really ignored, and the lock on changing that. */
+static unsigned ignorers;
+static uint32_t ignorers_lock;
 
 /* The handlers whose mask has SAMPLE_SIGNAL other than the program asked. */
 static signal_handler *flipped[NSIG];
@@ -67,7 +71,7 @@ static void install(int signal)
     ours.sa_flags |= is_function(programs) ? programs->sa_flags & SA_RESTART : SA_RESTART;
     /* Unlike sigfillset(), this also keeps cancellation out of the handler. */
     signal_bits_put(&ours.sa_mask, ALL_SIGNALS);
-    bool ignored = programs->sa_handler == SIG_IGN && signal != SAMPLE_SIGNAL;
+    bool ignored = programs->sa_handler == SIG_IGN && (signal != SAMPLE_SIGNAL || ignorers);
     __sigaction(signal, ignored ? programs : &ours, NULL);
 }
 
@@ -131,6 +135,45 @@ void actions_begin(void)
 {
     small_stack_bytes = MAX_OF(sysconf(_SC_SIGSTKSZ), ROOMY_STACK_BYTES);
     owner = getpid();
+    /* Those of a parent's threads did not come along. */
+    ignorers_lock = false;
+    if (ignorers) {
+        ignorers = 0;
+        install(SAMPLE_SIGNAL);
+    }
+}
+
+static void add_ignorers(int more)
+{
+    signal_bits mask = system_change_mask(SIG_BLOCK, ALL_SIGNALS);
+    while (__atomic_exchange_n(&ignorers_lock, true, __ATOMIC_ACQUIRE))
+        system_wait(&ignorers_lock, true, NS_PER_MS / 10);
+    ignorers += more;
+    install(SAMPLE_SIGNAL);
+    __atomic_store_n(&ignorers_lock, false, __ATOMIC_RELEASE);
+    system_change_mask(SIG_SETMASK, mask);
+}
+
+bool actions_begin_ignoring(void)
+{
+    if (!shared[SAMPLE_SIGNAL] || programs_action(SAMPLE_SIGNAL)->sa_handler != SIG_IGN)
+        return false;
+    struct sigaction seen;
+    change_shared(SAMPLE_SIGNAL, NULL, &seen);
+    if (seen.sa_handler != SIG_IGN)
+        return false;
+    if (getpid() == owner) {
+        add_ignorers(1);
+        return true;
+    }
+    /* The child of a vfork has actions of its own, and gets no samples. */
+    __sigaction(SAMPLE_SIGNAL, &seen, NULL);
+    return false;
+}
+
+void actions_end_ignoring(void)
+{
+    add_ignorers(-1);
 }
 
 void actions_share(int signal, signal_handler *handler)
@@ -225,7 +268,7 @@ void actions_deliver(siginfo_t *info, ucontext_t *context, void *restorer,
     if (!is_function(action))
         return;
     delivery = (struct delivery){action->sa_sigaction, hooks,
-                                 signal_bits_get(&context->uc_sigmask) | handler_mask(action) |
+                                 masks_at_arrival(context, signal) | handler_mask(action) |
                                      (action->sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal)),
                                  errno};
     bool switched = stack_holds(&context->uc_stack, (uintptr_t)context) &&

@@ -20,6 +20,12 @@ bool actions_is_shared(int signal);
 /* sigaction() for the program. */
 int actions_change(int signal, const struct sigaction *action, struct sigaction *old);
 
+/* An exec keeps a signal ignored only if the kernel has it so. If the program ignores
+ * SAMPLE_SIGNAL, this makes that real and returns true, and no thread gets a sample until the
+ * matching actions_end_ignoring(). */
+bool actions_begin_ignoring(void);
+void actions_end_ignoring(void);
+
 /* After a small one, no sample interrupts a handler that runs on an alternate stack. */
 void actions_note_alternate_stack(size_t size);
 

@@ -1,6 +1,8 @@
 /* Keeps our signals open in a thread that blocks everything. */
 #include "kernel-shim/linux/signal/masks.h"
 
+#include "kernel-shim/linux/signal/trigger.h"
+
 /* SIGABRT is not among them, since abort() unblocks it. */
 #define KEPT_OPEN                                                                                  \
     (SIGNAL_BIT(SAMPLE_SIGNAL) | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) |   \
@@ -13,6 +15,8 @@
 
 static bool begun;
 static THREAD_LOCAL signal_bits hidden;
+static THREAD_LOCAL signal_bits waiting_mask; /* with SIGKILL in it; 0 outside a wait */
+static THREAD_LOCAL volatile bool wait_was_disturbed;
 
 void masks_begin(void)
 {
@@ -67,6 +71,18 @@ signal_bits masks_hidden(void)
     return hidden ? hidden_under(system_change_mask(SIG_BLOCK, 0)) : 0;
 }
 
+signal_bits masks_block_hidden(void)
+{
+    signal_bits open = masks_hidden();
+    return open ? open & ~system_change_mask(SIG_BLOCK, open) : 0;
+}
+
+void masks_reopen(signal_bits blocked)
+{
+    if (blocked)
+        system_change_mask(SIG_UNBLOCK, blocked);
+}
+
 void masks_adopt(signal_bits inherited)
 {
     signal_bits real = system_change_mask(SIG_BLOCK, 0);
@@ -78,17 +94,73 @@ void masks_adopt(signal_bits inherited)
 
 bool masks_hide(const ucontext_t *context, int signal)
 {
-    return hidden_under(signal_bits_get(&context->uc_sigmask)) & SIGNAL_BIT(signal);
+    return !masks_came_through_wait(context, signal) &&
+           (hidden_under(signal_bits_get(&context->uc_sigmask)) & SIGNAL_BIT(signal));
 }
 
-void masks_defer(ucontext_t *context, siginfo_t *info)
+static void send_again(siginfo_t *info)
 {
     int signal = info->si_signo;
-    signal_bits_put(&context->uc_sigmask,
-                    signal_bits_get(&context->uc_sigmask) | SIGNAL_BIT(signal));
     if (info->si_code == SI_TKILL)
         syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, info);
     /* Only the first thread may pass on the sender's name. */
     else if (syscall(SYS_rt_sigqueueinfo, getpid(), signal, info) < 0)
         kill(getpid(), signal);
+}
+
+void masks_defer(ucontext_t *context, siginfo_t *info)
+{
+    signal_bits_put(&context->uc_sigmask,
+                    signal_bits_get(&context->uc_sigmask) | SIGNAL_BIT(info->si_signo));
+    send_again(info);
+}
+
+/* The only way to see who sent a pending signal is to take it. */
+bool masks_drop_pending_sample(void)
+{
+    KEEP_ERRNO;
+    const signal_bits set = SIGNAL_BIT(SAMPLE_SIGNAL);
+    siginfo_t info;
+    while (syscall(SYS_rt_sigtimedwait, &set, &info, &(struct timespec){0}, sizeof(set)) > 0) {
+        if (!trigger_sent(&info)) {
+            send_again(&info);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* With the hidden signals really blocked, a handler can tell that the wait let its signal in. */
+struct masked_wait masks_begin_wait(const sigset_t *mask)
+{
+    struct masked_wait wait = {masks_block_hidden(), waiting_mask};
+    waiting_mask = signal_bits_get(mask) | SIGNAL_BIT(SIGKILL);
+    wait_was_disturbed = false;
+    return wait;
+}
+
+void masks_end_wait(const struct masked_wait *wait)
+{
+    KEEP_ERRNO;
+    waiting_mask = wait->outer_mask;
+    masks_reopen(wait->blocked);
+}
+
+signal_bits masks_at_arrival(const ucontext_t *context, int signal)
+{
+    return waiting_mask && masks_came_through_wait(context, signal)
+               ? waiting_mask
+               : signal_bits_get(&context->uc_sigmask);
+}
+
+void masks_note_disturbed_wait(void)
+{
+    wait_was_disturbed = true;
+}
+
+bool masks_wait_was_disturbed(void)
+{
+    bool was_disturbed = wait_was_disturbed;
+    wait_was_disturbed = false;
+    return was_disturbed;
 }

@@ -101,6 +101,22 @@ static inline uint64_t system_thread_cpu_ns(pid_t tid)
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
+#define PROC_PATH_BYTES 48
+
+/* What snprintf() would make of "%s%u%s", which a handler may not call. The two texts are short. */
+static inline const char *system_numbered_path(char path[PROC_PATH_BYTES], const char *before,
+                                               unsigned number, const char *after)
+{
+    char *start = path + PROC_PATH_BYTES - strlen(after) - 1;
+    memcpy(start, after, strlen(after) + 1);
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    for (size_t i = strlen(before); i; i--)
+        *--start = before[i - 1];
+    return start;
+}
+
 static inline void restore_errno(const int *saved)
 {
     errno = *saved;

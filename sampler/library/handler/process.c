@@ -41,9 +41,10 @@ void process_tell(enum queue_record_kind kind, const char *text)
     process_send_text(&record, text);
 }
 
-void process_tell_exec(enum queue_record_kind kind, const char *name)
+void process_tell_exec(enum queue_record_kind kind, const char *name, uint16_t obstacle)
 {
     struct queue_record record = process_record(kind, getpid(), gettid());
+    record.flags = obstacle;
     record.weight = system_thread_cpu_ns(record.tid);
     process_send_text(&record, name);
 }

@@ -51,7 +51,8 @@ void process_send_text(const struct queue_record *record, const char *text);
 /* The same, for the calling thread and this moment. */
 void process_tell(enum queue_record_kind kind, const char *text);
 
-/* The same on each side of an exec, with the thread's CPU time as the weight. */
-void process_tell_exec(enum queue_record_kind kind, const char *name);
+/* The same on each side of an exec, with the thread's CPU time as the weight.
+ * `obstacle` is an enum executable_obstacle. */
+void process_tell_exec(enum queue_record_kind kind, const char *name, uint16_t obstacle);
 
 #endif

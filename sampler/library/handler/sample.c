@@ -56,7 +56,10 @@ static void take_sample(void *argument)
     if (__atomic_load_n(&this_process.paused, __ATOMIC_RELAXED) ||
         __atomic_load_n(&channel->paused, __ATOMIC_RELAXED))
         return;
-    if (reading.count)
+    /* One that waited for the signal to be unblocked was not due where it has landed. */
+    if (masks_came_through_wait(interruption->context, SAMPLE_SIGNAL))
+        reading.missed += reading.count;
+    else if (reading.count)
         send_samples(thread, interruption->context, &reading);
     queue_count(&channel->queue.throttlings, reading.throttlings);
     queue_count(&channel->queue.lost, reading.missed + trigger_skip(&thread->trigger));
@@ -65,6 +68,7 @@ static void take_sample(void *argument)
 void sample_handler(int signal, siginfo_t *info, void *context)
 {
     KEEP_ERRNO;
+    bool ended_wait = masks_came_through_wait(context, signal);
     if (trigger_sent(info)) {
         struct sampled_thread *thread = thread_current(context, false);
         if (thread && thread_hold_trigger(thread)) {
@@ -76,4 +80,7 @@ void sample_handler(int signal, siginfo_t *info, void *context)
     } else {
         actions_deliver(info, context, __builtin_return_address(0), NULL);
     }
+    /* No handler of the program's has run, so the signal should not have ended a wait. */
+    if (ended_wait)
+        masks_note_disturbed_wait();
 }

@@ -10,12 +10,12 @@
 #include "kernel-shim/linux/signal/machine.h"
 #include "sampler/library/handler/process.h"
 
-/* Each is a whole number of pages on every machine. The alternate stack is generous because the
- * program's own SA_ONSTACK handlers also run on it, if the program has set up none. */
-#define GUARD_BYTES         (64 << 10)
-#define SIGNAL_STACK_BYTES  (192 << 10)
-#define PRIVATE_STACK_BYTES (64 << 10)
-#define STACKS_BYTES        (SIGNAL_STACK_BYTES + PRIVATE_STACK_BYTES)
+/* The program's own SA_ONSTACK handlers also run on the alternate stack, if the program has set up
+ * none. So it is as large as the thread's own stack, on which they would have run, with room for a
+ * sample on top; but only up to a limit, since address space may be scarce. */
+#define SAMPLE_FRAME_BYTES     (16 << 10)
+#define MAX_SIGNAL_STACK_BYTES (192 << 10)
+#define PRIVATE_STACK_BYTES    (20 << 10)
 
 #define USUAL_STACK_BYTES   (8 << 20)
 #define LARGEST_STACK_BYTES (1 << 30)
@@ -36,20 +36,31 @@ struct sampled_thread *thread_first(void)
     return __atomic_load_n(&threads, __ATOMIC_ACQUIRE);
 }
 
-static char *signal_stack(struct sampled_thread *thread)
+static void lend_signal_stack(struct sampled_thread *thread, ucontext_t *context)
 {
-    return (char *)thread - STACKS_BYTES;
+    altstack_lend((char *)thread - PRIVATE_STACK_BYTES - thread->signal_stack_bytes,
+                  thread->signal_stack_bytes, context);
 }
 
-static struct sampled_thread *map_thread(pid_t tid)
+static size_t signal_stack_bytes_for(size_t stack_bytes)
 {
-    size_t size = GUARD_BYTES + STACKS_BYTES + sizeof(struct sampled_thread);
-    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (memory == MAP_FAILED)
+    if (!stack_bytes || stack_bytes > MAX_SIGNAL_STACK_BYTES - SAMPLE_FRAME_BYTES)
+        return MAX_SIGNAL_STACK_BYTES;
+    return (stack_bytes + SAMPLE_FRAME_BYTES) & -SMALLEST_PAGE_BYTES;
+}
+
+static struct sampled_thread *map_thread(pid_t tid, size_t signal_stack_bytes)
+{
+    size_t guard_bytes = getpagesize();
+    size_t offset = guard_bytes + signal_stack_bytes + PRIVATE_STACK_BYTES;
+    size_t size = offset + sizeof(struct sampled_thread);
+    char *memory = memory_map(size);
+    if (!memory)
         return NULL;
-    mprotect(memory, GUARD_BYTES, PROT_NONE);
-    struct sampled_thread *thread = (void *)(memory + GUARD_BYTES + STACKS_BYTES);
+    mprotect(memory, guard_bytes, PROT_NONE);
+    struct sampled_thread *thread = (void *)(memory + offset);
+    memory_note(&thread->memory, memory, size);
+    thread->signal_stack_bytes = signal_stack_bytes;
     thread->is_taken = true;
     thread->tid = tid;
     thread->next = thread_first();
@@ -59,16 +70,18 @@ static struct sampled_thread *map_thread(pid_t tid)
     return thread;
 }
 
-struct sampled_thread *thread_take(pid_t tid)
+struct sampled_thread *thread_take(pid_t tid, size_t stack_bytes)
 {
+    size_t signal_stack_bytes = signal_stack_bytes_for(stack_bytes);
     for (struct sampled_thread *thread = thread_first(); thread; thread = thread->next) {
         if (__atomic_load_n(&thread->is_taken, __ATOMIC_RELAXED) ||
+            thread->signal_stack_bytes < signal_stack_bytes ||
             __atomic_exchange_n(&thread->is_taken, true, __ATOMIC_ACQUIRE))
             continue;
         thread->tid = tid;
         return thread;
     }
-    return map_thread(tid);
+    return map_thread(tid, signal_stack_bytes);
 }
 
 struct sampled_thread *thread_find(pid_t tid)
@@ -100,7 +113,7 @@ static void find_own_stack(struct walker *walker, size_t stack_bytes)
 void thread_attach(struct sampled_thread *thread, size_t stack_bytes, ucontext_t *context)
 {
     find_own_stack(&thread->walker, stack_bytes);
-    altstack_lend(signal_stack(thread), SIGNAL_STACK_BYTES, context);
+    lend_signal_stack(thread, context);
     this_thread = thread;
 }
 
@@ -110,11 +123,11 @@ struct sampled_thread *thread_current(ucontext_t *context, bool create)
     if (thread) {
         /* The return of an older handler can put back the lack of a stack. */
         if (!context->uc_stack.ss_size)
-            altstack_lend(signal_stack(thread), SIGNAL_STACK_BYTES, context);
+            lend_signal_stack(thread, context);
         return thread;
     }
     thread = thread_find(gettid());
-    if (!thread && create && (thread = thread_take(gettid())))
+    if (!thread && create && (thread = thread_take(gettid(), 0)))
         thread->was_found = true;
     /* One that began with us and is not attached is just beginning or ending. */
     if (thread && thread->was_found)

@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include "kernel-shim/linux/signal/trigger.h"
+#include "sampler/library/handler/memory.h"
 #include "sampler/library/handler/walker.h"
 
 /* A fault that was handed to the program's own handler, and whose outcome is open. */
@@ -37,6 +38,8 @@ struct sampled_thread {
     int trigger_state;
     struct trigger trigger;
     uint64_t signals;
+    size_t signal_stack_bytes;
+    struct memory_range memory;
     struct thread_birth birth;
     struct open_fault fault;
     struct walker walker;
@@ -48,8 +51,9 @@ extern THREAD_LOCAL struct sampled_thread *this_thread;
 /* The first of all, taken or not. Follow `next`. */
 struct sampled_thread *thread_first(void);
 
-/* NULL if there is no memory. `tid` may be 0 and be set later. */
-struct sampled_thread *thread_take(pid_t tid);
+/* NULL if there is no memory. `tid` may be 0 and be set later. `stack_bytes` is the size of the
+ * thread's own stack, or 0 if that is not known. */
+struct sampled_thread *thread_take(pid_t tid, size_t stack_bytes);
 struct sampled_thread *thread_find(pid_t tid);
 
 /* For one that is disarmed, and detached or dead. */

@@ -6,6 +6,7 @@
 #include "base/macros.h"
 #include "kernel-shim/linux/signal/machine.h"
 #include "kernel-shim/linux/signal/system.h"
+#include "sampler/library/handler/memory.h"
 
 static struct unwind_cache rules;
 
@@ -17,10 +18,11 @@ bool walker_prepare(void)
 {
     if (rules.entries)
         return true;
-    void *memory = mmap(NULL, UNWIND_CACHE_DEFAULT_BYTES, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
+    void *memory = memory_map(UNWIND_CACHE_DEFAULT_BYTES);
+    if (!memory)
         return false;
+    static struct memory_range range;
+    memory_note(&range, memory, UNWIND_CACHE_DEFAULT_BYTES);
     madvise(memory, UNWIND_CACHE_DEFAULT_BYTES, MADV_DONTDUMP);
     unwind_cache_init(&rules, memory, UNWIND_CACHE_DEFAULT_BYTES);
     return true;

@@ -1,100 +1,128 @@
-/* Interposes the ways to run another program: so that the last samples are stored first, the new
- * program inherits the mask that the old one believed it had, and the recorder can tell if it
- * never loads the library. Only the shared library has this file. Any of it may run in the child
- * of a vfork. */
+/* Interposes the ways to run another program in this process: so that the last samples are stored
+ * first, the new program gets the library only if it can take it, it inherits the signals as the
+ * old one set them, and the recorder can tell if it is not sampled. Only the shared library has
+ * this file. Any of it may run in the child of a vfork. */
 #include <alloca.h>
-#include <dlfcn.h>
-#include <spawn.h>
+#include <fcntl.h>
 #include <stdarg.h>
 
-#include "kernel-shim/linux/signal/masks.h"
+#include "sampler/library/environment.h"
 #include "sampler/library/handler/crash.h"
 #include "sampler/library/handler/process.h"
+#include "sampler/library/inheritance.h"
 #include "sampler/library/interpose/interpose.h"
+#include "sampler/library/interpose/next.h"
 #include "sampler/library/session.h"
 
-typedef int executor(const char *, char *const[], char *const[]);
-typedef int spawner(pid_t *, const char *, const posix_spawn_file_actions_t *,
-                    const posix_spawnattr_t *, char *const[], char *const[]);
+DEFINE_NEXT(execve)
+DEFINE_NEXT(execvpe)
+DEFINE_NEXT(execveat)
+DEFINE_NEXT(fexecve)
 
-static struct {
-    executor *execve, *execvpe;
-    int (*fexecve)(int, char *const[], char *const[]);
-    spawner *spawn, *spawnp;
-} next;
+enum exec_form {
+    BY_PATH,
+    BY_SEARCH,
+    BY_FOLDER,
+    BY_DESCRIPTOR
+};
 
-/* Early, since dlsym() takes a lock that the child of a fork may never get. */
-__attribute__((constructor)) static void find_next(void)
+struct exec_call {
+    enum exec_form form;
+    int fd, flags; /* as for execveat() */
+    const char *name;
+    char *const *arguments;
+};
+
+static void call_next(const struct exec_call *call, char *const environment[])
 {
-    if (next.spawnp)
-        return;
-    next.execve = dlsym(RTLD_NEXT, "execve");
-    next.execvpe = dlsym(RTLD_NEXT, "execvpe");
-    next.fexecve = dlsym(RTLD_NEXT, "fexecve");
-    next.spawn = dlsym(RTLD_NEXT, "posix_spawn");
-    next.spawnp = dlsym(RTLD_NEXT, "posix_spawnp");
+    if (call->form == BY_PATH)
+        next_execve()(call->name, call->arguments, environment);
+    else if (call->form == BY_SEARCH)
+        next_execvpe()(call->name, call->arguments, environment);
+    else if (call->form == BY_FOLDER)
+        next_execveat()(call->fd, call->name, call->arguments, environment, call->flags);
+    else
+        next_fexecve()(call->fd, call->arguments, environment);
 }
 
-/* Returns the signals that it blocked. */
-static signal_bits before_exec(const char *name)
+static struct executable examine(const struct exec_call *call)
 {
-    find_next();
+    return call->form == BY_SEARCH ? executable_search(call->fd, call->name)
+                                   : executable_examine(call->fd, call->name);
+}
+
+static void announce(const struct exec_call *call, enum executable_obstacle obstacle)
+{
     if (process_is_ours())
         crash_settle();
     if (process_has_recorder())
-        process_tell_exec(QUEUE_EXEC_BEGINS, name);
+        process_tell_exec(QUEUE_EXEC_BEGINS,
+                          *call->name || !call->arguments ? call->name : call->arguments[0],
+                          obstacle);
     session_flush_before_exec();
-    signal_bits hidden = masks_hidden();
-    return hidden ? hidden & ~system_change_mask(SIG_BLOCK, hidden) : 0;
 }
 
-static int after_failed_exec(signal_bits blocked)
+static int execute_call(const struct exec_call *call, char *const environment[])
 {
+    /* A bad pointer is for the kernel to refuse. */
+    if (!system_can_read((uintptr_t)call->name)) {
+        call_next(call, environment);
+        return -1;
+    }
+    struct environment_change change = environment_plan(
+        environment, environment_preloads_us(environment) ? examine(call) : (struct executable){0});
+    environment = environment_apply(&change, alloca(change.bytes + 1));
+    announce(call, change.obstacle);
+    struct inheritance inheritance = inheritance_begin();
+    if (process_is_recording())
+        masks_drop_pending_sample();
+    call_next(call, environment);
     KEEP_ERRNO;
-    system_change_mask(SIG_UNBLOCK, blocked);
+    inheritance_end(&inheritance);
     if (process_has_recorder())
         process_tell(QUEUE_EXEC_ENDED, NULL);
     return -1;
 }
 
-static int execute(executor *const *function, const char *name, char *const arguments[],
+static int execute(enum exec_form form, const char *name, char *const arguments[],
                    char *const environment[])
 {
-    signal_bits blocked = before_exec(name);
-    (*function)(name, arguments, environment);
-    return after_failed_exec(blocked);
+    return execute_call(&(struct exec_call){form, AT_FDCWD, 0, name, arguments}, environment);
 }
 
 INTERPOSED int execve(const char *path, char *const argv[], char *const envp[])
 {
-    return execute(&next.execve, path, argv, envp);
+    return execute(BY_PATH, path, argv, envp);
 }
 
 INTERPOSED int execv(const char *path, char *const argv[])
 {
-    return execute(&next.execve, path, argv, environ);
+    return execute(BY_PATH, path, argv, environ);
 }
 
 INTERPOSED int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-    return execute(&next.execvpe, file, argv, envp);
+    return execute(BY_SEARCH, file, argv, envp);
 }
 
 INTERPOSED int execvp(const char *file, char *const argv[])
 {
-    return execute(&next.execvpe, file, argv, environ);
+    return execute(BY_SEARCH, file, argv, environ);
+}
+
+INTERPOSED int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+{
+    return execute_call(&(struct exec_call){BY_FOLDER, fd, flags, path, argv}, envp);
 }
 
 INTERPOSED int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    signal_bits blocked = before_exec(argv[0]);
-    next.fexecve(fd, argv, envp);
-    return after_failed_exec(blocked);
+    return execute_call(&(struct exec_call){BY_DESCRIPTOR, fd, 0, "", argv}, envp);
 }
 
 /* With `has_environment`, that follows the NULL which ends the list. */
-static int execute_list(executor *const *function, const char *name, const char *first,
-                        va_list rest, bool has_environment)
+static int execute_list(enum exec_form form, const char *name, const char *first, va_list rest,
+                        bool has_environment)
 {
     va_list counted;
     va_copy(counted, rest);
@@ -107,54 +135,19 @@ static int execute_list(executor *const *function, const char *name, const char 
     arguments[0] = (char *)first;
     for (size_t i = 1; i < count; i++)
         arguments[i] = va_arg(rest, char *);
-    return execute(function, name, arguments, has_environment ? va_arg(rest, char **) : environ);
+    return execute(form, name, arguments, has_environment ? va_arg(rest, char **) : environ);
 }
 
-#define DEFINE_LIST_FORM(form, name, function, has_environment)                                    \
-    INTERPOSED int form(const char *name, const char *arg, ...)                                    \
+#define DEFINE_LIST_FORM(function, name, form, has_environment)                                    \
+    INTERPOSED int function(const char *name, const char *arg, ...)                                \
     {                                                                                              \
         va_list rest;                                                                              \
         va_start(rest, arg);                                                                       \
-        int result = execute_list(&next.function, name, arg, rest, has_environment);               \
+        int result = execute_list(form, name, arg, rest, has_environment);                         \
         va_end(rest);                                                                              \
         return result;                                                                             \
     }
 
-DEFINE_LIST_FORM(execl, path, execve, false)
-DEFINE_LIST_FORM(execle, path, execve, true)
-DEFINE_LIST_FORM(execlp, file, execvpe, false)
-
-static int spawn(spawner *const *function, pid_t *pid, const char *name,
-                 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
-                 char *const arguments[], char *const environment[])
-{
-    find_next();
-    /* The time must be before the child's own report. */
-    struct queue_record record = process_record(QUEUE_EXEC_BEGINS, this_process.pid, gettid());
-    signal_bits mask = system_change_mask(SIG_BLOCK, masks_hidden());
-    pid_t child;
-    int failure = (*function)(&child, name, actions, attributes, arguments, environment);
-    system_change_mask(SIG_SETMASK, mask);
-    if (failure)
-        return failure;
-    record.process.pid = child;
-    if (process_has_recorder())
-        process_send_text(&record, name);
-    if (pid)
-        *pid = child;
-    return 0;
-}
-
-INTERPOSED int posix_spawn(pid_t *pid, const char *path,
-                           const posix_spawn_file_actions_t *file_actions,
-                           const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
-{
-    return spawn(&next.spawn, pid, path, file_actions, attrp, argv, envp);
-}
-
-INTERPOSED int posix_spawnp(pid_t *pid, const char *file,
-                            const posix_spawn_file_actions_t *file_actions,
-                            const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
-{
-    return spawn(&next.spawnp, pid, file, file_actions, attrp, argv, envp);
-}
+DEFINE_LIST_FORM(execl, path, BY_PATH, false)
+DEFINE_LIST_FORM(execle, path, BY_PATH, true)
+DEFINE_LIST_FORM(execlp, file, BY_SEARCH, false)

@@ -12,8 +12,10 @@ static uint64_t lane_state(uint32_t writer, uint32_t bytes)
 void *queue_begin(struct queue *queue, const struct queue_record *record, size_t payload_bytes)
 {
     size_t bytes = sizeof(*record) + (payload_bytes + 7) / 8 * 8;
+    bool is_vital = record->kind == QUEUE_CRASH || record->kind == QUEUE_RECOVERY;
+    unsigned lanes = is_vital ? QUEUE_LANES : QUEUE_LANES - QUEUE_CRASH_LANES;
     /* Beginning with the first lane each time leaves the others untouched until they are needed. */
-    for (unsigned lane = 0; lane < QUEUE_LANES; lane++) {
+    for (unsigned lane = 0; lane < lanes; lane++) {
         uint64_t state = __atomic_load_n(&queue->states[lane], __ATOMIC_RELAXED);
         /* A state with a writer in it fails this test too. */
         if (state > QUEUE_LANE_BYTES - bytes ||

@@ -15,6 +15,8 @@
 #include "unwind/freestanding/walk.h"
 
 #define QUEUE_LANES       96
+#define QUEUE_CRASH_LANES 4 /* of those; a crash finds room although samples have filled the rest  \
+                             */
 #define QUEUE_LANE_BYTES  (32u << 10)
 #define QUEUE_MAX_DEPTH   2048
 #define QUEUE_MAX_TEXT    1024
@@ -42,7 +44,7 @@ struct queue_process {
 struct queue_record {
     uint16_t bytes; /* with what follows; a multiple of 8 */
     uint8_t kind, event;
-    uint16_t flags; /* enum mshot_sample_flag */
+    uint16_t flags; /* enum mshot_sample_flag; before an exec, enum executable_obstacle */
     uint16_t cpu;
     struct queue_process process;
     uint32_t tid;

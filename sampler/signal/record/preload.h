@@ -15,7 +15,7 @@ struct error *preload_find_library(char **path) MUST_USE;
 struct error *preload_plain_name(const char *path, char **name) MUST_USE;
 
 /* Fails, with the reason, if the loader would not preload anything into this program or the
- * interpreter of this script. `has_asan` tells whether it links AddressSanitizer's runtime. */
+ * interpreter of this script. `has_asan` tells whether it will load AddressSanitizer's runtime. */
 struct error *preload_check_program(const char *program, bool *has_asan) MUST_USE;
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "kernel-shim/linux/events/open.h"
 #include "sampler/signal/collector.h"
+#include "sampler/signal/executable.h"
 #include "sampler/signal/plan.h"
 #include "sampler/signal/record/exec_watch.h"
 #include "sampler/signal/record/preload.h"
@@ -138,10 +139,13 @@ static void note_exec(struct collector *collector, const struct queue_record *re
                       const char *name)
 {
     struct exec_watch *execs = &CONTAINER_OF(collector, struct signal_route, collector)->execs;
-    if (record->kind == QUEUE_EXEC_BEGINS)
-        exec_watch_expect(execs, record->process, record->time_ns, record->weight, name);
-    else
+    if (record->kind != QUEUE_EXEC_BEGINS) {
         exec_watch_arrive(execs, record->process, record->time_ns, record->weight);
+        return;
+    }
+    const char *obstacle = executable_obstacle_text(record->flags);
+    AUTO_FREE char *label = obstacle ? alloc_format("%s (%s)", name, obstacle) : alloc_string(name);
+    exec_watch_expect(execs, record->process, record->time_ns, record->weight, label);
 }
 
 static struct error *start(struct route *route, const struct route_start *start)
@@ -213,8 +217,9 @@ static struct error *tell_missed_programs(struct signal_route *self)
                   execs->missed == 1 ? "" : "s");
     VEC_FOREACH(name, &execs->names.entries)
         buffer_format(&text, " %s", name->text);
-    buffer_append_text(&text, "\n  the library does not load into one that is static, setuid or "
-                              "another user's, or that has lost LD_PRELOAD; --via perf needs none");
+    buffer_append_text(&text,
+                       "\n  the library does not load into such a program, or into one that "
+                       "has lost LD_PRELOAD, or into what they start; --via perf needs none");
     return tell(self, &text);
 }
 

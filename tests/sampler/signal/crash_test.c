@@ -87,3 +87,11 @@ Test(signal_crash, recover_finds_the_librarys_ring_in_the_core)
 {
     assert_ring_is_in_core("MICROSHOT_OUT=lost.mshot " PRELOAD);
 }
+
+Test(signal_crash, stopped_recorder_stalls_nothing_and_gets_the_crash_later)
+{
+    shell_ok("cp " WORKLOAD("plugin_one.so") "fresh.so");
+    cr_assert_str_eq(shell_ok(NO_CORE RECORD "-F 5000 -- " LIMITS "stops_recorder ./fresh.so"),
+                     "died of 11\n");
+    cr_assert_str_eq(FACT(".crash.stack[0]"), "fault");
+}

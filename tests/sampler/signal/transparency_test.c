@@ -4,10 +4,7 @@
 /* Returns the folded stacks. */
 static const char *assert_same_with(const char *recorder, const char *program)
 {
-    struct ran alone = shell("%s", program), recorded = shell("%s %s", recorder, program);
-    cr_assert_eq(alone.status, 0, "%s", alone.err);
-    cr_assert_eq(recorded.status, 0, "%s", recorded.err);
-    cr_assert_str_eq(recorded.out, alone.out);
+    assert_same_output(recorder, program);
     return shell_ok("microshot fold --threads");
 }
 
@@ -46,6 +43,41 @@ TRANSPARENT(main_thread_may_exit_first, LIVES "main_thread_exits", "last_words;w
 TRANSPARENT(older_interfaces_leave_our_handlers, HABITS "older_interfaces", ";work;")
 TRANSPARENT(survived_fault_leaves_no_copy_of_the_ring, HABITS "survivor_keeps_its_size", ";work;")
 TRANSPARENT(destructors_of_a_thread_are_sampled, LIVES "thread_destructor", ";destroy_value;work;")
+
+/* A blocked sample is pending in other ways under perf events and under timers. */
+#define TRANSPARENT_EITHER_WAY(name, program)                                                      \
+    Test(signal_transparency, name)                                                                \
+    {                                                                                              \
+        assert_same_output(RECORD "-F 5000 --", program);                                          \
+        assert_same_output(WITHOUT_PERF RECORD "--", program);                                     \
+    }
+
+TRANSPARENT_EITHER_WAY(pending_sample_ends_no_wait, WAITS "waits_with_sigurg_blocked")
+TRANSPARENT_EITHER_WAY(pending_sample_is_not_seen, WAITS "looks_for_sigurg")
+TRANSPARENT_EITHER_WAY(own_signal_ends_a_wait_under_its_mask, WAITS "woken_by_own_signals")
+TRANSPARENT_EITHER_WAY(every_launch_passes_masks_and_ignored_signals, LAUNCHES "signals")
+
+Test(signal_transparency, mlockall_locks_the_programs_memory_and_no_more)
+{
+    require_that("ulimit -l 6144", "the limit on locked memory is too low");
+    shell_ok("cp " LIMITS "limits");
+    const char *const limits[] = {"6144", "64", "0"};
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        const char *line = "%s sh -c 'ulimit -l %s; exec ./limits locks_memory'";
+        struct ran alone = shell_unprivileged(line, "", limits[i]);
+        assert_contains(alone.out, i ? "mlockall: -1" : "mlockall: 0");
+        cr_assert_str_eq(shell_unprivileged(line, RECORD "--", limits[i]).out, alone.out);
+        assert_contains(shell_ok("microshot fold"), ";work_in_thread;");
+    }
+    assert_same("sh -c 'ulimit -l 64; exec ./limits locks_memory'");
+}
+
+Test(signal_transparency, small_threads_fit_in_little_address_space)
+{
+    assert_same_with(WITHOUT_PERF RECORD "--",
+                     "sh -c 'ulimit -v 150000; exec \"$0\" small_threads 1000' " LIMITS);
+    cr_assert_str_eq(FACT(".unsampled_threads"), "0");
+}
 
 Test(signal_transparency, exit_from_a_handler_that_interrupted_malloc_does_not_hang)
 {

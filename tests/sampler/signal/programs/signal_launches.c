@@ -1,0 +1,143 @@
+/* Starts a program in every way that libc has, and prints how it ended.
+ * Usage: signal_launches SCENARIO [ARGUMENT...] */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/sampler/signal/programs/work.h"
+
+enum way {
+    EXECVE,
+    EXECVP,
+    EXECLE,
+    EXECVEAT,
+    FEXECVE,
+    FEXECVE_O_PATH,
+    VFORK,
+    SPAWN,
+    SPAWNP,
+    SPAWN_AFTER_CHDIR,
+    SYSTEM,
+    POPEN,
+    WAYS,
+};
+
+/* The program is `name` in the folder "bin", which is on the PATH. */
+struct launch {
+    char *name, path[256];
+    char *words[3];
+};
+
+static _Noreturn void execute(enum way way, const struct launch *launch)
+{
+    if (way == EXECVP)
+        execvp(launch->name, launch->words);
+    else if (way == EXECLE)
+        execle(launch->path, launch->name, launch->words[1], NULL, environ);
+    else if (way == EXECVEAT)
+        execveat(open("bin", O_PATH), launch->name, launch->words, environ, 0);
+    else if (way == FEXECVE || way == FEXECVE_O_PATH)
+        fexecve(open(launch->path, way == FEXECVE ? O_RDONLY : O_PATH), launch->words, environ);
+    else
+        execve(launch->path, launch->words, environ);
+    _exit(127);
+}
+
+static pid_t spawn(enum way way, const struct launch *launch)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (way == SPAWN_AFTER_CHDIR) {
+        posix_spawn_file_actions_addopen(&actions, 0, ".", O_RDONLY, 0);
+        posix_spawn_file_actions_addfchdir_np(&actions, open("bin", O_PATH));
+        posix_spawn_file_actions_addchdir_np(&actions, "../bin");
+    }
+    pid_t child;
+    CHECK((way == SPAWNP ? posix_spawnp
+                         : posix_spawn)(&child, way == SPAWN ? launch->path : launch->name,
+                                        &actions, NULL, launch->words, environ) == 0);
+    posix_spawn_file_actions_destroy(&actions);
+    return child;
+}
+
+KEEP static int run(enum way way, const struct launch *launch)
+{
+    char line[512];
+    snprintf(line, sizeof(line), "exec %s %s", launch->path, launch->words[1]);
+    if (way == SYSTEM)
+        return system(line); /* NOLINT: that is the habit */
+    if (way == POPEN)
+        return pclose(popen(line, "w")); /* NOLINT: likewise */
+    pid_t child;
+    if (way == VFORK)
+        child = vfork(); /* NOLINT: shells do just this */
+    else
+        child = way > VFORK ? spawn(way, launch) : fork();
+    if (!child)
+        execute(way, launch); /* NOLINT */
+    int status;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+static void run_every_way(char *name, char *argument)
+{
+    struct launch launch = {.name = name, .words = {name, argument}};
+    snprintf(launch.path, sizeof(launch.path), "bin/%s", name);
+    CHECK(setenv("PATH", "/nowhere:bin:/usr/bin:/bin", true) == 0);
+    for (enum way way = 0; way < WAYS; way++)
+        printf("way %d: status %d\n", way, run(way, &launch));
+}
+
+static void every_way(void)
+{
+    run_every_way(arguments[0], arguments[1]);
+}
+
+static void show_signals(void)
+{
+    sigset_t mask;
+    sigprocmask(SIG_BLOCK, NULL, &mask);
+    for (int number = 1; number < SIGSYS; number++) {
+        struct sigaction action;
+        sigaction(number, NULL, &action);
+        putchar('0' + sigismember(&mask, number) + 2 * (action.sa_handler == SIG_IGN));
+    }
+    putchar('\n');
+}
+
+static void signals(void)
+{
+    char self[4096] = "";
+    CHECK(readlink("/proc/self/exe", self, sizeof(self) - 1) > 0);
+    mkdir("bin", 0755);
+    CHECK(symlink(self, "bin/self") == 0 || errno == EEXIST);
+    run_every_way("self", "show_signals");
+    signal(SIGURG, SIG_IGN);
+    signal(SIGBUS, SIG_IGN);
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    run_every_way("self", "show_signals");
+    show_signals();
+}
+
+/* The first argument is the root. */
+static void in_new_root(void)
+{
+    CHECK(chroot(arguments[0]) == 0 && chdir("/") == 0);
+    run_every_way(arguments[1], arguments[2]);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        SCENARIO(every_way), SCENARIO(signals), SCENARIO(show_signals), SCENARIO(in_new_root), {0},
+    };
+    return run_scenario(scenarios, argc, argv);
+}
