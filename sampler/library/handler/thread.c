@@ -15,7 +15,7 @@
  * sample on top; but only up to a limit, since address space may be scarce. */
 #define SAMPLE_FRAME_BYTES     (16 << 10)
 #define MAX_SIGNAL_STACK_BYTES (192 << 10)
-#define PRIVATE_STACK_BYTES    (20 << 10)
+#define PRIVATE_STACK_BYTES    (40 << 10)
 
 #define USUAL_STACK_BYTES   (8 << 20)
 #define LARGEST_STACK_BYTES (1 << 30)

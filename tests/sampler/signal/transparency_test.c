@@ -75,7 +75,7 @@ Test(signal_transparency, mlockall_locks_the_programs_memory_and_no_more)
 Test(signal_transparency, small_threads_fit_in_little_address_space)
 {
     assert_same_with(WITHOUT_PERF RECORD "--",
-                     "sh -c 'ulimit -v 150000; exec \"$0\" small_threads 1000' " LIMITS);
+                     "sh -c 'ulimit -v 180000; exec \"$0\" small_threads 1000' " LIMITS);
     cr_assert_str_eq(FACT(".unsampled_threads"), "0");
 }
 
