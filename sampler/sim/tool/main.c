@@ -88,7 +88,7 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
     if (number == __NR_mmap && arguments[2] & VKI_PROT_EXEC)
         modules_add(sr_Res(result), (int)arguments[4]);
     else if (number == __NR_mprotect && arguments[2] & VKI_PROT_EXEC &&
-             !modules_find_code(arguments[0]))
+             !modules_have_code(arguments[0], arguments[1]))
         modules_add(arguments[0], -1);
     else if (number == __NR_prctl)
         link_thread_changed();

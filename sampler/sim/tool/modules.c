@@ -119,6 +119,11 @@ void modules_add(uint64_t address, int fd)
         VG_(close)(opened);
 }
 
+bool modules_have_code(uint64_t start, uint64_t size)
+{
+    return VG_(OSetGen_Contains)(modules, &(struct address_range){start, start + size});
+}
+
 const struct module *modules_find_code(uint64_t address)
 {
     if (latest && address >= latest->mapping.start && address < latest->mapping.end)

@@ -28,6 +28,8 @@ void modules_add(uint64_t address, int fd);
 /* These addresses were unmapped, or mapped anew. */
 void modules_remove(uint64_t start, uint64_t size);
 
+bool modules_have_code(uint64_t start, uint64_t size);
+
 /* Each gives NULL if there is none. The result is valid until modules_remove(). */
 const struct module *modules_find_code(uint64_t address);
 const struct module *modules_find_data(uint64_t address);

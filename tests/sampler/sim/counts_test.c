@@ -70,8 +70,8 @@ Test(sim_counts, are_within_2_percent_of_cachegrinds_with_the_same_caches)
 
 Test(sim_counts, a_deterministic_program_gives_the_same_samples_whichever_events_run_beside)
 {
-    shell_ok(BUILD_STEADY " && " RECORD "-o one -e cache-misses sh -c './steady; :' && " RECORD
-                          "-o two -e branch-misses,cache-misses sh -c './steady; :'");
+    shell_ok(BUILD_STEADY " && " RECORD "-o one -e cache-misses env ./steady && " RECORD
+                          "-o two -e branch-misses,cache-misses env ./steady");
     const char *one = shell_ok("microshot fold one --weight events");
     cr_assert_gt(folded_count(one, ";main"), 10000);
     cr_assert_str_eq(one, shell_ok("microshot fold two -e cache-misses --weight events"));

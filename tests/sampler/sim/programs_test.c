@@ -89,7 +89,8 @@ Test(sim_programs, allocations_are_found_in_an_optimised_static_program_too)
 
 Test(sim_programs, see_their_own_name_environment_and_input_and_keep_their_status)
 {
-    const char *script = "env -i PATH=\"$PATH\" LD_PRELOAD=libm.so.6 %s sh -c "
+    const char *script = "env -i PATH=\"$PATH\" LD_PRELOAD=libm.so.6 "
+                         "ASAN_OPTIONS=verify_asan_link_order=0 %s sh -c "
                          "'read -r line; echo $0 $line; cat /proc/$$/comm; env; exit 7' <<<input";
     struct ran plain = shell(script, ""),
                simulated = shell(script, RECORD "--no-cache -e instructions");
