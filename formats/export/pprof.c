@@ -262,6 +262,10 @@ static void put_sample(struct encoder *encoder, const struct group *group)
     put_label(encoder, "process", LABEL_TEXT, string_number(encoder, thread->process_name));
     if (encoder->options->view.threads)
         put_label(encoder, "thread", LABEL_TEXT, string_number(encoder, thread->name));
+    /* A server that merges profiles drops their comments, and keeps their labels. */
+    const char *model = trust_model(profile, encoder->options->view.event);
+    if (model)
+        put_label(encoder, "simulated", LABEL_TEXT, string_number(encoder, model));
     if (encoder->options->ids) {
         put_label(encoder, "pid", LABEL_NUMBER, thread->pid);
         put_label(encoder, "tid", LABEL_NUMBER, thread->tid);
