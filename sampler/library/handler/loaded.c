@@ -65,25 +65,25 @@ static void read_build_id(struct loaded_headers headers, uintptr_t bias, struct 
     }
 }
 
-/* The usual linkers put the build ID right after the program headers, in the first page. */
-static uint64_t hash_first_note(const uint8_t *page)
+/* The usual linkers put the build ID right after the program headers, in the first page. The notes
+ * are found once, since a build that has them elsewhere has other bytes in their place. */
+static struct loaded_span find_first_notes(struct loaded_headers headers)
 {
-    struct elf_header header;
-    if (elf_header_parse(&header, page, ELF_MAX_HEADER_BYTES) != ELF_SOUND ||
-        header.segments_offset + header.segment_count * elf_segment_entry_bytes(&header) >
-            SMALLEST_PAGE_BYTES)
-        return 0;
-    struct loaded_headers headers = {page + header.segments_offset, header.segment_count};
+    uint64_t start = SMALLEST_PAGE_BYTES, end = 0;
     struct elf_segment segment;
-    uint64_t hash = 0;
-    for (size_t i = 0; loaded_segment(headers, i, &segment); i++)
-        if (segment.type == PT_NOTE && segment.offset + segment.file_bytes <= SMALLEST_PAGE_BYTES)
-            hash += hash_bytes(page + segment.offset, segment.file_bytes);
-    return hash;
+    for (size_t i = 0; loaded_segment(headers, i, &segment); i++) {
+        if (segment.type != PT_NOTE || segment.offset + segment.file_bytes > SMALLEST_PAGE_BYTES)
+            continue;
+        start = MIN_OF(start, segment.offset);
+        end = MAX_OF(end, segment.offset + segment.file_bytes);
+    }
+    /* Without notes, the start of the page tells a later build that has some from this one. */
+    return start < end ? (struct loaded_span){start, end - start}
+                       : (struct loaded_span){0, ELF_MAX_HEADER_BYTES};
 }
 
 /* Quick to compute, and different for another file at the same address, or another build. */
-static uint64_t fingerprint(const struct dl_find_object *object)
+static uint64_t fingerprint(const struct dl_find_object *object, struct loaded_span notes)
 {
     const struct link_map *map = object->dlfo_link_map;
     uint64_t hash = hash_u64(map->l_addr) + (uintptr_t)object->dlfo_eh_frame;
@@ -91,7 +91,7 @@ static uint64_t fingerprint(const struct dl_find_object *object)
         return hash;
     hash += hash_bytes(map->l_name, strlen(map->l_name));
     return (uintptr_t)object->dlfo_map_start == map->l_addr
-               ? hash + hash_first_note(object->dlfo_map_start)
+               ? hash + hash_bytes((const char *)object->dlfo_map_start + notes.offset, notes.size)
                : hash;
 }
 
@@ -135,7 +135,8 @@ static bool load(struct loaded_module *module, struct queue *queue,
     uintptr_t start = bias + code.address;
     module->mapping =
         (struct unwind_mapping){start, start + code.memory_bytes, bias, &module->unwind};
-    module->fingerprint = fingerprint(object);
+    module->notes = find_first_notes(headers);
+    module->fingerprint = fingerprint(object, module->notes);
     if (is_program(object) && loaded_program.from_file)
         module->unwind = *loaded_program.from_file;
     else
@@ -175,7 +176,7 @@ const struct loaded_module *loaded_modules_find(struct loaded_modules *modules, 
         modules->overflowed = true;
         return NULL;
     }
-    bool is_current = module < end && module->fingerprint == fingerprint(&object);
+    bool is_current = module < end && module->fingerprint == fingerprint(&object, module->notes);
     if (!is_current && !load(module, queue, &object, address))
         return NULL;
     modules->count += module == end;

@@ -13,11 +13,17 @@
 /* A stack that passes through more is cut. */
 #define LOADED_MAX_MODULES 48
 
+/* A part of an object's first page. */
+struct loaded_span {
+    uint16_t offset, size;
+};
+
 struct loaded_module {
     struct unwind_mapping mapping;
     uint64_t walk; /* the last in which it was checked */
     uint64_t fingerprint;
-    uint16_t number; /* in the queue */
+    struct loaded_span notes; /* they are part of the fingerprint */
+    uint16_t number;          /* in the queue */
     struct unwind_module unwind;
 };
 
