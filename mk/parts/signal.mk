@@ -100,3 +100,11 @@ TEST_INPUTS += $(BUILD)/workloads/elusive
 $(BUILD)/workloads/elusive: tests/sampler/programs/elusive.c $(SIGNAL_PROGRAMS)/work.h
 	$(call say,CC)
 	$(Q)$(CC) $(SIGNAL_WORKLOAD_FLAGS) $< -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/plugins' -o $@
+
+HEAVY_SUITES += test-cpython
+.PHONY: test-cpython
+test-cpython: ## Check that CPython's own tests end the same, alone and on the signal route
+	@$(call install-packages,$(ALL_BUILD_PACKAGES) jq python3)
+	@$(call install-packages,$$(/usr/bin/python3 -V | sed -E "s|.* (3.[0-9]+).*|libpython\1-testsuite|"))
+	@$(REMAKE) all $(BUILD)/workloads/signal_without_perf
+	@tests/cpython/run.sh $(BUILD)
