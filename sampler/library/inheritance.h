@@ -6,6 +6,7 @@
 
 #include "kernel-shim/linux/signal/actions.h"
 #include "kernel-shim/linux/signal/masks.h"
+#include "sampler/library/late_start.h"
 
 struct inheritance {
     signal_bits blocked;
@@ -15,6 +16,7 @@ struct inheritance {
 static inline struct inheritance inheritance_begin(void)
 {
     KEEP_ERRNO;
+    late_start_end();
     return (struct inheritance){.ignores_samples = actions_begin_ignoring(),
                                 .blocked = masks_block_hidden()};
 }

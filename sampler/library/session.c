@@ -233,7 +233,7 @@ static void join_recorder(const char *address)
     if (!error) {
         set_recording(true);
         process_tell_exec(QUEUE_EXEC_ENDED, NULL, 0);
-        threads_enrol_self();
+        threads_enrol_after_exec();
     }
     error_free(error);
 }

@@ -10,6 +10,7 @@
 #include "kernel-shim/linux/signal/masks.h"
 #include "sampler/library/handler/crash.h"
 #include "sampler/library/handler/process.h"
+#include "sampler/library/late_start.h"
 #include "sampler/live/procfs.h"
 
 /* A thread that has run for less would hardly have had a sample. */
@@ -132,6 +133,7 @@ int threads_create(pthread_t *id, const pthread_attr_t *attributes, void *(*rout
                    void *argument)
 {
     KEEP_ERRNO;
+    late_start_end();
     size_t stack_bytes = stack_bytes_of(attributes);
     struct sampled_thread *thread = process_is_ours() ? thread_take(0, stack_bytes) : NULL;
     if (!thread)
@@ -155,7 +157,7 @@ int threads_create(pthread_t *id, const pthread_attr_t *attributes, void *(*rout
     return 0;
 }
 
-void threads_enrol_self(void)
+static void enrol_self(bool may_start_late)
 {
     struct sampled_thread *thread = this_thread ? this_thread : thread_find(gettid());
     if (!thread && !(thread = thread_take(gettid(), 0)))
@@ -163,8 +165,20 @@ void threads_enrol_self(void)
     if (!this_thread)
         thread_attach(thread, 0, NULL);
     watch_for_end();
+    if (may_start_late && late_start_begin())
+        return;
     masks_adopt(masks_hidden());
     thread_arm(thread);
+}
+
+void threads_enrol_self(void)
+{
+    enrol_self(false);
+}
+
+void threads_enrol_after_exec(void)
+{
+    enrol_self(true);
 }
 
 /* The threads of the process, but for the caller and those that are gone. False if that is
@@ -278,5 +292,6 @@ void threads_forget_parent(void)
     births = 0;
     ended_cpu_ns = 0;
     first_thread_ended = false;
+    late_start_forget_parent();
     thread_forget_parent();
 }

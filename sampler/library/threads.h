@@ -19,6 +19,9 @@ thread_creator threads_create;
 /* Samples the calling thread. */
 void threads_enrol_self(void);
 
+/* The same for the first thread of a new program, which may start late: see late_start.h. */
+void threads_enrol_after_exec(void);
+
 /* Samples threads that did not begin with us, except the caller, and forgets those of them that
  * have ended. One thread at a time. Returns false if no other thread is left. */
 bool threads_scan(void);

@@ -56,6 +56,11 @@ bool actions_program_handles(int signal)
     return shared[signal] && is_function(programs_action(signal));
 }
 
+bool actions_program_ignores(int signal)
+{
+    return shared[signal] && programs_action(signal)->sa_handler == SIG_IGN;
+}
+
 static void publish(struct shared_signal *place, const struct sigaction *action)
 {
     unsigned change = __atomic_fetch_add(&place->changes, 1, __ATOMIC_RELAXED);
@@ -156,7 +161,7 @@ static void add_ignorers(int more)
 
 bool actions_begin_ignoring(void)
 {
-    if (!shared[SAMPLE_SIGNAL] || programs_action(SAMPLE_SIGNAL)->sa_handler != SIG_IGN)
+    if (!actions_program_ignores(SAMPLE_SIGNAL))
         return false;
     struct sigaction seen;
     change_shared(SAMPLE_SIGNAL, NULL, &seen);

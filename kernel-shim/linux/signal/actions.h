@@ -32,6 +32,8 @@ void actions_note_alternate_stack(size_t size);
 /* Whether the program has a function for this shared signal. */
 bool actions_program_handles(int signal);
 
+bool actions_program_ignores(int signal);
+
 /* Called around the program's function: the first with every signal blocked, the second only if
  * that function returns. */
 struct delivery_hooks {

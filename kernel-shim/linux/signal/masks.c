@@ -92,6 +92,17 @@ void masks_adopt(signal_bits inherited)
     system_change_mask(SIG_UNBLOCK, hidden);
 }
 
+signal_bits masks_would_hide(signal_bits mask)
+{
+    return mask & WITNESS ? mask & KEPT_OPEN : 0;
+}
+
+signal_bits masks_adopt_as(signal_bits mask)
+{
+    hidden = masks_would_hide(mask);
+    return mask & ~hidden;
+}
+
 bool masks_hide(const ucontext_t *context, int signal)
 {
     return !masks_came_through_wait(context, signal) &&

@@ -25,6 +25,13 @@ void masks_reopen(signal_bits blocked);
  * masks_hidden(). */
 void masks_adopt(signal_bits inherited);
 
+/* The same for a caller that sets the mask itself: returns what the real mask `mask` is to become.
+ */
+signal_bits masks_adopt_as(signal_bits mask);
+
+/* The signals of a real mask that adopting it would open. */
+signal_bits masks_would_hide(signal_bits mask);
+
 /* Whether the interrupted code believes `signal` blocked. */
 bool masks_hide(const ucontext_t *context, int signal);
 

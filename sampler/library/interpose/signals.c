@@ -3,6 +3,13 @@
 #include "kernel-shim/linux/signal/altstack.h"
 #include "kernel-shim/linux/signal/masks.h"
 #include "sampler/library/interpose/interpose.h"
+#include "sampler/library/late_start.h"
+
+static int change_mask(int how, const sigset_t *set, sigset_t *old)
+{
+    late_start_end();
+    return masks_change(how, set, old);
+}
 
 INTERPOSED int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
 {
@@ -58,18 +65,18 @@ INTERPOSED sighandler_t sigset(int sig, sighandler_t disp)
     sigemptyset(&one);
     if (sigaddset(&one, sig) < 0 || actions_change(sig, holds ? NULL : &action, &old) < 0)
         return SIG_ERR;
-    masks_change(holds ? SIG_BLOCK : SIG_UNBLOCK, &one, &mask);
+    change_mask(holds ? SIG_BLOCK : SIG_UNBLOCK, &one, &mask);
     return sigismember(&mask, sig) ? SIG_HOLD : old.sa_handler;
 }
 
 INTERPOSED int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask)
 {
-    return masks_change(how, newmask, oldmask);
+    return change_mask(how, newmask, oldmask);
 }
 
 INTERPOSED int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
 {
-    int failure = masks_change(how, set, oset);
+    int failure = change_mask(how, set, oset);
     if (failure)
         errno = failure;
     return failure ? -1 : 0;

@@ -12,6 +12,7 @@
 #include "sampler/library/handler/process.h"
 #include "sampler/library/interpose/interpose.h"
 #include "sampler/library/interpose/next.h"
+#include "sampler/library/late_start.h"
 
 int __ppoll_chk(struct pollfd *fds, nfds_t nfds, const struct timespec *timeout, const sigset_t *ss,
                 size_t bytes);
@@ -31,6 +32,7 @@ DEFINE_NEXT(raise)
 #define RETURN_AFTER_WAIT(mask, call)                                                              \
     if (!process_is_recording() || !can_read_mask(mask))                                           \
         return call;                                                                               \
+    late_start_end();                                                                              \
     struct masked_wait wait = masks_begin_wait(mask);                                              \
     int result;                                                                                    \
     do                                                                                             \

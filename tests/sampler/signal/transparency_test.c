@@ -57,6 +57,10 @@ TRANSPARENT_EITHER_WAY(pending_sample_is_not_seen, WAITS "looks_for_sigurg")
 TRANSPARENT_EITHER_WAY(own_signal_ends_a_wait_under_its_mask, WAITS "woken_by_own_signals")
 TRANSPARENT_EITHER_WAY(every_launch_passes_masks_and_ignored_signals, LAUNCHES "signals")
 
+TRANSPARENT_EITHER_WAY(kernel_shows_what_a_child_inherited, LAUNCHES "signals_in_proc")
+TRANSPARENT(child_that_inherits_our_signal_blocked_and_ignored_is_sampled,
+            LAUNCHES "works_without_signals", ";burn")
+
 Test(signal_transparency, mlockall_locks_the_programs_memory_and_no_more)
 {
     require_that("ulimit -l 6144", "the limit on locked memory is too low");

@@ -111,20 +111,59 @@ static void show_signals(void)
     putchar('\n');
 }
 
-static void signals(void)
+static void show_status(void)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    /* libc's own two signals are left out: what a spawned child has of them varies. */
+    for (char line[256]; fgets(line, sizeof(line), status);)
+        if (strncmp(line, "SigBlk:", 7) == 0 || strncmp(line, "SigIgn:", 7) == 0)
+            printf("%.7s %#llx\n", line, strtoull(line + 7, NULL, 16) & ~(3ull << 31));
+    fclose(status);
+}
+
+static void works(void)
+{
+    burn(100);
+    show_signals();
+}
+
+static void link_self(void)
 {
     char self[4096] = "";
     CHECK(readlink("/proc/self/exe", self, sizeof(self) - 1) > 0);
     mkdir("bin", 0755);
     CHECK(symlink(self, "bin/self") == 0 || errno == EEXIST);
-    run_every_way("self", "show_signals");
+}
+
+static void shut_signals_out(void)
+{
     signal(SIGURG, SIG_IGN);
     signal(SIGBUS, SIG_IGN);
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
+}
+
+static void signals(void)
+{
+    link_self();
+    run_every_way("self", "show_signals");
+    shut_signals_out();
     run_every_way("self", "show_signals");
     show_signals();
+}
+
+static void signals_in_proc(void)
+{
+    link_self();
+    shut_signals_out();
+    run_every_way("self", "show_status");
+}
+
+static void works_without_signals(void)
+{
+    shut_signals_out();
+    execl("/proc/self/exe", "self", "works", NULL);
 }
 
 /* The first argument is the root. */
@@ -137,7 +176,15 @@ static void in_new_root(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(every_way), SCENARIO(signals), SCENARIO(show_signals), SCENARIO(in_new_root), {0},
+        SCENARIO(every_way),
+        SCENARIO(signals),
+        SCENARIO(show_signals),
+        SCENARIO(in_new_root),
+        SCENARIO(show_status),
+        SCENARIO(works),
+        SCENARIO(signals_in_proc),
+        SCENARIO(works_without_signals),
+        {0},
     };
     return run_scenario(scenarios, argc, argv);
 }

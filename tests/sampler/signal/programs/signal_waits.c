@@ -102,6 +102,15 @@ static void looks_for_sigurg(void)
     kill(getpid(), SIGURG);
     CHECK(sigwait(&one, &number) == 0 && number == SIGURG);
     print_pending();
+
+    /* Very rarely a new sample arrives just before it, and the two become one. */
+    number = -1;
+    for (int tries = 0; tries < 4 && number < 0; tries++) {
+        burn(WORK_MS);
+        raise(SIGURG);
+        number = sigtimedwait(&one, NULL, &(struct timespec){0});
+    }
+    printf("raised: %d\n", number);
 }
 
 /* The usual event loop: all signals are blocked, except while it waits. */
