@@ -1,6 +1,7 @@
 /* Errors that carry their message to the top. */
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +34,8 @@ struct error *error_from_errno(int errnum, const char *format, ...)
     const char *cause = strerrordesc_np(errnum);
     struct error *error = error_take(alloc_format("%s: %s", what, cause ? cause : "unknown error"));
     error->errnum = errnum;
+    if (errnum == EMFILE)
+        error_hint(error, "raise the limit on open files (ulimit -n)");
     return error;
 }
 

@@ -122,10 +122,34 @@ char *file_temporary_name(const char *path)
                         getpid(), (unsigned long long)units_now_ns());
 }
 
+const char *file_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+bool file_is_at(int fd, const char *path)
+{
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+           opened.st_ino == named.st_ino;
+}
+
+int file_rename_if_free(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    /* Not every file system or sandbox has that call. */
+    struct stat status;
+    if (errno == EEXIST || lstat(to, &status) == 0)
+        return EEXIST;
+    return rename(from, to) == 0 ? 0 : errno;
+}
+
 static struct error *write_error(int errnum, const char *path)
 {
-    return error_hint(error_from_errno(errnum, "cannot write %s", path),
-                      "choose another output with -o");
+    struct error *error = error_from_errno(errnum, "cannot write %s", path);
+    return error->hint ? error : error_hint(error, "choose another output with -o");
 }
 
 struct error *output_file_open(struct output_file *file, const char *path, mode_t mode)

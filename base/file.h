@@ -29,6 +29,15 @@ struct error *file_resolve_output(const char *path, char **resolved) MUST_USE;
 /* A hidden name beside `path` that nothing else has. The caller frees it. */
 char *file_temporary_name(const char *path);
 
+/* $TMPDIR, or else the system's folder for such files. */
+const char *file_temporary_folder(void);
+
+/* Whether `path` leads to the open file. */
+bool file_is_at(int fd, const char *path);
+
+/* Returns 0 or an errno, which is EEXIST if something is at `to`. */
+int file_rename_if_free(const char *from, const char *to);
+
 /* An output that appears whole or not at all. "-" is standard output, and a device or a pipe is
  * written directly. */
 struct output_file {

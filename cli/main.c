@@ -1,10 +1,12 @@
 /* Finds the command, reads its options, runs it, and turns the outcome into an exit status. */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "cli/record/launcher.h"
 #include "cli/support/command.h"
 #include "cli/support/messages.h"
 
@@ -111,8 +113,19 @@ static int run(const struct command *command, char **words)
     return status;
 }
 
+/* A file that we open must not take the number of a closed stream, or our messages would be written
+ * into it. These stand-ins can be neither read nor written, and a command does not inherit them. */
+static void reserve_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+    reserve_closed_streams();
+    launcher_raise_file_limit();
     alloc_on_failure(out_of_memory);
     if (argc < 2) {
         print_overview(stderr);

@@ -171,7 +171,7 @@ static struct error *read_every_run(struct profile *profile, const struct ring_s
     TRY(ring_read(profile, scan, &(struct ring_read_options){.name = name}));
     for (size_t i = 0; i < profile->sources.items[0].runs.count; i++) {
         uint32_t run = profile->sources.items[0].runs.items[i].number;
-        if (run != profile->sources.items[0].run_number)
+        if (!profile->sources.items[0].runs.items[i].was_read)
             TRY(ring_read(profile, scan,
                           &(struct ring_read_options){.name = name, .has_run = true, .run = run}));
     }

@@ -1,9 +1,13 @@
 /* microshot flame: a flame graph of recordings, or of a command that it records first. */
+#include <errno.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/output/picture_file.h"
+#include "cli/record/naming.h"
 #include "cli/record/scratch.h"
 #include "cli/record/session.h"
 #include "cli/support/command.h"
@@ -55,35 +59,79 @@ static struct error *draw(const struct flame_options *options, const struct opti
     return error;
 }
 
+static struct error *check_run(const struct flame_options *options)
+{
+    struct option_number run = options->input.selection.run;
+    uint64_t runs = MAX_OF(options->record.repeats.value, 1);
+    if (!run.given || (run.value >= 1 && run.value <= runs))
+        return NULL;
+    return error_usage("--run must be from 1 to the number of runs, which is %s (-r)",
+                       units_count(runs).text);
+}
+
+/* The picture would take the recording's place. */
+static struct error *check_kept_name(const struct flame_options *options,
+                                     const struct picture_file *file)
+{
+    if (!options->keep || !file->output.temporary ||
+        strcmp(text_base_name(options->keep), text_base_name(file->output.path)) != 0)
+        return NULL;
+    AUTO_FREE char *beside =
+        alloc_format("%.*s%s", (int)(text_base_name(options->keep) - options->keep), options->keep,
+                     text_base_name(file->output.temporary));
+    return file_is_at(fileno(file->output.stream), beside)
+               ? error_usage("-o and --keep both name %s: give them different files", options->keep)
+               : NULL;
+}
+
+static struct error *say_where_it_is(struct error *error, const char *path)
+{
+    AUTO_FREE char *quoted = quote_for_shell(path);
+    return error_hint(error, "%s%sthe recording is kept; to draw it: microshot flame %s%s",
+                      error->hint ? error->hint : "", error->hint ? "\n  " : "",
+                      path[0] == '-' ? "./" : "", quoted);
+}
+
 static struct error *record_and_draw(struct flame_options *options, char *const *command,
                                      struct picture_file *file, int *status)
 {
-    TRY(input_check_naming(&options->input.naming)); /* before the work that would be lost */
+    TRY(input_check_options(&options->input));
+    TRY(check_run(options));
+    TRY(check_kept_name(options, file));
     CLEANUP(scratch_recording_deinit) struct scratch_recording scratch = {0};
     if (!options->keep)
         TRY(scratch_recording_init(&scratch));
-    const char *path = options->keep ? options->keep : scratch.path;
 
-    struct record_job job = {.options = &options->record, .command = command, .output = path};
+    struct record_job job = {.options = &options->record,
+                             .command = command,
+                             .output = options->keep ? options->keep : scratch.path};
     struct record_result result = {0};
     struct error *error = record_session_run(&job, &result);
+    const char *path = result.output;
     *status = result.status;
-    TRY(error);
-    record_print_summary(&result, options->keep ? options->keep : "the recording", NULL);
-    if (!result.statistics.samples) { /* the summary has said why */
-        *status = *status ? *status : EXIT_FAILURE;
-        return NULL;
+    if (!error)
+        record_print_summary(&result, options->keep ? path : "the recording", NULL);
+    if (!result.statistics.samples) { /* the error or the summary says why */
+        *status = *status || error ? *status : EXIT_FAILURE;
+        return error;
     }
 
     options->input.selection.event = NULL; /* -e named what to record, perhaps several events */
-    return draw(options, &(struct option_list){&path, 1}, INPUT_QUIET, file);
+    if (!error)
+        error = draw(options, &(struct option_list){&path, 1}, INPUT_QUIET, file);
+    /* A reader that closes the pipe has seen all that it wants. */
+    if (!error || error->errnum == EPIPE)
+        return error;
+    scratch_recording_keep(&scratch);
+    return say_where_it_is(error, path);
 }
 
 static bool asks_how_to_record(const struct flame_options *options)
 {
     const struct record_options *record = &options->record;
     return options->keep || record->via || record->period.given || record->frequency.given ||
-           record->ring.given || record->duration.given || record->delay.given;
+           record->ring.given || record->duration.given || record->delay.given ||
+           record->repeats.given;
 }
 
 static struct error *run(void *values, const struct arguments *arguments, int *status)

@@ -24,7 +24,7 @@ static const struct option_spec specs[] = {
 static struct error *pack(const struct naming_options *naming, const char *path,
                           struct buffer *packed, struct pack_summary *summary)
 {
-    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    const char *name = input_name(path);
     TRY(input_check_naming(naming));
     AUTO_BUFFER struct buffer bytes = {0};
     TRY(input_read_bytes(path, &bytes));

@@ -51,8 +51,8 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     *status = result.status;
     if (error)
         return error;
-    AUTO_FREE char *next = next_command(job.output);
-    record_print_summary(&result, job.output, next);
+    AUTO_FREE char *next = next_command(result.output);
+    record_print_summary(&result, result.output, next);
     return NULL;
 }
 

@@ -42,17 +42,6 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-/* Tries the filters on nothing, so that a bad one is refused before the command runs. */
-static struct error *check_filters(const struct selection_options *selection)
-{
-    AUTO_PROFILE struct profile empty;
-    profile_init(&empty);
-    VEC_PUSH(&empty.sources,
-             (struct profile_source){.name = "", .format_version = 1, .has_times = true});
-    TRY(selection_apply_to_source(selection, &empty, 0));
-    return selection_apply_patterns(selection, &empty, &(struct profile_view){0});
-}
-
 static struct error *check(const struct values *values, char *const *command,
                            enum grouping *grouping)
 {
@@ -63,8 +52,7 @@ static struct error *check(const struct values *values, char *const *command,
     if (values->sort && strcmp(values->sort, "self") != 0 && strcmp(values->sort, "total") != 0)
         return error_usage("--sort is self or total, not '%s'", values->sort);
     TRY(report_parse_grouping(values->by, grouping));
-    TRY(input_check_naming(&values->input.naming));
-    return check_filters(&values->input.selection);
+    return input_check_options(&values->input);
 }
 
 static struct error *run(void *untyped, const struct arguments *arguments, int *status)
@@ -91,6 +79,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
         .options = &values->record,
         .command = arguments->command,
         .output = display.ring.path,
+        .output_is_disposable = true,
         .observer = &display.observer,
         .notifier = display.full_screen ? &display.deferred.notifier : NULL,
         .streams = display.full_screen ? display.deferred.streams : NULL,

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -18,6 +19,14 @@
 enum {
     SIGNAL_STATUS_BASE = 128
 };
+
+static struct rlimit given_file_limit;
+
+void launcher_raise_file_limit(void)
+{
+    getrlimit(RLIMIT_NOFILE, &given_file_limit);
+    raise_open_file_limit();
+}
 
 /* 0 if the file can be run, else why not. */
 static int check_program(const char *path)
@@ -118,6 +127,8 @@ static _Noreturn void run_child(const struct launch_options *options, char *cons
         dup2(options->streams[stream], stream);
     for (size_t i = 0; options->child && i < options->child->descriptors.count; i++)
         fcntl(options->child->descriptors.items[i], F_SETFD, 0);
+    if (given_file_limit.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &given_file_limit);
     if (options->signal_mask)
         sigprocmask(SIG_SETMASK, options->signal_mask, NULL);
 

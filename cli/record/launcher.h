@@ -24,6 +24,9 @@ struct launcher {
     const char *name;
 };
 
+/* Raises our own limit on open files. Commands still start with the one that we were given. */
+void launcher_raise_file_limit(void);
+
 /* Searches PATH as the shell does; the caller frees `program`. After an error here or in
  * launcher_release(), `status` is 127 or 126. */
 struct error *launcher_find_program(const char *name, char **program, int *status) MUST_USE;

@@ -7,6 +7,8 @@
 #include "base/units.h"
 #include "kernel-shim/linux/events/event.h"
 
+#define MAX_REPEATS 100000
+
 #define AT(member) offsetof(struct record_options, member)
 
 const struct option_spec record_target_specs[] = {
@@ -15,6 +17,7 @@ const struct option_spec record_target_specs[] = {
     {'C', "cpu", OPTION_TEXT, AT(cpus), "CPUS", "record only these CPUs, as in 0,2-3; implies -a"},
     {0, "duration", OPTION_DURATION, AT(duration), "TIME", "stop after 500ms, 10s, 2m, …"},
     {'D', "delay", OPTION_DURATION, AT(delay), "TIME", "start sampling after a warm-up"},
+    {'r', "repeat", OPTION_COUNT, AT(repeats), "N", "run the command N times, into one recording"},
     {0},
 };
 
@@ -63,6 +66,10 @@ static struct error *check_options(const struct record_options *options, char *c
         return error_usage("a rate of 0 would never take a sample: -F must be at least 1");
     if (options->period.value > INT64_MAX)
         return error_usage("-c must be below 2^63");
+    if (options->repeats.given && !command)
+        return error_usage("-r repeats a command: give one after --");
+    if (is_zero(options->repeats) || options->repeats.value > MAX_REPEATS)
+        return error_usage("-r must be from 1 to %s", units_count(MAX_REPEATS).text);
     if (is_zero(options->duration))
         return error_usage("--duration must be longer than 0");
     if (is_zero(options->stack_bytes) || is_zero(options->buffer_bytes))

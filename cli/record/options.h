@@ -8,7 +8,8 @@
 /* The output is not among them, since -o means something else to each command. */
 struct record_options {
     struct option_list events, pids;
-    struct option_number period, frequency, ring, duration, delay, stack_bytes, buffer_bytes;
+    struct option_number repeats, period, frequency, ring, duration, delay, stack_bytes,
+        buffer_bytes;
     const char *via, *sim_caches, *unwinder, *cpus;
     bool whole_machine, data_addresses, cpu_numbers, no_cache;
 };
@@ -16,7 +17,7 @@ struct record_options {
 extern const struct option_spec record_sampling_specs[], record_target_specs[];
 
 /* The groups of a command whose values have a struct record_options at `offset`. They take the
- * letters a, c, C, d, D, e, F and p; the long form of -p is --attach. */
+ * letters a, c, C, d, D, e, F, p and r; the long form of -p is --attach. */
 #define RECORD_OPTION_GROUPS(offset)                                                               \
     {"What to record", record_target_specs, (offset)},                                             \
     {                                                                                              \

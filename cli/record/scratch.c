@@ -5,16 +5,16 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/file.h"
 
 struct error *scratch_recording_init(struct scratch_recording *scratch)
 {
-    const char *base = getenv("TMPDIR");
-    base = base && *base ? base : P_tmpdir;
+    const char *base = file_temporary_folder();
     AUTO_FREE char *folder = alloc_format("%s/microshot-XXXXXX", base);
     if (!mkdtemp(folder))
         return error_hint(error_from_errno(errno, "cannot make a folder in %s", base),
                           "set TMPDIR to one that you may write");
-    scratch->path = alloc_format("%s/recording", folder);
+    scratch->path = alloc_format("%s/profile.mshot", folder);
     scratch->folder = TAKE(folder);
     return NULL;
 }
@@ -25,6 +25,11 @@ void scratch_recording_remove(const struct scratch_recording *scratch)
         unlink(scratch->path);
         rmdir(scratch->folder);
     }
+}
+
+void scratch_recording_keep(struct scratch_recording *scratch)
+{
+    free(TAKE(scratch->folder));
 }
 
 void scratch_recording_deinit(struct scratch_recording *scratch)

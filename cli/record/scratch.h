@@ -12,6 +12,9 @@ struct scratch_recording {
 /* Makes a private folder in $TMPDIR. */
 struct error *scratch_recording_init(struct scratch_recording *scratch) MUST_USE;
 
+/* From now on the recording is not removed. */
+void scratch_recording_keep(struct scratch_recording *scratch);
+
 /* Both remove the recording and the folder. */
 void scratch_recording_remove(const struct scratch_recording *scratch);
 void scratch_recording_deinit(struct scratch_recording *scratch);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/record/naming.h"
+#include "cli/record/notices.h"
 #include "cli/record/priority.h"
 #include "cli/record/signals.h"
 #include "cli/record/targets.h"
@@ -26,21 +27,37 @@
 #define LAST_SAMPLES_NS NS_PER_SECOND
 #define PATIENCE_NS     (5 * NS_PER_SECOND)
 
+#define NO_DESCRIPTORS                                                                             \
+    "some binaries could not be opened, since too many files were open: stacks through them "      \
+    "are truncated or have no names\n  raise the limit on open files (ulimit -n)"
+
 #define CHECK_INTERVAL_NS    (20 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS    NS_PER_SECOND
 #define SHORTEST_IDLE_RUN_NS (100 * NS_PER_MS)
 #define LONGEST_WAIT_MS      50
 
-/* Times count from the start of the run. */
+/* What lasts through all the runs of a recording. */
+struct recording {
+    struct session_signals signals;
+    struct new_notices notices;
+    struct ring_writer *ring; /* from the first run's start until it is closed */
+    uint32_t runs_begun;
+    bool is_observed;
+    bool was_asked_to_end;
+    unsigned snapshots;
+    uint64_t lost, wall_ns, cpu_ns; /* of the runs that have ended */
+};
+
+/* One run. Times count from its start. */
 struct session {
     const struct record_job *job;
     struct record_result *result;
+    struct recording *recording;
     struct notifier *notifier;
 
     struct route_request request;
     char *program;
     struct route *route;
-    struct session_signals signals;
     struct targets targets;
     struct activity activity;
     struct live_target machine;
@@ -51,7 +68,6 @@ struct session {
     uint64_t enable_at, stop_at, check_at, flush_at, tick_at;
     bool told_to_end; /* by a signal, which was passed on */
     bool cut_short;   /* by --duration or record_session_stop() */
-    unsigned snapshots;
 };
 
 static atomic_bool stop_wanted;
@@ -87,7 +103,8 @@ static struct error *hold_command(struct session *session)
     struct route *route = session->route;
     struct route_child child = {0};
     struct launch_options options = {session->job->command, session->program, &child,
-                                     &session->signals.earlier_mask, session->job->streams};
+                                     &session->recording->signals.earlier_mask,
+                                     session->job->streams};
     struct error *error =
         route->class->prepare_child ? route->class->prepare_child(route, &child) : NULL;
     if (!error)
@@ -100,14 +117,19 @@ static struct error *hold_command(struct session *session)
 
 static struct error *open_ring(struct session *session)
 {
+    struct recording *recording = session->recording;
     AUTO_FREE char *target = describe_target(&session->request);
     const struct record_options *given = session->job->options;
     live_target_init(&session->machine, given->no_cache ? NULL : build_cache_new());
     session->unwinder = unwinder_new(session->request.unwinder);
     struct assembler_options options = {
         .ring = {.path = session->job->output,
+                 .is_disposable = session->job->output_is_disposable,
+                 .notifier = session->notifier,
                  .capacity = given->ring.value,
-                 .run = {.route = session->route->class->kind, .command = target},
+                 .run = {.route = session->route->class->kind,
+                         .command = target,
+                         .number = given->repeats.value > 1 ? recording->runs_begun + 1 : 0},
                  .events = session->route->events,
                  .event_count = session->route->event_count},
         .data_addresses = session->request.data_addresses,
@@ -116,6 +138,9 @@ static struct error *open_ring(struct session *session)
         .unwinder = session->unwinder,
         .notifier = session->notifier,
     };
+    TRY(recording->ring ? ring_writer_next_run(recording->ring, &options.ring)
+                        : ring_writer_open(&options.ring, &recording->ring));
+    options.writer = recording->ring;
     TRY(assembler_open(&options, &session->assembler));
     session->zero_ns = assembler_zero_ns(session->assembler);
     return NULL;
@@ -131,10 +156,11 @@ static struct error *enable(struct session *session)
     return NULL;
 }
 
-/* After an error the command has not run, and the ring holds nothing. */
+/* After an error the command has not run. */
 static struct error *begin(struct session *session)
 {
-    TRY(session_signals_init(&session->signals));
+    if (!session->recording->signals.taken)
+        TRY(session_signals_init(&session->recording->signals));
     if (session->job->command)
         TRY(hold_command(session));
     TRY(open_ring(session));
@@ -161,34 +187,35 @@ static struct error *begin(struct session *session)
         TRY(launcher_release(&session->targets.command, &session->result->status));
         session->targets.command_runs = true;
     }
+    session->recording->runs_begun++;
     ring_writer_keep(assembler_ring(session->assembler));
     return NULL;
 }
 
 static uint64_t lost_samples(const struct session *session)
 {
-    return assembler_books(session->assembler)->losses.samples;
+    return session->recording->lost + assembler_books(session->assembler)->losses.samples;
 }
 
-static struct error *update_result(struct session *session)
+static struct error *update_result(struct session *session, uint64_t wall_ns)
 {
     struct record_result *result = session->result;
     if (route_request_follows_command(&session->request))
         TRY(assembler_take(
             session->assembler,
             &(struct source_event){SOURCE_CPU_TIME, .cpu_ns = session->targets.command_cpu_ns}));
-    assembler_set_wall_time(session->assembler, result->wall_ns);
+    assembler_set_wall_time(session->assembler, wall_ns);
+    result->wall_ns = session->recording->wall_ns + wall_ns;
     result->statistics = ring_writer_statistics(assembler_ring(session->assembler));
     result->lost = lost_samples(session);
-    result->cpu_ns = assembler_books(session->assembler)->cpu_ns;
+    result->cpu_ns = session->recording->cpu_ns + assembler_books(session->assembler)->cpu_ns;
     return NULL;
 }
 
 static struct error *flush(struct session *session)
 {
-    session->result->wall_ns = now(session);
-    session->flush_at = later(session->result->wall_ns, FLUSH_INTERVAL_NS);
-    TRY(update_result(session));
+    session->flush_at = later(now(session), FLUSH_INTERVAL_NS);
+    TRY(update_result(session, now(session)));
     return ring_writer_flush(assembler_ring(session->assembler));
 }
 
@@ -209,7 +236,7 @@ static void drain_meanwhile(struct ring_urgent_work *urgent)
 static struct error *write_snapshot(struct session *session)
 {
     struct draining draining = {{drain_meanwhile}, session->route, NULL};
-    AUTO_FREE char *path = next_snapshot_path(session->job->output, &session->snapshots);
+    AUTO_FREE char *path = next_snapshot_path(session->job->output, &session->recording->snapshots);
     struct error *error = flush(session);
     if (!error)
         error = ring_writer_snapshot(assembler_ring(session->assembler), path, &draining.urgent);
@@ -224,6 +251,7 @@ static struct error *write_snapshot(struct session *session)
 /* A command decides for itself what Ctrl-C means, and is recorded for as long as it lives. */
 static void answer_request_to_end(struct session *session, int signal, bool from_terminal)
 {
+    session->recording->was_asked_to_end = true;
     if (!from_terminal)
         targets_signal_command(&session->targets, signal);
     if (!session->targets.command_runs) {
@@ -237,12 +265,13 @@ static void answer_request_to_end(struct session *session, int signal, bool from
 static struct error *answer_signals(struct session *session)
 {
     bool from_terminal;
-    for (int signal; (signal = session_signals_next(&session->signals, &from_terminal));) {
+    for (int signal;
+         (signal = session_signals_next(&session->recording->signals, &from_terminal));) {
         if (signal == SIGCHLD)
             TRY(targets_check_command(&session->targets, session->assembler));
         else if (signal == SIGUSR2 && session->assembler)
             TRY(write_snapshot(session));
-        else if (signal != SIGUSR2 && signal != SIGPIPE && signal != SIGXFSZ)
+        else if (signal == SIGINT || signal == SIGQUIT || signal == SIGTERM || signal == SIGHUP)
             answer_request_to_end(session, signal, from_terminal);
     }
     return NULL;
@@ -255,7 +284,8 @@ static bool wait_for_work(const struct session *session)
     uint64_t time_ns = now(session);
     uint64_t wait_ms = wake_at > time_ns ? (wake_at - time_ns - 1) / NS_PER_MS + 1 : 0;
     wait_ms = MIN_OF(wait_ms, MIN_OF(session->route->drain_interval_ms, LONGEST_WAIT_MS));
-    struct pollfd fds[] = {{session->signals.fd, POLLIN, 0}, {session->route->fd, POLLIN, 0}};
+    struct pollfd fds[] = {{session->recording->signals.fd, POLLIN, 0},
+                           {session->route->fd, POLLIN, 0}};
     return poll(fds, COUNT_OF(fds), (int)wait_ms) > 0 && fds[0].revents;
 }
 
@@ -265,7 +295,7 @@ static struct error *tick(struct session *session)
     TRY(flush(session));
     if (!observer->tick(observer, session->result))
         record_session_stop();
-    while (session->tick_at <= session->result->wall_ns)
+    while (session->tick_at <= now(session))
         session->tick_at = later(session->tick_at, observer->interval_ns);
     return NULL;
 }
@@ -297,6 +327,7 @@ static struct error *record(struct session *session)
         }
         bool signalled = wait_for_work(session);
         TRY(session->route->class->drain(session->route));
+        TRY(ring_writer_flush(session->recording->ring));
         if (signalled)
             TRY(answer_signals(session));
         TRY(do_what_is_due(session));
@@ -307,19 +338,24 @@ static struct error *record(struct session *session)
 /* Time in the queue for a CPU does not count: that is a busy machine, not an idle program. */
 static bool mostly_waited(struct session *session)
 {
-    const struct record_result *result = session->result;
+    uint64_t cpu_ns = session->result->cpu_ns - session->recording->cpu_ns;
+    uint64_t wall_ns = session->result->wall_ns - session->recording->wall_ns;
     targets_read_queued_time(&session->targets);
-    return result->cpu_ns && result->wall_ns >= SHORTEST_IDLE_RUN_NS &&
-           2 * (result->cpu_ns + session->targets.command_queued_ns) < result->wall_ns &&
+    return cpu_ns && wall_ns >= SHORTEST_IDLE_RUN_NS &&
+           2 * (cpu_ns + session->targets.command_queued_ns) < wall_ns &&
            2 * session->activity.runnable_ns <= session->activity.looked_ns;
 }
 
-static struct error *close_ring(struct session *session)
+static struct error *end_run(struct session *session)
 {
     struct record_result *result = session->result;
-    result->wall_ns = now(session);
+    uint64_t wall_ns = now(session);
     struct error *error = session->route->class->stop(session->route);
-    error_keep_first(&error, update_result(session));
+    if (session->machine.lacked_descriptors)
+        error_keep_first(&error, assembler_take(session->assembler,
+                                                &(struct source_event){SOURCE_NOTE, units_now_ns(),
+                                                                       .text = NO_DESCRIPTORS}));
+    error_keep_first(&error, update_result(session, wall_ns));
     result->mostly_waited = mostly_waited(session);
     result->ended_in_delay = session->enable_at != NEVER;
     result->told_of_silence = session->route->told_of_silence;
@@ -327,17 +363,43 @@ static struct error *close_ring(struct session *session)
         result->cpu_ns >= SHORTEST_IDLE_RUN_NS && !session->route->events[0].period;
     result->loss_hint = session->route->loss_hint;
     result->truncation_hint = session->route->truncation_hint;
-    error_keep_first(&error, assembler_close(TAKE(session->assembler), &result->statistics));
+    error_keep_first(&error, assembler_close(TAKE(session->assembler), NULL));
+    session->recording->lost = result->lost;
+    session->recording->wall_ns = result->wall_ns;
+    session->recording->cpu_ns = result->cpu_ns;
     return error;
 }
 
-/* Returns whether it has ended. The ring is closed, so nothing here can fail. */
+static struct error *close_ring(struct recording *recording, const struct record_job *job,
+                                struct record_result *result)
+{
+    struct ring_writer *ring = TAKE(recording->ring);
+    if (ring && !recording->runs_begun)
+        ring_writer_discard(TAKE(ring));
+    if (!ring)
+        return NULL;
+    struct error *error = ring_writer_finish(ring);
+    result->statistics = ring_writer_statistics(ring);
+    snprintf(result->output, sizeof result->output, "%s", ring_writer_path(ring));
+    ring_writer_abandon(ring);
+    if (recording->is_observed && job->observer->end)
+        job->observer->end(job->observer);
+    return error;
+}
+
+static bool wants_another_run(const struct recording *recording, const struct record_job *job)
+{
+    return recording->runs_begun < job->options->repeats.value && !recording->was_asked_to_end &&
+           !stop_wanted;
+}
+
+/* Returns whether it has ended. The run is over, so nothing here can fail. */
 static bool wait_for_command(struct session *session, uint64_t patience_ns)
 {
     uint64_t until = later(now(session), patience_ns);
     error_free(targets_check_command(&session->targets, NULL));
     while (session->targets.command_runs && now(session) < until) {
-        poll(&(struct pollfd){session->signals.fd, POLLIN, 0}, 1, LONGEST_WAIT_MS);
+        poll(&(struct pollfd){session->recording->signals.fd, POLLIN, 0}, 1, LONGEST_WAIT_MS);
         error_free(answer_signals(session));
     }
     return !session->targets.command_runs;
@@ -347,9 +409,11 @@ static void end_command(struct session *session, const struct error *failure)
 {
     if (session->cut_short) {
         targets_signal_command(&session->targets, SIGTERM);
-        if (!wait_for_command(session, PATIENCE_NS))
-            notify(session->notifier, "%s (process %d) got SIGTERM and is still running",
-                   session->job->command[0], session->targets.command.pid);
+        if (wait_for_command(session, PATIENCE_NS))
+            return;
+        notify(session->notifier, "%s (process %d) got SIGTERM and is still running",
+               session->job->command[0], session->targets.command.pid);
+        session->recording->was_asked_to_end = true; /* It would disturb the next run. */
         return;
     }
     /* The command's work may be worth more than its profile, so our failure does not end it. */
@@ -362,7 +426,7 @@ static void end_command(struct session *session, const struct error *failure)
     if (signal && !signal_is_routine(signal))
         notify(session->notifier, "%s was ended by %s", session->job->command[0],
                signal_name(signal).text);
-    if (!failure)
+    if (!failure && session->targets.command_status)
         session->result->status = session->targets.command_status;
 }
 
@@ -372,15 +436,18 @@ static struct error *run(struct session *session)
     TRY(choose_route(session));
     TRY(begin(session));
 
-    struct error *error = observer && observer->begin ? observer->begin(observer) : NULL;
-    bool observed = observer && !error;
+    struct recording *recording = session->recording;
+    struct error *error =
+        observer && observer->begin && !recording->is_observed ? observer->begin(observer) : NULL;
+    recording->is_observed = observer && !error;
     if (error)
         session->cut_short = true;
     else
         error = record(session);
-    error_keep_first(&error, close_ring(session));
-    if (observed && observer->end)
-        observer->end(observer);
+    error_keep_first(&error, end_run(session));
+    /* The command may take long to end, and the recording is of use meanwhile. */
+    if (error || !wants_another_run(recording, session->job))
+        error_keep_first(&error, close_ring(recording, session->job, session->result));
     end_command(session, error);
     return error;
 }
@@ -396,19 +463,32 @@ static void session_deinit(struct session *session)
     unwinder_free(session->unwinder);
     build_cache_free(session->machine.cache);
     record_request_deinit(&session->request);
-    session_signals_deinit(&session->signals);
     free(session->program);
-    stop_wanted = false;
 }
 
 struct error *record_session_run(const struct record_job *job, struct record_result *result)
 {
     *result = (struct record_result){0};
-    CLEANUP(session_deinit)
-    struct session session = {
-        .job = job,
-        .result = result,
-        .notifier = job->notifier ? job->notifier : &message_notifier,
-    };
-    return run(&session);
+    struct notifier *notifier = job->notifier ? job->notifier : &message_notifier;
+    struct recording recording = {0};
+    new_notices_init(&recording.notices, notifier);
+    struct error *error;
+    do {
+        CLEANUP(session_deinit)
+        struct session session = {
+            .job = job,
+            .result = result,
+            .recording = &recording,
+            .notifier = job->options->repeats.value > 1 ? &recording.notices.notifier : notifier,
+        };
+        error = run(&session);
+    } while (!error && wants_another_run(&recording, job));
+    error_keep_first(&error, close_ring(&recording, job, result));
+    if (recording.runs_begun && recording.runs_begun < job->options->repeats.value)
+        notify(notifier, "stopped after run %s of %s", units_count(recording.runs_begun).text,
+               units_count(job->options->repeats.value).text);
+    session_signals_deinit(&recording.signals);
+    new_notices_deinit(&recording.notices);
+    stop_wanted = false;
+    return error;
 }

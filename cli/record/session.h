@@ -2,14 +2,18 @@
 #ifndef CLI_RECORD_SESSION_H
 #define CLI_RECORD_SESSION_H
 
+#include <limits.h>
+
 #include "base/notifier.h"
 #include "cli/record/options.h"
 #include "formats/ring/writer.h"
 
 struct record_result {
     /* The command's; 0 if --duration or an observer ended it, or there was none. After an error:
-     * 127, 126, or 0 if the failure was ours. */
+     * 127, 126, or 0 if the failure was ours. Of several runs, the last that is not 0. */
     int status;
+    char output[PATH_MAX]; /* the job's, unless the file was moved or replaced; "" if none was made
+                            */
     struct ring_statistics statistics;
     uint64_t lost, wall_ns, cpu_ns;
 
@@ -38,14 +42,15 @@ struct record_job {
     const struct record_options *options;
     char *const *command; /* or NULL */
     const char *output;
+    bool output_is_disposable;        /* the observer removes it, once it has it open */
     struct record_observer *observer; /* or NULL */
     struct notifier *notifier;        /* NULL prints the notices */
     const int *streams;               /* three descriptors for the command's; NULL leaves ours */
 };
 
-/* Records until the target ends, the time is up, or a signal or the observer stops it. Meanwhile
- * it takes SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR2 and SIGCHLD for itself. SIGPIPE and SIGXFSZ
- * stay blocked afterwards. */
+/* Records until the target ends, the time is up, or a signal or the observer stops it; with -r,
+ * that many times. Meanwhile it takes SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR2 and SIGCHLD for
+ * itself. The signals of signals_add_meant_for_others() stay blocked afterwards. */
 struct error *record_session_run(const struct record_job *job,
                                  struct record_result *result) MUST_USE;
 

@@ -5,12 +5,23 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+void signals_add_meant_for_others(sigset_t *set)
+{
+    /* SIGPIPE and SIGXFSZ also become errors of the write that raised them. */
+    static const int numbers[] = {SIGUSR1, SIGUSR2, SIGALRM,   SIGVTALRM, SIGPROF, SIGIO,
+                                  SIGPWR,  SIGABRT, SIGSTKFLT, SIGXCPU,   SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaddset(set, numbers[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(set, number);
+}
+
 struct error *session_signals_init(struct session_signals *signals)
 {
-    /* The last two only so that they become errors of the write that raised them. */
-    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGUSR2, SIGCHLD, SIGPIPE, SIGXFSZ};
+    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGUSR2, SIGCHLD};
     sigset_t set;
     sigemptyset(&set);
+    signals_add_meant_for_others(&set);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaddset(&set, numbers[i]);
 
@@ -33,9 +44,8 @@ void session_signals_deinit(struct session_signals *signals)
     for (bool from_terminal; session_signals_next(signals, &from_terminal);)
         continue;
     close(signals->fd);
-    /* Closing words that no one reads must not cost the command's status. */
-    sigaddset(&signals->earlier_mask, SIGPIPE);
-    sigaddset(&signals->earlier_mask, SIGXFSZ);
+    /* Neither closing words that no one reads nor a late signal may cost the command's status. */
+    signals_add_meant_for_others(&signals->earlier_mask);
     sigprocmask(SIG_SETMASK, &signals->earlier_mask, NULL);
     signals->taken = false;
 }

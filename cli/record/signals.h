@@ -13,9 +13,13 @@ struct session_signals {
     sigset_t earlier_mask;
 };
 
+/* Adds the signals that would end us and mean nothing to us. A program may send them to its whole
+ * process group, so they are blocked and never answered. */
+void signals_add_meant_for_others(sigset_t *set);
+
 struct error *session_signals_init(struct session_signals *signals) MUST_USE;
 
-/* Forgets those that are pending, and restores the mask. */
+/* Forgets those that are pending, and unblocks those that ask us to end. */
 void session_signals_deinit(struct session_signals *signals);
 
 /* The next pending signal, or 0. One from the terminal has reached the command as well. */

@@ -27,10 +27,10 @@ void targets_deinit(struct targets *targets)
 }
 
 static struct error *emit_end(struct assembler *assembler, pid_t pid, const char *name,
-                              int wait_status)
+                              int wait_status, bool signal_was_ours)
 {
     struct source_event event = {SOURCE_END, units_now_ns(), .task = {pid, .process_name = name},
-                                 .wait_status = wait_status};
+                                 .wait_status = wait_status, .signal_was_ours = signal_was_ours};
     return assembler ? assembler_take(assembler, &event) : NULL;
 }
 
@@ -68,7 +68,8 @@ struct error *targets_check_command(struct targets *targets, struct assembler *a
     targets->command_status = launcher_exit_status(wait_status);
     targets->command_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
     targets->command_cpu_ns = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
-    return emit_end(assembler, pid, name, wait_status);
+    return emit_end(assembler, pid, name, wait_status,
+                    sigismember(&targets->sent, targets->command_signal) == 1);
 }
 
 struct error *targets_check_attached(struct targets *targets, struct assembler *assembler)
@@ -79,7 +80,7 @@ struct error *targets_check_attached(struct targets *targets, struct assembler *
         process->ended = true;
         int wait_status;
         if (exit_watch_status(&process->watch, &wait_status))
-            TRY(emit_end(assembler, process->watch.pid, process->name, wait_status));
+            TRY(emit_end(assembler, process->watch.pid, process->name, wait_status, false));
     }
     return NULL;
 }
@@ -95,8 +96,9 @@ bool targets_have_ended(const struct targets *targets)
     return targets->attached.count;
 }
 
-void targets_signal_command(const struct targets *targets, int signal)
+void targets_signal_command(struct targets *targets, int signal)
 {
+    sigaddset(&targets->sent, signal);
     if (targets->command_runs)
         kill(targets->command.pid, signal);
 }

@@ -17,6 +17,7 @@ struct targets {
     bool command_runs;
     int command_status; /* as a shell gives it */
     int command_signal; /* that ended it, or 0 */
+    sigset_t sent;      /* to it, by us */
     uint64_t command_cpu_ns, command_queued_ns;
     VEC(struct attached_process) attached;
 };
@@ -31,7 +32,7 @@ struct error *targets_check_attached(struct targets *targets, struct assembler *
 /* Never true if there are none, as for the whole machine. */
 bool targets_have_ended(const struct targets *targets);
 
-void targets_signal_command(const struct targets *targets, int signal);
+void targets_signal_command(struct targets *targets, int signal);
 
 /* Brings `command_queued_ns` up to date: how long its first thread wanted a CPU and had none. */
 void targets_read_queued_time(struct targets *targets);

@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "cli/record/launcher.h"
+#include "cli/record/signals.h"
 #include "cli/support/messages.h"
 #include "sampler/live/exit_watch.h"
 
@@ -47,6 +48,8 @@ void stat_take_signals(struct stat_job *job)
 {
     sigset_t set = awaited_signals();
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, the kernel discards the command's status */
+    signals_add_meant_for_others(&set);
+    sigdelset(&set, SIGPIPE); /* which ends `stat -I | head` */
     sigprocmask(SIG_BLOCK, &set, &job->original_mask);
 }
 
@@ -147,12 +150,7 @@ static struct error *start(struct run *run, int *status)
         TRY(launcher_find_program(job->command[0], &program, status));
         TRY(hold_command(run, &launcher, program));
     }
-    /* The next run's command must not inherit the raised limit. */
-    struct rlimit files;
-    getrlimit(RLIMIT_NOFILE, &files);
-    raise_open_file_limit();
     TRY(open_counters(run, launcher.pid));
-    setrlimit(RLIMIT_NOFILE, &files);
 
     run->start_ns = run->last_read_ns = units_now_ns();
     if (job->command)

@@ -1,8 +1,6 @@
 /* The way from files to a named and filtered profile. */
 #include "cli/support/input.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "base/cleanup.h"
@@ -12,7 +10,7 @@
 #include "formats/profile/trust.h"
 #include "formats/ring/reader.h"
 #include "formats/text/folded.h"
-#include "formats/text/perf_script.h"
+#include "formats/text/reader.h"
 
 #define NAMING(member) offsetof(struct naming_options, member)
 
@@ -61,58 +59,10 @@ struct error *input_check_naming(const struct naming_options *naming)
     return symbolizer_check_options(&options);
 }
 
-static const char *name_of(const char *path)
+struct error *input_check_options(const struct input_options *options)
 {
-    return strcmp(path, "-") == 0 ? "standard input" : path;
-}
-
-struct error *input_read_bytes(const char *path, struct buffer *bytes)
-{
-    bool is_stdin = strcmp(path, "-") == 0;
-    AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0) {
-        struct error *error = error_from_errno(errno, "cannot open %s", path);
-        if (error->errnum == ENOENT && strcmp(path, DEFAULT_RECORDING) == 0)
-            error_hint(error, "name a file, or make one: microshot record -- COMMAND");
-        if (error->errnum == EACCES)
-            error_hint(
-                error,
-                "a recording is private to whoever made it: read it as that user, or chown it");
-        return error;
-    }
-    TRY(ring_read_fd(fd, name_of(path), bytes));
-    if (!bytes->size)
-        return error_hint(error_new("%s is empty", name_of(path)),
-                          "record again, or check the step that wrote it");
-    return NULL;
-}
-
-static struct error *read_text(struct profile *profile, const char *name,
-                               const struct buffer *bytes)
-{
-    static const struct {
-        const char *magic, *what, *way_out;
-    } others[] = {
-        {"PERFILE2", "perf's own file",
-         "turn it into text: perf script -i FILE | microshot flame -"},
-        {"\177ELF", "an ELF file",
-         "for a core file use microshot recover; to profile a program, put -- before it"},
-        {"\037\213", "compressed with gzip", "unpack it: zcat FILE | microshot flame -"},
-        {"\050\265\057\375", "compressed with zstd", "unpack it: zstdcat FILE | microshot flame -"},
-    };
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        size_t size = strlen(others[i].magic);
-        if (bytes->size >= size && memcmp(bytes->data, others[i].magic, size) == 0)
-            return error_hint(error_new("%s is not a recording: it is %s", name, others[i].what),
-                              "%s", others[i].way_out);
-    }
-    CLEANUP(lines_deinit) struct lines lines;
-    lines_init(&lines, name, bytes->data, bytes->size);
-    if (perf_script_detect(&lines))
-        perf_script_read(profile, &lines);
-    else
-        folded_read(profile, &lines);
-    return lines_report(&lines, &message_notifier);
+    TRY(input_check_naming(&options->naming));
+    return selection_check(&options->selection);
 }
 
 static bool begins_with_ring_magic(const struct buffer *bytes)
@@ -124,7 +74,7 @@ static bool begins_with_ring_magic(const struct buffer *bytes)
 static struct error *read_file(struct profile *profile, const char *path,
                                const struct selection_options *selection)
 {
-    const char *name = name_of(path);
+    const char *name = input_name(path);
     AUTO_BUFFER struct buffer bytes = {0};
     TRY(input_read_bytes(path, &bytes));
     size_t first_sample = profile->samples.count;
@@ -148,7 +98,7 @@ static struct error *read_file(struct profile *profile, const char *path,
                                                   .run = (uint32_t)selection->run.value}));
     } else {
         error_free(scan_error);
-        TRY(read_text(profile, name, &bytes));
+        TRY(text_read_profile(profile, name, &bytes, &message_notifier));
     }
     VEC_LAST(&profile->sources).file_bytes = bytes.size;
     return selection_apply_to_source(selection, profile, first_sample);
@@ -214,7 +164,7 @@ struct error *input_load(struct input *input, const struct input_options *option
     *input = (struct input){.view = {.no_inline = options->no_inline, .threads = options->threads}};
     profile_init(profile);
     profile->full_names = options->naming.full_names;
-    TRY(input_check_naming(&options->naming));
+    TRY(input_check_options(options));
     for (size_t i = 0; i < MAX_OF(count, 1); i++)
         TRY(read_file(profile, count ? paths[i] : DEFAULT_RECORDING, &options->selection));
 

@@ -2,12 +2,10 @@
 #ifndef CLI_SUPPORT_INPUT_H
 #define CLI_SUPPORT_INPUT_H
 
-#include "base/buffer.h"
+#include "cli/support/input_bytes.h"
 #include "cli/support/selection.h"
 #include "formats/profile/calltree.h"
 #include "symbolizer/symbolizer.h"
-
-#define DEFAULT_RECORDING "profile.mshot"
 
 /* Where names come from, and their form. */
 struct naming_options {
@@ -55,8 +53,10 @@ void input_deinit(struct input *input);
 
 #define AUTO_INPUT CLEANUP(input_deinit)
 
-/* Steps of that way, for a command that takes another. "-" is standard input. */
-struct error *input_read_bytes(const char *path, struct buffer *bytes) MUST_USE;
+/* What input_load() would refuse in the options alone: for a command that records first. */
+struct error *input_check_options(const struct input_options *options) MUST_USE;
+
+/* Steps of that way, for a command that takes another. */
 struct error *input_check_naming(const struct naming_options *naming) MUST_USE;
 struct symbolizer *input_symbolizer(const struct naming_options *naming, struct notifier *notifier);
 

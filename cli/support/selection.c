@@ -26,7 +26,7 @@ const struct option_spec selection_option_specs[] = {
     {0, "focus", OPTION_TEXT, MEMBER(focus), "REGEX", "only stacks with a frame that matches"},
     {0, "ignore", OPTION_TEXT, MEMBER(ignore), "REGEX", "no stacks with a frame that matches"},
     {0, "run", OPTION_COUNT, MEMBER(run), "N",
-     "of a firmware's runs (default: the one that crashed)"},
+     "one of several runs (default: all; of firmware, the one that crashed)"},
     {0},
 };
 
@@ -71,6 +71,16 @@ struct error *selection_apply_to_source(const struct selection_options *options,
                        .tids = {tids.items, tids.count},
                    });
     return NULL;
+}
+
+struct error *selection_check(const struct selection_options *options)
+{
+    AUTO_PROFILE struct profile empty;
+    profile_init(&empty);
+    VEC_PUSH(&empty.sources,
+             (struct profile_source){.name = "", .format_version = 1, .has_times = true});
+    TRY(selection_apply_to_source(options, &empty, 0));
+    return selection_apply_patterns(options, &empty, &(struct profile_view){0});
 }
 
 struct error *selection_apply_patterns(const struct selection_options *options,

@@ -12,6 +12,9 @@ struct selection_options {
 
 extern const struct option_spec selection_option_specs[];
 
+/* Refuses what is wrong whatever the samples are. */
+struct error *selection_check(const struct selection_options *options) MUST_USE;
+
 /* Applies the times, processes and threads to the source that was read last. */
 struct error *selection_apply_to_source(const struct selection_options *options,
                                         struct profile *profile, size_t first_sample) MUST_USE;

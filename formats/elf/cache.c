@@ -245,9 +245,10 @@ void build_cache_store(struct build_cache *cache, const struct elf_file *file, c
         job.source.image = alloc_copy(file->image, file->file_bytes);
     else
         job.source.fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+    bool is_whole = !file->image || !elf_file_changed(file);
 
     pthread_mutex_lock(&cache->lock);
-    if (cache->jobs.count < MAX_WAITING && (cache->started || start_thread(cache)))
+    if (cache->jobs.count < MAX_WAITING && is_whole && (cache->started || start_thread(cache)))
         VEC_PUSH(&cache->jobs, job);
     else
         release_job(&job);

@@ -27,12 +27,30 @@ static char *without_period(const char *name)
     return alloc_format("%.*s%s%s", stem, name, *modifiers ? ":" : "", modifiers);
 }
 
+/* The modifiers p and P ask for a sample's exact address, and leave what is counted as it is. */
+static void drop_precision(char *name)
+{
+    char *colon = strrchr(name, ':'), *slash = strrchr(name, '/');
+    char *modifiers = slash && (!colon || slash > colon) ? slash + 1 : colon ? colon + 1 : NULL;
+    /* What follows the colon may be a name, as in a tracepoint. */
+    if (!modifiers || modifiers[strspn(modifiers, "ukhHGIpPSDWeb")])
+        return;
+    char *to = modifiers;
+    for (const char *from = modifiers; *from; from++)
+        if (*from != 'p' && *from != 'P')
+            *to++ = *from;
+    *(to == modifiers && to[-1] == ':' ? to - 1 : to) = '\0';
+}
+
 struct event_identity event_identify(struct string_set *strings, const char *name)
 {
     AUTO_FREE char *counted = without_period(name);
+    AUTO_FREE char *kind = alloc_string(counted);
+    drop_precision(kind);
     const char *colon = strrchr(counted, ':'), *modifiers = colon ? colon : strchr(counted, '\0');
     return (struct event_identity){
         .counted = string_set_add(strings, counted, strlen(counted)),
+        .kind = string_set_add(strings, kind, strlen(kind)),
         .base = string_set_add(strings, counted, (size_t)(modifiers - counted)),
         .asks_user = strchr(modifiers, 'u'),
         .asks_kernel = strchr(modifiers, 'k'),

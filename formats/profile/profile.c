@@ -142,7 +142,8 @@ uint32_t profile_module(struct profile *profile, const struct module_description
 uint32_t profile_thread(struct profile *profile, const struct profile_thread *thread)
 {
     struct profile_thread kept = {name_of(profile, thread->process_name),
-                                  name_of(profile, thread->name), thread->pid, thread->tid};
+                                  name_of(profile, thread->name), thread->pid, thread->tid,
+                                  thread->run};
     return INTERN(&profile->thread_index, &profile->threads, &kept, sizeof kept);
 }
 

@@ -81,6 +81,7 @@ struct profile_thread {
     const char *process_name; /* leads its stacks; NULL for folded text, which has its own */
     const char *name;         /* or NULL */
     uint32_t pid, tid;
+    uint64_t run; /* the number of its run, in a host's recording of several; else 0 */
 };
 
 struct profile_extra {
@@ -115,6 +116,7 @@ struct profile_memory {
 /* A mark, a crash, a task at a crash, an exit or a note. */
 struct profile_moment {
     enum mshot_record_type type;
+    uint32_t run;            /* as a thread's */
     uint32_t source, thread; /* the thread may be PROFILE_NO_THREAD */
     uint64_t time_ns;
     const char *text; /* printable; or NULL */
@@ -127,12 +129,13 @@ struct profile_moment {
     VEC(uint64_t) fault_status;
 };
 
-/* One of the runs that a firmware's ring holds. */
+/* One of the runs that a ring holds: from a firmware's reset on, or of a repeated command. */
 struct profile_run {
     uint32_t number;
     uint64_t samples;
     const char *reset_reason;
     bool crashed;
+    bool was_read;
 };
 
 /* One file that was read, and how far to trust it. */
@@ -140,7 +143,7 @@ struct profile_source {
     const char *name;
     unsigned format_version; /* 0 for text */
     struct run_description run;
-    uint32_t run_number;
+    uint32_t run_number;          /* the one that was read, or the first of them */
     VEC(struct profile_run) runs; /* all in the file, oldest first */
     unsigned word_bytes;
     bool big_endian, closed_cleanly, has_times;

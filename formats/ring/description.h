@@ -19,6 +19,7 @@ struct run_description {
     uint16_t machine; /* ELF's e_machine */
     const char *command, *host, *kernel, *reset_reason;
     uint64_t start_unix_ns; /* when times were 0 */
+    uint32_t number;        /* for a host's writer: from 1 in a ring of several runs, else 0 */
 };
 
 struct event_description {

@@ -7,8 +7,8 @@
 
 struct ring_read_options {
     const char *name; /* of the file, for messages */
-    /* Of firmware's runs. The default is the one with the first crash, or else the last that has
-     * ended, or else the only one. */
+    /* Of a host's runs, the default is all. Of firmware's, it is the one with the first crash, or
+     * else the last that has ended, or else the only one. */
     bool has_run;
     uint32_t run;
     /* Where a follower goes on: the blocks and samples before these are neither wanted nor missed.
@@ -21,7 +21,8 @@ struct ring_read_options {
 struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
                         const struct ring_read_options *options) MUST_USE;
 
-/* Reads a whole recording, also while it is being written or closed. */
+/* Reads a whole recording, also while it is being written or closed. If `fd` is a pipe, `bytes`
+ * may hold what has been read from it already. */
 struct error *ring_read_fd(int fd, const char *name, struct buffer *bytes) MUST_USE;
 
 #endif

@@ -33,6 +33,9 @@ struct ring_scan {
 /* Whether the bytes begin as a recording does, of any version. */
 bool ring_has_signature(const void *bytes, size_t size);
 
+/* Whether any header of a ring or a block may begin in the bytes, intact or not. */
+bool ring_has_traces(const void *bytes, size_t size);
+
 /* Takes the ring of the first valid header, or failing that of the first intact block. Fails if
  * there is neither, or if the version is newer than ours. Takes time in proportion to `size`. */
 struct error *ring_scan_init(struct ring_scan *scan, const void *bytes, size_t size) MUST_USE;

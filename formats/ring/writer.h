@@ -1,6 +1,7 @@
 /* Writes a recording on a host: a file that grows to its capacity and then loses its oldest
- * block. Whatever a call has stored survives SIGKILL. One thread at a time; never in a signal
- * handler. Memory stays flat, since the writer forgets all that a block used when it seals it. */
+ * block. A sample survives SIGKILL from the next flush on, and a moment at once. One thread at a
+ * time; never in a signal handler. Memory stays flat, since the writer forgets all that a block
+ * used when it seals it. */
 #ifndef FORMATS_RING_WRITER_H
 #define FORMATS_RING_WRITER_H
 
@@ -9,6 +10,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/notifier.h"
 #include "formats/ring/description.h"
 
 #define RING_MIN_CAPACITY     (UINT64_C(16) << 10)
@@ -90,10 +92,12 @@ struct ring_options {
     struct run_description run; /* copied; a zero machine, host, kernel or start is filled in */
     const struct event_description *events; /* copied */
     size_t event_count;
+    bool is_disposable;        /* the caller removes the file, so it is not saved again */
+    struct notifier *notifier; /* is told if the file is cut or removed; or NULL */
 };
 
 struct ring_statistics {
-    uint64_t samples; /* ever stored, so with those overwritten */
+    uint64_t samples; /* ever stored, with those overwritten, but not those cut from the file */
     uint64_t overwritten;
     uint64_t truncated; /* of those that were not overwritten */
     uint64_t bytes;     /* of the file */
@@ -102,9 +106,15 @@ struct ring_statistics {
 struct ring_writer;
 
 /* Creates the file, private to its owner, with the disk space of its lane reserved. Only then
- * does an existing output become PATH.old. */
+ * does an existing output become PATH.old. One that another writer has open is an error with
+ * errnum EWOULDBLOCK. */
 struct error *ring_writer_open(const struct ring_options *options,
                                struct ring_writer **result) MUST_USE;
+
+/* Ends the run and begins another, with the `run` and the `events` of `options`. Its times and
+ * totals count from 0 again. */
+struct error *ring_writer_next_run(struct ring_writer *writer,
+                                   const struct ring_options *options) MUST_USE;
 
 /* After an error, such as a full disk, what was stored stays readable: stop, and close. A stack
  * too long for a block of a small ring is cut and marked. */
@@ -126,6 +136,8 @@ void ring_writer_set_total(struct ring_writer *writer, enum mshot_totals_field t
                            uint64_t value);
 void ring_writer_set_event_counts(struct ring_writer *writer, uint32_t event, uint64_t count,
                                   uint64_t enabled_ns, uint64_t running_ns);
+
+/* Brings the file up to date. Call it after each batch of samples. */
 struct error *ring_writer_flush(struct ring_writer *writer) MUST_USE;
 
 /* Work that cannot wait for a long copy, and that may add to the ring. Embed it to keep state. */
@@ -142,10 +154,16 @@ struct error *ring_writer_copy(struct ring_writer *writer, FILE *out) MUST_USE;
 
 struct ring_statistics ring_writer_statistics(const struct ring_writer *writer);
 
-/* Says that the run has begun, as its first sample does: the earlier PATH.old is then let go. */
+/* Says that the run has begun, so that it will not be discarded. The earlier PATH.old is let go
+ * then if it has no samples. Otherwise it is PATH.old.old until this ring has one. */
 void ring_writer_keep(struct ring_writer *writer);
 
-/* Each frees the writer. `close` seals and compacts the file; `statistics` may be NULL. `discard`
+/* Seals and compacts the file, and saves it again if it was removed. Afterwards the writer can only
+ * give its statistics and the path at which the recording now is, and be abandoned. */
+struct error *ring_writer_finish(struct ring_writer *writer) MUST_USE;
+const char *ring_writer_path(const struct ring_writer *writer);
+
+/* Each frees the writer. `close` finishes the file; `statistics` may be NULL. `discard`
  * removes it and puts the earlier output, and its .old, back: for a run that never began.
  * `abandon` leaves the file alone: for the child of a fork. */
 struct error *ring_writer_close(struct ring_writer *writer,

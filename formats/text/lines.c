@@ -164,17 +164,23 @@ void lines_reject(struct lines *lines, struct span line, const char *reason)
     text_append_printable(&lines->complaints, line.end - size, size);
 }
 
+struct error *lines_refuse(struct lines *lines, bool is_binary)
+{
+    const char *complaints = buffer_text(&lines->complaints);
+    int quoted =
+        is_binary || !*complaints ? 0 : (int)(strchrnul(complaints + 1, '\n') - complaints);
+    return error_hint(error_new("%s is not a recording, folded stacks or perf script text%.*s",
+                                lines->name, quoted, complaints),
+                      is_binary ? "for a memory dump or a core file, use microshot recover"
+                                : "a folded line is: outer;inner COUNT");
+}
+
 struct error *lines_report(struct lines *lines, struct notifier *notifier)
 {
-    char *complaints = buffer_text(&lines->complaints);
-    if (lines->bad > lines->good) {
-        *strchrnul(complaints + 1, '\n') = '\0';
-        bool is_text = !memchr(lines->all.at, '\0', MIN_OF(span_size(lines->all), SNIFFED_BYTES));
-        return error_hint(error_new("%s is not a recording, folded stacks or perf script text%s",
-                                    lines->name, is_text ? complaints : ""),
-                          is_text ? "a folded line is: outer;inner COUNT"
-                                  : "for a memory dump or a core file, use microshot recover");
-    }
+    if (lines->bad > lines->good)
+        return lines_refuse(
+            lines, memchr(lines->all.at, '\0', MIN_OF(span_size(lines->all), SNIFFED_BYTES)));
+    const char *complaints = buffer_text(&lines->complaints);
     if (lines->bad)
         notify(notifier, "%s: left out %s %s that could not be read%s", lines->name,
                units_count(lines->bad).text, lines->bad == 1 ? "line" : "lines", complaints);

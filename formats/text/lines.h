@@ -49,6 +49,9 @@ bool lines_next(struct lines *lines, struct span *line);
 /* Counts the line given last as unreadable. The reader counts the others in `good`. */
 void lines_reject(struct lines *lines, struct span line, const char *reason);
 
+/* Says that the bytes are no profile, and for text quotes the first line that could not be read. */
+struct error *lines_refuse(struct lines *lines, bool is_binary) MUST_USE;
+
 /* Reports those lines by number. If they are most of the file, it is not of the format at all. */
 struct error *lines_report(struct lines *lines, struct notifier *notifier) MUST_USE;
 

@@ -133,8 +133,10 @@ static uint32_t thread_of(struct script_reader *reader)
     struct map_entry *process = map_insert(&reader->process_names, heading->pid);
     if (heading->pid == heading->tid)
         process->pointer = (void *)name;
-    struct profile_thread thread = {process->pointer ? process->pointer : name, name, heading->pid,
-                                    heading->tid};
+    struct profile_thread thread = {.process_name = process->pointer ? process->pointer : name,
+                                    .name = name,
+                                    .pid = heading->pid,
+                                    .tid = heading->tid};
     return profile_thread(reader->profile, &thread);
 }
 

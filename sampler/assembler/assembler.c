@@ -16,8 +16,9 @@ static bool counts_kernel(const struct ring_options *ring)
 
 struct error *assembler_open(const struct assembler_options *options, struct assembler **result)
 {
-    struct ring_writer *writer;
-    TRY(ring_writer_open(&options->ring, &writer));
+    struct ring_writer *writer = options->writer;
+    if (!writer)
+        TRY(ring_writer_open(&options->ring, &writer));
     struct assembler *assembler = *result = ALLOC(struct assembler);
     assembler->options = *options;
     if (!options->zero_ns)
@@ -213,16 +214,19 @@ static struct error *finish_kernel_names(struct assembler *assembler)
 
 struct error *assembler_close(struct assembler *assembler, struct ring_statistics *statistics)
 {
-    struct ring_writer *writer = assembler->writer;
+    struct ring_writer *writer = assembler->options.writer ? NULL : assembler->writer;
     struct error *error = assembler->kernel_names ? finish_kernel_names(assembler) : NULL;
     error_keep_first(&error, release(assembler));
-    error_keep_first(&error, ring_writer_close(writer, statistics));
+    if (writer)
+        error_keep_first(&error, ring_writer_close(writer, statistics));
     return error;
 }
 
 void assembler_discard(struct assembler *assembler)
 {
     struct ring_writer *writer = TAKE(assembler->processes.writer);
+    bool owns_writer = !assembler->options.writer;
     error_free(release(assembler));
-    ring_writer_discard(writer);
+    if (owns_writer)
+        ring_writer_discard(writer);
 }

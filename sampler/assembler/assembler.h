@@ -18,6 +18,8 @@ struct unwinder;
 /* What the pointers lead to stays the caller's, and outlives the assembler. */
 struct assembler_options {
     struct ring_options ring;
+    /* NULL, or a ring in which the caller has begun the run `ring`, and which it will close. */
+    struct ring_writer *writer;
     uint64_t zero_ns; /* the events' time that is 0 in the ring; 0: CLOCK_MONOTONIC's, now */
     bool data_addresses, cpu_numbers;
     struct target *target;

@@ -154,6 +154,7 @@ struct source_event {
         int wait_status, signal;
         uint64_t cpu_ns;
     };
+    bool signal_was_ours; /* with a `wait_status`: the recorder sent the signal in it */
 };
 
 struct assembler;

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <setjmp.h>
-#include <sys/file.h>
 #include <sys/prctl.h>
 
 #include "base/alloc.h"
@@ -40,7 +39,6 @@ static struct writer_thread {
     struct error *error;
     struct collector collector;
     struct target target;
-    int lock; /* on the file, which tells other processes that it is in use */
     uint64_t zero_ns, zero_unix_ns, zero_cpu_ns;
 } self;
 
@@ -68,24 +66,14 @@ static void read_command(struct buffer *command)
             command->data[i] = ' ';
 }
 
-static bool is_being_written(const char *path)
-{
-    AUTO_CLOSE int fd = -1;
-    error_free(file_open_regular(path, &fd));
-    return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-}
-
 /* A child inherits MICROSHOT_OUT, and must not push its parent's recording aside. */
 static struct error *open_ring(void)
 {
     const struct writer_thread_job *job = &self.job;
-    AUTO_FREE char *path = is_being_written(job->path)
-                               ? alloc_format("%s.%d", job->path, (int)getpid())
-                               : alloc_string(job->path);
     AUTO_BUFFER struct buffer command = {0};
     read_command(&command);
     struct assembler_options options = {
-        .ring = {.path = path,
+        .ring = {.path = job->path,
                  .capacity = job->ring_bytes,
                  .block_bytes = BLOCK_BYTES,
                  .run = {.route = MSHOT_ROUTE_SIGNAL,
@@ -96,10 +84,13 @@ static struct error *open_ring(void)
         .zero_ns = self.zero_ns,
         .target = &self.target,
     };
-    TRY(assembler_open(&options, &self.collector.assembler));
-    self.lock = open(path, O_RDONLY | O_CLOEXEC);
-    flock(self.lock, LOCK_EX | LOCK_NB);
-    return NULL;
+    struct error *error = assembler_open(&options, &self.collector.assembler);
+    if (!error || error->errnum != EWOULDBLOCK)
+        return error;
+    error_free(error);
+    AUTO_FREE char *own_path = alloc_format("%s.%d", job->path, (int)getpid());
+    options.ring.path = own_path;
+    return assembler_open(&options, &self.collector.assembler);
 }
 
 static struct error *note_times(void)
@@ -124,7 +115,6 @@ static void discard_empty_ring(void)
     if (!assembler || assembler_books(assembler)->samples || assembler_books(assembler)->moments)
         return;
     assembler_discard(TAKE(self.collector.assembler));
-    close(TAKE_FD(self.lock));
 }
 
 static struct error *drain(uint32_t requests)
@@ -171,7 +161,6 @@ static void close_ring(void)
 {
     if (self.collector.assembler)
         error_keep_first(&self.error, assembler_close(self.collector.assembler, NULL));
-    cleanup_close(&self.lock);
 }
 
 static void announce(enum writer_thread_state state)
@@ -240,7 +229,6 @@ struct error *writer_thread_start(const struct writer_thread_job *job)
     self = (struct writer_thread){
         .job = *job,
         .target = live_processes,
-        .lock = -1,
         .zero_ns = units_now_ns(),
         .zero_unix_ns = units_unix_ns(),
         .zero_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),

@@ -1,11 +1,13 @@
 /* Finds the very file that a process mapped, though its path may lead elsewhere by now: the file
  * may be deleted or replaced, or the process may see other mounts than we do. */
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -57,6 +59,15 @@ static bool is_mapped_file(int fd, const struct mapping_report *report, enum evi
            system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
+/* A file that is read as needed keeps its descriptor. Once half of those are taken, files are
+ * mapped, which needs none. A new descriptor is the lowest that is free. */
+static enum elf_access choose_access(int fd)
+{
+    struct rlimit limit;
+    bool are_scarce = getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd >= limit.rlim_cur / 2;
+    return are_scarce ? ELF_MAP : ELF_COPY;
+}
+
 static enum file_location open_if_mapped(const char *candidate, enum evidence evidence,
                                          const struct mapping_report *report,
                                          struct elf_file **file)
@@ -66,7 +77,8 @@ static enum file_location open_if_mapped(const char *candidate, enum evidence ev
     if (fd < 0 || (!report->build_id && report->inode && !is_mapped_file(fd, report, evidence)))
         return FILE_MISSING;
     AUTO_ELF struct elf_file *opened = NULL;
-    error_free(elf_file_open_fd(TAKE_FD(fd), candidate, ELF_COPY, &opened));
+    enum elf_access access = choose_access(fd);
+    error_free(elf_file_open_fd(TAKE_FD(fd), candidate, access, &opened));
     if (report->build_id && !(opened && build_id_equal(&opened->build_id, report->build_id)))
         return FILE_MISSING;
     *file = TAKE(opened);
@@ -151,11 +163,16 @@ static struct elf_file *read_image(pid_t pid, const struct mapping_report *repor
     return file;
 }
 
+static bool has_no_descriptor_left(void)
+{
+    AUTO_CLOSE int fd = open("/", O_PATH | O_CLOEXEC);
+    return fd < 0 && (errno == EMFILE || errno == ENFILE);
+}
+
 static enum file_location open_file(struct target *target, pid_t pid,
                                     const struct mapping_report *report, const char *path,
                                     struct elf_file **file)
 {
-    (void)target;
     if (strcmp(path, "[vdso]") == 0) {
         error_free(elf_file_open_vdso(file));
         return *file ? FILE_FOUND : FILE_MISSING;
@@ -163,6 +180,8 @@ static enum file_location open_file(struct target *target, pid_t pid,
     enum file_location location = search_files(pid, report, path, file);
     if (location != FILE_MISSING || !report->executable)
         return location;
+    CONTAINER_OF(target, struct live_target, target)->lacked_descriptors |=
+        has_no_descriptor_left();
 
     AUTO_ELF struct elf_file *image = read_image(pid, report, path);
     if (!image)
@@ -187,7 +206,7 @@ static void keep_file(struct target *target, const struct elf_file *file, const 
 
 void live_target_init(struct live_target *live, struct build_cache *cache)
 {
-    *live = (struct live_target){live_processes, cache};
+    *live = (struct live_target){.target = live_processes, .cache = cache};
     live->target.open_file = open_file;
     live->target.keep_file = cache ? keep_file : NULL;
     live->target.kernel_symbols = "/proc/kallsyms";

@@ -10,6 +10,7 @@ extern const struct target live_processes;
 struct live_target {
     struct target target;
     struct build_cache *cache;
+    bool lacked_descriptors; /* so some file that is there could not be opened */
 };
 
 /* Also finds the files that they map. `cache` keeps the sampled ones; it stays the caller's, and

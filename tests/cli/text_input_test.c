@@ -125,3 +125,33 @@ Test(perf_script, totals_are_those_of_perf_itself)
         cr_assert_gt(folded_count(ran.out, ";spin "), samples / 2);
     }
 }
+
+Test(folded, what_is_no_profile_is_refused_from_its_first_lines)
+{
+    const char *const endless[] = {"yes", "yes 'o~k~' | tr -d '\\n' | tr 'k~' '\\n\\0'", "yes '#'",
+                                   "yes | tr -d '\\n'"};
+    for (size_t i = 0; i < COUNT_OF(endless); i++) {
+        struct ran ran = shell("{ %s || true; } | microshot fold -", endless[i]);
+        cr_assert_eq(ran.status, 1, "%s", endless[i]);
+        assert_contains(ran.err, "is not a recording, folded stacks or perf script text");
+    }
+    /* The file has a hole of a terabyte, which nothing could read in time. */
+    struct ran ran = shell("seq -f 'line %%g of a log' 50000 >log; truncate -s 1T log; "
+                           "microshot fold log");
+    assert_contains(ran.err, "line 1: it does not end in a count");
+}
+
+Test(folded, a_long_input_is_read_whole_whatever_it_begins_with)
+{
+    const char *const beginnings[] = {"true", "seq -f '# note %g' 40000",
+                                      "seq -s ';' 60000 | sed 's/$/ 0/'"};
+    for (size_t i = 0; i < COUNT_OF(beginnings); i++) {
+        shell_ok("{ %s; seq -f 'app;f%%g 2' 40000; } >in", beginnings[i]);
+        cr_assert_eq(folded_count(shell_ok("microshot fold in"), "app;"), 80000);
+        cr_assert_eq(folded_count(shell_ok("iconv -t UTF-16 in | microshot fold -"), "app;"),
+                     80000);
+    }
+    shell_ok("$BUILD/tests/scene ring; { head -c 900000 /dev/zero; cat ring; } >dump");
+    cr_assert_str_eq(shell_ok("microshot fold dump"), shell_ok("microshot fold ring"));
+    cr_assert_str_eq(shell_ok("cat dump | microshot fold -"), shell_ok("microshot fold ring"));
+}

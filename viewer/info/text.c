@@ -87,8 +87,7 @@ static void write_runs(const struct profile_source *source, FILE *out)
     if (source->runs.count)
         fputs("\nRuns (choose with --run)\n", out);
     VEC_FOREACH(run, &source->runs) {
-        info_line(out, "%c %3" PRIu32 "  %s samples%s%s%s",
-                  run->number == source->run_number ? '>' : ' ', run->number,
+        info_line(out, "%c %3" PRIu32 "  %s samples%s%s%s", run->was_read ? '>' : ' ', run->number,
                   units_count(run->samples).text, run->reset_reason ? ", began with: " : "",
                   run->reset_reason ? run->reset_reason : "", run->crashed ? ", crashed" : "");
     }

@@ -28,7 +28,7 @@ enum mshot_record_type {
 
 /* First in every block. */
 enum mshot_run_field {
-    MSHOT_RUN_NUMBER = 1,       /* counts firmware's resets */
+    MSHOT_RUN_NUMBER = 1,       /* counts firmware's resets, or a host's runs from 1 */
     MSHOT_RUN_ROUTE = 2,        /* enum mshot_route */
     MSHOT_RUN_CLOCK_HZ = 3,     /* the unit of every time; 0 if its length is unknown */
     MSHOT_RUN_MACHINE = 4,      /* ELF's e_machine */
@@ -169,6 +169,9 @@ enum mshot_moment_field {
     MSHOT_MOMENT_STACK_BYTES = 12,   /* in the target's byte order; firmware only */
     MSHOT_MOMENT_FAULT_STATUS = 13,  /* bytes: varints, the architecture's fault registers */
 };
+
+/* The code of an exit that has a signal, if the recorder sent that signal or passed it on. */
+#define MSHOT_EXIT_BY_RECORDER 1
 
 /* What pack knows of one address: FUNCTION opens a line, innermost first, and the fields after it
  * belong to that line. */

@@ -80,6 +80,7 @@ void loader_add_moment(struct loader *loader, const struct content_record *recor
     struct cursor text = fields.bytes[MSHOT_MOMENT_TEXT];
     struct profile_moment moment = {
         .type = record->type,
+        .run = loader->run,
         .source = (uint32_t)profile->sources.count - 1,
         .thread =
             has_thread ? loader_thread(loader, numbers[MSHOT_MOMENT_THREAD]) : PROFILE_NO_THREAD,

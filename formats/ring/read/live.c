@@ -2,7 +2,6 @@
 #include "formats/ring/reader.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -40,14 +39,9 @@ static bool was_disturbed(int fd, const struct buffer *bytes)
 
 struct error *ring_read_fd(int fd, const char *name, struct buffer *bytes)
 {
-    /* A device may never end. Reading nothing from it tells /dev/null from the others. */
-    struct stat status;
-    if (fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) && !isatty(fd) &&
-        read(fd, &(char){0}, 1) != 0)
-        return error_new("cannot read %s: it is a device", name);
     for (int attempt = 1;; attempt++) {
-        bytes->size = 0;
-        lseek(fd, 0, SEEK_SET);
+        if (lseek(fd, 0, SEEK_SET) == 0)
+            bytes->size = 0;
         TRY(file_read_fd(fd, name, RING_MAX_CAPACITY, bytes));
         if (attempt == ATTEMPTS || !was_disturbed(fd, bytes))
             return NULL;

@@ -63,19 +63,19 @@ uint32_t loader_thread(struct loader *loader, uint64_t key)
     struct map_entry *entry = map_find(&loader->threads, key);
     if (entry)
         return (uint32_t)entry->value;
-    return profile_thread(loader->profile,
-                          &(struct profile_thread){"[unknown]", NULL, 0, (uint32_t)key});
+    return profile_thread(loader->profile, &(struct profile_thread){.process_name = "[unknown]",
+                                                                    .tid = (uint32_t)key,
+                                                                    .run = loader->run});
 }
 
 static void define_run(struct loader *loader, const struct record_fields *fields)
 {
     struct profile_source *source = source_of(loader);
-    if (fields->numbers[MSHOT_RUN_NUMBER] != loader->balance_run)
-        loader_end_balance(loader);
-    loader->balance_run = fields->numbers[MSHOT_RUN_NUMBER];
     loader->clock_hz = fields->numbers[MSHOT_RUN_CLOCK_HZ];
     loader->frame_mask = fields->numbers[MSHOT_RUN_WORD_BYTES] == 4 ? UINT32_MAX : UINT64_MAX;
     source->has_times = loader->clock_hz != 0;
+    if (loader->run > source->run_number)
+        return; /* the first run describes the file */
     const char *reason = loader_name(loader, fields->bytes[MSHOT_RUN_RESET_REASON]);
     source->run = (struct run_description){
         .route = (enum mshot_route)fields->numbers[MSHOT_RUN_ROUTE],
@@ -233,6 +233,7 @@ static void define_thread(struct loader *loader, const struct content_record *re
         .name = loader_name(loader, fields.bytes[MSHOT_THREAD_NAME]),
         .pid = (uint32_t)fields.numbers[MSHOT_THREAD_PID],
         .tid = (uint32_t)fields.numbers[MSHOT_THREAD_TID],
+        .run = loader->run,
     };
     if (!thread.process_name)
         thread.process_name = thread.name ? thread.name : "[unknown]";
@@ -359,16 +360,12 @@ static void apply_late_symbols(struct loader *loader)
     }
 }
 
-void loader_finish(struct loader *loader)
+static void end_run(struct loader *loader)
 {
-    apply_late_symbols(loader);
     loader_end_balance(loader);
-    /* A page fault on fetching an instruction has code for its data address. */
     struct profile *profile = loader->profile;
-    if (profile->extras.count > 1) {
-        VEC_FOREACH(stack, &profile->stacks)
-            profile->locations.items[stack->location].is_data = false;
-    }
+    apply_late_symbols(loader);
+    loader->late_symbols.count = 0;
     for (const struct loaded_event *event = loader->events;
          event < loader->events + MSHOT_MAX_EVENTS; event++) {
         if (!event->defined)
@@ -377,6 +374,24 @@ void loader_finish(struct loader *loader)
         description->count += event->count;
         description->enabled_ns += event->enabled_ns;
         description->running_ns += event->running_ns;
+    }
+    memset(loader->events, 0, sizeof loader->events);
+}
+
+void loader_begin_run(struct loader *loader, uint32_t run)
+{
+    end_run(loader);
+    loader->run = run;
+}
+
+void loader_finish(struct loader *loader)
+{
+    end_run(loader);
+    /* A page fault on fetching an instruction has code for its data address. */
+    struct profile *profile = loader->profile;
+    if (profile->extras.count > 1) {
+        VEC_FOREACH(stack, &profile->stacks)
+            profile->locations.items[stack->location].is_data = false;
     }
     VEC_FREE(&loader->late_symbols);
     VEC_FREE(&loader->regions);

@@ -29,9 +29,9 @@ struct loader {
     VEC(struct late_symbol) late_symbols;
     struct module_description firmware; /* if its path is set, for every module of size 0 */
 
-    /* The latest of the run at hand, which is known by its number. */
-    struct balance balance;
-    uint64_t balance_run;
+    /* Of the run at hand. */
+    uint32_t run;           /* as a thread's */
+    struct balance balance; /* the latest */
 
     /* Of the block at hand. */
     uint64_t clock_hz, base_time, frame_mask;
@@ -46,6 +46,9 @@ void loader_find_firmware(struct loader *loader, const struct content *annex);
 
 /* Leaves out the block's first `skip` samples. */
 void loader_add_block(struct loader *loader, const struct content *content, size_t skip);
+
+/* The blocks from here on are of another of a host's runs, whose counts begin at 0. */
+void loader_begin_run(struct loader *loader, uint32_t run);
 
 /* Applies what holds across blocks, and releases the loader. */
 void loader_finish(struct loader *loader);

@@ -20,7 +20,9 @@ struct opened_block {
 /* What a writer's next block should begin with, going by its blocks so far. */
 struct writer_account {
     uint32_t next_sequence;
-    uint64_t next_sample; /* in the chosen run */
+    uint64_t next_sample; /* firmware counts within a run, and a host on across runs */
+    uint64_t passed_over; /* samples of a host's runs that were not chosen */
+    bool in_chosen_run;   /* its last block was */
     uint64_t unexplained; /* samples of gaps that hold both overwritten and damaged blocks */
     uint64_t totals[MSHOT_TOTALS_END];
 };
@@ -30,6 +32,7 @@ struct reader {
     const struct ring_read_options *options;
     struct profile_source *source;
     struct loader loader;
+    bool has_host_runs; /* several of them */
     ZSTD_DCtx *decompressor;
     uint8_t *records;
     struct opened_block block;
@@ -92,7 +95,20 @@ static int compare_runs(const void *a, const void *b)
                    ((const struct profile_run *)b)->number);
 }
 
-/* Lists the runs. Only firmware has more than one, so a host's ring is not read twice. */
+/* Whether the ring is a host's with only one run, as most are, which need not be read twice. */
+static bool has_lone_run(struct reader *reader)
+{
+    for (size_t i = reader->scan->blocks.count; i--;) {
+        const struct ring_block *stored = &reader->scan->blocks.items[i];
+        if (is_annex(stored) || !open_block(reader, stored) || !reader->block.has_run)
+            continue;
+        bool is_host = reader->block.run.numbers[MSHOT_RUN_ROUTE] != MSHOT_ROUTE_FIRMWARE;
+        reader->has_host_runs = is_host && run_of(&reader->block);
+        return is_host && !reader->has_host_runs;
+    }
+    return true;
+}
+
 static void survey_runs(struct reader *reader)
 {
     const struct opened_block *block = &reader->block;
@@ -100,10 +116,6 @@ static void survey_runs(struct reader *reader)
     VEC_FOREACH(stored, &reader->scan->blocks) {
         if (is_annex(stored) || !open_block(reader, stored) || !block->has_run)
             continue;
-        if (block->run.numbers[MSHOT_RUN_ROUTE] != MSHOT_ROUTE_FIRMWARE) {
-            reader->source->run_number = run_of(block);
-            return;
-        }
         struct profile_run key = {.number = run_of(block)};
         uint32_t place = INTERN(&index, &reader->source->runs, &key, sizeof key.number);
         struct profile_run *run = &reader->source->runs.items[place];
@@ -121,12 +133,17 @@ static struct error *choose_run(struct reader *reader)
 {
     struct profile_source *source = reader->source;
     const struct ring_read_options *options = reader->options;
-    survey_runs(reader);
-    if (options->has_run && !source->runs.count)
-        return error_usage("--run chooses among firmware's runs, and %s is no firmware recording",
-                           source->name);
+    if (!has_lone_run(reader))
+        survey_runs(reader);
     if (!source->runs.count)
+        return options->has_run && options->run != 1
+                   ? error_usage("--run chooses among several runs, and %s holds only one",
+                                 source->name)
+                   : NULL;
+    if (reader->has_host_runs && !options->has_run) {
+        source->run_number = source->runs.items[0].number;
         return NULL;
+    }
 
     VEC_FOREACH(run, &source->runs) {
         source->run_number = run->number;
@@ -142,6 +159,12 @@ static struct error *choose_run(struct reader *reader)
     if (ended)
         source->run_number = source->runs.items[ended - 1].number;
     return NULL;
+}
+
+static bool is_chosen(const struct reader *reader, uint32_t run)
+{
+    return run == reader->source->run_number ||
+           (reader->has_host_runs && !reader->options->has_run);
 }
 
 /* Books the blocks and samples that are missing before the open block. */
@@ -165,15 +188,43 @@ static void account_for_gap(struct reader *reader, struct writer_account *accoun
     account->next_sample = first;
 }
 
+/* A host's totals begin again with each run, but for those that count the whole ring's blocks. */
+static void book_totals(struct reader *reader, struct writer_account *account)
+{
+    for (size_t i = 0; i < MSHOT_TOTALS_END; i++) {
+        if (i != MSHOT_TOTALS_FIRST_SAMPLE && i != MSHOT_TOTALS_OVERWRITTEN_BLOCKS &&
+            i != MSHOT_TOTALS_OVERWRITTEN_SAMPLES) {
+            reader->source->totals[i] += account->totals[i];
+            account->totals[i] = 0;
+        }
+    }
+}
+
+static void pass_over(struct writer_account *account, uint64_t next_sample)
+{
+    account->passed_over += MAX_OF(next_sample, account->next_sample) - account->next_sample;
+    account->next_sample = MAX_OF(next_sample, account->next_sample);
+}
+
 static void read_block(struct reader *reader, struct writer_account *account,
                        const struct ring_block *stored)
 {
     const struct opened_block *block = &reader->block;
-    bool chosen = !block->has_run || run_of(block) == reader->source->run_number;
+    bool chosen = !block->has_run || is_chosen(reader, run_of(block));
+    bool is_of_host_run = reader->has_host_runs && !is_annex(stored);
+    /* What is missing between two of a host's runs may be of either. */
     if (!is_annex(stored))
-        account_for_gap(reader, account, stored->sequence, chosen);
+        account_for_gap(reader, account, stored->sequence,
+                        chosen || (is_of_host_run && account->in_chosen_run));
+    account->in_chosen_run = chosen;
+    if (!chosen && is_of_host_run)
+        pass_over(account, block->totals[MSHOT_TOTALS_FIRST_SAMPLE] + block->content.samples.count);
     if (!chosen)
         return;
+    if (is_of_host_run && block->has_run && run_of(block) != reader->loader.run) {
+        book_totals(reader, account);
+        loader_begin_run(&reader->loader, run_of(block));
+    }
     uint64_t first = block->totals[MSHOT_TOTALS_FIRST_SAMPLE], skip = reader->options->first_sample;
     loader_add_block(&reader->loader, &block->content, skip > first ? skip - first : 0);
     account->next_sample = MAX_OF(account->next_sample, first + block->content.samples.count);
@@ -199,7 +250,7 @@ static void close_account(struct reader *reader, struct writer_account *account,
     uint64_t overwritten = MIN_OF(account->unexplained, is_firmware ? UINT64_MAX : counted);
     source->overwritten += overwritten;
     source->damaged_samples += account->unexplained - overwritten;
-    source->received += account->next_sample;
+    source->received += account->next_sample - account->passed_over;
     for (size_t i = 0; i < MSHOT_TOTALS_END; i++)
         source->totals[i] += account->totals[i];
 }
@@ -266,6 +317,8 @@ struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
     if (!reader.decompressor)
         return error_new("out of memory");
     TRY(choose_run(&reader));
+    VEC_FOREACH(run, &reader.source->runs)
+        run->was_read = is_chosen(&reader, run->number);
     VEC_FOREACH(stored, &scan->blocks) {
         if (is_annex(stored) && open_block(&reader, stored))
             loader_find_firmware(&reader.loader, &reader.block.content);

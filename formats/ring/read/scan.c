@@ -96,6 +96,15 @@ bool ring_has_signature(const void *bytes, size_t size)
     return words[0] == mshot_le32(MSHOT_MAGIC_RING) && words[2] == mshot_le32(MSHOT_SIGNATURE);
 }
 
+bool ring_has_traces(const void *bytes, size_t size)
+{
+    const struct scanner scanner = {.begin = bytes, .end = (const uint8_t *)bytes + size};
+    for (const uint8_t *at = bytes; (at = next_magic(&scanner, at)); at++)
+        if (*at >= (uint8_t)MSHOT_MAGIC_RING && *at <= (uint8_t)MSHOT_MAGIC_LANE)
+            return true;
+    return false;
+}
+
 static void take_header(struct ring_scan *scan, const struct mshot_ring_header *header)
 {
     scan->has_header = true;

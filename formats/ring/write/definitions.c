@@ -25,6 +25,7 @@ void definitions_deinit(struct definitions *definitions)
 void definitions_put_run(struct mshot_lane *lane, const struct run_description *run)
 {
     mshot_lane_put_byte(lane, MSHOT_RECORD_RUN);
+    mshot_lane_put_number(lane, MSHOT_RUN_NUMBER, run->number);
     mshot_lane_put_number(lane, MSHOT_RUN_ROUTE, run->route);
     mshot_lane_put_number(lane, MSHOT_RUN_CLOCK_HZ, HOST_CLOCK_HZ);
     mshot_lane_put_number(lane, MSHOT_RUN_MACHINE, run->machine);

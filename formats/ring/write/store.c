@@ -2,117 +2,116 @@
 #include "formats/ring/write/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/text.h"
 #include "base/units.h"
+#include "formats/ring/write/rescue.h"
 
 enum {
-    MAX_LANE_BYTES = 512 * 1024,
+    COPIED_LANES = 2, /* memory for copies of the newest blocks, in sizes of the lane */
     BLOCKS_PER_RING = 8,
     BYTES_BETWEEN_URGENT_WORK = 256 * 1024, /* while the ring is being copied */
 };
 
-static size_t mapped_bytes(const struct store *store)
+static struct error *write_at(const struct store *store, const void *bytes, size_t size,
+                              uint64_t offset)
 {
-    return sizeof *store->header + store->lane_bytes + SEAL_OVERHEAD;
+    int errnum = file_write_at(store->fd, bytes, size, (off_t)offset);
+    return errnum ? placement_write_error(errnum, store->placement.name) : NULL;
 }
 
-static struct error *write_error(int errnum, const char *path)
+/* Writes a part of the header or the lane to its place in the file. */
+static struct error *write_part(const struct store *store, const void *part, size_t size)
 {
-    bool full = errnum == ENOSPC || errnum == EDQUOT || errnum == EFBIG;
-    return error_hint(
-        error_from_errno(errnum, "cannot write %s", path),
-        full ? "free some space, choose another output with -o, or bound the file with --ring"
-             : "choose another output with -o");
+    return write_at(store, part, size, (uint64_t)((const char *)part - (char *)store->header));
 }
 
-/* A store to a mapped page for which the disk has no room would be a SIGBUS, so write it first. */
-static int map_head(struct store *store)
+struct error *store_create(struct store *store, const struct ring_options *options,
+                           uint64_t capacity)
 {
-    size_t size = mapped_bytes(store);
-    AUTO_FREE void *zeros = alloc_zeroed(1, size);
-    int errnum = file_write_at(store->fd, zeros, size, 0);
-    if (errnum)
-        return errnum;
-    void *head = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, store->fd, 0);
-    if (head == MAP_FAILED)
-        return errno;
-    store->header = head;
+    *store = (struct store){.notifier = options->notifier,
+                            .is_disposable = options->is_disposable,
+                            .fd = -1,
+                            .capacity = capacity};
+    size_t limit = MIN_OF(options->block_bytes ? options->block_bytes : SIZE_MAX,
+                          (size_t)STORE_MAX_LANE_BYTES);
+    store->lane_bytes = (MIN_OF(capacity / BLOCKS_PER_RING, limit) - SEAL_OVERHEAD) & ~(size_t)3;
+    size_t size = store_head_bytes(store);
+    store->header = alloc_zeroed(1, size);
     store->lane = (struct mshot_lane_header *)(store->header + 1);
     store->next_offset = store->file_bytes = size;
     uint64_t ring_id = hash_u64(units_now_ns() ^ (uint64_t)getpid() << 40);
     mshot_ring_header_init(store->header, (uint32_t)ring_id, store->capacity);
-    return 0;
+    return placement_create(&store->placement, options->path, store->header, size, &store->fd);
 }
 
-static struct error *move_into_place(struct store *store, const char *temporary)
+struct error *store_publish(struct store *store)
 {
-    AUTO_FREE char *old = alloc_format("%s.old", store->path);
-    struct stat status;
-    if (lstat(store->path, &status) == 0) {
-        AUTO_FREE char *older_backup = alloc_format("%s.old", temporary);
-        if (lstat(old, &status) == 0 && !S_ISDIR(status.st_mode) && rename(old, older_backup) == 0)
-            store->older_backup = TAKE(older_backup);
-        store->made_backup = rename(store->path, old) == 0;
-        if (!store->made_backup) {
-            int errnum = errno;
-            if (store->older_backup)
-                rename(store->older_backup, old);
-            return error_hint(
-                error_from_errno(errnum, "cannot keep the earlier %s as %s", store->path, old),
-                "move it away, or choose another output with -o");
-        }
-    }
-    return rename(temporary, store->path) == 0 ? NULL : write_error(errno, store->path);
+    size_t committed = mshot_lane_committed_bytes(store->lane);
+    if (committed == store->published_bytes)
+        return NULL;
+    TRY(rescue_contents(store));
+    /* The lane's header comes last, since it makes the records count. */
+    TRY(write_part(store, mshot_lane_records(store->lane) + store->published_bytes,
+                   committed - store->published_bytes));
+    TRY(write_part(store, store->lane, sizeof *store->lane));
+    store->published_bytes = committed;
+    return NULL;
 }
 
-struct error *store_create(struct store *store, const char *path, uint64_t capacity,
-                           size_t block_bytes)
+struct error *store_free_lane(struct store *store)
 {
-    *store = (struct store){.fd = -1, .capacity = capacity};
-    size_t limit = block_bytes ? MIN_OF(block_bytes, MAX_LANE_BYTES) : MAX_LANE_BYTES;
-    store->lane_bytes = (MIN_OF(capacity / BLOCKS_PER_RING, limit) - SEAL_OVERHEAD) & ~(size_t)3;
-    TRY(file_resolve_output(path, &store->path));
-    struct stat status;
-    if (strcmp(path, "-") == 0 || text_starts_with(store->path, "/proc/") ||
-        (stat(store->path, &status) == 0 && !S_ISREG(status.st_mode)))
-        return error_hint(error_new("cannot write %s: a recording must be a regular file", path),
-                          "choose another output with -o");
+    store->lane->commit = 0;
+    store->published_bytes = 0;
+    return write_part(store, &store->lane->commit, sizeof store->lane->commit);
+}
 
-    AUTO_FREE char *temporary = file_temporary_name(store->path);
-    store->fd = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (store->fd < 0)
-        return write_error(errno, path);
-    int errnum = map_head(store);
-    struct error *error = errnum ? write_error(errnum, path) : move_into_place(store, temporary);
-    if (error)
-        unlink(temporary);
-    return error;
+static size_t live_blocks(const struct store *store)
+{
+    return store->blocks.count - store->oldest;
+}
+
+static void forget_oldest_copy(struct store *store)
+{
+    struct stored_block *block = &store->blocks.items[store->blocks.count - store->copies--];
+    free(TAKE(block->copy));
+    store->copied_bytes -= block->size;
+}
+
+static void add_block(struct store *store, const struct buffer *bytes, struct block_counts counts)
+{
+    VEC_PUSH(&store->blocks, (struct stored_block){.offset = store->next_offset,
+                                                   .size = (uint32_t)bytes->size,
+                                                   .counts = counts,
+                                                   .copy = alloc_copy(bytes->data, bytes->size)});
+    store->copies++;
+    store->copied_bytes += bytes->size;
+    while (store->copied_bytes > COPIED_LANES * store->lane_bytes)
+        forget_oldest_copy(store);
 }
 
 /* Gives up the oldest blocks for as long as they begin between the next offset and `end`. */
-static int drop_blocks(struct store *store, uint64_t end)
+static struct error *drop_blocks(struct store *store, uint64_t end)
 {
     for (; store->oldest < store->blocks.count; store->oldest++) {
         const struct stored_block *block = &store->blocks.items[store->oldest];
         if (block->offset < store->next_offset || block->offset >= end)
             break;
-        mshot_store_word(&store->header->overwritten_blocks,
-                         mshot_le32(store->header->overwritten_blocks) + 1);
+        uint32_t *overwritten = &store->header->overwritten_blocks;
+        *overwritten = mshot_le32(mshot_le32(*overwritten) + 1);
+        TRY(write_part(store, overwritten, sizeof *overwritten));
+        TRY(write_at(store, &(uint32_t){0}, sizeof(uint32_t), block->offset));
         store->overwritten_samples += block->counts.samples;
-        store->truncated -= block->counts.truncated;
-        int errnum =
-            file_write_at(store->fd, &(uint32_t){0}, sizeof(uint32_t), (off_t)block->offset);
-        if (errnum)
-            return errnum;
+        if (block->is_destroyed)
+            store->destroyed_samples -= block->counts.samples;
+        else
+            store->truncated -= block->counts.truncated;
+        if (block->copy)
+            forget_oldest_copy(store);
     }
     if (store->oldest > store->blocks.count / 2) {
         store->blocks.count -= store->oldest;
@@ -120,27 +119,24 @@ static int drop_blocks(struct store *store, uint64_t end)
                 store->blocks.count * sizeof *store->blocks.items);
         store->oldest = 0;
     }
-    return 0;
+    return NULL;
 }
 
 struct error *store_seal_lane(struct store *store, struct block_counts counts)
 {
+    /* If there is no room for the block, its samples are still in the lane. */
+    TRY(store_publish(store));
+    TRY(rescue_contents(store));
     AUTO_BUFFER struct buffer block = {0};
     seal_lane(&block, store->lane);
-    int errnum = 0;
     if (store->next_offset + block.size > store->capacity) {
-        errnum = drop_blocks(store, store->capacity);
-        store->next_offset = mapped_bytes(store);
+        TRY(drop_blocks(store, store->capacity));
+        store->next_offset = store_head_bytes(store);
     }
-    if (!errnum)
-        errnum = drop_blocks(store, store->next_offset + block.size);
-    if (!errnum)
-        errnum = file_write_at(store->fd, block.data, block.size, (off_t)store->next_offset);
-    if (errnum)
-        return write_error(errnum, store->path);
+    TRY(drop_blocks(store, store->next_offset + block.size));
+    TRY(write_at(store, block.data, block.size, store->next_offset));
 
-    VEC_PUSH(&store->blocks,
-             (struct stored_block){store->next_offset, (uint32_t)block.size, counts});
+    add_block(store, &block, counts);
     store->next_offset += block.size;
     store->file_bytes = MAX_OF(store->file_bytes, store->next_offset);
     store->total_blocks++;
@@ -153,17 +149,19 @@ static struct error *read_block(const struct store *store, const struct stored_b
                                 struct buffer *out)
 {
     out->size = 0;
+    if (block->is_destroyed)
+        return NULL;
+    if (block->copy) {
+        buffer_append(out, block->copy, block->size);
+        return NULL;
+    }
     ssize_t got =
         pread(store->fd, buffer_reserve(out, block->size), block->size, (off_t)block->offset);
     if (got != (ssize_t)block->size)
-        return error_from_errno(got < 0 ? errno : EIO, "cannot read %s back", store->path);
+        return error_from_errno(got < 0 ? errno : EIO, "cannot read %s back",
+                                store->placement.name);
     out->size = block->size;
     return NULL;
-}
-
-static size_t live_blocks(const struct store *store)
-{
-    return store->blocks.count - store->oldest;
 }
 
 static struct ring_summary summary_of(const struct store *store)
@@ -217,8 +215,9 @@ static int compare_offsets(const void *a, const void *b)
 
 struct error *store_compact(struct store *store)
 {
-    mshot_store_word(&store->header->state, MSHOT_RING_CLOSING);
-    mshot_store_word(&store->lane->commit, 0);
+    store->header->state = mshot_le32(MSHOT_RING_CLOSING);
+    TRY(write_part(store, &store->header->state, sizeof store->header->state));
+    TRY(store_free_lane(store));
     struct stored_block *blocks = store->blocks.items + store->oldest;
     size_t count = live_blocks(store);
     qsort(blocks, count, sizeof *blocks, compare_offsets);
@@ -227,43 +226,25 @@ struct error *store_compact(struct store *store)
      * move never overwrites the block that is being moved. */
     AUTO_BUFFER struct buffer block = {0};
     uint64_t end = sizeof *store->header;
-    for (size_t i = 0; i < count; end += blocks[i++].size) {
+    for (size_t i = 0; i < count; i++) {
         TRY(read_block(store, &blocks[i], &block));
-        int errnum = file_write_at(store->fd, block.data, block.size, (off_t)end);
-        if (errnum)
-            return write_error(errnum, store->path);
+        TRY(write_at(store, block.data, block.size, end));
+        end += block.size;
     }
     if (ftruncate(store->fd, (off_t)end) != 0)
-        return write_error(errno, store->path);
+        return placement_write_error(errno, store->placement.name);
     store->file_bytes = end;
     struct ring_summary summary = summary_of(store);
     seal_summary(store->header, &summary);
-    return NULL;
-}
-
-void store_keep(struct store *store)
-{
-    if (store->older_backup)
-        unlink(store->older_backup);
-    free(TAKE(store->older_backup));
-}
-
-void store_undo(struct store *store)
-{
-    AUTO_FREE char *old = alloc_format("%s.old", store->path);
-    if (!store->made_backup)
-        unlink(store->path);
-    else if (rename(old, store->path) == 0 && store->older_backup)
-        rename(store->older_backup, old);
+    return write_part(store, store->header, sizeof *store->header);
 }
 
 void store_deinit(struct store *store)
 {
-    if (store->header)
-        munmap(store->header, mapped_bytes(store));
-    if (store->fd >= 0)
-        close(store->fd);
+    cleanup_close(&store->fd);
+    for (size_t i = store->oldest; i < store->blocks.count; i++)
+        free(store->blocks.items[i].copy);
     VEC_FREE(&store->blocks);
-    free(store->older_backup);
-    free(store->path);
+    free(store->header);
+    placement_deinit(&store->placement);
 }

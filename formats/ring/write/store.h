@@ -1,5 +1,8 @@
-/* The file of a ring: a header and one lane, both mapped, and then the sealed blocks. When the file
- * is full, new blocks overwrite the oldest. */
+/* The file of a ring: a header and one lane, and then the sealed blocks. When the file is full, new
+ * blocks overwrite the oldest.
+ *
+ * The header and the lane are built in memory and written out, not mapped. Any program may cut the
+ * file, and a store to its mapping would then be a SIGBUS. */
 #ifndef FORMATS_RING_STORE_H
 #define FORMATS_RING_STORE_H
 
@@ -7,8 +10,14 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "formats/ring/write/placement.h"
 #include "formats/ring/write/seal.h"
 #include "formats/ring/writer.h"
+
+enum {
+    STORE_MAX_LANE_BYTES = 512 * 1024,
+    STORE_MAX_HEAD_BYTES = sizeof(struct mshot_ring_header) + STORE_MAX_LANE_BYTES,
+};
 
 struct block_counts {
     uint32_t samples, truncated;
@@ -18,28 +27,42 @@ struct stored_block {
     uint64_t offset;
     uint32_t size;
     struct block_counts counts;
+    void *copy;        /* of one of the newest blocks, in case the file is cut; or NULL */
+    bool is_destroyed; /* by such a cut */
 };
 
 struct store {
-    char *path;
-    char *older_backup; /* where an earlier PATH.old is kept until store_keep() */
-    bool made_backup;   /* an earlier recording became PATH.old */
+    struct placement placement;
+    struct notifier *notifier;
     int fd;
     struct mshot_ring_header *header;
     struct mshot_lane_header *lane;
     size_t lane_bytes;
+    size_t published_bytes; /* of the lane's records, those that are in the file */
     uint64_t capacity, next_offset, file_bytes;
     VEC(struct stored_block) blocks; /* oldest first, from `oldest` on */
     size_t oldest;
+    size_t copies, copied_bytes; /* the last `copies` blocks have one */
+    bool was_cut, is_disposable;
     uint32_t total_blocks;
-    uint64_t total_samples, overwritten_samples;
+    uint64_t total_samples, overwritten_samples, destroyed_samples;
     uint64_t truncated; /* of the samples in `blocks` */
 };
 
-/* Creates the file under a temporary name and then renames it, so that a failure leaves an earlier
- * recording at `path` as it was. */
-struct error *store_create(struct store *store, const char *path, uint64_t capacity,
-                           size_t block_bytes) MUST_USE;
+struct error *store_create(struct store *store, const struct ring_options *options,
+                           uint64_t capacity) MUST_USE;
+
+/* The header, the lane, and the room that sealing it may add. */
+static inline size_t store_head_bytes(const struct store *store)
+{
+    return sizeof *store->header + store->lane_bytes + SEAL_OVERHEAD;
+}
+
+/* Brings the file up to date with what the lane has committed. */
+struct error *store_publish(struct store *store) MUST_USE;
+
+/* Marks the lane free, in the file too. This comes before its records are overwritten. */
+struct error *store_free_lane(struct store *store) MUST_USE;
 
 /* Seals the lane, which holds `counts`, over the oldest blocks if need be. The lane is then free
  * to be opened with the sequence number `total_blocks`. */
@@ -52,11 +75,6 @@ struct error *store_copy(const struct store *store, uint32_t lane_samples,
 /* Moves the blocks together over the lane, which must have been sealed, and marks the file closed.
  */
 struct error *store_compact(struct store *store) MUST_USE;
-
-/* store_keep() deletes the older backup, once the recording is known to be wanted. store_undo()
- * removes the new recording and puts the earlier files back. */
-void store_keep(struct store *store);
-void store_undo(struct store *store);
 
 void store_deinit(struct store *store);
 

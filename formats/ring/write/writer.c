@@ -3,6 +3,7 @@
 
 #include <elf.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/utsname.h>
 
 #include "base/alloc.h"
@@ -11,6 +12,7 @@
 #include "base/units.h"
 #include "formats/ring/freestanding/row.h"
 #include "formats/ring/write/definitions.h"
+#include "formats/ring/write/rescue.h"
 #include "formats/ring/write/store.h"
 
 #if defined(__x86_64__)
@@ -98,6 +100,7 @@ static struct error *too_small(const struct ring_writer *writer)
 static struct error *begin_block(struct ring_writer *writer)
 {
     struct store *store = &writer->store;
+    TRY(store_free_lane(store));
     mshot_lane_open(&writer->lane, store->lane, store->lane_bytes,
                     mshot_le32(store->header->ring_id), 0, store->total_blocks);
     definitions_begin_block(&writer->definitions, &writer->lane);
@@ -106,7 +109,7 @@ static struct error *begin_block(struct ring_writer *writer)
     writer->block_is_empty = true;
     definitions_put_run(&writer->lane, &writer->run);
     put_totals(writer, NULL);
-    return mshot_lane_commit(&writer->lane) ? NULL : too_small(writer);
+    return mshot_lane_commit(&writer->lane) ? store_publish(store) : too_small(writer);
 }
 
 static struct error *next_block(struct ring_writer *writer)
@@ -140,7 +143,7 @@ static struct error *store_item(struct ring_writer *writer, struct item *item)
     }
 }
 
-struct error *ring_writer_flush(struct ring_writer *writer)
+static struct error *store_totals_if_due(struct ring_writer *writer)
 {
     bool progress_is_due =
         samples_stored(writer) >= writer->samples_at_totals + SAMPLES_BETWEEN_PROGRESS;
@@ -149,9 +152,16 @@ struct error *ring_writer_flush(struct ring_writer *writer)
     return store_item(writer, &(struct item){.put = put_totals});
 }
 
+struct error *ring_writer_flush(struct ring_writer *writer)
+{
+    TRY(store_totals_if_due(writer));
+    return store_publish(&writer->store);
+}
+
 static struct error *flush_all(struct ring_writer *writer)
 {
     writer->losses_changed |= writer->progress_changed;
+    TRY(rescue_contents(&writer->store));
     return ring_writer_flush(writer);
 }
 
@@ -203,12 +213,15 @@ struct error *ring_writer_add_sample(struct ring_writer *writer, const struct ri
         MAX_OF(FIRST_BLOCK_SAMPLES, MIN_OF(writer->store.total_samples, LONGEST_BLOCK_SAMPLES));
     if (writer->block.samples >= block_length)
         TRY(next_block(writer));
-    TRY(ring_writer_flush(writer));
+    TRY(store_totals_if_due(writer));
     struct item item = {put_sample, MIN_OF(sample->depth, MSHOT_MAX_DEPTH), .sample = sample};
     TRY(store_item(writer, &item));
     writer->block.samples++;
     writer->block.truncated += !!(writer->previous_row.flags & MSHOT_SAMPLE_TRUNCATED);
-    store_keep(&writer->store);
+    if (samples_stored(writer) > 1)
+        return NULL;
+    TRY(store_publish(&writer->store));
+    ring_writer_keep(writer);
     return NULL;
 }
 
@@ -261,9 +274,10 @@ static void put_moment(struct ring_writer *writer, const struct item *item)
 
 struct error *ring_writer_add_moment(struct ring_writer *writer, const struct ring_moment *moment)
 {
-    TRY(ring_writer_flush(writer));
-    return store_item(writer, &(struct item){put_moment, MIN_OF(moment->depth, MSHOT_MAX_DEPTH),
-                                             .moment = moment});
+    TRY(store_totals_if_due(writer));
+    TRY(store_item(writer, &(struct item){put_moment, MIN_OF(moment->depth, MSHOT_MAX_DEPTH),
+                                          .moment = moment}));
+    return store_publish(&writer->store);
 }
 
 static void put_symbol(struct ring_writer *writer, const struct item *item)
@@ -332,6 +346,7 @@ static void describe_run(struct ring_writer *writer, const struct run_descriptio
     uname(&names);
     size_t longest = MIN_OF(writer->store.lane_bytes / 16, 1024);
     writer->run = (struct run_description){
+        .number = run->number,
         .route = run->route,
         .machine = run->machine ? run->machine : HOST_MACHINE,
         .command = keep_text(writer, run->command, longest),
@@ -341,23 +356,20 @@ static void describe_run(struct ring_writer *writer, const struct run_descriptio
     };
 }
 
-struct error *ring_writer_open(const struct ring_options *options, struct ring_writer **result)
+static struct error *check_events(const struct ring_options *options)
 {
-    uint64_t capacity = options->capacity ? options->capacity : RING_DEFAULT_CAPACITY;
-    if (capacity < RING_MIN_CAPACITY || capacity > RING_MAX_CAPACITY)
-        return error_usage("a ring holds from %s to %s, not %s", units_size(RING_MIN_CAPACITY).text,
-                           units_size(RING_MAX_CAPACITY).text, units_size(capacity).text);
-    if (options->event_count > MSHOT_MAX_EVENTS)
-        return error_usage("a recording holds at most %u events", MSHOT_MAX_EVENTS);
+    return options->event_count > MSHOT_MAX_EVENTS
+               ? error_usage("a recording holds at most %u events", MSHOT_MAX_EVENTS)
+               : NULL;
+}
 
-    struct ring_writer *writer = ALLOC(struct ring_writer);
-    struct error *error =
-        store_create(&writer->store, options->path, capacity, options->block_bytes);
-    if (error) {
-        ring_writer_abandon(writer);
-        return error;
-    }
+static struct error *begin_run(struct ring_writer *writer, const struct ring_options *options)
+{
+    arena_deinit(&writer->texts);
     describe_run(writer, &options->run);
+    memset(writer->totals, 0, sizeof writer->totals);
+    writer->balance = (struct balance){0};
+    writer->events.count = 0;
     for (size_t i = 0; i < options->event_count; i++) {
         VEC_PUSH(&writer->events, options->events[i]);
         VEC_LAST(&writer->events).name =
@@ -365,8 +377,34 @@ struct error *ring_writer_open(const struct ring_options *options, struct ring_w
         VEC_LAST(&writer->events).model =
             keep_text(writer, options->events[i].model, MSHOT_MAX_NAME_BYTES);
     }
+    return begin_block(writer);
+}
+
+struct error *ring_writer_next_run(struct ring_writer *writer, const struct ring_options *options)
+{
+    TRY(check_events(options));
+    TRY(flush_all(writer));
+    TRY(store_seal_lane(&writer->store, writer->block));
+    writer->block = (struct block_counts){0};
+    return begin_run(writer, options);
+}
+
+struct error *ring_writer_open(const struct ring_options *options, struct ring_writer **result)
+{
+    uint64_t capacity = options->capacity ? options->capacity : RING_DEFAULT_CAPACITY;
+    if (capacity < RING_MIN_CAPACITY || capacity > RING_MAX_CAPACITY)
+        return error_usage("a ring holds from %s to %s, not %s", units_size(RING_MIN_CAPACITY).text,
+                           units_size(RING_MAX_CAPACITY).text, units_size(capacity).text);
+    TRY(check_events(options));
+
+    struct ring_writer *writer = ALLOC(struct ring_writer);
+    struct error *error = store_create(&writer->store, options, capacity);
+    if (error) {
+        ring_writer_abandon(writer);
+        return error;
+    }
     writer->previous_row.frames = alloc_resize(NULL, MSHOT_MAX_DEPTH, sizeof(uintptr_t));
-    error = begin_block(writer);
+    error = begin_run(writer, options);
     if (error)
         ring_writer_discard(writer);
     else
@@ -392,12 +430,12 @@ struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path,
 
 struct ring_statistics ring_writer_statistics(const struct ring_writer *writer)
 {
-    return (struct ring_statistics){samples_stored(writer), writer->store.overwritten_samples,
-                                    writer->store.truncated + writer->block.truncated,
-                                    writer->store.file_bytes};
+    return (struct ring_statistics){
+        samples_stored(writer) - writer->store.destroyed_samples, writer->store.overwritten_samples,
+        writer->store.truncated + writer->block.truncated, writer->store.file_bytes};
 }
 
-static struct error *finish(struct ring_writer *writer)
+static struct error *seal_and_compact(struct ring_writer *writer)
 {
     TRY(flush_all(writer));
     /* Sealing a block may overwrite older samples, after the block's own totals were written. If it
@@ -413,24 +451,38 @@ static struct error *finish(struct ring_writer *writer)
     return store_compact(&writer->store);
 }
 
+struct error *ring_writer_finish(struct ring_writer *writer)
+{
+    struct error *error = seal_and_compact(writer);
+    error_keep_first(&error, rescue_name(&writer->store));
+    ring_writer_keep(writer);
+    /* Closing would not unlock it while the child of a fork has the descriptor. */
+    flock(writer->store.fd, LOCK_UN);
+    return error;
+}
+
+const char *ring_writer_path(const struct ring_writer *writer)
+{
+    return writer->store.placement.name;
+}
+
 struct error *ring_writer_close(struct ring_writer *writer, struct ring_statistics *statistics)
 {
-    struct error *error = finish(writer);
+    struct error *error = ring_writer_finish(writer);
     if (statistics)
         *statistics = ring_writer_statistics(writer);
-    store_keep(&writer->store);
     ring_writer_abandon(writer);
     return error;
 }
 
 void ring_writer_keep(struct ring_writer *writer)
 {
-    store_keep(&writer->store);
+    placement_keep(&writer->store.placement, samples_stored(writer));
 }
 
 void ring_writer_discard(struct ring_writer *writer)
 {
-    store_undo(&writer->store);
+    placement_undo(&writer->store.placement);
     ring_writer_abandon(writer);
 }
 

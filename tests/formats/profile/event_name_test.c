@@ -21,11 +21,16 @@ Test(event_name, the_base_and_the_modifiers_are_told_apart)
     cr_assert(!event.asks_user && !event.asks_kernel);
 }
 
-Test(event_name, only_the_period_and_the_frequency_make_no_difference)
+Test(event_name, only_the_period_the_frequency_and_the_precision_make_no_difference)
 {
     cr_assert(are_alike("cycles/period=100/", "cycles"));
     cr_assert(are_alike("cycles/freq=99/u", "cycles:u"));
     cr_assert(are_alike("cpu/event=2,period=5,umask=1/k", "cpu/event=2,umask=1/k"));
+    cr_assert(are_alike("cpu-clock:ppp", "cpu-clock"));
+    cr_assert(are_alike("cycles:Pu", "cycles/period=7/upp"));
+    cr_assert(are_alike("cpu/event=2/pp", "cpu/event=2/"));
+    cr_assert_not(are_alike("cycles:ppu", "cycles:pp"));
+    cr_assert_not(are_alike("power:pstate", "power:state"));
     cr_assert_not(are_alike("cycles/period=100/u", "cycles"));
     cr_assert_not(are_alike("cpu/event=2/", "cpu/event=3/"));
     cr_assert_not(are_alike("mem:0x10/8:w", "mem:0x10/4:w"));

@@ -196,7 +196,9 @@ Test(ring, an_earlier_recording_becomes_old_and_a_discarded_run_puts_all_back)
     ring_writer_discard(open_ring("out", 0));
     cr_assert_str_eq(shell_ok("cat out out.old; ls -A"), "secondfirstout\nout.old\n");
 
-    assert_ok(ring_writer_close(open_ring("out", 0), NULL));
+    struct ring_writer *writer = open_ring("out", 0);
+    add_samples(writer, 0, 1);
+    assert_ok(ring_writer_close(writer, NULL));
     cr_assert_str_eq(shell_ok("cat out.old; ls -A; stat -c %%a out"), "secondout\nout.old\n600\n");
 }
 

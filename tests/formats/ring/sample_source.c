@@ -78,19 +78,26 @@ struct ring_writer *open_ring(const char *path, uint64_t capacity)
     return writer;
 }
 
-struct error *add_numbered_sample(struct ring_writer *writer, uint64_t number)
+static struct error *add_without_flush(struct ring_writer *writer, uint64_t number)
 {
     struct numbered made;
     make_sample(number, &made);
     return ring_writer_add_sample(writer, &made.sample);
 }
 
+struct error *add_numbered_sample(struct ring_writer *writer, uint64_t number)
+{
+    TRY(add_without_flush(writer, number));
+    return ring_writer_flush(writer);
+}
+
 void add_samples(struct ring_writer *writer, uint64_t first, uint64_t count)
 {
     struct error *error = NULL;
     for (uint64_t number = first; !error && number < first + count; number++)
-        error = add_numbered_sample(writer, number);
+        error = add_without_flush(writer, number);
     assert_ok(error);
+    assert_ok(ring_writer_flush(writer));
 }
 
 struct buffer load_file(const char *path)

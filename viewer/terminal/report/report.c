@@ -173,6 +173,7 @@ static size_t event_number(struct report *report, const struct profile *profile,
                  (struct report_event){.name = name, .unit = profile_count_unit(profile)});
     struct report_event *event = &report->events.items[number];
     event->identity = profile->event_identities.items[index];
+    event->identity.kind = keep(report, event->identity.kind);
     event->identity.counted = keep(report, event->identity.counted);
     event->identity.base = keep(report, event->identity.base);
     event->model = keep(report, description->model);

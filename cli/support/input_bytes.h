@@ -1,0 +1,15 @@
+/* Brings an input's bytes into memory, unless its start shows that it is no profile. */
+#ifndef CLI_SUPPORT_INPUT_BYTES_H
+#define CLI_SUPPORT_INPUT_BYTES_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#define DEFAULT_RECORDING "profile.mshot"
+
+/* For messages. The path "-" is standard input. */
+const char *input_name(const char *path);
+
+struct error *input_read_bytes(const char *path, struct buffer *bytes) MUST_USE;
+
+#endif
