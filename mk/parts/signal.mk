@@ -53,7 +53,7 @@ $(BUILD)/libmicroshot.so: $(BUILD)/$(LIBRARY_SONAME)
 	$(Q)ln -sf $(<F) $@
 
 # One object, in which all but the exported names are local and cannot clash with the program's.
-ONLY_SHARED := %/environment.c $(addprefix %/interpose/,dlopen.c exec.c spawn.c waits.c)
+ONLY_SHARED := %/environment.c $(addprefix %/interpose/,asan.c dlopen.c exec.c spawn.c waits.c)
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 $(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out $(ONLY_SHARED),$(LIBRARY_SOURCES))) \
                          $(BUILD)/obj/pic/parts.a sampler/library/exports.map

@@ -173,8 +173,11 @@ struct error *session_snapshot(const char *path)
     TRY(output_file_open(&file, expanded, 0600));
     struct ring_copy *copy = channel_fetch_copy(this_process.channel, SNAPSHOT_NS);
     if (!copy)
-        return coded(EIO,
-                     error_new("cannot write %s: the recording has failed or ended", expanded));
+        return coded(
+            EIO,
+            error_new(
+                "cannot write %s: the recording has failed or ended, or its recorder is stopped",
+                expanded));
     fwrite(copy->bytes, 1, copy->size, file.stream);
     channel_release_copy(copy);
     return output_file_commit(&file);

@@ -26,6 +26,9 @@
 #define PIECE_BYTES      1024
 #define DEFAULT_PATH     "/bin:/usr/bin"
 
+/* The library needs glibc 2.35. From 2.38 on, the headers bind it to newer functions. */
+#define OLDEST_RELEASE (__GLIBC_MINOR__ < 38 ? 35 : __GLIBC_MINOR__)
+
 static struct {
     dev_t device;
     ino_t inode;
@@ -105,7 +108,6 @@ static unsigned long loader_release(int fd)
     return 0;
 }
 
-/* Another glibc will do if it is as new as the one that the library was built with. */
 static struct executable judge_loader(int folder, const char *path)
 {
     struct stat status;
@@ -116,7 +118,7 @@ static struct executable judge_loader(int folder, const char *path)
     if (strstr(text_base_name(path), "musl"))
         return (struct executable){.obstacle = EXECUTABLE_MUSL};
     CLEANUP(close_file) int fd = open_program(folder, path);
-    return (struct executable){.obstacle = loader_release(fd) < __GLIBC_MINOR__
+    return (struct executable){.obstacle = loader_release(fd) < OLDEST_RELEASE
                                                ? EXECUTABLE_OLD_LIBC
                                                : EXECUTABLE_NO_OBSTACLE};
 }

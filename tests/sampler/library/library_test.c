@@ -146,7 +146,8 @@ Test(library, exports_only_its_own_names_and_libcs_and_needs_only_libc)
         "names() { nm --defined-only \"$@\" | awk 'NF == 3 { sub(/@.*/, \"\", $3); print $3 }'; };"
         "names -D $(gcc -print-file-name=libc.so.6) > libc;"
         "{ names -D \"$BUILD/libmicroshot.so\"; names -g \"$BUILD/libmicroshot.a\"; } > ours");
-    cr_assert_str_eq(shell("grep -vxFf libc ours | grep -v '^mshot_'").out, "");
+    cr_assert_str_eq(shell("grep -vxFf libc ours | grep -v '^mshot_'").out,
+                     "__asan_default_options\n");
     cr_assert_eq(shell_number("grep -c '^mshot_' ours"), 14);
     cr_assert_str_eq(shell_ok("objdump -p \"$BUILD/libmicroshot.so\" |"
                               "awk '/NEEDED|SONAME/ && !/ld-linux/ { print $2 }'"),

@@ -39,7 +39,7 @@ Test(signal_children, musl_program_starts_without_the_library)
 Test(signal_children, other_preloaded_libraries_stay)
 {
     build_child("gcc -static");
-    cr_assert_str_eq(shell_ok("LD_PRELOAD=libm.so.6 " RECORD
+    cr_assert_str_eq(shell_ok("LD_PRELOAD=libm.so.6 ASAN_OPTIONS=verify_asan_link_order=0 " RECORD
                               "-- sh -c 'LD_PRELOAD=\"libdl.so.2 $LD_PRELOAD\" bin/child 0'"),
                      "LD_PRELOAD=libdl.so.2 libm.so.6\nran\n");
 }
@@ -100,6 +100,9 @@ SANITIZED(clang, memory)
 Test(signal_children, shared_address_sanitizer_starts_in_every_way)
 {
     build_child("gcc -fsanitize=address");
+    assert_same_output(RECORD "--", LAUNCHES "by_system_call bin/child 1");
+    build_child("gcc -fsanitize=address -DOWN_ASAN_OPTIONS");
+    assert_same_output(RECORD "--", "sh -c 'ASAN_OPTIONS=exitcode=3 bin/child 1'");
     assert_lacks(assert_same_output(RECORD "--", EVERY_WAY "child 1"), "could not be sampled");
     shell_ok(RECORD
              "-- sh -c 'LD_PRELOAD=$LD_PRELOAD:$(gcc -print-file-name=libasan.so) /bin/true'");

@@ -14,6 +14,13 @@ static void *work_in_thread(void *ms)
     return NULL;
 }
 
+#ifdef OWN_ASAN_OPTIONS
+const char *__asan_default_options(void)
+{
+    return "exitcode=5";
+}
+#endif
+
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);

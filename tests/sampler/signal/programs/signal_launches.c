@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <stdbool.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -166,6 +167,12 @@ static void works_without_signals(void)
     execl("/proc/self/exe", "self", "works", NULL);
 }
 
+static void by_system_call(void)
+{
+    syscall(SYS_execve, arguments[0], arguments, environ);
+    exit(127);
+}
+
 /* The first argument is the root. */
 static void in_new_root(void)
 {
@@ -180,6 +187,7 @@ int main(int argc, char **argv)
         SCENARIO(signals),
         SCENARIO(show_signals),
         SCENARIO(in_new_root),
+        SCENARIO(by_system_call),
         SCENARIO(show_status),
         SCENARIO(works),
         SCENARIO(signals_in_proc),
