@@ -35,9 +35,16 @@ static void exchange_action(int signal, const struct kernel_action *action,
     syscall(SYS_rt_sigaction, signal, action, old, sizeof(signal_bits));
 }
 
-/* Ignoring the signal first discards one that is pending, which by default would kill. */
+static signal_handler wake;
+
+/* libc may have installed its own handler meanwhile. Ignoring the signal first discards one that is
+ * pending, which by default would kill. */
 static void restore_action(void)
 {
+    struct kernel_action current;
+    exchange_action(WAKING_SIGNAL, NULL, &current);
+    if (current.handler != wake)
+        return;
     exchange_action(WAKING_SIGNAL, &(struct kernel_action){.handler = (void *)SIG_IGN}, NULL);
     exchange_action(WAKING_SIGNAL, &waiting.inherited, NULL);
 }

@@ -78,6 +78,9 @@ static int open_program(int folder, const char *path)
 /* The loader of a program that gains privileges ignores LD_PRELOAD. `fd` may be -1. */
 static enum executable_obstacle judge_privileges(int fd, const struct stat *status)
 {
+    /* This comes first, since it holds under a seccomp filter, which may not expect the rest. */
+    if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) > 0)
+        return EXECUTABLE_NO_OBSTACLE;
     enum executable_obstacle found = EXECUTABLE_NO_OBSTACLE;
     if ((status->st_mode & S_ISUID) && status->st_uid != getuid())
         found = EXECUTABLE_SETUID;
@@ -87,8 +90,7 @@ static enum executable_obstacle judge_privileges(int fd, const struct stat *stat
     else if (getuid() != 0 && fgetxattr(fd, "security.capability", NULL, 0) > 0)
         found = EXECUTABLE_CAPABILITIES;
     struct statfs mount;
-    if (found && (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) > 0 ||
-                  (fstatfs(fd, &mount) == 0 && (mount.f_flags & ST_NOSUID))))
+    if (found && fstatfs(fd, &mount) == 0 && (mount.f_flags & ST_NOSUID))
         return EXECUTABLE_NO_OBSTACLE;
     return found;
 }

@@ -154,7 +154,11 @@ static void add_ignorers(int more)
     while (__atomic_exchange_n(&ignorers_lock, true, __ATOMIC_ACQUIRE))
         system_wait(&ignorers_lock, true, NS_PER_MS / 10);
     ignorers += more;
-    install(SAMPLE_SIGNAL);
+    /* A handler that was installed behind our back, as Go's is, stays. */
+    struct sigaction real;
+    __sigaction(SAMPLE_SIGNAL, NULL, &real);
+    if (!is_function(&real) || real.sa_sigaction == shared[SAMPLE_SIGNAL]->handler)
+        install(SAMPLE_SIGNAL);
     __atomic_store_n(&ignorers_lock, false, __ATOMIC_RELEASE);
     system_change_mask(SIG_SETMASK, mask);
 }

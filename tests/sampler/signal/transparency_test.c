@@ -61,6 +61,13 @@ TRANSPARENT_EITHER_WAY(kernel_shows_what_a_child_inherited, LAUNCHES "signals_in
 TRANSPARENT(child_that_inherits_our_signal_blocked_and_ignored_is_sampled,
             LAUNCHES "works_without_signals", ";burn")
 
+Test(signal_transparency, samples_go_on_after_launches_that_passed_sigurg_ignored)
+{
+    assert_contains(assert_same(LAUNCHES "launches_from_threads"), ";work_after_launches;");
+    assert_contains(assert_same_with(WITHOUT_PERF RECORD "--", LAUNCHES "launches_from_threads"),
+                    ";work_after_launches;");
+}
+
 Test(signal_transparency, mlockall_locks_the_programs_memory_and_no_more)
 {
     require_that("ulimit -l 6144", "the limit on locked memory is too low");

@@ -161,6 +161,28 @@ static void signals_in_proc(void)
     run_every_way("self", "show_status");
 }
 
+BURNER(work_after_launches)
+
+static void *launch_some(void *unused)
+{
+    struct launch launch = {"true", "/bin/true", {"true", "-"}};
+    for (int i = 0; i < 5; i++)
+        CHECK(run(SPAWN, &launch) == 0 && run(POPEN, &launch) == 0 && run(VFORK, &launch) == 0);
+    return unused;
+}
+
+static void launches_from_threads(void)
+{
+    shut_signals_out();
+    pthread_t other;
+    CHECK(pthread_create(&other, NULL, launch_some, NULL) == 0);
+    launch_some(NULL);
+    pthread_join(other, NULL);
+    CHECK(execl("/nowhere", "nothing", NULL) < 0 && errno == ENOENT);
+    work_after_launches(60);
+    show_signals();
+}
+
 static void works_without_signals(void)
 {
     shut_signals_out();
@@ -187,6 +209,7 @@ int main(int argc, char **argv)
         SCENARIO(signals),
         SCENARIO(show_signals),
         SCENARIO(in_new_root),
+        SCENARIO(launches_from_threads),
         SCENARIO(by_system_call),
         SCENARIO(show_status),
         SCENARIO(works),
