@@ -8,6 +8,7 @@
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
+#include "formats/profile/runs.h"
 #include "formats/profile/trust.h"
 #include "viewer/diff/change_json.h"
 #include "viewer/diff/change_text.h"
@@ -76,6 +77,8 @@ static struct error *load_sides(const struct diff_options *options, const struct
     if (!has_samples(before) && !has_samples(after))
         return error_hint(error_new("no samples in either file match the selection"),
                           "microshot report lists the functions of each");
+    profile_average_runs(&before->profile);
+    profile_average_runs(&after->profile);
     TRY(match_fractions(&before->profile, &after->profile));
     return match_fractions(&after->profile, &before->profile);
 }
@@ -99,10 +102,20 @@ static struct error *regression_error(const struct comparison *comparison,
                           : regression->function ? "% of the total before"
                                                  : "%";
     bool is_exact = comparison->is_exact && !regression->function;
-    return error_new("%s grew by %.1f%s, which is %s and above --fail-above %g",
+    return error_new("%s grew by %.1f%s, which is %s%s and above --fail-above %g",
                      regression->function ? regression->function->name : "the total",
-                     regression->percent, measure, is_exact ? "exact" : "beyond sampling noise",
-                     limit);
+                     regression->percent, measure, is_exact ? "exact" : "beyond ",
+                     is_exact ? "" : change_text_noise(comparison), limit);
+}
+
+static struct error *ending_error(const struct comparison *comparison)
+{
+    size_t layer = comparison->bad_endings[LAYER_AFTER] ? LAYER_AFTER : LAYER_BEFORE;
+    return error_hint(error_new("--fail-above cannot pass: in %s (%s), %s",
+                                graph_profile(comparison->graph, layer)->sources.items[0].name,
+                                layer == LAYER_AFTER ? "after" : "before",
+                                comparison->bad_endings[layer]),
+                      "a run that ends in another way may have done less work: record it again");
 }
 
 static struct error *write_words(const struct diff_options *options, struct output_file *file,
@@ -173,6 +186,8 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     }
     if (words.stream)
         TRY(write_words(options, &words, !draws, &comparison, fails ? &regression : NULL));
+    if (options->fail_above && comparison.noise.gains_are_false)
+        return ending_error(&comparison);
     return fails ? regression_error(&comparison, &regression, limit) : NULL;
 }
 
@@ -195,7 +210,8 @@ const struct command diff_command = {
     .summary = "Show what grew and shrank between two profiles",
     .usage = "[OPTIONS] BEFORE AFTER",
     .details = "Compares absolute cost, so a program that got slower everywhere shows as slower.\n"
-               "A change is marked only if sampling noise does not explain it.",
+               "A change is marked only if noise does not explain it. For a machine whose speed\n"
+               "varies, record each side several times (record -r 5), and the spread counts too.",
     .topic = TOPIC_READING,
     .options = (const struct option_group[]){{"Comparison", comparison_specs, 0},
                                              {"Picture", picture_option_specs, AT(picture)},

@@ -252,7 +252,9 @@ static struct error *write_snapshot(struct session *session)
 static void answer_request_to_end(struct session *session, int signal, bool from_terminal)
 {
     session->recording->was_asked_to_end = true;
-    if (!from_terminal)
+    if (from_terminal)
+        sigaddset(&session->targets.sent, signal);
+    else
         targets_signal_command(&session->targets, signal);
     if (!session->targets.command_runs) {
         session->stop_at = 0;

@@ -17,7 +17,7 @@ struct targets {
     bool command_runs;
     int command_status; /* as a shell gives it */
     int command_signal; /* that ended it, or 0 */
-    sigset_t sent;      /* to it, by us */
+    sigset_t sent;      /* to it by us, or to us both by the terminal */
     uint64_t command_cpu_ns, command_queued_ns;
     VEC(struct attached_process) attached;
 };

@@ -154,7 +154,8 @@ struct source_event {
         int wait_status, signal;
         uint64_t cpu_ns;
     };
-    bool signal_was_ours; /* with a `wait_status`: the recorder sent the signal in it */
+    bool signal_was_ours; /* with a `wait_status`: its signal was the recorder's, or a request to
+                             end it */
 };
 
 struct assembler;

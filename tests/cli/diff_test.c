@@ -147,3 +147,17 @@ Test(diff, a_function_that_is_the_whole_gets_the_verdict_of_the_total)
     assert_contains(ran.out, "+124 (+12.4%), beyond sampling noise");
     assert_contains(ran.out, "+124 * +12.4% a\n");
 }
+
+Test(diff, a_function_whose_own_cost_fell_comes_before_its_callers)
+{
+    struct ran ran = diff("p;main;fell 300\np;main;a 400\np;main;b 400\n",
+                          "p;main;fell 213\np;main;a 370\np;main;b 370\n", "--json");
+    write_text("out", ran.out);
+    cr_assert_str_eq(shell_ok("jq -r '.functions[0].name' out"), "fell\n");
+}
+
+Test(diff, the_precision_of_an_event_makes_no_difference)
+{
+    write_text("plain", "app 1 1.000000: 1000 cpu-clock:\n\t10 main+0x1 (/app)\n\n");
+    shell_ok("sed s/clock:/clock:ppp:/ plain | microshot diff plain - --fail-above 0");
+}

@@ -2,7 +2,7 @@
 #include "viewer/diff/change_json.h"
 
 #include "formats/export/json.h"
-#include "viewer/graph/caption.h"
+#include "viewer/diff/change_text.h"
 #include "viewer/statistics/counts.h"
 
 static json_t *describe_count(const struct comparison *comparison, uint64_t count)
@@ -24,11 +24,12 @@ static json_t *describe_change(const struct comparison *comparison, const struct
 static json_t *describe_side(const struct comparison *comparison, size_t layer)
 {
     AUTO_BUFFER struct buffer caveats = {0};
-    bool any = caption_caveats(comparison->graph, layer, &caveats);
-    return json_pack("{ss? so ss?}", "simulated_caches",
-                     graph_event(comparison->graph, layer)->model, "samples",
-                     describe_count(comparison, comparison->nodes[layer][0].total.samples),
-                     "caveats", any ? buffer_text(&caveats) : NULL);
+    bool any = change_text_caveats(comparison, layer, &caveats);
+    return json_pack(
+        "{ss? so ss? so ss?}", "simulated_caches", graph_event(comparison->graph, layer)->model,
+        "samples", describe_count(comparison, comparison->nodes[layer][0].total.samples), "caveats",
+        any ? buffer_text(&caveats) : NULL, "runs", json_count(comparison->runs[layer]),
+        "bad_ending", comparison->bad_endings[layer]);
 }
 
 static json_t *describe_regression(const struct regression *regression)

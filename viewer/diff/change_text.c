@@ -60,14 +60,36 @@ struct units_text change_text_ratio(const struct change *change)
     return text;
 }
 
+const char *change_text_noise(const struct comparison *comparison)
+{
+    return comparison_has_spread(comparison) ? "the spread between runs" : "sampling noise";
+}
+
+bool change_text_caveats(const struct comparison *comparison, size_t layer, struct buffer *out)
+{
+    const char *ending = comparison->bad_endings[layer];
+    bool any = caption_caveats(comparison->graph, layer, out);
+    if (ending)
+        buffer_format(out, "%s%s", any ? "; " : "", ending);
+    return ending || any;
+}
+
 void change_text_whole(const struct comparison *comparison, struct buffer *out)
 {
     const struct change *whole = &comparison->whole;
     double difference = whole->after - whole->before;
-    const char *verdict = whole->beyond_noise ? "beyond sampling noise" : "within sampling noise";
-    buffer_format(
-        out, "%s (%s), %s", with_sign(difference, events_text(comparison, fabs(difference))).text,
-        change_text_ratio(whole).text, comparison->is_exact ? "by exact counts" : verdict);
+    buffer_format(out, "%s (%s), ",
+                  with_sign(difference, events_text(comparison, fabs(difference))).text,
+                  change_text_ratio(whole).text);
+    if (comparison->noise.gains_are_false)
+        buffer_append_text(out, "not comparable: a run did not end as it should");
+    else if (comparison->is_exact)
+        buffer_append_text(out, "by exact counts");
+    else if (comparison->may_be_unsampled)
+        buffer_append_text(out, "which the unsampled time could explain");
+    else
+        buffer_format(out, "%s %s", whole->beyond_noise ? "beyond" : "within",
+                      change_text_noise(comparison));
 }
 
 static void append_side(const struct comparison *comparison, size_t layer, struct buffer *out)
@@ -77,6 +99,8 @@ static void append_side(const struct comparison *comparison, size_t layer, struc
     caption_cost(comparison->graph, layer, &total, out);
     buffer_append_text(out, "  (");
     caption_files(comparison->graph, layer, out);
+    if (comparison->runs[layer] > 1)
+        buffer_format(out, ", the mean of %s runs", units_count(comparison->runs[layer]).text);
     buffer_append_text(out, graph_event(comparison->graph, layer)->model ? ", " : "");
     caption_model(comparison->graph, layer, out);
     buffer_append_text(out, ")\n");
@@ -92,10 +116,13 @@ void change_text_write_totals(const struct comparison *comparison, FILE *out)
     fprintf(out, "%s\n", buffer_text(&text));
     for (size_t layer = LAYER_BEFORE; layer <= LAYER_AFTER; layer++) {
         text.size = 0;
-        if (caption_caveats(comparison->graph, layer, &text))
+        if (change_text_caveats(comparison, layer, &text))
             fprintf(out, "Caution %s: %s\n", layer == LAYER_BEFORE ? "before" : "after",
                     buffer_text(&text));
     }
+    if (comparison->may_be_speed && !comparison->normalize && !comparison->noise.gains_are_false)
+        fprintf(out, "Note    no function stands out, so this may be the machine's speed%s\n",
+                comparison_has_spread(comparison) ? "" : "; record -r 5 shows how runs vary");
 }
 
 struct table {
@@ -177,5 +204,5 @@ void change_text_write_table(const struct comparison *comparison, size_t limit, 
     }
     if (shown < count)
         fprintf(out, "… and %s more (--limit 0 shows all)\n", units_count(count - shown).text);
-    fputs("\n* beyond sampling noise\n", out);
+    fprintf(out, "\n* beyond %s\n", change_text_noise(comparison));
 }

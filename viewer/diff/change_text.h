@@ -16,6 +16,12 @@ struct units_text change_text_difference(const struct comparison *comparison,
 /* "new", "gone", or the growth such as "+25.0%". */
 struct units_text change_text_ratio(const struct change *change);
 
+/* What a change must be beyond: "sampling noise", or "the spread between runs". */
+const char *change_text_noise(const struct comparison *comparison);
+
+/* Appends what a side lacks, and how a run of it ended badly. Returns whether there was any. */
+bool change_text_caveats(const struct comparison *comparison, size_t layer, struct buffer *out);
+
 /* Appends how the whole changed: "+300 ms (+25.0%), beyond sampling noise". */
 void change_text_whole(const struct comparison *comparison, struct buffer *out);
 

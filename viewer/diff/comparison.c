@@ -4,15 +4,34 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/cleanup.h"
+#include "formats/profile/runs.h"
+#include "viewer/diff/endings.h"
+#include "viewer/diff/run_costs.h"
 
 /* The chance that an unchanged program seems to have grown. The total is tested at this risk, and
  * all the functions together at the same again. So the test of the total does not weaken as
  * functions are added. */
 #define FALSE_ALARM_RISK 0.005
 
+/* The same for the test by the spread between runs, which a change must pass as well. */
+#define SPREAD_RISK 0.01
+
+/* The spread of runs made in a row shows most of how a machine's speed varies, but not a slow
+ * drift from one side to the other. */
+#define SLOW_DRIFT_RANGE 1.1
+
+/* A function is listed before the callers if its own change has this score, or is this part of a
+ * change in the whole. */
+#define SUSPECT_SCORE 2.0
+#define SUSPECT_PART  0.25
+
 /* Growth of exactly the limit is not above it, however the division rounds. */
 #define ROUNDING_PERCENT 1e-9
+
+/* The page computes scores again, and may round them differently. */
+#define ROUNDING_SCORE 1e-4
 
 static struct error *check_events(const struct graph *graph)
 {
@@ -33,33 +52,62 @@ static struct error *check_events(const struct graph *graph)
     return error_hint(error, "record both with -e %s", before);
 }
 
+/* What the functions are judged by. Each array is by layer, and then by function. */
+struct evidence {
+    struct cost *costs[2];
+    struct function_spread *spreads[2]; /* zeroed unless a side has several runs */
+    double critical_score, spread_risk;
+    bool speed_may_explain; /* all of the change in the whole */
+};
+
+static void evidence_deinit(struct evidence *evidence)
+{
+    for (size_t layer = LAYER_BEFORE; layer <= LAYER_AFTER; layer++) {
+        free(evidence->costs[layer]);
+        free(evidence->spreads[layer]);
+    }
+}
+
 static struct change measure(const struct comparison *comparison, const struct tally *before,
                              const struct tally *after)
 {
     const struct tally_pair *whole = &comparison->whole.cost;
     struct change change = {
         {*before, *after}, (double)before->weight, (double)after->weight, false};
-    double score;
     if (comparison->normalize) {
         change.before = sampling_share(before, &whole->before);
         change.after = sampling_share(after, &whole->after);
-        score = sampling_share_score(&change.cost, whole);
-    } else {
-        score = sampling_cost_score(&change.cost, whole);
     }
-    /* A function that holds every sample gets the total's verdict, since that test is more
-     * sensitive. */
-    bool is_whole = !comparison->normalize && !comparison->is_exact &&
-                    before->weight == whole->before.weight && after->weight == whole->after.weight;
-    change.beyond_noise =
-        is_whole ? comparison->whole.beyond_noise : fabs(score) > comparison->critical_score;
     return change;
+}
+
+static double score_of(const struct comparison *comparison, const struct change *change)
+{
+    return noise_score(&comparison->noise, &change->cost, comparison->normalize);
+}
+
+/* What holds every sample gets the total's verdict, since that test is more sensitive. */
+static bool is_whole(const struct comparison *comparison, const struct change *change)
+{
+    const struct tally_pair *whole = &comparison->whole.cost;
+    return !comparison->normalize && !comparison->is_exact &&
+           change->cost.before.weight == whole->before.weight &&
+           change->cost.after.weight == whole->after.weight;
+}
+
+bool comparison_marks_whole(const struct comparison *comparison)
+{
+    return comparison->whole.beyond_noise && !comparison->is_exact && !comparison->may_be_speed;
 }
 
 struct change comparison_of_node(const struct comparison *comparison, size_t node)
 {
-    return measure(comparison, &comparison->nodes[LAYER_BEFORE][node].total,
-                   &comparison->nodes[LAYER_AFTER][node].total);
+    struct change change = measure(comparison, &comparison->nodes[LAYER_BEFORE][node].total,
+                                   &comparison->nodes[LAYER_AFTER][node].total);
+    change.beyond_noise = is_whole(comparison, &change)
+                              ? comparison_marks_whole(comparison)
+                              : fabs(score_of(comparison, &change)) > comparison->critical_score;
+    return change;
 }
 
 struct tally comparison_total(const struct comparison *comparison, size_t layer)
@@ -76,30 +124,108 @@ static double size_of(const struct change *change)
 }
 
 /* The functions that did the work come before the callers that merely contain it. */
+enum rank {
+    OWN_CHANGE,
+    SUSPECT,
+    CALLER,
+    NOISE
+};
+
+static enum rank rank_of(const struct function_change *row)
+{
+    return row->self.beyond_noise    ? OWN_CHANGE
+           : row->is_suspect         ? SUSPECT
+           : row->total.beyond_noise ? CALLER
+                                     : NOISE;
+}
+
 static int clearest_first(const void *left, const void *right)
 {
     const struct function_change *a = left, *b = right;
-    int order = COMPARE(b->self.beyond_noise, a->self.beyond_noise);
-    if (!order && !a->self.beyond_noise)
-        order = COMPARE(b->total.beyond_noise, a->total.beyond_noise);
-    if (!order && (a->self.beyond_noise || !a->total.beyond_noise))
+    int order = COMPARE(rank_of(a), rank_of(b));
+    if (!order && rank_of(a) != CALLER)
         order = COMPARE(size_of(&b->self), size_of(&a->self));
     if (!order)
         order = COMPARE(size_of(&b->total), size_of(&a->total));
     return order ? order : strcmp(a->function->name, b->function->name);
 }
 
-static void compare_functions(struct comparison *comparison)
+/* A change in events may be the machine's. One in the share as well is the program's. */
+static bool is_beyond_noise(const struct comparison *comparison, const struct evidence *evidence,
+                            const struct change *change, const struct part_spread *before,
+                            const struct part_spread *after)
+{
+    double score = score_of(comparison, change);
+    if (fabs(score) <= evidence->critical_score)
+        return false;
+    double share_score = sampling_share_score(&change->cost, &comparison->whole.cost);
+    if ((score > 0 ? share_score : -share_score) > evidence->critical_score &&
+        spread_chance(&before->share, &after->share) < evidence->spread_risk)
+        return true;
+    return !comparison->normalize && !evidence->speed_may_explain &&
+           spread_chance(&before->events, &after->events) < evidence->spread_risk;
+}
+
+static bool is_suspect(const struct comparison *comparison, const struct change *self)
+{
+    const struct change *whole = &comparison->whole;
+    double score = comparison->normalize ? sampling_share_score(&self->cost, &whole->cost)
+                                         : sampling_cost_score(&self->cost, &whole->cost);
+    return fabs(score) > SUSPECT_SCORE ||
+           (whole->beyond_noise && !comparison->normalize &&
+            (self->after - self->before) / (whole->after - whole->before) >= SUSPECT_PART);
+}
+
+static void judge_function(const struct comparison *comparison, const struct evidence *evidence,
+                           struct function_change *row)
+{
+    size_t function = (size_t)(row->function - comparison->graph->functions.items);
+    const struct function_spread *before = &evidence->spreads[LAYER_BEFORE][function];
+    const struct function_spread *after = &evidence->spreads[LAYER_AFTER][function];
+    row->self.beyond_noise =
+        is_beyond_noise(comparison, evidence, &row->self, &before->self, &after->self);
+    row->total.beyond_noise =
+        is_beyond_noise(comparison, evidence, &row->total, &before->total, &after->total);
+    row->is_suspect = is_suspect(comparison, &row->self);
+}
+
+/* Frames are judged by their score alone, so none may pass with one that a function failed with. */
+static void settle(struct comparison *comparison, struct change *change)
+{
+    if (is_whole(comparison, change))
+        change->beyond_noise = comparison_marks_whole(comparison);
+    else if (!change->beyond_noise)
+        comparison->critical_score = fmax(
+            comparison->critical_score, fabs(score_of(comparison, change)) * (1 + ROUNDING_SCORE));
+}
+
+static void compare_functions(struct comparison *comparison, struct evidence *evidence)
 {
     const struct graph *graph = comparison->graph;
-    AUTO_FREE struct cost *before = graph_function_costs(graph, comparison->nodes[LAYER_BEFORE]);
-    AUTO_FREE struct cost *after = graph_function_costs(graph, comparison->nodes[LAYER_AFTER]);
+    const struct cost *before = evidence->costs[LAYER_BEFORE],
+                      *after = evidence->costs[LAYER_AFTER];
+    size_t candidates = 0;
     for (size_t i = 1; i < graph->functions.count; i++) {
-        struct function_change change = {&graph->functions.items[i],
-                                         measure(comparison, &before[i].self, &after[i].self),
-                                         measure(comparison, &before[i].total, &after[i].total)};
-        if (size_of(&change.self) > 0 || size_of(&change.total) > 0)
-            VEC_PUSH(&comparison->functions, change);
+        struct function_change row = {.function = &graph->functions.items[i],
+                                      .self = measure(comparison, &before[i].self, &after[i].self),
+                                      .total =
+                                          measure(comparison, &before[i].total, &after[i].total)};
+        candidates += fabs(score_of(comparison, &row.self)) > evidence->critical_score;
+        if (size_of(&row.self) > 0 || size_of(&row.total) > 0)
+            VEC_PUSH(&comparison->functions, row);
+    }
+    evidence->spread_risk = SPREAD_RISK / (double)MAX_OF(candidates, 1);
+
+    comparison->may_be_speed = evidence->speed_may_explain && comparison->whole.beyond_noise;
+    VEC_FOREACH(row, &comparison->functions) {
+        judge_function(comparison, evidence, row);
+        if (row->self.beyond_noise || row->total.beyond_noise)
+            comparison->may_be_speed = false;
+    }
+    comparison->critical_score = evidence->critical_score;
+    VEC_FOREACH(row, &comparison->functions) {
+        settle(comparison, &row->self);
+        settle(comparison, &row->total);
     }
     VEC_SORT(&comparison->functions, clearest_first);
 }
@@ -122,29 +248,66 @@ static void use_exact_counts(struct comparison *comparison)
     comparison->whole.beyond_noise = before != after;
 }
 
+static void compare_wholes(struct comparison *comparison, struct evidence *evidence)
+{
+    const struct noise *noise = &comparison->noise;
+    struct change *whole = &comparison->whole;
+    *whole = (struct change){noise->whole, (double)noise->whole.before.weight,
+                             (double)noise->whole.after.weight, false};
+    whole->beyond_noise =
+        fabs(sampling_cost_score(&whole->cost, &whole->cost)) >
+            sampling_critical_score(FALSE_ALARM_RISK, 1) &&
+        spread_chance(&evidence->spreads[LAYER_BEFORE]->total.events,
+                      &evidence->spreads[LAYER_AFTER]->total.events) < SPREAD_RISK;
+    comparison->may_be_unsampled =
+        whole->beyond_noise && noise_unsampled_explains(noise, &whole->cost, false);
+    whole->beyond_noise &= !comparison->may_be_unsampled;
+    if (has_exact_count(comparison, LAYER_BEFORE) && has_exact_count(comparison, LAYER_AFTER))
+        use_exact_counts(comparison);
+    whole->beyond_noise &= !(noise->gains_are_false && whole->after < whole->before);
+
+    double range = comparison_has_spread(comparison) ? SLOW_DRIFT_RANGE : NOISE_SPEED_RANGE;
+    evidence->speed_may_explain = noise->is_timed && whole->after < whole->before * range &&
+                                  whole->before < whole->after * range;
+}
+
+static void gather_evidence(struct comparison *comparison, struct evidence *evidence)
+{
+    const struct graph *graph = comparison->graph;
+    /* Each function is tried twice: by itself, and with its callees. */
+    evidence->critical_score =
+        sampling_critical_score(FALSE_ALARM_RISK, 2 * (graph->functions.count - 1));
+    for (size_t layer = LAYER_BEFORE; layer <= LAYER_AFTER; layer++) {
+        comparison->runs[layer] = profile_run_count(graph_profile(graph, layer));
+        comparison->nodes[layer] = graph_node_costs(graph, layer);
+        evidence->costs[layer] = graph_function_costs(graph, comparison->nodes[layer]);
+    }
+    for (size_t layer = LAYER_BEFORE; layer <= LAYER_AFTER; layer++)
+        evidence->spreads[layer] =
+            comparison_has_spread(comparison)
+                ? run_costs_measure(graph, layer)
+                : alloc_zeroed(graph->functions.count, sizeof(struct function_spread));
+    endings_compare(graph_profile(graph, LAYER_BEFORE), graph_profile(graph, LAYER_AFTER),
+                    !comparison->normalize, comparison->bad_endings);
+    noise_init(&comparison->noise, graph, evidence->costs);
+    comparison->noise.gains_are_false =
+        comparison->bad_endings[LAYER_BEFORE] || comparison->bad_endings[LAYER_AFTER];
+}
+
 struct error *comparison_init(struct comparison *comparison, const struct graph *graph,
                               bool normalize)
 {
     TRY(check_events(graph));
     comparison->graph = graph;
     comparison->normalize = normalize;
-    /* Each function is tried twice: by itself, and with its callees. */
-    comparison->critical_score =
-        sampling_critical_score(FALSE_ALARM_RISK, 2 * (graph->functions.count - 1));
-    for (size_t layer = LAYER_BEFORE; layer <= LAYER_AFTER; layer++)
-        comparison->nodes[layer] = graph_node_costs(graph, layer);
-
-    struct tally_pair whole = {comparison->nodes[LAYER_BEFORE][0].total,
-                               comparison->nodes[LAYER_AFTER][0].total};
-    if (normalize && (!whole.before.weight || !whole.after.weight))
+    CLEANUP(evidence_deinit) struct evidence evidence = {0};
+    gather_evidence(comparison, &evidence);
+    const struct tally_pair *whole = &comparison->noise.whole;
+    if (normalize && (!whole->before.weight || !whole->after.weight))
         return error_hint(error_new("the selection leaves one side no samples, and so no shares"),
                           "leave out --normalize");
-    comparison->whole = (struct change){
-        whole, (double)whole.before.weight, (double)whole.after.weight,
-        fabs(sampling_cost_score(&whole, &whole)) > sampling_critical_score(FALSE_ALARM_RISK, 1)};
-    if (has_exact_count(comparison, LAYER_BEFORE) && has_exact_count(comparison, LAYER_AFTER))
-        use_exact_counts(comparison);
-    compare_functions(comparison);
+    compare_wholes(comparison, &evidence);
+    compare_functions(comparison, &evidence);
     return NULL;
 }
 
@@ -152,6 +315,8 @@ void comparison_deinit(struct comparison *comparison)
 {
     free(comparison->nodes[LAYER_BEFORE]);
     free(comparison->nodes[LAYER_AFTER]);
+    free(comparison->bad_endings[LAYER_BEFORE]);
+    free(comparison->bad_endings[LAYER_AFTER]);
     VEC_FREE(&comparison->functions);
 }
 

@@ -184,6 +184,15 @@ void graph_merge(struct graph *graph, enum graph_matching matching)
     }
 }
 
+void graph_add_up_totals(const struct graph *graph, struct cost *nodes)
+{
+    for (size_t i = graph->nodes.count; i--;) {
+        tally_add(&nodes[i].total, &nodes[i].self);
+        if (i)
+            tally_add(&nodes[graph->nodes.items[i].parent].total, &nodes[i].total);
+    }
+}
+
 struct cost *graph_node_costs(const struct graph *graph, size_t layer)
 {
     const struct calltree *tree = &graph->layers.items[layer].tree;
@@ -192,11 +201,7 @@ struct cost *graph_node_costs(const struct graph *graph, size_t layer)
     for (size_t i = 0; i < tree->nodes.count; i++)
         tally_add(&costs[node_of[i]].self, &tree->nodes.items[i].cost.self);
     /* The tree's totals do not hold in a graph that is inverted. */
-    for (size_t i = graph->nodes.count; i--;) {
-        tally_add(&costs[i].total, &costs[i].self);
-        if (i)
-            tally_add(&costs[graph->nodes.items[i].parent].total, &costs[i].total);
-    }
+    graph_add_up_totals(graph, costs);
     return costs;
 }
 

@@ -65,6 +65,9 @@ static inline const struct event_identity *graph_event_identity(const struct gra
     return &tree->profile->event_identities.items[tree->view.event];
 }
 
+/* Fills in the nodes' totals, which are zero, from their own costs. */
+void graph_add_up_totals(const struct graph *graph, struct cost *nodes);
+
 /* One layer's cost for each node, and from those for each function, where a recursive call is
  * counted once. The caller frees both. */
 struct cost *graph_node_costs(const struct graph *graph, size_t layer);

@@ -18,12 +18,16 @@ bool annotations_show_moment(const struct profile_moment *moment)
     return moment->type == MSHOT_RECORD_MARK || moment->type == MSHOT_RECORD_CRASH;
 }
 
-static json_t *describe_layer(const struct graph *graph, size_t layer)
+static json_t *describe_layer(const struct picture *picture, size_t layer)
 {
+    const struct graph *graph = picture->graph;
     const struct profile *profile = graph_profile(graph, layer);
     const struct event_description *event = graph_event(graph, layer);
     AUTO_BUFFER struct buffer caveats = {0};
-    caption_caveats(graph, layer, &caveats);
+    if (picture->comparison)
+        change_text_caveats(picture->comparison, layer, &caveats);
+    else
+        caption_caveats(graph, layer, &caveats);
     json_t *description = json_object();
     json_put(description, "event", json_text(event->name));
     json_put(description, "isTime", json_boolean(event->flags & MSHOT_EVENT_IS_TIME));
@@ -84,16 +88,19 @@ static json_t *describe_comparison(const struct comparison *comparison)
         return json_null();
     AUTO_BUFFER struct buffer whole = {0};
     change_text_whole(comparison, &whole);
-    return json_pack("{sb sf ss sb}", "normalize", comparison->normalize, "criticalScore",
-                     comparison->critical_score, "whole", buffer_text(&whole), "wholeBeyondNoise",
-                     comparison->whole.beyond_noise && !comparison->is_exact);
+    const struct noise *noise = &comparison->noise;
+    return json_pack("{sb sf ss sb sf s[ff] sb}", "normalize", comparison->normalize,
+                     "criticalScore", comparison->critical_score, "whole", buffer_text(&whole),
+                     "wholeBeyondNoise", comparison_marks_whole(comparison), "slowdown",
+                     noise->slowdown, "unsampled", noise->unsampled[LAYER_BEFORE],
+                     noise->unsampled[LAYER_AFTER], "gainsAreFalse", noise->gains_are_false);
 }
 
 json_t *annotations_describe(const struct picture *picture)
 {
     json_t *layers = json_array(), *swatches = json_array(), *header = json_object();
     for (size_t i = 0; i < picture->graph->layers.count; i++)
-        json_push(layers, describe_layer(picture->graph, i));
+        json_push(layers, describe_layer(picture, i));
     for (enum paint i = 0; i < PAINT_COUNT; i++)
         json_push(swatches, json_pack("{ss si si si}", "label",
                                       palette_label(i, graph_profile(picture->graph, 0)), "fill",

@@ -77,7 +77,9 @@ static void add_warnings(struct drawing *drawing, size_t layer, const char *pref
         add_note(drawing, "quiet", &text);
     text.size = 0;
     buffer_append_text(&text, prefix);
-    if (caption_caveats(drawing->picture->graph, layer, &text))
+    const struct comparison *comparison = drawing->picture->comparison;
+    if (comparison ? change_text_caveats(comparison, layer, &text)
+                   : caption_caveats(drawing->picture->graph, layer, &text))
         add_note(drawing, "caution", &text);
     VEC_FOREACH(moment, &graph_profile(drawing->picture->graph, layer)->moments) {
         if (moment->type != MSHOT_RECORD_CRASH)

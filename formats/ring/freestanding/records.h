@@ -170,7 +170,8 @@ enum mshot_moment_field {
     MSHOT_MOMENT_FAULT_STATUS = 13,  /* bytes: varints, the architecture's fault registers */
 };
 
-/* The code of an exit that has a signal, if the recorder sent that signal or passed it on. */
+/* The code of an exit that has a signal, if that was the way to end the recording: the recorder
+ * sent it, or got it too. */
 #define MSHOT_EXIT_BY_RECORDER 1
 
 /* What pack knows of one address: FUNCTION opens a line, innermost first, and the fields after it

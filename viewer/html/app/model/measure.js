@@ -1,6 +1,6 @@
 // The samples that pass the filters, added up so that any range of leaves costs one subtraction.
 
-import { costScore, shareOf, shareScore } from "./statistics.js";
+import { noiseScore, shareOf } from "./statistics.js";
 
 /** @import { Profile, Track } from "./profile.js" */
 /** @import { Cost } from "./statistics.js" */
@@ -157,7 +157,7 @@ export class Measure {
         const { whole, comparison } = this;
         const shares = comparison?.normalize;
         const [before, after] = cost.map((t, i) => (shares ? shareOf(t, whole[i]) : t.weight));
-        const score = Math.abs((shares ? shareScore : costScore)(cost, whole));
+        const score = comparison ? Math.abs(noiseScore(cost, whole, comparison)) : 0;
         // The command tests the whole by itself, and so more keenly than any one part.
         const isWhole = !shares && before === whole[0].weight && after === whole[1].weight;
         const beyondNoise =

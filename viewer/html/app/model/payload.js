@@ -33,6 +33,9 @@
  * @property {number} criticalScore
  * @property {string} whole how the total changed
  * @property {boolean} wholeBeyondNoise
+ * @property {number} slowdown that most functions share
+ * @property {number[]} unsampled events of each side that no sample stands for
+ * @property {boolean} gainsAreFalse some run did not end as it should
  */
 
 /**

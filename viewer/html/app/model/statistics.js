@@ -75,3 +75,34 @@ export function shareScore(part, whole) {
     const expected = pooled * (1 - pooled) * (1 / countBefore + 1 / countAfter);
     return (after - before) / Math.sqrt(Math.max(seen, expected)) || 0;
 }
+
+// The score that a change must keep once the unsampled events are given to the lower side.
+const SCORE_PAST_UNSAMPLED = 2;
+
+/**
+ * The score of a change beyond the common slowdown, or 0 if the unsampled events or a run's end
+ * could explain it. It repeats noise_score() of viewer/diff/noise.c.
+ * @param {Cost} part
+ * @param {Cost} whole
+ * @param {import("./payload.js").Comparison} comparison
+ */
+export function noiseScore(part, whole, { normalize, slowdown, unsampled, gainsAreFalse }) {
+    const plainScore = normalize ? shareScore : costScore;
+    const factor = normalize ? 1 : slowdown;
+    /** @type {(cost: Cost) => Cost} */
+    const slowed = ([before, after]) => [
+        { ...before, weight: before.weight * factor, squares: before.squares * factor ** 2 },
+        after,
+    ];
+    /** @type {(cost: Cost, sides: boolean[]) => Cost} */
+    const filled = (cost, sides) =>
+        cost.map((side, i) => ({ ...side, weight: side.weight + (sides[i] ? unsampled[i] : 0) }));
+
+    const score = plainScore(slowed(part), slowed(whole));
+    if (score * plainScore(part, whole) <= 0 || (score < 0 && gainsAreFalse)) return 0;
+    const scoreLeft = plainScore(
+        filled(slowed(part), [score > 0, score < 0]),
+        filled(slowed(whole), [normalize, normalize]),
+    );
+    return Math.sign(score) * scoreLeft < SCORE_PAST_UNSAMPLED ? 0 : score;
+}

@@ -1,0 +1,74 @@
+#!/bin/bash
+# How often diff stars a function of an unchanged program, and one that grew, on each route.
+#   POOL=15 SAMPLES=10000 RATE=25000   recordings of the unchanged program, their size and rate
+#   WAYS='perf:root signal:user'       of those below
+set -eu
+# shellcheck source=tests/bench/support/workloads.sh
+. "$(dirname "$0")/support/workloads.sh"
+
+POOL=${POOL:-15} SAMPLES=${SAMPLES:-10000} RATE=${RATE:-25000}
+WAYS=${WAYS:-bpf:root perf:root signal:root perf:user signal:user signal:no-perf}
+COMPARISONS=100
+
+gcc -O1 "$SOURCE/tests/bench/support/programs/growing.c" -o growing
+gcc "$SOURCE/tests/cli/programs/without_perf.c" -o without_perf
+chmod -R a+rwX .
+
+# record FILE RUNS STEPS PERCENT: in the way at hand, with the steps divided among the runs.
+record() {
+    quietly "${launch[@]}" microshot record --via "$route" -e cpu-clock -F "$RATE" --no-cache \
+        -o "$1" -r "$2" -- ./growing $(($3 / $2)) "$4"
+}
+
+# count_stars FILTER PAIR…: in how many of the pairs, each "BEFORE AFTER", jq's filter finds a row.
+count_stars() {
+    local filter=$1
+    shift
+    printf '%s\n' "$@" | xargs -P 2 -L 1 sh -c 'microshot diff --json "$0" "$1" | jq -c .' |
+        jq -s "map(select(any(.functions[]; $filter))) | length"
+}
+
+# measure RUNS STEPS: prints the row. The recordings of both programs are made in turns.
+measure() {
+    local runs=$1 steps=$2 i j same=() grown=()
+    for ((i = 0; i < POOL; i++)); do
+        record "same-$i" "$runs" "$steps" 100
+        if ((i % 2)); then record "grown-$i" "$runs" "$steps" 120; fi
+    done
+    for ((i = 0; i < POOL; i++)); do
+        for ((j = 0; j < POOL; j++)); do
+            if ((i < j)); then same+=("same-$i same-$j"); fi
+            if ((j % 2)); then grown+=("same-$i grown-$j"); fi
+        done
+    done
+    same=("${same[@]:0:COMPARISONS}") grown=("${grown[@]:0:COMPARISONS}")
+
+    local sizes
+    sizes=$(for ((i = 0; i < POOL; i++)); do fact "same-$i" .samples; done | sort -n)
+    row "$route" "$user" "$runs" "$(head -1 <<<"$sizes") to $(tail -1 <<<"$sizes")" \
+        "$(count_stars '.self.beyond_noise or .total.beyond_noise' "${same[@]}") of ${#same[@]}" \
+        "$(count_stars '.name == "parse" and .self.beyond_noise and .self.after > .self.before' \
+            "${grown[@]}") of ${#grown[@]}"
+    rm -f same-* grown-*
+}
+
+table "diff finds the change" Route User "Runs a side" "Samples a side" \
+    "Unchanged, with a star (≤ 10%)" "Grown by a fifth, starred (≥ 90%)"
+for way in $WAYS; do
+    route=${way%:*} user=${way#*:}
+    case $user in
+    root) launch=(env) ;;
+    user) launch=(unprivileged) ;;
+    no-perf) launch=(unprivileged ./without_perf) ;;
+    esac
+    trial_steps=100000000
+    if { [ "$user" = root ] && [ "$(id -u)" != 0 ]; } ||
+        ! record trial 1 $trial_steps 100 2>/dev/null; then
+        row "$route" "$user" "" "" "not permitted here" ""
+        continue
+    fi
+    steps=$((trial_steps * SAMPLES / $(fact trial .samples)))
+    rm trial
+    measure 1 "$steps"
+    measure 4 "$steps"
+done
