@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/time.h>
 
 #define NS_PER_MS     UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
@@ -28,6 +29,11 @@ struct units_text units_share(uint64_t part, uint64_t whole);
 /* CLOCK_MONOTONIC. May be called from a signal handler. */
 uint64_t units_now_ns(void);
 void units_sleep_until(uint64_t now_ns);
+
+static inline uint64_t units_timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
+}
 
 /* CLOCK_REALTIME. */
 uint64_t units_unix_ns(void);

@@ -70,6 +70,7 @@ static void compose_title(const struct input *input, struct buffer *title)
     AUTO_BUFFER struct buffer caveats = {0};
     if (trust_describe(&trust, &caveats))
         buffer_format(title, ": %s", buffer_text(&caveats));
+    unsampled_describe_kernel(&trust.unsampled, "; ", title);
 }
 
 static struct error *run(void *values, const struct arguments *arguments, int *status)

@@ -14,7 +14,7 @@
 #include "cli/record/notices.h"
 #include "cli/record/priority.h"
 #include "cli/record/signals.h"
-#include "cli/record/targets.h"
+#include "cli/record/usage.h"
 #include "cli/support/messages.h"
 #include "formats/elf/cache.h"
 #include "sampler/assembler/assembler.h"
@@ -60,6 +60,7 @@ struct session {
     struct route *route;
     struct targets targets;
     struct activity activity;
+    struct usage_meter usage;
     struct live_target machine;
     struct unwinder *unwinder;
     struct assembler *assembler;
@@ -150,6 +151,7 @@ static struct error *enable(struct session *session)
 {
     if (session->request.delayed || !route_request_follows_command(&session->request))
         TRY(session->route->class->enable(session->route));
+    usage_meter_start(&session->usage, &session->request, &session->targets);
     session->enable_at = NEVER;
     if (!session->told_to_end)
         session->stop_at = later(now(session), session->job->options->duration.value);
@@ -201,9 +203,9 @@ static struct error *update_result(struct session *session, uint64_t wall_ns)
 {
     struct record_result *result = session->result;
     if (route_request_follows_command(&session->request))
-        TRY(assembler_take(
-            session->assembler,
-            &(struct source_event){SOURCE_CPU_TIME, .cpu_ns = session->targets.command_cpu_ns}));
+        TRY(assembler_take(session->assembler,
+                           &(struct source_event){
+                               SOURCE_CPU_TIME, .cpu_ns = session->targets.command_usage.cpu_ns}));
     assembler_set_wall_time(session->assembler, wall_ns);
     result->wall_ns = session->recording->wall_ns + wall_ns;
     result->statistics = ring_writer_statistics(assembler_ring(session->assembler));
@@ -215,6 +217,8 @@ static struct error *update_result(struct session *session, uint64_t wall_ns)
 static struct error *flush(struct session *session)
 {
     session->flush_at = later(now(session), FLUSH_INTERVAL_NS);
+    if (session->route->class->kind == MSHOT_ROUTE_SIGNAL)
+        TRY(usage_meter_report(&session->usage, session->assembler));
     TRY(update_result(session, now(session)));
     return ring_writer_flush(assembler_ring(session->assembler));
 }
@@ -337,6 +341,19 @@ static struct error *record(struct session *session)
     return NULL;
 }
 
+static void add_balance(struct session *session)
+{
+    struct record_result *result = session->result;
+    const struct books *books = assembler_books(session->assembler);
+    if (!books->balance.used)
+        return;
+    struct balance sum = result->unsampled.balance;
+    balance_add(&sum, &books->balance);
+    result->unsampled =
+        unsampled_of(&sum, &session->route->events[sum.event],
+                     ring_writer_statistics(assembler_ring(session->assembler)).samples);
+}
+
 /* Time in the queue for a CPU does not count: that is a busy machine, not an idle program. */
 static bool mostly_waited(struct session *session)
 {
@@ -352,7 +369,10 @@ static struct error *end_run(struct session *session)
 {
     struct record_result *result = session->result;
     uint64_t wall_ns = now(session);
+    usage_meter_read(&session->usage);
     struct error *error = session->route->class->stop(session->route);
+    error_keep_first(&error, usage_meter_report_last(&session->usage, session->assembler));
+    add_balance(session);
     if (session->machine.lacked_descriptors)
         error_keep_first(&error, assembler_take(session->assembler,
                                                 &(struct source_event){SOURCE_NOTE, units_now_ns(),
@@ -458,6 +478,7 @@ static void session_deinit(struct session *session)
 {
     targets_deinit(&session->targets);
     activity_deinit(&session->activity);
+    usage_meter_deinit(&session->usage);
     if (session->route)
         session->route->class->destroy(session->route);
     if (session->assembler)

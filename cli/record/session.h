@@ -6,6 +6,7 @@
 
 #include "base/notifier.h"
 #include "cli/record/options.h"
+#include "formats/profile/unsampled.h"
 #include "formats/ring/writer.h"
 
 struct record_result {
@@ -18,6 +19,7 @@ struct record_result {
     uint64_t lost, wall_ns, cpu_ns;
 
     /* For the closing words. */
+    struct unsampled unsampled;
     bool mostly_waited, ended_in_delay, told_of_silence;
     bool should_have_samples; /* it used CPU time, under a rate that adapts to any event */
     const char *loss_hint, *truncation_hint; /* or NULL */

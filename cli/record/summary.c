@@ -22,6 +22,11 @@ static void print_caveats(const struct record_result *result)
                 units_duration(result->cpu_ns).text, units_duration(result->wall_ns).text);
     if (is_notable(result->lost, statistics->samples + result->lost))
         message("samples were lost because %s", result->loss_hint ? result->loss_hint : NO_ROOM);
+    struct unsampled_part largest = unsampled_largest_doubt(&result->unsampled);
+    if (unsampled_is_notable(&result->unsampled) && largest.advice && !result->lost)
+        message("shares are of what was sampled, and %s was not (%s)\n  %s",
+                unsampled_amount(&result->unsampled, largest.amount).text, largest.label,
+                largest.advice);
     if (result->truncation_hint &&
         is_notable(statistics->truncated, statistics->samples - statistics->overwritten))
         message("some stacks are truncated\n  %s", result->truncation_hint);
@@ -36,6 +41,9 @@ static const char *explain_no_samples(const struct record_result *result)
     if (result->should_have_samples)
         return "the event's counter never ran, or never counted\n"
                "  microshot stat -e EVENT shows which";
+    if (unsampled_is_notable(&result->unsampled) &&
+        result->unsampled.balance.causes[MSHOT_UNSAMPLED_NO_LIBRARY])
+        return "the time went to programs that the library did not reach\n  use --via perf";
     if (result->mostly_waited)
         return "the program mostly waited, and a CPU profile does not show waiting\n"
                "  record it while it works";
@@ -59,6 +67,11 @@ void record_print_summary(const struct record_result *result, const char *output
                   units_count(result->lost).text, units_count(statistics->truncated).text);
     if (statistics->overwritten)
         buffer_format(&line, ", %s overwritten", units_count(statistics->overwritten).text);
+    if (unsampled_is_notable(&result->unsampled)) {
+        buffer_append_text(&line, ", ");
+        unsampled_describe(&result->unsampled, &line);
+    }
+    unsampled_describe_kernel(&result->unsampled, ", ", &line);
     if (next)
         buffer_format(&line, "; next: %s", next);
     message("%s", buffer_text(&line));

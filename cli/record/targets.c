@@ -34,11 +34,6 @@ static struct error *emit_end(struct assembler *assembler, pid_t pid, const char
     return assembler ? assembler_take(assembler, &event) : NULL;
 }
 
-static uint64_t nanoseconds(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
-}
-
 void targets_read_queued_time(struct targets *targets)
 {
     /* "TIME-ON-A-CPU TIME-IN-THE-QUEUE SLICES" */
@@ -57,8 +52,7 @@ struct error *targets_check_command(struct targets *targets, struct assembler *a
         return NULL;
 
     /* Until it is collected, /proc still knows it. */
-    char name[THREAD_NAME_BYTES] = "";
-    procfs_thread_name(pid, pid, name);
+    process_time_read(pid, &targets->command_time);
     targets_read_queued_time(targets);
 
     int wait_status = 0;
@@ -67,8 +61,10 @@ struct error *targets_check_command(struct targets *targets, struct assembler *a
     targets->command_runs = false;
     targets->command_status = launcher_exit_status(wait_status);
     targets->command_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-    targets->command_cpu_ns = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
-    return emit_end(assembler, pid, name, wait_status,
+    uint64_t user_ns = units_timeval_ns(usage.ru_utime);
+    uint64_t system_ns = units_timeval_ns(usage.ru_stime);
+    targets->command_usage = (struct source_usage){user_ns + system_ns, user_ns, system_ns};
+    return emit_end(assembler, pid, targets->command_time.name, wait_status,
                     sigismember(&targets->sent, targets->command_signal) == 1);
 }
 

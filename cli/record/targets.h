@@ -4,6 +4,7 @@
 
 #include "cli/record/launcher.h"
 #include "sampler/live/exit_watch.h"
+#include "sampler/live/family_time.h"
 
 struct attached_process {
     struct exit_watch watch;
@@ -18,7 +19,10 @@ struct targets {
     int command_status; /* as a shell gives it */
     int command_signal; /* that ended it, or 0 */
     sigset_t sent;      /* to it by us, or to us both by the terminal */
-    uint64_t command_cpu_ns, command_queued_ns;
+    uint64_t command_queued_ns;
+    /* Once it has ended: with the descendants that it collected, and without. */
+    struct source_usage command_usage;
+    struct process_time command_time;
     VEC(struct attached_process) attached;
 };
 

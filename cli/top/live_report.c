@@ -43,6 +43,10 @@ static void update_trust(struct live_report *live, const struct trust *now, uint
         .lost_records = now->lost_records,
         .unsampled_threads = now->unsampled_threads,
     };
+    if (now->unsampled.balance.used > all->unsampled.balance.used) {
+        live->latest.trust.unsampled = unsampled_since(&now->unsampled, &all->unsampled);
+        all->unsampled = now->unsampled;
+    }
     all->samples += now->samples;
     all->truncated += now->truncated;
     all->unnamed += now->unnamed;

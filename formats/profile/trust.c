@@ -12,7 +12,7 @@ static bool is_unnamed(const struct profile *profile, uint32_t stack)
 
 /* Amounts of two events cannot be added, so with all events the first that has a balance is taken.
  */
-static struct unsampled measure_unsampled(const struct profile *profile, uint32_t event)
+struct unsampled trust_measure_unsampled(const struct profile *profile, uint32_t event)
 {
     struct balance sum = {0};
     uint64_t samples = 0;
@@ -30,7 +30,7 @@ static struct unsampled measure_unsampled(const struct profile *profile, uint32_
 
 struct trust trust_measure(const struct profile *profile, uint32_t event)
 {
-    struct trust trust = {.unsampled = measure_unsampled(profile, event)};
+    struct trust trust = {.unsampled = trust_measure_unsampled(profile, event)};
     VEC_FOREACH(sample, &profile->samples) {
         if (event != TRUST_ALL_EVENTS && sample->event != event)
             continue;

@@ -22,6 +22,9 @@ struct trust {
 
 struct trust trust_measure(const struct profile *profile, uint32_t event);
 
+/* That member alone, which takes no pass over the samples. */
+struct unsampled trust_measure_unsampled(const struct profile *profile, uint32_t event);
+
 /* What has no sample, as a fraction of what has one: a total or a function's cost may be too low
  * by that much of the total. Kernel time that is left out on purpose is not in it. 0 if the
  * recording cannot tell. */

@@ -13,17 +13,9 @@ enum {
 
 static const struct unsampled_part parts[UNSAMPLED_PARTS] = {
     [MSHOT_UNSAMPLED_KERNEL] = {.key = "kernel", .label = "in the kernel, not counted"},
-    [MSHOT_UNSAMPLED_BRIEF_THREADS] = {.key = "brief_threads",
-                                       .label = "brief threads",
-                                       .advice = "a thread has no sample after its last whole "
-                                                 "period: sample more often (-F, -c)"},
-    [MSHOT_UNSAMPLED_NO_LIBRARY] = {.key = "not_preloaded",
-                                    .label = "out of the library's reach",
-                                    .advice = "--via perf needs no library"},
-    [MSHOT_UNSAMPLED_STARTUP] = {.key = "before_library",
-                                 .label = "before the library ran",
-                                 .advice = "--via perf sees exec, the dynamic loader and "
-                                           "libraries' constructors"},
+    [MSHOT_UNSAMPLED_BRIEF_THREADS] = {.key = "brief_threads", .label = "brief threads"},
+    [MSHOT_UNSAMPLED_NO_LIBRARY] = {.key = "not_preloaded", .label = "out of the library's reach"},
+    [MSHOT_UNSAMPLED_STARTUP] = {.key = "before_library", .label = "before the library ran"},
     [MSHOT_UNSAMPLED_SKIPPED] = {.key = "skipped_periods",
                                  .label = "skipped periods",
                                  .advice = "sample less often (-F, -c)"},
@@ -42,6 +34,20 @@ struct unsampled unsampled_of(const struct balance *balance, const struct event_
         .is_time = event->flags & MSHOT_EVENT_IS_TIME,
         .period = MAX_OF(event->period, balance->sampled / MAX_OF(samples, 1)),
     };
+}
+
+struct unsampled unsampled_since(const struct unsampled *now, const struct unsampled *then)
+{
+    struct unsampled since = *now;
+    struct balance *balance = &since.balance;
+    balance->used -= MIN_OF(balance->used, then->balance.used);
+    balance->sampled -= MIN_OF(balance->sampled, then->balance.sampled);
+    uint64_t rest = balance_unsampled(balance);
+    for (size_t i = 0; i < MSHOT_UNSAMPLED_CAUSES; i++) {
+        balance->causes[i] -= MIN_OF(balance->causes[i], then->balance.causes[i]);
+        rest -= balance->causes[i] = MIN_OF(balance->causes[i], rest);
+    }
+    return since;
 }
 
 struct unsampled_part unsampled_part(const struct unsampled *unsampled, size_t index)

@@ -18,6 +18,9 @@ struct unsampled {
 struct unsampled unsampled_of(const struct balance *balance, const struct event_description *event,
                               uint64_t samples);
 
+/* What was added between two readings of one recording. */
+struct unsampled unsampled_since(const struct unsampled *now, const struct unsampled *then);
+
 /* All but the kernel time that is left out on purpose, and whether that is enough for a caution. */
 uint64_t unsampled_in_doubt(const struct unsampled *unsampled);
 bool unsampled_is_notable(const struct unsampled *unsampled);
@@ -35,7 +38,7 @@ bool unsampled_describe_kernel(const struct unsampled *unsampled, const char *be
 
 struct unsampled_part {
     const char *key, *label; /* for JSON, and for people */
-    const char *advice;      /* or NULL */
+    const char *advice;      /* NULL if there is none, or the route has given it */
     uint64_t amount;
 };
 

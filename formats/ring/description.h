@@ -2,6 +2,7 @@
 #ifndef FORMATS_RING_DESCRIPTION_H
 #define FORMATS_RING_DESCRIPTION_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "formats/ring/freestanding/records.h"
@@ -40,6 +41,15 @@ struct balance {
     uint64_t used, sampled;
     uint64_t causes[MSHOT_UNSAMPLED_CAUSES]; /* of the difference; the rest has no known cause */
 };
+
+/* The event that a recording's balance is of: its first clock, or else its first event. */
+static inline uint32_t balance_choose_event(const struct event_description *events, size_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (events[i].flags & MSHOT_EVENT_IS_TIME)
+            return i;
+    return 0;
+}
 
 static inline uint64_t balance_unsampled(const struct balance *balance)
 {

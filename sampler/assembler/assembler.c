@@ -24,6 +24,7 @@ struct error *assembler_open(const struct assembler_options *options, struct ass
     if (!options->zero_ns)
         assembler->options.zero_ns = units_now_ns();
     assembler->writer = writer;
+    ledger_init(&assembler->ledger, &options->ring);
     assembler->modules.target = assembler->numbered_files.target = options->target;
     assembler->processes = (struct process_table){
         .modules = &assembler->modules, .writer = writer, .with_data = options->data_addresses};
@@ -45,6 +46,24 @@ static void enter_losses(struct assembler *assembler, const struct source_losses
     ring_writer_set_total(writer, MSHOT_TOTALS_THROTTLED_NS, losses->throttled_ns);
     ring_writer_set_total(writer, MSHOT_TOTALS_UNSAMPLED_THREADS, losses->unsampled_threads);
     ring_writer_set_total(writer, MSHOT_TOTALS_UNKNOWN_ENDS, losses->unknown_ends);
+}
+
+static void close_books(struct assembler *assembler)
+{
+    struct books *books = &assembler->books;
+    books->balance = ledger_balance(&assembler->ledger, &books->losses);
+    if (books->balance.used)
+        ring_writer_set_balance(assembler->writer, &books->balance);
+}
+
+/* A process that no event has told of has no samples, and is not worth asking the target about. */
+static void enter_process_time(struct assembler *assembler, const struct source_event *event)
+{
+    const struct source_task *task = &event->task;
+    const struct process *process =
+        map_pointer(&assembler->processes.processes, (uint64_t)task->pid);
+    ledger_enter_process(&assembler->ledger, task->pid, task->process_name, event->cpu_ns,
+                         process ? process->sampled : 0);
 }
 
 static struct thread *thread_of(struct assembler *assembler, const struct source_task *task)
@@ -114,6 +133,18 @@ static struct error *apply(struct assembler *assembler, const struct source_even
     case SOURCE_CPU_TIME:
         books->cpu_ns = MAX_OF(books->cpu_ns, event->cpu_ns);
         ring_writer_set_total(assembler->writer, MSHOT_TOTALS_CPU_NS, books->cpu_ns);
+        break;
+    case SOURCE_PROCESS_TIME:
+        enter_process_time(assembler, event);
+        break;
+    case SOURCE_GAPS:
+        ledger_enter_gaps(&assembler->ledger, event->gaps);
+        if (event->gaps->counted)
+            close_books(assembler);
+        break;
+    case SOURCE_USAGE:
+        ledger_enter_usage(&assembler->ledger, event->usage);
+        close_books(assembler);
         break;
     case SOURCE_NOTE:
         return assemble_note(assembler, event);
@@ -216,6 +247,7 @@ struct error *assembler_close(struct assembler *assembler, struct ring_statistic
 {
     struct ring_writer *writer = assembler->options.writer ? NULL : assembler->writer;
     struct error *error = assembler->kernel_names ? finish_kernel_names(assembler) : NULL;
+    error_keep_first(&error, ledger_store_processes(&assembler->ledger, assembler->writer));
     error_keep_first(&error, release(assembler));
     if (writer)
         error_keep_first(&error, ring_writer_close(writer, statistics));

@@ -37,6 +37,7 @@ struct books {
     uint64_t stacks_past_copy; /* those of them that were deeper than their copy */
     struct source_losses losses;
     uint64_t cpu_ns; /* 0 if no source can tell */
+    struct balance balance;
 };
 
 /* For a source that walks stacks elsewhere, by a copy of the mappings that it must keep current.

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/macros.h"
 #include "formats/ring/description.h"
 #include "unwind/freestanding/walk.h"
 
@@ -115,6 +116,31 @@ struct source_count {
     uint64_t count, enabled_ns, running_ns;
 };
 
+/* What a source knows of why the samples of one event, balance_choose_event(), stand for less than
+ * the target used. All is since sampling began, and in that event's unit. */
+struct source_gaps {
+    uint64_t counted;          /* what the samples should add up to; 0 if the source cannot tell */
+    uint64_t paused;           /* sampled, and dropped at the program's wish */
+    uint64_t skipped;          /* in periods that do not count as lost samples */
+    uint64_t before_library;   /* from each exec until the library ran */
+    double unfinished_periods; /* at most so many were cut short by the end of a thread */
+    bool misses_programs;      /* some program or thread has no samples at all */
+};
+
+/* What the scheduler has charged the target with since sampling began. */
+struct source_usage {
+    uint64_t cpu_ns;             /* 0 if that includes what is not to be sampled */
+    uint64_t user_ns, system_ns; /* its own estimates, made on its tick */
+};
+
+static inline struct source_usage source_usage_since(struct source_usage now,
+                                                     struct source_usage then)
+{
+    return (struct source_usage){now.cpu_ns - MIN_OF(now.cpu_ns, then.cpu_ns),
+                                 now.user_ns - MIN_OF(now.user_ns, then.user_ns),
+                                 now.system_ns - MIN_OF(now.system_ns, then.system_ns)};
+}
+
 enum source_event_kind {
     /* Of the event's task. */
     SOURCE_SAMPLE,  /* `sample` */
@@ -129,12 +155,15 @@ enum source_event_kind {
     SOURCE_KILLED,  /* a descendant of one was ended by `signal` */
     SOURCE_CRASH,   /* `crash` */
     SOURCE_CRASH_UNDONE, /* the thread survived its last crash */
+    SOURCE_PROCESS_TIME, /* its process has ended, or is left, having used `cpu_ns` */
     SOURCE_MARK,         /* with the label `text` */
 
     /* Of the whole recording. */
     SOURCE_LOSSES,   /* `losses` */
     SOURCE_COUNT,    /* `count` */
     SOURCE_CPU_TIME, /* the target has used at least `cpu_ns` so far */
+    SOURCE_GAPS,     /* `gaps`; this and the next come after the samples that they cover */
+    SOURCE_USAGE,    /* `usage` */
     SOURCE_NOTE,     /* the user is told `text`, and the recording keeps its first line */
 };
 
@@ -150,6 +179,8 @@ struct source_event {
         const struct source_crash *crash;
         const struct source_losses *losses;
         const struct source_count *count;
+        const struct source_gaps *gaps;
+        const struct source_usage *usage;
         const char *text;
         int wait_status, signal;
         uint64_t cpu_ns;

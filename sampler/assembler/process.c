@@ -165,7 +165,10 @@ void process_table_fork(struct process_table *table, pid_t pid, pid_t tid, pid_t
 void process_table_exec(struct process_table *table, pid_t pid, const char *name)
 {
     /* Whichever thread called exec, it is now the only one, and has the process's number. */
+    const struct process *before = map_pointer(&table->processes, (uint64_t)pid);
+    uint64_t sampled = before ? before->sampled : 0;
     struct process *process = add_process(table, pid, name);
+    process->sampled = sampled;
     process->in_exec = true;
     add_thread(process, pid, name);
 }

@@ -12,6 +12,7 @@ struct process {
     struct address_space space;
     struct jit_map *jit; /* NULL until a frame lies in generated code */
     struct map threads;  /* by tid */
+    uint64_t sampled;    /* the weight of its samples in the ledger, through every exec */
     bool is_unfollowed;  /* no event tells of its mappings or of its threads' ends */
     bool in_exec;        /* it has a new image, and has not been seen to run it */
 };

@@ -177,6 +177,8 @@ struct error *assemble_sample(struct assembler *assembler, const struct source_s
     assembler->books.samples++;
     assembler->books.was_sampled[sample->event] = true;
     assembler->books.truncated += !!(flags & MSHOT_SAMPLE_TRUNCATED);
-    assembler->books.weight += sample->weight ? sample->weight : event->period;
+    uint64_t weight = sample->weight ? sample->weight : event->period;
+    assembler->books.weight += weight;
+    process->sampled += ledger_enter_sample(&assembler->ledger, sample->event, weight);
     return ring_writer_add_sample(assembler->writer, &stored);
 }

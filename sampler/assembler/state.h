@@ -4,6 +4,7 @@
 
 #include "sampler/assembler/assembler.h"
 #include "sampler/assembler/kernel_names.h"
+#include "sampler/assembler/ledger.h"
 #include "sampler/assembler/namespaces.h"
 #include "sampler/assembler/numbered_files.h"
 #include "sampler/assembler/process.h"
@@ -12,6 +13,7 @@ struct assembler {
     struct assembler_options options;
     struct ring_writer *writer;
     struct books books;
+    struct ledger ledger;
 
     struct module_table modules;
     struct numbered_files numbered_files;

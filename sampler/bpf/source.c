@@ -42,14 +42,17 @@ static struct error *emit_sample(struct bpf_source *source, const struct walk_re
         perf->losses.samples_otherwise++;
         return NULL;
     }
-    if (perf_is_duplicate(perf, stream, (pid_t)record->tid))
+    /* Both streams of a clock run the same program, so only the period tells them apart. */
+    bool is_fast = fast_clock_has_period(&perf->fast_clock, record->event, record->period);
+    if (perf_is_duplicate(perf, stream, (pid_t)record->tid) ||
+        !fast_clock_keeps(&perf->fast_clock, record->event, is_fast, record->time_ns))
         return NULL;
 
     source->stacks_past_limit += record->kernel_depth + record->user_depth == WALK_MAX_FRAMES;
     const struct source_sample sample = {
         .event = record->event,
         .cpu = record->cpu,
-        .weight = perf->plan->sampling[record->event].period ? 0 : record->period,
+        .weight = is_fast || perf->plan->sampling[record->event].period ? 0 : record->period,
         .pc = record->pc,
         /* Linux 6.1 shows the program an uninitialised word for an event that has none. */
         .data_address =

@@ -96,6 +96,7 @@ static void empty_private_channel(struct channel *channel)
     memset(channel->queue.states, 0, sizeof(channel->queue.states));
     channel->queue.lost = channel->queue.throttlings = 0;
     channel->queue.unsampled_threads = channel->queue.lost_modules = 0;
+    channel->queue.gaps = (struct queue_gaps){0};
     channel->answers = channel->requests;
     channel->wants_copy = false;
 }
@@ -273,10 +274,13 @@ void session_end_without_locks(void)
         return;
     crash_settle();
     threads_disarm_all();
-    if (session.is_own)
+    if (session.is_own) {
         writer_thread_stop_without_locks();
-    else if (!__libc_single_threaded)
+        return;
+    }
+    if (!__libc_single_threaded)
         threads_count_strangers();
+    process_tell_end();
 }
 
 /* The program may call exit() from a handler that interrupted anything, so take no lock here. */

@@ -77,17 +77,10 @@ static void watch_for_end(void)
     pthread_setspecific(ending_key, &ending_key);
 }
 
-static uint64_t process_cpu_ns(void)
-{
-    struct timespec time = {0};
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
 void threads_prepare(void (*on_last_end)(void))
 {
     uint64_t own_ns = system_thread_cpu_ns(gettid());
-    ended_cpu_ns = MAX_OF(process_cpu_ns(), own_ns) - own_ns;
+    ended_cpu_ns = MAX_OF(system_clock_ns(CLOCK_PROCESS_CPUTIME_ID), own_ns) - own_ns;
     last_end_hook = on_last_end;
     pthread_key_create(&ending_key, end_thread);
     watch_for_end();
@@ -266,7 +259,8 @@ static uint64_t count_living_strangers(void)
  * run on and end meanwhile; in this order of reading, that can only explain too much. */
 void threads_count_strangers(void)
 {
-    uint64_t used_ns = process_cpu_ns(), explained_ns = count_living_strangers();
+    uint64_t used_ns = system_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+             explained_ns = count_living_strangers();
     for (struct sampled_thread *thread = thread_first(); thread; thread = thread->next)
         if (thread->is_taken && thread->tid)
             explained_ns += system_thread_cpu_ns(thread->tid);

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <setjmp.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -15,11 +16,12 @@
 #include "sampler/live/target.h"
 #include "sampler/signal/collector.h"
 
-#define SCAN_INTERVAL_NS  (50 * NS_PER_MS)
-#define CLOSING_NS        (10 * NS_PER_SECOND)
-#define FLUSHING_NS       (2 * NS_PER_SECOND)
-#define STACK_BYTES       (512 << 10)
-#define MAX_COMMAND_BYTES (1 << 20)
+#define SCAN_INTERVAL_NS    (50 * NS_PER_MS)
+#define BALANCE_INTERVAL_NS (250 * NS_PER_MS)
+#define CLOSING_NS          (10 * NS_PER_SECOND)
+#define FLUSHING_NS         (2 * NS_PER_SECOND)
+#define STACK_BYTES         (512 << 10)
+#define MAX_COMMAND_BYTES   (1 << 20)
 
 /* Compressing a block takes many times its size in the program's memory. */
 #define BLOCK_BYTES (128 << 10)
@@ -39,17 +41,12 @@ static struct writer_thread {
     struct error *error;
     struct collector collector;
     struct target target;
-    uint64_t zero_ns, zero_unix_ns, zero_cpu_ns;
+    uint64_t zero_ns, zero_unix_ns;
+    struct source_usage zero_usage;
+    uint64_t balanced_ns;
 } self;
 
 static THREAD_LOCAL bool is_writer;
-
-static uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
 
 /* A default container allows the first, and an old kernel has only the second. */
 static void leave_programs_descriptors(void)
@@ -95,10 +92,30 @@ static struct error *open_ring(void)
 
 static struct error *note_times(void)
 {
-    uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - self.zero_cpu_ns;
+    uint64_t cpu_ns = system_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - self.zero_usage.cpu_ns;
     assembler_set_wall_time(self.collector.assembler, units_now_ns() - self.zero_ns);
     return assembler_take(self.collector.assembler,
                           &(struct source_event){SOURCE_CPU_TIME, .cpu_ns = cpu_ns});
+}
+
+static struct source_usage read_usage(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return (struct source_usage){system_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+                                 units_timeval_ns(usage.ru_utime),
+                                 units_timeval_ns(usage.ru_stime)};
+}
+
+/* This thread is not sampled, so its time is not the target's. */
+static struct error *close_books(void)
+{
+    self.balanced_ns = units_now_ns();
+    uint64_t own_ns = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct source_usage usage = source_usage_since(read_usage(), self.zero_usage);
+    usage.cpu_ns -= MIN_OF(usage.cpu_ns, own_ns);
+    return assembler_take(self.collector.assembler,
+                          &(struct source_event){SOURCE_USAGE, .usage = &usage});
 }
 
 static bool has_work(const struct channel *channel)
@@ -132,7 +149,8 @@ static struct error *drain(uint32_t requests)
     /* A crash or SIGKILL leaves no later chance. */
     if (has_work(channel))
         TRY(note_times());
-    return collector_drain(&self.collector);
+    TRY(collector_drain(&self.collector));
+    return units_now_ns() > self.balanced_ns + BALANCE_INTERVAL_NS ? close_books() : NULL;
 }
 
 static struct error *write_until_stopped(void)
@@ -154,7 +172,8 @@ static struct error *write_until_stopped(void)
     if (!self.collector.assembler)
         TRY(open_ring());
     TRY(note_times());
-    return collector_drain(&self.collector);
+    TRY(collector_drain(&self.collector));
+    return close_books();
 }
 
 static void close_ring(void)
@@ -231,7 +250,7 @@ struct error *writer_thread_start(const struct writer_thread_job *job)
         .target = live_processes,
         .zero_ns = units_now_ns(),
         .zero_unix_ns = units_unix_ns(),
-        .zero_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+        .zero_usage = read_usage(),
     };
     self.job.path = alloc_string(job->path);
     int failure = create_thread();

@@ -22,18 +22,6 @@ static bool is_runnable(pid_t tid)
     return name_end && strncmp(name_end, ") R", 3) == 0;
 }
 
-static void add_children(pid_t tid, pid_list *family)
-{
-    AUTO_FREE char *entry = alloc_format("task/%d/children", tid);
-    AUTO_FREE char *children = procfs_read(tid, entry);
-    for (char *at = children; at && family->count < MAX_THREADS;) {
-        pid_t child = (pid_t)strtol(at, &at, 10);
-        if (!child)
-            return;
-        VEC_PUSH(family, child);
-    }
-}
-
 static bool any_is_runnable(const pid_list *roots)
 {
     AUTO_VEC pid_list family = {0};
@@ -45,7 +33,7 @@ static bool any_is_runnable(const pid_list *roots)
         for (; seen < MIN_OF(tids.count, MAX_THREADS); seen++) {
             if (is_runnable(tids.items[seen]))
                 return true;
-            add_children(tids.items[seen], &family);
+            procfs_list_children(tids.items[seen], &family);
         }
     }
     return false;

@@ -133,16 +133,33 @@ long procfs_status_number(pid_t pid, const char *field)
     return last ? strtol(last, NULL, 10) : -1;
 }
 
-bool procfs_stat_field(pid_t pid, int field, uint64_t *value)
+bool procfs_stat_fields(pid_t pid, int field, uint64_t *values, size_t count)
 {
     AUTO_FREE char *stat = procfs_read(pid, "stat");
     /* The second field is the name, which may hold spaces and parentheses. */
     const char *at = stat ? strrchr(stat, ')') : NULL;
     for (int place = 2; at && place < field; place++)
         at = strchr(at + 1, ' ');
-    if (at)
-        *value = strtoull(at, NULL, 10);
+    for (size_t i = 0; at && i < count; i++) {
+        char *end;
+        values[i] = strtoull(at, &end, 10);
+        at = end;
+    }
     return at;
+}
+
+bool procfs_stat_field(pid_t pid, int field, uint64_t *value)
+{
+    return procfs_stat_fields(pid, field, value, 1);
+}
+
+void procfs_list_children(pid_t tid, pid_list *children)
+{
+    AUTO_FREE char *entry = alloc_format("task/%d/children", tid);
+    AUTO_FREE char *text = procfs_read(tid, entry);
+    pid_t child;
+    for (char *at = text; at && (child = (pid_t)strtol(at, &at, 10));)
+        VEC_PUSH(children, child);
 }
 
 /* "start-end rwxp offset major:minor inode   path" */

@@ -12,6 +12,9 @@ struct error *pid_list_parse(const char *text, pid_list *pids) MUST_USE;
 struct error *procfs_list_threads(pid_t pid, pid_list *tids) MUST_USE;
 struct error *procfs_list_processes(pid_list *pids) MUST_USE;
 
+/* Appends the processes that a thread has started and not yet collected. */
+void procfs_list_children(pid_t tid, pid_list *children);
+
 /* The descriptors that a process has open. */
 struct error *procfs_list_descriptors(pid_t pid, pid_list *numbers) MUST_USE;
 
@@ -24,8 +27,9 @@ bool procfs_thread_name(pid_t pid, pid_t tid, char name[THREAD_NAME_BYTES]);
 /* The last number of a line of /proc/PID/status, such as "Tgid" or "NSpid"; -1 if there is none. */
 long procfs_status_number(pid_t pid, const char *field);
 
-/* A number of /proc/PID/stat, by its place in proc(5), from 4 up. */
+/* A number of /proc/PID/stat, by its place in proc(5), from 4 up; or several in a row. */
 bool procfs_stat_field(pid_t pid, int field, uint64_t *value);
+bool procfs_stat_fields(pid_t pid, int field, uint64_t *values, size_t count);
 
 struct error *procfs_read_maps(pid_t pid, struct mapping_list *maps) MUST_USE;
 

@@ -8,8 +8,7 @@
 enum {
     /* Fewer leave nothing out that a profile would show. */
     MANY_EXITS = 50,
-    /* Each exit costs about half a sample, so at this ratio a tenth is missing. */
-    SAMPLES_PER_EXIT = 5,
+    NOTABLE_ONE_IN = 10,
 };
 
 static void tell_of_losses(struct notifier *notifier, const struct source_losses *losses)
@@ -51,21 +50,13 @@ const char *perf_explain_lost_samples(const struct perf_plan *plan)
            "  sample less often (-F, -c); a deeper stack takes longer";
 }
 
-static bool samples_every_event(const struct perf_plan *plan)
-{
-    for (size_t i = 0; i < plan->event_count; i++)
-        if (plan->descriptions[i].period != 1)
-            return false;
-    return true;
-}
-
 /* Every thread has a counter of its own, which starts at a whole period and ends unread. */
 static struct error *tell_of_short_lives(const struct perf_source *source,
                                          const struct books *books)
 {
     uint64_t exits = books->thread_exits;
-    if (source->plan->request->whole_machine || samples_every_event(source->plan) ||
-        exits < MANY_EXITS || exits * SAMPLES_PER_EXIT < books->samples + books->losses.samples)
+    uint64_t missing = books->balance.causes[MSHOT_UNSAMPLED_BRIEF_THREADS];
+    if (exits < MANY_EXITS || missing <= books->balance.used / NOTABLE_ONE_IN)
         return NULL;
     AUTO_FREE char *text =
         alloc_format("short lives are under-counted: %s threads and processes ended, and what "

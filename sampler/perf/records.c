@@ -24,7 +24,8 @@ static struct error *take_sample(struct perf_source *source, const struct perf_e
         source->losses.samples_otherwise++;
         return NULL;
     }
-    if (perf_is_duplicate(source, stream, head->tid))
+    if (perf_is_duplicate(source, stream, head->tid) ||
+        !fast_clock_keeps(&source->fast_clock, stream->event, stream->is_fast, head->time_ns))
         return NULL;
 
     bool has_copy = parsed.user != PERF_USER_ABSENT && parsed.user != PERF_USER_MISSED;
@@ -85,6 +86,7 @@ static struct error *take_fork(struct perf_source *source, const struct perf_tas
 {
     if (record->pid != record->parent_pid && !source->plan->request->whole_machine)
         descendants_add(&source->descendants, record->pid);
+    source->losses.living_threads++;
     const struct source_task parent = {.pid = record->parent_pid, .tid = record->parent_tid};
     return emit(source, SOURCE_FORK, record->pid, record->tid, kernel_ns,
                 (struct source_event){.parent = &parent});
@@ -97,6 +99,8 @@ static struct error *take_exit(struct perf_source *source, const struct perf_tas
                           assembler_process_name(source->assembler, record->pid),
                           perf_source_time(source, kernel_ns));
     perf_forget_duplicates(source, record->tid);
+    source->losses.living_threads -= source->losses.living_threads > 0;
+    source->losses.unfinished_periods += fast_clock_note_exit(&source->fast_clock, kernel_ns);
     return emit(source, SOURCE_EXIT, record->pid, record->tid, kernel_ns, (struct source_event){0});
 }
 
@@ -148,6 +152,7 @@ struct error *perf_take_record(struct perf_record_sink *sink, const struct perf_
         return take_exit(source, body, kernel_ns);
     case PERF_RECORD_LOST:
         take_loss(source, buffer, body);
+        fast_clock_note_loss(&source->fast_clock, kernel_ns);
         break;
     case PERF_RECORD_LOST_SAMPLES:
         source->losses.samples_otherwise += ((const struct perf_lost_samples_record *)body)->count;

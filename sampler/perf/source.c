@@ -46,6 +46,7 @@ struct error *perf_source_start(struct perf_source *source, struct perf_plan *pl
 
 struct error *perf_source_enable(struct perf_source *source)
 {
+    source->fast_clock.may_run = true;
     /* Tracking must be on before /proc is read, or a mapping could fall between the two. */
     if (source->streams.save_descriptors) {
         TRY(perf_streams_enable(&source->streams));
@@ -79,6 +80,7 @@ struct error *perf_source_drain(struct perf_source *source)
 {
     uint64_t now_ns = units_now_ns();
     TRY(drain_buffers(source, now_ns));
+    fast_clock_update(&source->fast_clock, source->namespace_offset_ns);
     if (totals_are_due(source, now_ns))
         TRY(perf_emit_totals(source, now_ns));
     return assembler_catch_up(source->assembler, now_ns);

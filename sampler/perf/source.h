@@ -4,7 +4,7 @@
 #define SAMPLER_PERF_SOURCE_H
 
 #include "sampler/perf/descendants.h"
-#include "sampler/perf/plan.h"
+#include "sampler/perf/fast_clock.h"
 
 /* Well within the 100 ms that a recording may lack when we are killed. */
 #define PERF_DRAIN_INTERVAL_MS 25
@@ -14,6 +14,8 @@ struct perf_losses {
     uint64_t in_sample_buffers, in_tracking_buffers, in_shared_buffers;
     uint64_t samples_otherwise;
     uint64_t throttles, throttled_ns;
+    uint64_t living_threads;    /* of those that began in the recording */
+    double unfinished_periods;  /* at most, of the threads that have ended */
     struct map throttled_since; /* by stream */
 };
 
@@ -33,6 +35,7 @@ struct perf_source {
     struct perf_record_sink sink;
     struct map chosen_streams; /* when attached: by thread, CPU and event, the one that is heard */
     struct descendants descendants;
+    struct fast_clock fast_clock;
     uint64_t max_kernel_depth;
     int64_t namespace_offset_ns, unix_offset_ns; /* from the kernel's clock to ours; to the date */
 

@@ -9,6 +9,8 @@ enum {
      * children of threads that were born and bore them within the round before. */
     MAX_ATTACH_ROUNDS = 8,
     SPARE_DESCRIPTORS = 64,
+    /* With more, a fast clock would make the attach, and each switch, take too long. */
+    MAX_DESCRIPTORS_WITH_FAST_CLOCK = 4096,
 };
 
 static bool has_ended(const struct error *error)
@@ -60,6 +62,8 @@ static struct error *open_processes(struct perf_source *source, uint64_t open_fi
     uint64_t needed = 0;
     TRY(count_descriptors(source, &needed));
     source->streams.save_descriptors = needed + SPARE_DESCRIPTORS > open_file_limit;
+    if (2 * needed + SPARE_DESCRIPTORS <= MIN_OF(open_file_limit, MAX_DESCRIPTORS_WITH_FAST_CLOCK))
+        fast_clock_init(&source->fast_clock, &source->streams, source->plan);
     if (source->streams.save_descriptors) {
         VEC_FOREACH(buffer, &source->plan->buffers.buffers)
             buffer->has_tracking = true;
@@ -84,6 +88,9 @@ struct error *perf_open_targets(struct perf_source *source, pid_t child)
         .tracking_at_exec = follows_command,
         .samples_at_exec = follows_command && !request->delayed,
     };
+    /* The whole machine's clocks belong to its CPUs, and know nothing of a thread's start. */
+    if (follows_command)
+        fast_clock_init(&source->fast_clock, &source->streams, source->plan);
     if (request->pids.count)
         TRY(open_processes(source, open_file_limit));
     else

@@ -138,6 +138,11 @@ static struct error *emit_text(struct collector *collector, struct received *rec
             return NULL;
         event->kind = SOURCE_EXEC;
         event->text = received->process_name;
+    } else if (record->kind == QUEUE_PROCESS_ENDS) {
+        if (collector->was_delayed)
+            return NULL;
+        event->kind = SOURCE_PROCESS_TIME;
+        event->cpu_ns = record->weight;
     } else {
         event->kind = record->kind == QUEUE_MARK      ? SOURCE_MARK
                       : record->kind == QUEUE_LOADING ? SOURCE_LOADING
@@ -243,6 +248,22 @@ static struct error *emit_losses(struct collector *collector, uint64_t time_ns)
                           &(struct source_event){SOURCE_LOSSES, time_ns, .losses = &losses});
 }
 
+/* Thinning, or a timer's tick, makes each thread's samples stand for a little more or less than its
+ * time. That evens out, but it can explain a period for each. */
+static struct error *emit_gaps(struct collector *collector)
+{
+    const volatile struct queue *queue = &collector->channel->queue;
+    const struct source_gaps gaps = {
+        .paused = queue->gaps.paused_ns,
+        .skipped = queue->gaps.skipped_ns,
+        .before_library = collector->before_library_ns,
+        .unfinished_periods = (double)queue->gaps.armed_threads,
+        .misses_programs =
+            collector->awaits_program || collector->unsampled_programs || queue->unsampled_threads,
+    };
+    return assembler_take(collector->assembler, &(struct source_event){SOURCE_GAPS, .gaps = &gaps});
+}
+
 void collector_init(struct collector *collector, struct channel *channel, size_t event_count)
 {
     *collector = (struct collector){.channel = channel, .event_count = event_count};
@@ -258,6 +279,7 @@ struct error *collector_drain(struct collector *collector)
     bool wants_copy = __atomic_exchange_n(&channel->wants_copy, false, __ATOMIC_SEQ_CST);
     TRY(emit_batch(collector));
     TRY(emit_losses(collector, now_ns));
+    TRY(emit_gaps(collector));
     TRY(assembler_catch_up(collector->assembler, now_ns));
     TRY(ring_writer_flush(ring));
     if (wants_copy)

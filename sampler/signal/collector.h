@@ -15,6 +15,9 @@ struct collector {
     /* The caller sets these after collector_init(). */
     struct assembler *assembler;
     uint64_t unsampled_programs; /* they are added to the unsampled threads */
+    uint64_t before_library_ns;
+    bool awaits_program; /* for so long that it will hardly load the library */
+    bool was_delayed;    /* so a process was not sampled for all of its time */
     /* Optional. Receives QUEUE_EXEC_BEGINS and QUEUE_EXEC_ENDED. */
     void (*on_exec)(struct collector *self, const struct queue_record *record, const char *name);
 

@@ -81,6 +81,11 @@ static struct error *plan_counters(struct signal_plan *plan, const struct signal
         attr.freq = !use.period;
         attr.sample_period = use.period ? use.period : use.frequency;
         attr.sample_type = attr.freq ? PERF_SAMPLE_PERIOD : 0;
+        if (event->counts_time && index == balance_choose_event(plan->events, plan->event_count)) {
+            unsigned factor = event_fast_clock_factor(use.period, request->source);
+            triggers->clock = triggers->counter_count;
+            triggers->fast_period_ns = factor > 1 ? use.period / factor : 0;
+        }
         triggers->counters[triggers->counter_count].attr = attr;
         triggers->counters[triggers->counter_count++].event = index;
         description->flags |= (attr.exclude_kernel ? MSHOT_EVENT_NO_KERNEL : 0) |
@@ -114,7 +119,7 @@ static struct error *parse_events(struct signal_plan *plan, const struct signal_
     return event_list_add_default(&plan->list, request->source, &plan->no_pmu);
 }
 
-/* A timer counts the user's and the kernel's time together, and only one event. */
+/* A timer serves one event, and where no counter does, it counts the kernel's time too. */
 static bool timer_can_serve(const struct event_list *list)
 {
     const struct event *event = &list->events.items[0];

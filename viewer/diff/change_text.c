@@ -103,6 +103,7 @@ static void append_side(const struct comparison *comparison, size_t layer, struc
         buffer_format(out, ", the mean of %s runs", units_count(comparison->runs[layer]).text);
     buffer_append_text(out, graph_event(comparison->graph, layer)->model ? ", " : "");
     caption_model(comparison->graph, layer, out);
+    caption_kernel(comparison->graph, layer, ", ", out);
     buffer_append_text(out, ")\n");
 }
 

@@ -65,6 +65,13 @@ bool caption_caveats(const struct graph *graph, size_t layer, struct buffer *out
     return trust_describe(&trust, out);
 }
 
+bool caption_kernel(const struct graph *graph, size_t layer, const char *before, struct buffer *out)
+{
+    const struct calltree *tree = &graph->layers.items[layer].tree;
+    struct unsampled unsampled = trust_measure_unsampled(tree->profile, tree->view.event);
+    return unsampled_describe_kernel(&unsampled, before, out);
+}
+
 bool caption_model(const struct graph *graph, size_t layer, struct buffer *out)
 {
     const char *model = graph_event(graph, layer)->model;

@@ -28,4 +28,8 @@ bool caption_model(const struct graph *graph, size_t layer, struct buffer *out);
 /* Why the program ended, for a moment that is a crash. */
 void caption_crash(const struct profile_moment *crash, struct buffer *out);
 
+/* Appends `before` and how much time in the kernel was left out on purpose, if any was. */
+bool caption_kernel(const struct graph *graph, size_t layer, const char *before,
+                    struct buffer *out);
+
 #endif

@@ -28,12 +28,15 @@ static json_t *describe_layer(const struct picture *picture, size_t layer)
         change_text_caveats(picture->comparison, layer, &caveats);
     else
         caption_caveats(graph, layer, &caveats);
+    AUTO_BUFFER struct buffer kernel = {0};
+    caption_kernel(graph, layer, "", &kernel);
     json_t *description = json_object();
     json_put(description, "event", json_text(event->name));
     json_put(description, "isTime", json_boolean(event->flags & MSHOT_EVENT_IS_TIME));
     json_put(description, "isFolded", json_boolean(profile->counts_are_weights));
     json_put(description, "unit", json_integer(profile_count_unit(profile)));
     json_put(description, "model", json_text(event->model ? event->model : ""));
+    json_put(description, "kernel", json_text(buffer_text(&kernel)));
     json_put(description, "caveats", json_text(buffer_text(&caveats)));
     return description;
 }

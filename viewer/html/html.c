@@ -47,6 +47,8 @@ static void write_hottest(const struct graph *graph, size_t layer, FILE *out)
     buffer_append_byte(&text, '\n');
     if (caption_model(graph, layer, &text))
         buffer_append_byte(&text, '\n');
+    if (caption_kernel(graph, layer, "", &text))
+        buffer_append_byte(&text, '\n');
     caption_caveats(graph, layer, &text);
     fprintf(out, "%s\n   Self    Total  Function\n", buffer_text(&text));
     for (int row = 0; row < SUMMARY_FUNCTIONS; row++) {

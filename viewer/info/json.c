@@ -6,6 +6,7 @@
 #include "formats/export/json.h"
 #include "viewer/info/names.h"
 #include "viewer/info/overview.h"
+#include "viewer/statistics/trust_json.h"
 
 static json_t *number(uint64_t value)
 {
@@ -209,6 +210,20 @@ static void add_lists(json_t *root, const struct overview *overview)
     json_put(root, "notes", describe_texts(profile, MSHOT_RECORD_NOTE, "text"));
 }
 
+static json_t *describe_processes(const struct profile_source *source)
+{
+    json_t *processes = json_array();
+    VEC_FOREACH(process, &source->processes) {
+        json_t *object = json_object();
+        json_put(object, "pid", number(process->pid));
+        json_put(object, "name", text(process->name));
+        json_put(object, "cpu_seconds", seconds(process->balance.used));
+        json_put(object, "unsampled_seconds", seconds(balance_unsampled(&process->balance)));
+        json_array_append_new(processes, object);
+    }
+    return processes;
+}
+
 void overview_write_json(const struct overview *overview, FILE *out)
 {
     const struct profile_source *source = overview->source;
@@ -251,6 +266,8 @@ void overview_write_json(const struct overview *overview, FILE *out)
              source->run.start_unix_ns ? seconds(source->run.start_unix_ns) : json_null());
     json_put(root, "wall_seconds", seconds(source->totals[MSHOT_TOTALS_WALL_NS]));
     json_put(root, "cpu_seconds", seconds(source->totals[MSHOT_TOTALS_CPU_NS]));
+    trust_json_put_unsampled(root, trust);
+    json_put(root, "processes", describe_processes(source));
     json_put(root, "first_sample_time",
              source->has_times ? seconds(overview->first_ns) : json_null());
     json_put(root, "last_sample_time",

@@ -171,7 +171,13 @@ uint64_t overview_period(const struct event_description *event, const struct tru
 double overview_rate_hz(const struct event_description *event, const struct trust *trust)
 {
     bool is_time = event->flags & MSHOT_EVENT_IS_TIME;
-    return is_time && trust->weight
-               ? (double)trust->samples * (double)NS_PER_SECOND / (double)trust->weight
-               : 0;
+    if (!is_time || !trust->weight)
+        return 0;
+    double rate = (double)trust->samples * (double)NS_PER_SECOND / (double)trust->weight;
+    /* Periods that were skipped lower the rate, although each sample stands for just one. */
+    const struct balance *balance = &trust->unsampled.balance;
+    double skipped = (double)balance->causes[MSHOT_UNSAMPLED_SKIPPED];
+    return unsampled_is_notable(&trust->unsampled) && skipped
+               ? rate * (double)balance->sampled / ((double)balance->sampled + skipped)
+               : rate;
 }

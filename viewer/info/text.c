@@ -149,6 +149,40 @@ static void write_count(FILE *out, const char *label, uint64_t count, uint64_t o
         info_line(out, "  %-12s %s %s", label, units_count(count).text, meaning);
 }
 
+static void write_processes(const struct profile_source *source, const struct unsampled *unsampled,
+                            FILE *out)
+{
+    size_t listed = 0;
+    VEC_FOREACH(process, &source->processes) {
+        uint64_t missing = balance_unsampled(&process->balance);
+        if (missing > unsampled->period && missing > unsampled->balance.used / 100 &&
+            listed++ < LISTED_THREADS)
+            info_line(out, "  %-12s   %s (pid %" PRIu32 ") lacks %s of its %s", "", process->name,
+                      process->pid, units_duration(missing).text,
+                      units_duration(process->balance.used).text);
+    }
+}
+
+static void write_unsampled(const struct overview *overview, FILE *out)
+{
+    const struct unsampled *unsampled = &overview->trust.unsampled;
+    uint64_t missing = balance_unsampled(&unsampled->balance);
+    if (!unsampled->balance.used)
+        return;
+    info_line(out, "  %-12s %s (%s) of the %s%s", "no sample",
+              missing ? unsampled_amount(unsampled, missing).text : "0",
+              units_share(missing, unsampled->balance.used).text,
+              unsampled->is_time ? "CPU time" : "events",
+              unsampled_is_notable(unsampled) ? " unsampled; shares are of the rest" : "");
+    for (size_t i = 0; i < UNSAMPLED_PARTS; i++) {
+        struct unsampled_part part = unsampled_part(unsampled, i);
+        if (part.amount > unsampled->period)
+            info_line(out, "  %-12s   %s: %s", "", unsampled_amount(unsampled, part.amount).text,
+                      part.label);
+    }
+    write_processes(overview->source, unsampled, out);
+}
+
 static void write_trust(const struct overview *overview, FILE *out)
 {
     const struct trust *trust = &overview->trust;
@@ -159,6 +193,7 @@ static void write_trust(const struct overview *overview, FILE *out)
     write_count(out, "unnamed", trust->unnamed, trust->samples, "samples are in code with no name");
     if (!source->format_version)
         return;
+    write_unsampled(overview, out);
     write_count(out, "lost", trust->lost, trust->lost + source->received,
                 "samples were due but not stored");
     write_count(out, "overwritten", trust->overwritten, source->received,

@@ -76,6 +76,8 @@ static void add_warnings(struct drawing *drawing, size_t layer, const char *pref
     if (caption_model(drawing->picture->graph, layer, &text))
         add_note(drawing, "quiet", &text);
     text.size = 0;
+    if (caption_kernel(drawing->picture->graph, layer, prefix, &text))
+        add_note(drawing, "quiet", &text);
     buffer_append_text(&text, prefix);
     const struct comparison *comparison = drawing->picture->comparison;
     if (comparison ? change_text_caveats(comparison, layer, &text)

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/cleanup.h"
+#include "base/units.h"
 #include "kernel-shim/linux/events/cpus.h"
 #include "kernel-shim/linux/events/processor.h"
 
@@ -205,4 +206,16 @@ void event_list_announce(const struct event_list *list, const struct event_sourc
                    "  leave out the precision, or choose an event of retired instructions",
                    event->name);
     }
+}
+
+unsigned event_fast_clock_factor(uint64_t period_ns, const struct event_source *source)
+{
+    enum {
+        LARGEST_FACTOR = 8,
+        HIGHEST_HZ = 8000,
+    };
+    long limit = machine_setting(source, "perf_event_max_sample_rate");
+    uint64_t highest_hz = limit > 0 ? MIN_OF((uint64_t)limit / 2, HIGHEST_HZ) : HIGHEST_HZ;
+    uint64_t factor = MIN_OF(period_ns, NS_PER_SECOND) * highest_hz / NS_PER_SECOND;
+    return (unsigned)MAX_OF(MIN_OF(factor, LARGEST_FACTOR), 1);
 }

@@ -48,4 +48,9 @@ struct error *event_explain_refusal(const struct event *event, const struct perf
  * none is worth trying. */
 bool event_refusal_is_permission(const struct error *error);
 
+/* A thread's clock starts at a whole period, so its samples fall in step with the thread's start. A
+ * second, faster clock covers brief lives. Returns how many times faster it may be; 1 if the period
+ * is short enough as it is, or the kernel would throttle a shorter one. */
+unsigned event_fast_clock_factor(uint64_t period_ns, const struct event_source *source);
+
 #endif

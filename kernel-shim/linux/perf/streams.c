@@ -105,6 +105,19 @@ static struct error *open_events(struct perf_streams *streams, const struct plac
     return NULL;
 }
 
+static struct error *open_fast_clock(struct perf_streams *streams, const struct place *place)
+{
+    struct perf_event_attr attr =
+        streams->events->events.items[streams->fast_event].encodings.items[0].attr;
+    struct perf_sampling sampling = streams->sampling[streams->fast_event];
+    sampling.period = streams->fast_period_ns;
+    perf_attr_sample(&attr, &sampling);
+    attr.enable_on_exec = streams->samples_at_exec;
+    TRY(open_stream(streams, place, streams->fast_event, &attr, -1));
+    VEC_LAST(&streams->streams).is_fast = true;
+    return NULL;
+}
+
 struct error *perf_streams_add_target(struct perf_streams *streams, pid_t target)
 {
     for (uint32_t index = 0; index < streams->buffers->cpu_count; index++) {
@@ -117,6 +130,8 @@ struct error *perf_streams_add_target(struct perf_streams *streams, pid_t target
             TRY(open_tracking(streams, &place));
         if (sampled)
             TRY(open_events(streams, &place, merged));
+        if (sampled && streams->fast_period_ns)
+            TRY(open_fast_clock(streams, &place));
     }
     return NULL;
 }
@@ -130,7 +145,7 @@ const struct perf_stream *perf_streams_find(const struct perf_streams *streams, 
 struct error *perf_streams_enable(const struct perf_streams *streams)
 {
     VEC_FOREACH(stream, &streams->streams) {
-        if (stream->leads && stream->event != PERF_TRACKING_EVENT)
+        if (stream->leads && stream->event != PERF_TRACKING_EVENT && !stream->is_fast)
             TRY(enable(stream));
     }
     return NULL;
@@ -151,7 +166,7 @@ struct perf_reading perf_streams_read(const struct perf_streams *streams, uint32
     uint64_t target_enabled_ns = 0;
     VEC_FOREACH(stream, &streams->streams) {
         struct perf_reading one = {0};
-        if (stream->event != event || read(stream->fd, &one, sizeof one) <= 0)
+        if (stream->event != event || stream->is_fast || read(stream->fd, &one, sizeof one) <= 0)
             continue;
         sum.count += one.count;
         sum.running_ns += one.running_ns;
@@ -167,6 +182,25 @@ struct perf_reading perf_streams_read(const struct perf_streams *streams, uint32
     }
     sum.enabled_ns = MAX_OF(sum.enabled_ns, sum.running_ns);
     return sum;
+}
+
+void perf_streams_switch_fast(const struct perf_streams *streams, bool on)
+{
+    VEC_FOREACH(stream, &streams->streams) {
+        if (stream->is_fast)
+            ioctl(stream->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
+}
+
+uint64_t perf_streams_read_fast_losses(const struct perf_streams *streams)
+{
+    uint64_t lost = 0;
+    VEC_FOREACH(stream, &streams->streams) {
+        struct perf_reading one = {0};
+        if (stream->is_fast && read(stream->fd, &one, sizeof one) > 0)
+            lost += one.lost;
+    }
+    return lost;
 }
 
 void perf_streams_deinit(struct perf_streams *streams)

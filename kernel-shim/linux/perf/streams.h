@@ -19,6 +19,7 @@ struct perf_stream {
     uint32_t cpu_index;
     uint64_t sample_type;
     bool leads;       /* its group, or is alone */
+    bool is_fast;     /* a second stream of its event, with a shorter period */
     bool has_program; /* of BPF, whose records do not say which such stream they came from */
 };
 
@@ -32,6 +33,8 @@ struct perf_streams {
     bool track_data;
     bool tracking_at_exec, samples_at_exec; /* else at once, and when enabled */
     bool save_descriptors;                  /* the first event does the tracking as well */
+    uint32_t fast_event;                    /* a clock that also gets a fast stream, */
+    uint64_t fast_period_ns;                /* unless this is 0 */
 
     VEC(struct perf_stream) streams; /* those of one target are together */
     struct map by_id;
@@ -49,6 +52,11 @@ void perf_streams_disable(const struct perf_streams *streams);
 /* The sums so far of one event, or of PERF_TRACKING_EVENT, whose running time is the CPU time of
  * the targets. */
 struct perf_reading perf_streams_read(const struct perf_streams *streams, uint32_t event);
+
+/* Fast streams begin with the others at an exec, but perf_streams_enable() leaves them alone, and
+ * perf_streams_read() leaves them out. A thread that is being born may miss a switch. */
+void perf_streams_switch_fast(const struct perf_streams *streams, bool on);
+uint64_t perf_streams_read_fast_losses(const struct perf_streams *streams);
 
 void perf_streams_deinit(struct perf_streams *streams);
 

@@ -93,12 +93,18 @@ static inline pid_t system_clock_thread(clockid_t clock)
     return ~(clock >> 3);
 }
 
+/* 0 if the clock's thread or process is gone. */
+static inline uint64_t system_clock_ns(clockid_t clock)
+{
+    struct timespec time = {0};
+    syscall(SYS_clock_gettime, clock, &time);
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 /* Of a thread of this process; 0 if it is gone. */
 static inline uint64_t system_thread_cpu_ns(pid_t tid)
 {
-    struct timespec time = {0};
-    syscall(SYS_clock_gettime, system_thread_clock(tid), &time);
-    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+    return system_clock_ns(system_thread_clock(tid));
 }
 
 #define PROC_PATH_BYTES 48

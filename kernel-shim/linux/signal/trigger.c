@@ -16,6 +16,10 @@
 #define LATE_OVERFLOWS 4
 #define LATE_TIMER_NS  (100 * NS_PER_MS)
 
+/* A thread is young for so many periods. What is in step with its start after that is a small part
+ * of its life. */
+#define YOUNG_PERIODS 16
+
 /* A page of control and one of records. */
 #define BUFFER_BYTES (2 * (size_t)getpagesize())
 
@@ -33,18 +37,45 @@ static bool direct_signal(int fd, pid_t tid)
 
 /* The mapping alone keeps the event alive and signalling. A fork does not copy it, and an exec
  * removes it. */
-static int arm_counter(struct trigger *trigger, struct perf_event_attr attr)
+static int arm_counter(pid_t tid, struct perf_event_attr attr,
+                       struct perf_event_mmap_page **mapping)
 {
     attr.disabled = 1;
-    int fd = syscall(SYS_perf_event_open, &attr, trigger->tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int fd = syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0)
         return errno;
     void *buffer = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (buffer != MAP_FAILED)
-        trigger->buffers[trigger->buffer_count++] = buffer;
-    int failure = buffer != MAP_FAILED && direct_signal(fd, trigger->tid) ? 0 : errno;
+    int failure = buffer != MAP_FAILED && direct_signal(fd, tid) ? 0 : errno;
     syscall(SYS_close, fd);
+    if (!failure)
+        *mapping = buffer;
+    else if (buffer != MAP_FAILED)
+        munmap(buffer, BUFFER_BYTES);
     return failure;
+}
+
+static uint64_t draw_below(const struct trigger *trigger, uint64_t limit)
+{
+    return hash_u64(units_now_ns() + hash_u64(limit + (uint64_t)trigger->tid)) % limit;
+}
+
+/* Its period differs from thread to thread, so that its own ticks are not in step either. */
+static int arm_fast_clock(struct trigger *trigger)
+{
+    const struct trigger_plan *plan = trigger->plan;
+    struct perf_event_attr attr = plan->counters[plan->clock].attr;
+    uint64_t spread = plan->fast_period_ns / 4;
+    trigger->fast.credit_ns = draw_below(trigger, attr.sample_period);
+    attr.sample_period = plan->fast_period_ns - spread + draw_below(trigger, 2 * spread);
+    trigger->fast.period_ns = attr.sample_period;
+    return arm_counter(trigger->tid, attr, &trigger->fast.buffer);
+}
+
+static void disarm_fast_clock(struct trigger *trigger)
+{
+    if (trigger->fast.buffer)
+        munmap(trigger->fast.buffer, BUFFER_BYTES);
+    trigger->fast.buffer = NULL;
 }
 
 static int arm_counters(struct trigger *trigger)
@@ -53,8 +84,13 @@ static int arm_counters(struct trigger *trigger)
     if (!plan->counter_count || (!plan->tried_under_filter && trigger_under_filter()))
         return EPERM;
     int failure = 0;
-    for (uint32_t i = 0; i < plan->counter_count && !failure; i++)
-        failure = arm_counter(trigger, plan->counters[i].attr);
+    for (uint32_t i = 0; i < plan->counter_count && !failure; i++) {
+        failure = arm_counter(trigger->tid, plan->counters[i].attr, &trigger->buffers[i]);
+        trigger->buffer_count += !failure;
+    }
+    /* A timer is in step with nothing, so it serves better than a clock without a fast one. */
+    if (!failure && plan->fast_period_ns && arm_fast_clock(trigger) && plan->timer_period_ns)
+        failure = ENOMEM;
     if (failure)
         trigger_disarm(trigger);
     return failure;
@@ -72,22 +108,35 @@ static uint64_t tick_ns(void)
     return MAX_OF(resolution.tv_nsec, 1);
 }
 
+/* The kernel's name for the clock of a thread's user time differs in its lowest two bits. */
+static clockid_t timer_clock(const struct trigger *trigger)
+{
+    enum {
+        KIND_MASK = 3,
+        KIND_USER = 1
+    };
+    const struct trigger_plan *plan = trigger->plan;
+    clockid_t clock = system_thread_clock(trigger->tid);
+    bool user_only = plan->counter_count && plan->counters[0].attr.exclude_kernel;
+    return user_only ? (clock & ~KIND_MASK) | KIND_USER : clock;
+}
+
 static int arm_timer(struct trigger *trigger)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = SAMPLE_SIGNAL,
                              .sigev_value.sival_int = TIMER_COOKIE};
     event._sigev_un._tid = trigger->tid;
-    if (syscall(SYS_timer_create, system_thread_clock(trigger->tid), &event, &trigger->timer) < 0)
+    if (syscall(SYS_timer_create, timer_clock(trigger), &event, &trigger->timer) < 0)
         return errno;
     trigger->has_timer = true;
-    trigger->accounted_cpu_ns = system_thread_cpu_ns(trigger->tid);
+    trigger->accounted_cpu_ns = system_clock_ns(timer_clock(trigger));
 
     /* A thread may live for less than a period, or even a tick. Each of its ticks must be as
      * likely as any other to be sampled, so the phase is a random number of whole ticks. The first
      * sample stands for a whole tick, which makes up for the time after the thread's last one. */
     uint64_t period = trigger->plan->timer_period_ns, tick = tick_ns();
-    uint64_t phase = hash_u64(units_now_ns()) % period / tick * tick;
+    uint64_t phase = draw_below(trigger, period) / tick * tick;
     trigger->least_weight_ns = tick;
     struct itimerspec times = {timespec_of(period), timespec_of(1 + phase)};
     if (syscall(SYS_timer_settime, trigger->timer, 0, &times, NULL) == 0)
@@ -106,6 +155,7 @@ int trigger_arm(struct trigger *trigger, const struct trigger_plan *plan, pid_t 
 
 void trigger_disarm(struct trigger *trigger)
 {
+    disarm_fast_clock(trigger);
     while (trigger->buffer_count)
         munmap(trigger->buffers[--trigger->buffer_count], BUFFER_BYTES);
     if (trigger->has_timer)
@@ -132,10 +182,9 @@ static uint64_t word_at(const struct perf_event_mmap_page *buffer, uint64_t posi
     return *(const uint64_t *)(data + (position & (buffer->data_size - 1)));
 }
 
-static struct overflows take_overflows(struct trigger *trigger, uint32_t counter)
+/* With a period of 0, each record has its own. */
+static struct overflows take_records(struct perf_event_mmap_page *buffer, uint64_t period)
 {
-    const struct perf_event_attr *attr = &trigger->plan->counters[counter].attr;
-    struct perf_event_mmap_page *buffer = trigger->buffers[counter];
     struct overflows found = {0};
     uint64_t head = __atomic_load_n(&buffer->data_head, __ATOMIC_ACQUIRE);
     for (uint64_t at = buffer->data_tail; at < head;) {
@@ -144,7 +193,7 @@ static struct overflows take_overflows(struct trigger *trigger, uint32_t counter
             struct perf_event_header header;
         } first = {word_at(buffer, at)};
         if (first.header.type == PERF_RECORD_SAMPLE) {
-            found.last_weight = attr->freq ? word_at(buffer, at + 8) : attr->sample_period;
+            found.last_weight = period ? period : word_at(buffer, at + 8);
             found.weight += found.last_weight;
             found.count++;
         } else if (first.header.type == PERF_RECORD_LOST) {
@@ -156,6 +205,39 @@ static struct overflows take_overflows(struct trigger *trigger, uint32_t counter
     }
     __atomic_store_n(&buffer->data_tail, head, __ATOMIC_RELEASE);
     return found;
+}
+
+static struct overflows take_overflows(struct trigger *trigger, uint32_t counter)
+{
+    const struct perf_event_attr *attr = &trigger->plan->counters[counter].attr;
+    return take_records(trigger->buffers[counter], attr->freq ? 0 : attr->sample_period);
+}
+
+/* Replaces the ordinary clock's overflows with what the fast one has earned. An overflow stands for
+ * the half period on either side of it. So the first makes up for the half that none stands for,
+ * and the ordinary one at which the thread grows up counts half. */
+static void thin_fast_clock(struct trigger *trigger, struct overflows *found)
+{
+    uint64_t period = trigger->plan->counters[trigger->plan->clock].attr.sample_period;
+    struct overflows ticks = take_records(trigger->fast.buffer, trigger->fast.period_ns);
+    found->throttlings += ticks.throttlings;
+    /* The signal was blocked, and the ordinary clock tells for how long. */
+    if (found->count > LATE_OVERFLOWS || found->lost) {
+        disarm_fast_clock(trigger);
+        return;
+    }
+    if (ticks.count && !trigger->fast.covered_ns)
+        trigger->fast.credit_ns += trigger->fast.period_ns / 2;
+    trigger->fast.credit_ns += ticks.weight;
+    trigger->fast.covered_ns += ticks.weight;
+    if (found->count && trigger->fast.covered_ns >= YOUNG_PERIODS * period) {
+        trigger->fast.credit_ns += period / 2;
+        disarm_fast_clock(trigger);
+    }
+    found->count = trigger->fast.credit_ns / period;
+    found->weight = found->count * period;
+    found->last_weight = period;
+    trigger->fast.credit_ns %= period;
 }
 
 static void add_sample(struct trigger_reading *reading, uint32_t event, uint64_t weight)
@@ -184,6 +266,8 @@ void trigger_read(struct trigger *trigger, const siginfo_t *info, struct trigger
         read_timer(trigger, info->si_overrun, reading);
     for (uint32_t i = 0; i < trigger->buffer_count; i++) {
         struct overflows found = take_overflows(trigger, i);
+        if (trigger->fast.buffer && i == trigger->plan->clock)
+            thin_fast_clock(trigger, &found);
         bool late = found.count > LATE_OVERFLOWS;
         reading->missed += found.lost + (late ? found.count - 1 : 0);
         reading->throttlings += found.throttlings;
@@ -193,18 +277,25 @@ void trigger_read(struct trigger *trigger, const siginfo_t *info, struct trigger
     }
 }
 
-uint64_t trigger_skip(struct trigger *trigger)
+struct trigger_skipped trigger_skip(struct trigger *trigger)
 {
-    uint64_t lost = 0;
-    for (uint32_t i = 0; i < trigger->buffer_count; i++)
-        lost += take_overflows(trigger, i).lost;
-    return lost;
+    struct trigger_skipped skipped = {0};
+    for (uint32_t i = 0; i < trigger->buffer_count; i++) {
+        struct overflows found = take_overflows(trigger, i);
+        skipped.missed += found.lost;
+        if (i == trigger->plan->clock)
+            skipped.clock_ns = found.weight;
+    }
+    if (trigger->fast.buffer)
+        skipped.clock_ns = take_records(trigger->fast.buffer, trigger->fast.period_ns).weight;
+    return skipped;
 }
 
 uint64_t trigger_backlog(struct trigger *trigger)
 {
     if (trigger->has_timer) {
-        uint64_t period = trigger->plan->timer_period_ns, now = system_thread_cpu_ns(trigger->tid);
+        uint64_t period = trigger->plan->timer_period_ns,
+                 now = system_clock_ns(timer_clock(trigger));
         bool late = now > trigger->accounted_cpu_ns + period + LATE_TIMER_NS;
         return late ? (now - trigger->accounted_cpu_ns) / period : 0;
     }

@@ -48,3 +48,10 @@ void process_tell_exec(enum queue_record_kind kind, const char *name, uint16_t o
     record.weight = system_thread_cpu_ns(record.tid);
     process_send_text(&record, name);
 }
+
+void process_tell_end(void)
+{
+    struct queue_record record = process_record(QUEUE_PROCESS_ENDS, getpid(), gettid());
+    record.weight = system_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    process_send_text(&record, NULL);
+}

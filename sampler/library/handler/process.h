@@ -55,4 +55,7 @@ void process_tell(enum queue_record_kind kind, const char *text);
  * `obstacle` is an enum executable_obstacle. */
 void process_tell_exec(enum queue_record_kind kind, const char *name, uint16_t obstacle);
 
+/* Tells the recorder how much CPU time the process has used in all. */
+void process_tell_end(void);
+
 #endif

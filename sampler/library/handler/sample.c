@@ -40,6 +40,14 @@ static void send_samples(struct sampled_thread *thread, const ucontext_t *contex
         crash_review(thread, record.time_ns);
 }
 
+static void count_pause(const struct trigger_reading *reading)
+{
+    const struct trigger_plan *plan = &this_process.plan;
+    for (uint32_t i = 0; i < reading->count; i++)
+        if (reading->samples[i].event == plan->counters[plan->clock].event)
+            queue_count(&process_queue()->gaps.paused_ns, reading->samples[i].weight);
+}
+
 static void take_sample(void *argument)
 {
     const struct interruption *interruption = argument;
@@ -53,16 +61,21 @@ static void take_sample(void *argument)
     struct trigger_reading reading;
     trigger_read(&thread->trigger, interruption->info, &reading);
     thread->signals++;
-    if (__atomic_load_n(&this_process.paused, __ATOMIC_RELAXED) ||
-        __atomic_load_n(&channel->paused, __ATOMIC_RELAXED))
+    if (__atomic_load_n(&channel->paused, __ATOMIC_RELAXED))
         return;
+    if (__atomic_load_n(&this_process.paused, __ATOMIC_RELAXED)) {
+        count_pause(&reading);
+        return;
+    }
     /* One that waited for the signal to be unblocked was not due where it has landed. */
     if (masks_came_through_wait(interruption->context, SAMPLE_SIGNAL))
         reading.missed += reading.count;
     else if (reading.count)
         send_samples(thread, interruption->context, &reading);
     queue_count(&channel->queue.throttlings, reading.throttlings);
-    queue_count(&channel->queue.lost, reading.missed + trigger_skip(&thread->trigger));
+    struct trigger_skipped skipped = trigger_skip(&thread->trigger);
+    queue_count(&channel->queue.lost, reading.missed + skipped.missed);
+    queue_count(&channel->queue.gaps.skipped_ns, skipped.clock_ns);
 }
 
 void sample_handler(int signal, siginfo_t *info, void *context)

@@ -167,6 +167,7 @@ void thread_arm(struct sampled_thread *thread)
             process_queue()->arming_failure = failure;
             queue_count(&process_queue()->unsampled_threads, 1);
         }
+        queue_count(&process_queue()->gaps.armed_threads, !failure);
         trigger_skip(&thread->trigger);
         thread_yield_trigger(thread);
     }

@@ -14,9 +14,10 @@
 #include "formats/ring/description.h"
 #include "unwind/freestanding/walk.h"
 
-#define QUEUE_LANES       96
-#define QUEUE_CRASH_LANES 4 /* of those; a crash finds room although samples have filled the rest  \
-                             */
+#define QUEUE_LANES 96
+#define QUEUE_CRASH_LANES                                                                          \
+    4 /* of those; a crash finds room although samples have filled the rest                        \
+       */
 #define QUEUE_LANE_BYTES  (32u << 10)
 #define QUEUE_MAX_DEPTH   2048
 #define QUEUE_MAX_TEXT    1024
@@ -25,12 +26,13 @@
 #define QUEUE_NAME_BYTES  16
 
 enum queue_record_kind {
-    QUEUE_SAMPLE,      /* frames follow */
-    QUEUE_ACCESS,      /* a sample: a struct queue_access follows, then frames */
-    QUEUE_CRASH,       /* a struct queue_crash follows, then frames */
-    QUEUE_RECOVERY,    /* the thread survived its last crash */
-    QUEUE_MARK,        /* the label follows */
-    QUEUE_LOADING,     /* the process is about to load the library whose path follows */
+    QUEUE_SAMPLE,   /* frames follow */
+    QUEUE_ACCESS,   /* a sample: a struct queue_access follows, then frames */
+    QUEUE_CRASH,    /* a struct queue_crash follows, then frames */
+    QUEUE_RECOVERY, /* the thread survived its last crash */
+    QUEUE_MARK,     /* the label follows */
+    QUEUE_LOADING,  /* the process is about to load the library whose path follows */
+    QUEUE_PROCESS_ENDS,
     QUEUE_EXEC_BEGINS, /* the process is about to run the program whose name follows */
     QUEUE_EXEC_ENDED,  /* it has, and is sampled; or the exec failed */
 };
@@ -49,7 +51,7 @@ struct queue_record {
     struct queue_process process;
     uint32_t tid;
     uint64_t time_ns; /* CLOCK_MONOTONIC */
-    uint64_t weight;  /* for an exec: the thread's CPU time so far in nanoseconds, or 0 */
+    uint64_t weight; /* or CPU nanoseconds: at an exec the thread's or 0, at an end the process's */
     char name[QUEUE_NAME_BYTES], process_name[QUEUE_NAME_BYTES];
 };
 
@@ -98,11 +100,18 @@ struct queue_module {
     uint64_t code_address; /* where that had its code */
 };
 
+/* What the handlers know of the time of the recording's first clock that has no samples. */
+struct queue_gaps {
+    uint64_t paused_ns, skipped_ns;
+    uint64_t armed_threads;
+};
+
 struct queue {
     /* A lane's state: the thread that is writing, or 0, above the number of bytes published. */
     uint64_t states[QUEUE_LANES];
 
     uint64_t lost, throttlings, unsampled_threads, lost_modules;
+    struct queue_gaps gaps;
     int32_t arming_failure; /* the errno that last left a thread unsampled */
 
     uint32_t module_count, path_bytes;

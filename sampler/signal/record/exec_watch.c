@@ -61,6 +61,16 @@ bool exec_watch_is_waiting(const struct exec_watch *watch)
     return false;
 }
 
+bool exec_watch_is_overdue(const struct exec_watch *watch, uint64_t time_ns)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&watch->processes, entry));) {
+        const struct image *image = entry->pointer;
+        if (is_awaited(image) && image->expected_ns < time_ns)
+            return true;
+    }
+    return false;
+}
+
 void exec_watch_settle(struct exec_watch *watch, uint64_t time_ns)
 {
     AUTO_VEC VEC(uint64_t) settled = {0};

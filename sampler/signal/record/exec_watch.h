@@ -25,6 +25,9 @@ void exec_watch_arrive(struct exec_watch *watch, struct queue_process process, u
 /* Whether a process that is still alive has yet to report in. */
 bool exec_watch_is_waiting(const struct exec_watch *watch);
 
+/* Whether a program that was expected before `time_ns` has yet to report in. */
+bool exec_watch_is_overdue(const struct exec_watch *watch, uint64_t time_ns);
+
 /* Counts as missed what was expected before `time_ns` and has not come, and forgets that time. */
 void exec_watch_settle(struct exec_watch *watch, uint64_t time_ns);
 

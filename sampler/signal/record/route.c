@@ -15,6 +15,8 @@
 #define LOADING_NS      (30 * NS_PER_SECOND)
 #define LAST_LOADING_NS (200 * NS_PER_MS)
 
+#define SETTLING_INTERVAL_NS (250 * NS_PER_MS)
+
 /* Less CPU time than this before the library runs, in all programs together, gets no message. */
 #define NOTABLE_START_NS (20 * NS_PER_MS)
 
@@ -141,6 +143,7 @@ static void note_exec(struct collector *collector, const struct queue_record *re
     struct exec_watch *execs = &CONTAINER_OF(collector, struct signal_route, collector)->execs;
     if (record->kind != QUEUE_EXEC_BEGINS) {
         exec_watch_arrive(execs, record->process, record->time_ns, record->weight);
+        collector->before_library_ns = execs->starting_ns;
         return;
     }
     const char *obstacle = executable_obstacle_text(record->flags);
@@ -158,6 +161,7 @@ static struct error *start(struct route *route, const struct route_start *start)
     collector_init(&self->collector, self->channel, self->plan.event_count);
     self->collector.assembler = start->assembler;
     self->collector.on_exec = note_exec;
+    self->collector.was_delayed = request->delayed;
     channel_open(self->channel);
     self->is_open = true;
     exec_watch_expect(&self->execs, (struct queue_process){.pid = start->child}, units_now_ns(), 0,
@@ -178,7 +182,9 @@ static struct error *start(struct route *route, const struct route_start *start)
 
 static struct error *enable(struct route *route)
 {
-    __atomic_store_n(&signal_route_of(route)->channel->paused, false, __ATOMIC_RELAXED);
+    struct signal_route *self = signal_route_of(route);
+    self->collector.before_library_ns = self->execs.starting_ns = 0;
+    __atomic_store_n(&self->channel->paused, false, __ATOMIC_RELAXED);
     return NULL;
 }
 
@@ -193,8 +199,9 @@ static struct error *drain(struct route *route)
     struct signal_route *self = signal_route_of(route);
     TRY(collector_drain(&self->collector));
     uint64_t now = units_now_ns();
-    if (now > self->settled_ns + NS_PER_SECOND && now > LOADING_NS) {
+    if (now > self->settled_ns + SETTLING_INTERVAL_NS && now > LOADING_NS) {
         settle_execs(self, now - LOADING_NS);
+        self->collector.awaits_program = exec_watch_is_overdue(&self->execs, now - LAST_LOADING_NS);
         self->settled_ns = now;
     }
     return NULL;
@@ -280,6 +287,7 @@ static struct error *finish(struct signal_route *self)
         TRY(collector_drain(&self->collector));
     }
     settle_execs(self, UINT64_MAX);
+    self->collector.awaits_program = false;
     TRY(collector_drain(&self->collector));
     TRY(tell_missed_programs(self));
     TRY(tell_missed_threads(self));

@@ -134,7 +134,8 @@ static void record_descendant_ended_by(const char *scene, const char *signal, co
 {
     write_text("watch",
                "until microshot info 2>&1 | grep -Eq 'Crash|was.ended'; do sleep 0.05; done");
-    shell("ulimit -c 0; touch go; " RECORD "-- sh -c './scenes %s 20 '$(kill -l %s)' & "
+    shell("ulimit -c 0; touch go; " RECORD
+          "-e cpu-clock:u -- sh -c './scenes %s 20 '$(kill -l %s)' & "
           "exec timeout --foreground 60 sh -c \". ./watch; %s\"'",
           scene, signal, finally);
 }

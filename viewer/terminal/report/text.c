@@ -43,6 +43,8 @@ void report_write_totals(const struct rows *rows, const struct trust *trust, str
             buffer_format(out, ", %.4g ±%.2g in all", value, margin);
         buffer_append_byte(out, '\n');
     }
+    if (unsampled_describe_kernel(&trust->unsampled, "", out))
+        buffer_append_byte(out, '\n');
     AUTO_BUFFER struct buffer caveats = {0};
     if (trust_describe(trust, &caveats))
         buffer_format(out, "Caution: %s\n", buffer_text(&caveats));

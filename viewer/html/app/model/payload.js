@@ -16,6 +16,7 @@
  * @property {number} unit the weight of one such sample
  * @property {number} period the weight of every sample; if 0, each has its own in a column
  * @property {string} model the caches, if the event was simulated
+ * @property {string} kernel How much kernel time was left out on purpose, or "".
  * @property {string} caveats
  */
 

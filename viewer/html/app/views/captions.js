@@ -41,11 +41,15 @@ function fillBanners(session, layer) {
         );
         banners.push(crash);
     }
-    for (const [number, { caveats, model }] of layers.entries()) {
+    for (const [number, { caveats, model, kernel }] of layers.entries()) {
         if (model && (comparison || number === layer)) {
             const side = comparison ? ["Before is simulated", "After is simulated"][number] : "";
             const text = `with ${model}, and no prefetcher, kernel or other core`;
             banners.push(banner("simulated", side || "Simulated", text));
+        }
+        if (kernel && (comparison || number === layer)) {
+            const side = comparison ? ["Before", "After"][number] : "User time only";
+            banners.push(banner("simulated", side, kernel));
         }
         const lead = comparison
             ? ["Before is incomplete", "After is incomplete"][number]
