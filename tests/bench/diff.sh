@@ -1,12 +1,13 @@
 #!/bin/bash
 # How often diff stars a function of an unchanged program, and one that grew, on each route.
 #   POOL=15 SAMPLES=10000 RATE=25000   recordings of the unchanged program, their size and rate
+#   TIMER_SAMPLES=200                  their size with no perf events, where the kernel's tick paces
 #   WAYS='perf:root signal:user'       of those below
 set -eu
 # shellcheck source=tests/bench/support/workloads.sh
 . "$(dirname "$0")/support/workloads.sh"
 
-POOL=${POOL:-15} SAMPLES=${SAMPLES:-10000} RATE=${RATE:-25000}
+POOL=${POOL:-15} SAMPLES=${SAMPLES:-10000} RATE=${RATE:-25000} TIMER_SAMPLES=${TIMER_SAMPLES:-200}
 WAYS=${WAYS:-bpf:root perf:root signal:root perf:user signal:user signal:no-perf}
 COMPARISONS=100
 
@@ -17,14 +18,15 @@ chmod -R a+rwX .
 # record FILE RUNS STEPS PERCENT: in the way at hand, with the steps divided among the runs.
 record() {
     quietly "${launch[@]}" microshot record --via "$route" -e cpu-clock -F "$RATE" --no-cache \
-        -o "$1" -r "$2" -- ./growing $(($3 / $2)) "$4"
+        -o "$1" -r "$2" -- ./growing $(($3 / $2)) "$4" &&
+        quietly microshot pack "$1" -o "$1" # or each comparison would look the names up again
 }
 
 # count_stars FILTER PAIR…: in how many of the pairs, each "BEFORE AFTER", jq's filter finds a row.
 count_stars() {
     local filter=$1
     shift
-    printf '%s\n' "$@" | xargs -P 2 -L 1 sh -c 'microshot diff --json "$0" "$1" | jq -c .' |
+    printf '%s\n' "$@" | xargs -L 1 microshot diff --json |
         jq -s "map(select(any(.functions[]; $filter))) | length"
 }
 
@@ -33,7 +35,7 @@ measure() {
     local runs=$1 steps=$2 i j same=() grown=()
     for ((i = 0; i < POOL; i++)); do
         record "same-$i" "$runs" "$steps" 100
-        if ((i % 2)); then record "grown-$i" "$runs" "$steps" 120; fi
+        if ((i % 2 && samples >= SAMPLES)); then record "grown-$i" "$runs" "$steps" 120; fi
     done
     for ((i = 0; i < POOL; i++)); do
         for ((j = 0; j < POOL; j++)); do
@@ -43,12 +45,15 @@ measure() {
     done
     same=("${same[@]:0:COMPARISONS}") grown=("${grown[@]:0:COMPARISONS}")
 
-    local sizes
-    sizes=$(for ((i = 0; i < POOL; i++)); do fact "same-$i" .samples; done | sort -n)
+    local sizes found="needs TIMER_SAMPLES=$SAMPLES"
+    if ((samples >= SAMPLES)); then
+        found="$(count_stars '.name == "parse" and (.self | .beyond_noise and .after > .before)' \
+            "${grown[@]}") of ${#grown[@]}"
+    fi
+    sizes=$(printf '%s\n' same-* | xargs -L 1 microshot info --json | jq .samples | sort -n)
     row "$route" "$user" "$runs" "$(head -1 <<<"$sizes") to $(tail -1 <<<"$sizes")" \
         "$(count_stars '.self.beyond_noise or .total.beyond_noise' "${same[@]}") of ${#same[@]}" \
-        "$(count_stars '.name == "parse" and .self.beyond_noise and .self.after > .self.before' \
-            "${grown[@]}") of ${#grown[@]}"
+        "$found"
     rm -f same-* grown-*
 }
 
@@ -56,10 +61,11 @@ table "diff finds the change" Route User "Runs a side" "Samples a side" \
     "Unchanged, with a star (≤ 10%)" "Grown by a fifth, starred (≥ 90%)"
 for way in $WAYS; do
     route=${way%:*} user=${way#*:}
+    samples=$SAMPLES
     case $user in
     root) launch=(env) ;;
     user) launch=(unprivileged) ;;
-    no-perf) launch=(unprivileged ./without_perf) ;;
+    no-perf) launch=(unprivileged ./without_perf) samples=$TIMER_SAMPLES ;;
     esac
     trial_steps=100000000
     if { [ "$user" = root ] && [ "$(id -u)" != 0 ]; } ||
@@ -67,7 +73,7 @@ for way in $WAYS; do
         row "$route" "$user" "" "" "not permitted here" ""
         continue
     fi
-    steps=$((trial_steps * SAMPLES / $(fact trial .samples)))
+    steps=$((trial_steps * samples / $(fact trial .samples)))
     rm trial
     measure 1 "$steps"
     measure 4 "$steps"

@@ -76,6 +76,8 @@ Test(diff_runs, a_slower_machine_stars_no_function_and_hides_none)
     assert_contains(ran.err, "the total grew by 15.0%");
     assert_lacks(shell_ok("microshot diff before after -o - --format svg"), "%, beyond noise");
 
+    WRITE("after", RUN(4200, 5600, 4200));
+    cr_assert_str_eq(starred(""), "");
     WRITE("after", RUN(3240, 3600, 2700));
     assert_contains(starred(""), "parse ");
     assert_lacks(starred(""), "layout");

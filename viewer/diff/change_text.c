@@ -122,7 +122,7 @@ void change_text_write_totals(const struct comparison *comparison, FILE *out)
                     buffer_text(&text));
     }
     if (comparison->may_be_speed && !comparison->normalize && !comparison->noise.gains_are_false)
-        fprintf(out, "Note    no function stands out, so this may be the machine's speed%s\n",
+        fprintf(out, "Note    no function explains the total, so it may be the machine's speed%s\n",
                 comparison_has_spread(comparison) ? "" : "; record -r 5 shows how runs vary");
 }
 

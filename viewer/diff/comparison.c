@@ -18,9 +18,14 @@
 /* The same for the test by the spread between runs, which a change must pass as well. */
 #define SPREAD_RISK 0.01
 
-/* The spread of runs made in a row shows most of how a machine's speed varies, but not a slow
- * drift from one side to the other. */
-#define SLOW_DRIFT_RANGE 1.1
+/* The factors by which the machine's speed may have changed though no common slowdown shows it, as
+ * in a program that is one function. The spread of several runs shows all but a slow drift. */
+#define UNSEEN_DRIFT_OF_ONE_RUN 1.25
+#define UNSEEN_DRIFT_OF_RUNS    1.1
+
+/* The kernel also serves other programs' interrupts, which come in bursts. So a change in its time
+ * must be this part of the whole. */
+#define LEAST_KERNEL_PART 0.01
 
 /* A function is listed before the callers if its own change has this score, or is this part of a
  * change in the whole. */
@@ -166,14 +171,27 @@ static bool is_beyond_noise(const struct comparison *comparison, const struct ev
            spread_chance(&before->events, &after->events) < evidence->spread_risk;
 }
 
+static bool is_much_of_whole(const struct comparison *comparison, const struct change *change)
+{
+    const struct change *whole = &comparison->whole;
+    return whole->beyond_noise && !comparison->normalize &&
+           (change->after - change->before) / (whole->after - whole->before) >= SUSPECT_PART;
+}
+
+static bool may_be_interrupts(const struct comparison *comparison,
+                              const struct graph_function *function, const struct change *change)
+{
+    double whole = comparison->normalize ? 1 : comparison->whole.before;
+    return comparison->noise.is_timed && function->kind == FUNCTION_KERNEL &&
+           size_of(change) < LEAST_KERNEL_PART * whole;
+}
+
 static bool is_suspect(const struct comparison *comparison, const struct change *self)
 {
     const struct change *whole = &comparison->whole;
     double score = comparison->normalize ? sampling_share_score(&self->cost, &whole->cost)
                                          : sampling_cost_score(&self->cost, &whole->cost);
-    return fabs(score) > SUSPECT_SCORE ||
-           (whole->beyond_noise && !comparison->normalize &&
-            (self->after - self->before) / (whole->after - whole->before) >= SUSPECT_PART);
+    return fabs(score) > SUSPECT_SCORE || is_much_of_whole(comparison, self);
 }
 
 static void judge_function(const struct comparison *comparison, const struct evidence *evidence,
@@ -183,9 +201,11 @@ static void judge_function(const struct comparison *comparison, const struct evi
     const struct function_spread *before = &evidence->spreads[LAYER_BEFORE][function];
     const struct function_spread *after = &evidence->spreads[LAYER_AFTER][function];
     row->self.beyond_noise =
-        is_beyond_noise(comparison, evidence, &row->self, &before->self, &after->self);
+        is_beyond_noise(comparison, evidence, &row->self, &before->self, &after->self) &&
+        !may_be_interrupts(comparison, row->function, &row->self);
     row->total.beyond_noise =
-        is_beyond_noise(comparison, evidence, &row->total, &before->total, &after->total);
+        is_beyond_noise(comparison, evidence, &row->total, &before->total, &after->total) &&
+        !may_be_interrupts(comparison, row->function, &row->total);
     row->is_suspect = is_suspect(comparison, &row->self);
 }
 
@@ -216,12 +236,15 @@ static void compare_functions(struct comparison *comparison, struct evidence *ev
     }
     evidence->spread_risk = SPREAD_RISK / (double)MAX_OF(candidates, 1);
 
-    comparison->may_be_speed = evidence->speed_may_explain && comparison->whole.beyond_noise;
+    struct change explained = {0};
+    bool caller_explains = false;
     VEC_FOREACH(row, &comparison->functions) {
         judge_function(comparison, evidence, row);
-        if (row->self.beyond_noise || row->total.beyond_noise)
-            comparison->may_be_speed = false;
+        explained.after += row->self.beyond_noise ? row->self.after - row->self.before : 0;
+        caller_explains |= row->total.beyond_noise && is_much_of_whole(comparison, &row->total);
     }
+    comparison->may_be_speed = evidence->speed_may_explain && comparison->whole.beyond_noise &&
+                               !caller_explains && !is_much_of_whole(comparison, &explained);
     comparison->critical_score = evidence->critical_score;
     VEC_FOREACH(row, &comparison->functions) {
         settle(comparison, &row->self);
@@ -266,7 +289,9 @@ static void compare_wholes(struct comparison *comparison, struct evidence *evide
         use_exact_counts(comparison);
     whole->beyond_noise &= !(noise->gains_are_false && whole->after < whole->before);
 
-    double range = comparison_has_spread(comparison) ? SLOW_DRIFT_RANGE : NOISE_SPEED_RANGE;
+    double range = noise->slowdown != 1                ? NOISE_SPEED_RANGE
+                   : comparison_has_spread(comparison) ? UNSEEN_DRIFT_OF_RUNS
+                                                       : UNSEEN_DRIFT_OF_ONE_RUN;
     evidence->speed_may_explain = noise->is_timed && whole->after < whole->before * range &&
                                   whole->before < whole->after * range;
 }

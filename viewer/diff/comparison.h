@@ -31,7 +31,7 @@ struct comparison {
     size_t runs[2];        /* by layer; costs are the mean of one run */
     char *bad_endings[2];  /* by layer: how a run ended that should not have; or NULL */
     bool may_be_unsampled; /* the whole changed by no more than what has no samples */
-    bool may_be_speed; /* the whole changed as a machine's speed may, and no function stands out */
+    bool may_be_speed; /* the whole changed as a machine's speed may, and no function explains it */
     struct change whole;   /* always in events */
     bool is_exact;         /* the whole is by a simulator's counts, and not by samples */
     struct cost *nodes[2]; /* by layer */

@@ -11,7 +11,7 @@
  * further away counts for no more. */
 #define OUTLIER_SCORE 4.0
 
-#define SLOWDOWN_STEPS 45 /* on each side of 1, which makes each half a percent */
+#define SLOWDOWN_STEPS 80 /* on each side of 1, which makes each half a percent */
 
 /* How badly a common slowdown fits the functions: the sum of their squared scores. */
 static double misfit(const struct graph *graph, struct cost *const functions[2], double slowdown)

@@ -6,7 +6,7 @@
 #include "viewer/graph/graph.h"
 
 /* The factor by which a machine's speed is taken to vary between recordings. */
-#define NOISE_SPEED_RANGE 1.25
+#define NOISE_SPEED_RANGE 1.5
 
 /* The score that a change must keep once the unsampled events are given to the lower side. */
 #define NOISE_SCORE_PAST_UNSAMPLED 2.0

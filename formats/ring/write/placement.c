@@ -69,6 +69,8 @@ static struct error *lock_earlier(const struct placement *placement, int *fd)
 {
     /* NFS gives an exclusive lock only to a writer. */
     *fd = open(placement->path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+    if (*fd < 0 && (errno == EMFILE || errno == ENFILE))
+        return placement_write_error(errno, placement->name);
     if (*fd < 0)
         error_free(file_open_regular(placement->path, fd));
     if (*fd < 0)

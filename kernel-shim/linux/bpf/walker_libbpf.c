@@ -11,7 +11,8 @@
 #include "base/cleanup.h"
 #include "kernel-shim/linux/bpf/kernel_version.h"
 
-#define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
+#define FEWEST_DESCRIPTORS 24
+#define KERNEL_BTF_PATH    "/sys/kernel/btf/vmlinux"
 
 /* Linux gives the machine's first pid namespace this number at every boot. */
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffc
@@ -31,6 +32,12 @@ static bool kernel_is_too_old(void)
 static struct error *explain(int errnum, const char *what)
 {
     struct error *error = error_from_errno(errnum, "%s", what);
+    /* libbpf takes a probe that found no descriptor for a feature that the kernel lacks. */
+    struct rlimit files;
+    if (errnum == EMFILE || (errnum == EINVAL && getrlimit(RLIMIT_NOFILE, &files) == 0 &&
+                             files.rlim_cur < FEWEST_DESCRIPTORS))
+        return error_hint(error, "it needs about %d open files: raise the limit (ulimit -n)",
+                          FEWEST_DESCRIPTORS);
     if (errnum == EPERM)
         return error_hint(error, "it takes root, or CAP_BPF and CAP_PERFMON, and neither a "
                                  "container nor a kernel lockdown that forbids it");
