@@ -67,7 +67,7 @@ $(BUILD)/libmicroshot.a: $(call library_objects,$(filter-out $(ONLY_SHARED),$(LI
 # The workloads of tests and benchmarks. They are never sanitized, and have no frame pointers.
 SIGNAL_PROGRAMS := tests/sampler/signal/programs
 SIGNAL_WORKLOADS := $(addprefix $(BUILD)/workloads/signal_,\
-                      habits lives crashes waits limits launches torture api without_perf plugin_one.so plugin_two.so)
+                      habits lives shares crashes waits limits launches torture api without_perf plugin_one.so plugin_two.so)
 TEST_INPUTS  += $(SIGNAL_WORKLOADS)
 BENCH_INPUTS += $(SIGNAL_WORKLOADS) $(BUILD)/workloads/signal_stopwatch
 SIGNAL_WORKLOAD_FLAGS := -O2 -g -fomit-frame-pointer -D_GNU_SOURCE -I. -Iinclude -pthread -Wl,-z,now

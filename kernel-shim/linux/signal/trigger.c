@@ -65,7 +65,7 @@ static int arm_fast_clock(struct trigger *trigger)
     const struct trigger_plan *plan = trigger->plan;
     struct perf_event_attr attr = plan->counters[plan->clock].attr;
     uint64_t spread = plan->fast_period_ns / 4;
-    trigger->fast.credit_ns = draw_below(trigger, attr.sample_period);
+    trigger->fast.next_ns = draw_below(trigger, attr.sample_period);
     attr.sample_period = plan->fast_period_ns - spread + draw_below(trigger, 2 * spread);
     trigger->fast.period_ns = attr.sample_period;
     return arm_counter(trigger->tid, attr, &trigger->fast.buffer);
@@ -227,17 +227,17 @@ static void thin_fast_clock(struct trigger *trigger, struct overflows *found)
         return;
     }
     if (ticks.count && !trigger->fast.covered_ns)
-        trigger->fast.credit_ns += trigger->fast.period_ns / 2;
-    trigger->fast.credit_ns += ticks.weight;
+        trigger->fast.covered_ns = trigger->fast.period_ns / 2;
     trigger->fast.covered_ns += ticks.weight;
     if (found->count && trigger->fast.covered_ns >= YOUNG_PERIODS * period) {
-        trigger->fast.credit_ns += period / 2;
+        trigger->fast.covered_ns += period / 2;
         disarm_fast_clock(trigger);
     }
-    found->count = trigger->fast.credit_ns / period;
+    uint64_t *next_ns = &trigger->fast.next_ns;
+    for (found->count = 0; *next_ns < trigger->fast.covered_ns; found->count++)
+        *next_ns += period - *next_ns % period + draw_below(trigger, period);
     found->weight = found->count * period;
     found->last_weight = period;
-    trigger->fast.credit_ns %= period;
 }
 
 static void add_sample(struct trigger_reading *reading, uint32_t event, uint64_t weight)

@@ -41,7 +41,7 @@ struct trigger {
     struct {
         struct perf_event_mmap_page *buffer; /* NULL once the thread is no longer young */
         uint64_t period_ns, covered_ns;
-        uint64_t credit_ns; /* a sample is due for each ordinary period in it */
+        uint64_t next_ns; /* each ordinary period has its sample at a random place */
     } fast;
     bool has_timer;
     int timer;

@@ -42,6 +42,16 @@ static void annotate(void)
     second_part(40);
 }
 
+static void long_pause(void)
+{
+    start("profile.mshot");
+    mshot_pause();
+    while_paused(200);
+    mshot_resume();
+    first_part(40);
+    CHECK(mshot_stop() == 0);
+}
+
 static void *newer_thread(void *unused)
 {
     in_newer_thread(40);
@@ -134,8 +144,8 @@ static void mistakes(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(whole_cycle), SCENARIO(annotate), SCENARIO(twice), SCENARIO(forks),
-        SCENARIO(timers),      SCENARIO(mistakes), {NULL, NULL},
+        SCENARIO(whole_cycle), SCENARIO(annotate), SCENARIO(twice),      SCENARIO(forks),
+        SCENARIO(timers),      SCENARIO(mistakes), SCENARIO(long_pause), {NULL, NULL},
     };
     return run_scenario(scenarios, argc, argv);
 }
