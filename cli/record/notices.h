@@ -1,4 +1,5 @@
-/* Passes each notice on only the first time, since every run of a command would repeat it. */
+/* Passes each notice on only the first time, since every run of a command would repeat it.
+ * Notices that differ only in their figures count as one. */
 #ifndef CLI_RECORD_NOTICES_H
 #define CLI_RECORD_NOTICES_H
 

@@ -126,7 +126,7 @@ static struct error *open_ring(struct session *session)
     struct assembler_options options = {
         .ring = {.path = session->job->output,
                  .is_disposable = session->job->output_is_disposable,
-                 .notifier = session->notifier,
+                 .notifier = recording->notices.next,
                  .capacity = given->ring.value,
                  .run = {.route = session->route->class->kind,
                          .command = target,
@@ -247,7 +247,7 @@ static struct error *write_snapshot(struct session *session)
     if (error)
         notify(session->notifier, "no snapshot was written: %s", error->message);
     else
-        notify(session->notifier, "wrote the snapshot %s", path);
+        notify(session->recording->notices.next, "wrote the snapshot %s", path);
     error_free(error);
     return draining.error;
 }

@@ -66,7 +66,9 @@ static void find_the_end(struct overview *overview)
     VEC_FOREACH(moment, &overview->profile->moments) {
         if (moment->type == MSHOT_RECORD_CRASH && !overview->crash)
             overview->crash = moment;
-        if (moment->type == MSHOT_RECORD_EXIT)
+        /* Of several runs, one that ended well must not hide one that failed. */
+        const struct profile_moment *end = overview->exit;
+        if (moment->type == MSHOT_RECORD_EXIT && !(end && end->run && (end->signal || end->code)))
             overview->exit = moment;
         if (moment->type == MSHOT_RECORD_EXIT && signal_is_crash(moment->signal) && !killed)
             killed = moment;

@@ -31,8 +31,19 @@ Test(record_repeat, a_failed_run_gives_the_status_and_a_request_to_end_stops_the
 {
     cr_assert_eq(shell(RECORD "-r 3 -- sh -c 'echo >>runs; [ $(wc -l <runs) != 2 ]'").status, 1);
     cr_assert_eq(shell_number("wc -l <runs"), 3);
+    assert_contains(shell_ok("microshot info"), "with status 1");
     struct ran ran = shell(RECORD "-r 3 -- sh -c 'kill -TERM $PPID; exec sleep 60'");
     cr_assert_eq(ran.status, 143);
     assert_contains(ran.err, "stopped after run 1 of 3");
     shell_ok("microshot info --json | jq -e .closed_cleanly");
+}
+
+Test(record_repeat, diff_tells_a_signal_that_we_passed_on_from_one_that_killed_the_run)
+{
+    const char *line = RECORD_CPU "-o %s -- sh -c './scenes work 20; kill -TERM %s; exec sleep 60'";
+    cr_assert_eq(shell(line, "asked", "$PPID").status, 143);
+    cr_assert_eq(shell(line, "killed", "$$").status, 143);
+    shell_ok("microshot diff asked asked --fail-above 0");
+    assert_contains(shell("microshot diff killed killed --fail-above 0").err,
+                    "the run was ended by SIGTERM");
 }

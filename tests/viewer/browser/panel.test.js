@@ -128,3 +128,25 @@ test("the page and the command agree on what is beyond noise", async (v) => {
         assert.deepEqual(marked.sort(), real.map(({ name }) => name).sort());
     }
 });
+
+test("a difference marks neither the machine's speed nor a crashed run's gains", async (v) => {
+    /** @param {Record<string, number>} counts */
+    const script = (counts) =>
+        Object.entries(counts)
+            .map(([name, n]) => `app 1 1.0: 1000000 cpu-clock:\n\t10 ${name} (/app)\n\n`.repeat(n))
+            .join("");
+    const marked = () =>
+        v.page.$$eval("#rows td:first-child:not(.quiet):not(:empty)", (cells) =>
+            cells.map((cell) => cell.parentElement.lastChild.textContent),
+        );
+    writeText("fast.txt", script({ parse: 3000, layout: 4000, paint: 3000 }));
+    writeText("slow.txt", script({ parse: 4500, layout: 4800, paint: 3600 }));
+    shell("microshot diff fast.txt slow.txt -o speed.html");
+    await v.view("speed.html");
+    assert.deepEqual(await marked(), ["parse"]);
+
+    shell("microshot diff fast.txt scene.mshot -o crashed.html");
+    await v.view("crashed.html");
+    assert.match(await v.page.textContent("#banners"), /After is incomplete.*the run crashed/);
+    assert.ok(!(await marked()).includes("layout"));
+});
