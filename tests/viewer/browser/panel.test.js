@@ -137,7 +137,7 @@ test("a difference marks neither the machine's speed nor a crashed run's gains",
             .join("");
     const marked = () =>
         v.page.$$eval("#rows td:first-child:not(.quiet):not(:empty)", (cells) =>
-            cells.map((cell) => cell.parentElement.lastChild.textContent),
+            cells.map((cell) => cell.parentElement.lastChild.textContent.replace(/app$/, "")),
         );
     writeText("fast.txt", script({ parse: 3000, layout: 4000, paint: 3000 }));
     writeText("slow.txt", script({ parse: 4500, layout: 4800, paint: 3600 }));
