@@ -20,10 +20,11 @@ static void print_caveats(const struct record_result *result)
         message("the program mostly waited: it used %s of CPU time in %s, and a CPU profile does "
                 "not show waiting",
                 units_duration(result->cpu_ns).text, units_duration(result->wall_ns).text);
-    if (is_notable(result->lost, statistics->samples + result->lost))
+    bool lost_many = is_notable(result->lost, statistics->samples + result->lost);
+    if (lost_many)
         message("samples were lost because %s", result->loss_hint ? result->loss_hint : NO_ROOM);
     struct unsampled_part largest = unsampled_largest_doubt(&result->unsampled);
-    if (unsampled_is_notable(&result->unsampled) && largest.advice && !result->lost)
+    if (unsampled_is_notable(&result->unsampled) && largest.advice && !lost_many)
         message("shares are of what was sampled, and %s was not (%s)\n  %s",
                 unsampled_amount(&result->unsampled, largest.amount).text, largest.label,
                 largest.advice);

@@ -88,8 +88,10 @@ struct error *perf_open_targets(struct perf_source *source, pid_t child)
         .tracking_at_exec = follows_command,
         .samples_at_exec = follows_command && !request->delayed,
     };
+    size_t needed = source->plan->buffers.cpu_count * (source->plan->event_count + 2) +
+                    source->plan->buffers.buffers.count;
     /* The whole machine's clocks belong to its CPUs, and know nothing of a thread's start. */
-    if (follows_command)
+    if (follows_command && needed + SPARE_DESCRIPTORS <= open_file_limit)
         fast_clock_init(&source->fast_clock, &source->streams, source->plan);
     if (request->pids.count)
         TRY(open_processes(source, open_file_limit));

@@ -88,12 +88,12 @@ measure() {
     choose "$1"
     local cells=("$1")
     cells+=("$(phases)") cells+=("$(threads)")
-    cells+=("$(unexplained sh -c 'for level in 0 1 2 s; do
-        gcc -O$level -pthread -D_GNU_SOURCE ../bin/signal_shares.c -o built; done')")
+    cells+=("$(unexplained sh -c "for level in 0 1 2 s; do
+        gcc -O\$level -pthread -D_GNU_SOURCE ../bin/signal_shares.c -o built; done")")
     cells+=("$(unexplained shares pool)")
     cells+=("$(unexplained sh -c 'shares parts 200; static_shares parts 600')")
     cells+=("$(intervals)")
-    row "${cells[@]}" >row
+    row "${cells[@]}" >result
 }
 
 ways=("$@")
@@ -116,5 +116,5 @@ table "Shares" "Way" "Ten phases: the worst" "Brief threads" "No cause: a build"
 row Target "3 points; timers: 8 in their bars" "45% to 55%" "under 3%" "under 3%" "under 3%" \
     "90%; 1.5"
 for way in "${ways[@]}"; do
-    cat "$way/row"
+    cat "$way/result"
 done

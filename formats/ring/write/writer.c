@@ -34,6 +34,9 @@ enum {
     SAMPLES_BETWEEN_PROGRESS = 64
 };
 
+/* So much more that has no sample is stored at once, since samples may never come. */
+#define URGENT_UNSAMPLED (100 * NS_PER_MS)
+
 struct ring_writer {
     struct store store;
     struct mshot_lane lane;
@@ -48,7 +51,7 @@ struct ring_writer {
     uint64_t totals[MSHOT_TOTALS_END];
     struct balance balance;
     bool losses_changed, progress_changed;
-    uint64_t samples_at_totals;
+    uint64_t samples_at_totals, unsampled_at_totals;
 
     VEC(uintptr_t) frames;
     struct buffer scratch;
@@ -88,6 +91,7 @@ static void put_totals(struct ring_writer *writer, const struct item *item)
                                 &(struct process_balance){.balance = writer->balance});
     writer->losses_changed = writer->progress_changed = false;
     writer->samples_at_totals = samples_stored(writer);
+    writer->unsampled_at_totals = balance_unsampled(&writer->balance);
 }
 
 static struct error *too_small(const struct ring_writer *writer)
@@ -304,8 +308,7 @@ struct error *ring_writer_add_process_balance(struct ring_writer *writer,
 
 void ring_writer_set_balance(struct ring_writer *writer, const struct balance *balance)
 {
-    /* A target that has no samples at all must not wait for them to have that stored. */
-    if (balance_unsampled(balance) > balance_unsampled(&writer->balance) + NS_PER_SECOND / 4)
+    if (balance_unsampled(balance) > writer->unsampled_at_totals + URGENT_UNSAMPLED)
         writer->losses_changed = true;
     writer->progress_changed = true;
     writer->balance = *balance;
