@@ -61,15 +61,17 @@ static void brief_threads(void)
     main_work(500 * count);
 }
 
-/* parts MILLISECONDS: 50%, 30% and 20%, in turns of a length that no period is in step with. */
+/* parts MILLISECONDS: 50%, 30% and 20%, in turns of random length. Their order is random too: some
+ * turns are as long as the kernel's tick, and would else be in step with it. */
 static void parts(void)
 {
+    void (*const steps[])(long) = {part_50, part_30, part_20};
+    const long tenths[] = {5, 3, 2};
     srand48(getpid());
     for (long end = cpu_us() + 1000 * atol(arguments[0]); cpu_us() < end;) {
-        long unit = 100 + lrand48() % 400;
-        part_50(5 * unit);
-        part_30(3 * unit);
-        part_20(2 * unit);
+        long unit = 100 + lrand48() % 400, first = lrand48() % 3;
+        for (long i = first; i < first + 3; i++)
+            steps[i % 3](tenths[i % 3] * unit);
     }
 }
 
