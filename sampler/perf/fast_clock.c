@@ -7,6 +7,10 @@
 
 #define REST_NS NS_PER_SECOND
 
+/* Where kernel time is left out, the ordinary clock may be in step with a program's user code and
+ * get more than its due. Only a fast clock that gives less than two thirds as much is behind. */
+#define SAMPLE_REPAYS 1.5
+
 enum {
     /* The clock runs while threads live for fewer periods than this, on average. A longer life is
      * misjudged by less than 3%. */
@@ -75,7 +79,7 @@ static bool draw(struct fast_clock *clock)
  * do. The ordinary clock shows that, and then takes over. */
 static bool is_behind(struct fast_clock *clock, uint64_t time_ns)
 {
-    if (clock->owed_samples < clock->most_owed) {
+    if (clock->owed_samples < (double)clock->most_owed) {
         clock->owed_samples++;
         return false;
     }
@@ -90,7 +94,8 @@ bool fast_clock_keeps(struct fast_clock *clock, uint32_t event, bool is_fast, ui
     bool is_covered = covers(clock, time_ns);
     if (is_fast ? !is_covered || !draw(clock) : is_covered && !is_behind(clock, time_ns))
         return false;
-    clock->owed_samples -= is_fast && clock->owed_samples > 0;
+    if (is_fast)
+        clock->owed_samples -= MIN_OF(clock->owed_samples, SAMPLE_REPAYS);
     clock->wanted_samples -= clock->wanted_samples > 0;
     return true;
 }

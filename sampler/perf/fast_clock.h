@@ -21,8 +21,7 @@ struct fast_clock {
 
     unsigned place, chosen_place; /* in the group of samples at hand */
     size_t most_owed;
-    size_t
-        owed_samples; /* the ordinary clock's that were dropped, less those kept in their place */
+    double owed_samples; /* the ordinary clock's that it has yet to make up for */
     uint64_t draws;
     uint64_t lost;
 };

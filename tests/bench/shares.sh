@@ -72,7 +72,8 @@ intervals() {
             truth = substr($1, 6) + 0
             held[truth] += $3 - $4 <= truth && truth <= $3 + $4
             p = $3 / 100; n = $2 / p; pull = 3.8415 / n
-            ratio = $4 / 100 / (sqrt(pull * p * (1 - p) + pull * pull / 4) / (1 + pull))
+            width = $4 + ($3 < $4 ? $3 : $4) # no share is below 0
+            ratio = width / 200 / (sqrt(pull * p * (1 - p) + pull * pull / 4) / (1 + pull))
             widest = ratio > widest ? ratio : widest
         }
         END {
