@@ -97,11 +97,8 @@ Test(demo, works_without_the_encoder)
     assert_lacks(shell_ok("arm-none-eabi-nm demo.elf"), "mshot_encode");
     const char *folded = shell_ok("microshot fold --no-inline r.mshot");
     cr_assert_geq(folded_count(folded, ""), 1000);
-    cr_assert_geq(folded_count(folded, ";work"), 0.75 * folded_count(folded, ""));
-    /* Two CPUs take turns in QEMU while both their counters run, so samples come in bunches, and
-     * the largest share varies by about 3 points between runs. */
-    bool has_two_cpus = !strcmp(board, "virt-armv8");
-    assert_share(folded, ";read_sensor;filter;work", 60, has_two_cpus ? 13 : 5);
+    cr_assert_geq(folded_count(folded, ";work"), 0.85 * folded_count(folded, ""));
+    assert_share(folded, ";read_sensor;filter;work", 60, 5);
     assert_begins(crash_stack(), "read_field parse_header");
 }
 

@@ -6,8 +6,8 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
-#define IBS_MAX_PRECISION 2 /* sysfs gives 0, since the kernel passes such events to another PMU   \
-                             */
+/* sysfs gives 0, since the kernel passes such events to another PMU. */
+#define IBS_MAX_PRECISION 2
 
 #define L1D_ACCESSES(operation) (PERF_COUNT_HW_CACHE_L1D | (operation) << 8)
 
