@@ -138,6 +138,17 @@ static uint64_t read_clock(clockid_t clock)
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
+struct units_text units_date(uint64_t unix_ns)
+{
+    struct units_text result = {{0}};
+    struct tm parts;
+    time_t seconds = (time_t)(unix_ns / NS_PER_SECOND);
+    if (localtime_r(&seconds, &parts) &&
+        !strftime(result.text, sizeof result.text, "%F %T %Z", &parts))
+        strftime(result.text, sizeof result.text, "%F %T %z", &parts);
+    return result;
+}
+
 uint64_t units_now_ns(void)
 {
     return read_clock(CLOCK_MONOTONIC);

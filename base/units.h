@@ -19,9 +19,10 @@ struct units_text {
     char text[32];
 };
 
-struct units_text units_count(uint64_t count); /* 1,234,567 */
-struct units_text units_size(uint64_t bytes);  /* 12.3 KiB */
-struct units_text units_duration(uint64_t ns); /* 1.25 s */
+struct units_text units_count(uint64_t count);  /* 1,234,567 */
+struct units_text units_size(uint64_t bytes);   /* 12.3 KiB */
+struct units_text units_duration(uint64_t ns);  /* 1.25 s */
+struct units_text units_date(uint64_t unix_ns); /* 2026-03-01 15:10:00 CET, in local time */
 
 /* 12.3%. A part that is neither nothing nor all never reads 0.0% or 100.0%. */
 struct units_text units_share(uint64_t part, uint64_t whole);

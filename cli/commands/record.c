@@ -1,5 +1,6 @@
 /* microshot record: samples into a ring file. */
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -11,6 +12,7 @@
 
 struct values {
     const char *output;
+    bool appends;
     struct record_options record;
     struct stream_options stream;
 };
@@ -18,6 +20,8 @@ struct values {
 static const struct option_spec output_specs[] = {
     {'o', "output", OPTION_TEXT, offsetof(struct values, output), "FILE",
      "where to record (default: " DEFAULT_RECORDING ")"},
+    {0, "append", OPTION_FLAG, offsetof(struct values, appends), NULL,
+     "go on in that ring, after the runs that it holds"},
     {0},
 };
 
@@ -36,6 +40,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
         .options = &values->record,
         .command = arguments->command,
         .output = values->output ? values->output : DEFAULT_RECORDING,
+        .appends = values->appends,
     };
     if (strcmp(job.output, "-") == 0)
         return error_usage("a recording is a ring on disk, so it cannot go to standard output");
@@ -43,7 +48,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     CLEANUP(stream_free) struct stream *stream = NULL;
     TRY(stream_new(&values->stream, job.output, &stream));
     job.observer = stream_observer(stream);
-    if (stream && !values->record.ring.given)
+    if (stream && !values->record.ring.given && !(job.appends && access(job.output, F_OK) == 0))
         values->record.ring = (struct option_number){PUSH_DEFAULT_RING, true};
 
     struct record_result result;

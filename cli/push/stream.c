@@ -193,6 +193,7 @@ static struct error *begin(struct record_observer *observer)
 {
     struct stream *stream = CONTAINER_OF(observer, struct stream, observer);
     TRY(ring_follower_open(stream->path, &stream->follower));
+    TRY(ring_follower_skip_earlier_runs(stream->follower));
     stream->window_start_ns = units_unix_ns();
     return thread_start(&stream->thread, follow, stream);
 }

@@ -34,6 +34,7 @@
 #define CHECK_INTERVAL_NS    (20 * NS_PER_MS)
 #define FLUSH_INTERVAL_NS    NS_PER_SECOND
 #define SHORTEST_IDLE_RUN_NS (100 * NS_PER_MS)
+#define CALENDAR_JUMP_NS     (500 * NS_PER_MS)
 #define LONGEST_WAIT_MS      50
 
 /* What lasts through all the runs of a recording. */
@@ -66,6 +67,7 @@ struct session {
     struct assembler *assembler;
 
     uint64_t zero_ns;
+    int64_t calendar_offset_ns, calendar_shift_ns; /* from our clock at the start, and since */
     uint64_t enable_at, stop_at, check_at, flush_at, tick_at;
     bool told_to_end; /* by a signal, which was passed on */
     bool cut_short;   /* by --duration or record_session_stop() */
@@ -125,6 +127,7 @@ static struct error *open_ring(struct session *session)
     session->unwinder = unwinder_new(session->request.unwinder);
     struct assembler_options options = {
         .ring = {.path = session->job->output,
+                 .appends = session->job->appends,
                  .is_disposable = session->job->output_is_disposable,
                  .notifier = recording->notices.next,
                  .capacity = given->ring.value,
@@ -144,6 +147,7 @@ static struct error *open_ring(struct session *session)
     options.writer = recording->ring;
     TRY(assembler_open(&options, &session->assembler));
     session->zero_ns = assembler_zero_ns(session->assembler);
+    session->calendar_offset_ns = (int64_t)(units_unix_ns() - units_now_ns());
     return NULL;
 }
 
@@ -295,6 +299,18 @@ static bool wait_for_work(const struct session *session)
     return poll(fds, COUNT_OF(fds), (int)wait_ms) > 0 && fds[0].revents;
 }
 
+/* Our clock stands still while the machine sleeps, and the calendar may be set at any time. */
+static struct error *follow_calendar(struct session *session)
+{
+    uint64_t before_ns = units_now_ns(), unix_ns = units_unix_ns();
+    int64_t shift_ns = (int64_t)(unix_ns - before_ns) - session->calendar_offset_ns;
+    uint64_t doubt_ns = units_now_ns() - before_ns;
+    if ((uint64_t)llabs(shift_ns - session->calendar_shift_ns) < CALENDAR_JUMP_NS + doubt_ns)
+        return NULL;
+    session->calendar_shift_ns = shift_ns;
+    return ring_writer_shift_calendar(session->recording->ring, shift_ns);
+}
+
 static struct error *tick(struct session *session)
 {
     struct record_observer *observer = session->job->observer;
@@ -332,6 +348,7 @@ static struct error *record(struct session *session)
             break;
         }
         bool signalled = wait_for_work(session);
+        TRY(follow_calendar(session));
         TRY(session->route->class->drain(session->route));
         TRY(ring_writer_flush(session->recording->ring));
         if (signalled)

@@ -44,6 +44,7 @@ struct record_job {
     const struct record_options *options;
     char *const *command; /* or NULL */
     const char *output;
+    bool appends;                     /* to the recording at `output` */
     bool output_is_disposable;        /* the observer removes it, once it has it open */
     struct record_observer *observer; /* or NULL */
     struct notifier *notifier;        /* NULL prints the notices */

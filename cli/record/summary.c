@@ -56,7 +56,8 @@ void record_print_summary(const struct record_result *result, const char *output
 {
     const struct ring_statistics *statistics = &result->statistics;
     if (!statistics->samples && !result->lost) {
-        message("no samples in %s: %s", output, explain_no_samples(result));
+        message("no samples %s %s: %s", statistics->earlier ? "were added to" : "in", output,
+                explain_no_samples(result));
         return;
     }
     print_caveats(result);
@@ -68,6 +69,8 @@ void record_print_summary(const struct record_result *result, const char *output
                   units_count(result->lost).text, units_count(statistics->truncated).text);
     if (statistics->overwritten)
         buffer_format(&line, ", %s overwritten", units_count(statistics->overwritten).text);
+    if (statistics->earlier)
+        buffer_format(&line, ", after %s of earlier runs", units_count(statistics->earlier).text);
     if (unsampled_is_notable(&result->unsampled)) {
         buffer_append_text(&line, ", ");
         unsampled_describe(&result->unsampled, &line);

@@ -134,7 +134,10 @@ struct profile_run {
     uint32_t number;
     uint64_t samples;
     const char *reset_reason;
+    const char *command; /* this and the times are a host's */
+    uint64_t start_unix_ns, wall_ns;
     bool crashed;
+    bool was_cut_off; /* its recorder did not close the ring, as the next run found */
     bool was_read;
 };
 
@@ -147,6 +150,10 @@ struct profile_source {
     VEC(struct profile_run) runs; /* all in the file, oldest first */
     unsigned word_bytes;
     bool big_endian, closed_cleanly, has_times;
+    /* Its runs were appended, so all times count from `run.start_unix_ns`, the earliest start of
+     * those that were read. Otherwise each run's times count from its own start. */
+    bool is_on_calendar;
+    bool is_one_span; /* of that calendar, so its runs are parts of a whole, and no repeats */
     uint64_t file_bytes, capacity;
     uint64_t received; /* samples ever stored: those here, overwritten or damaged */
     uint64_t samples, overwritten, damaged_samples, damaged_blocks;

@@ -7,7 +7,7 @@
 size_t profile_run_count(const struct profile *profile)
 {
     size_t count = 0;
-    if (profile->sources.count)
+    if (profile->sources.count && !profile->sources.items[0].is_one_span)
         VEC_FOREACH(run, &profile->sources.items[0].runs)
             count += run->was_read;
     return MAX_OF(count, 1);

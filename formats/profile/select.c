@@ -32,6 +32,9 @@ void profile_select(struct profile *profile, size_t first_sample, const struct s
     if (selection->last_ns < end)
         from = MAX_OF(from, end - selection->last_ns);
 
+    struct profile_source *source = &VEC_LAST(&profile->sources);
+    source->is_one_span = source->is_on_calendar && (from || selection->to_ns != UINT64_MAX);
+
     size_t kept = first_sample;
     for (size_t i = first_sample; i < profile->samples.count; i++) {
         const struct profile_sample *sample = &profile->samples.items[i];

@@ -21,6 +21,8 @@ struct run_description {
     const char *command, *host, *kernel, *reset_reason;
     uint64_t start_unix_ns; /* when times were 0 */
     uint32_t number;        /* for a host's writer: from 1 in a ring of several runs, else 0 */
+    uint32_t flags;         /* enum mshot_run_flag; the writer sets them */
+    int64_t calendar_shift_ns;
 };
 
 struct event_description {

@@ -10,6 +10,10 @@ struct ring_follower;
 /* The path may be removed once this has returned. */
 struct error *ring_follower_open(const char *path, struct ring_follower **result) MUST_USE;
 
+/* For a ring that was appended to, before its writer stores a sample: the earlier runs are neither
+ * given nor missed. */
+struct error *ring_follower_skip_earlier_runs(struct ring_follower *follower) MUST_USE;
+
 /* Adds one source with the samples that were stored since the last call. `missed` gets the number
  * of those that were overwritten or damaged before they could be read. The source's totals are the
  * ring's running ones, and a moment may be given again.

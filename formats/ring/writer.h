@@ -92,22 +92,28 @@ struct ring_options {
     struct run_description run; /* copied; a zero machine, host, kernel or start is filled in */
     const struct event_description *events; /* copied */
     size_t event_count;
+    /* Go on in the recording at `path`, if there is one, and with its capacity unless a larger one
+     * is given. The writer then numbers the runs. */
+    bool appends;
     bool is_disposable;        /* the caller removes the file, so it is not saved again */
     struct notifier *notifier; /* is told if the file is cut or removed; or NULL */
 };
 
+/* The samples are those of this writer. */
 struct ring_statistics {
     uint64_t samples; /* ever stored, with those overwritten, but not those cut from the file */
     uint64_t overwritten;
     uint64_t truncated; /* of those that were not overwritten */
     uint64_t bytes;     /* of the file */
+    uint64_t earlier;   /* samples of the runs that were appended to, and are not overwritten */
 };
 
 struct ring_writer;
 
 /* Creates the file, private to its owner, with the disk space of its lane reserved. Only then
  * does an existing output become PATH.old. One that another writer has open is an error with
- * errnum EWOULDBLOCK. */
+ * errnum EWOULDBLOCK. To append, it copies the earlier blocks to a new file, which takes the path
+ * at ring_writer_keep(). */
 struct error *ring_writer_open(const struct ring_options *options,
                                struct ring_writer **result) MUST_USE;
 
@@ -136,6 +142,10 @@ void ring_writer_set_total(struct ring_writer *writer, enum mshot_totals_field t
                            uint64_t value);
 void ring_writer_set_event_counts(struct ring_writer *writer, uint32_t event, uint64_t count,
                                   uint64_t enabled_ns, uint64_t running_ns);
+
+/* From here on, the calendar is so far ahead of the run's start plus its times: it was set, or the
+ * machine slept. This begins a new block. */
+struct error *ring_writer_shift_calendar(struct ring_writer *writer, int64_t shift_ns) MUST_USE;
 
 /* Brings the file up to date. Call it after each batch of samples. */
 struct error *ring_writer_flush(struct ring_writer *writer) MUST_USE;

@@ -196,9 +196,16 @@ static void add_lists(json_t *root, const struct overview *overview)
     VEC_FOREACH(row, &overview->modules)
         json_push(modules, describe_module(overview, row));
     VEC_FOREACH(run, &overview->source->runs) {
-        json_push(runs, json_pack("{so so so sb}", "run", number(run->number), "samples",
-                                  number(run->samples), "reset_reason", text(run->reset_reason),
-                                  "crashed", run->crashed));
+        json_t *object =
+            json_pack("{so so so sb}", "run", number(run->number), "samples", number(run->samples),
+                      "reset_reason", text(run->reset_reason), "crashed", run->crashed);
+        if (run->start_unix_ns) {
+            json_put(object, "started", seconds(run->start_unix_ns));
+            json_put(object, "wall_seconds", seconds(run->wall_ns));
+            json_put(object, "command", text(run->command));
+            json_put(object, "cut_off", json_boolean(run->was_cut_off));
+        }
+        json_push(runs, object);
     }
     json_put(root, "events", events);
     json_put(root, "threads", threads);

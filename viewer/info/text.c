@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -61,12 +60,8 @@ static void write_run(const struct overview *overview, FILE *out)
         info_line(out, "  machine    %s, %u-bit, %s-endian", machine, source->word_bytes * 8,
                   source->big_endian ? "big" : "little");
 
-    char started[64];
-    struct tm parts;
-    time_t seconds = (time_t)(run->start_unix_ns / NS_PER_SECOND);
-    if (seconds && localtime_r(&seconds, &parts) &&
-        strftime(started, sizeof started, "%F %T %Z", &parts))
-        info_line(out, "  started    %s", started);
+    if (run->start_unix_ns >= NS_PER_SECOND)
+        info_line(out, "  started    %s", units_date(run->start_unix_ns).text);
     if (source->totals[MSHOT_TOTALS_WALL_NS] && source->totals[MSHOT_TOTALS_CPU_NS])
         info_line(out, "  took       %s%s, with %s on a CPU",
                   source->closed_cleanly ? "" : "at least ",
@@ -82,11 +77,27 @@ static void write_run(const struct overview *overview, FILE *out)
         info_line(out, "  ended      with status %d", end->code);
 }
 
+static void write_appended_run(const struct profile_run *run, const struct profile_source *source,
+                               FILE *out)
+{
+    bool differs = run->command && run->command != source->run.command;
+    info_line(out, "%c %3" PRIu32 "  %s for %s%s, %s samples%s%s%s%s", run->was_read ? '>' : ' ',
+              run->number, units_date(run->start_unix_ns).text, run->was_cut_off ? "at least " : "",
+              units_duration(run->wall_ns).text, units_count(run->samples).text,
+              run->crashed ? ", crashed" : "",
+              run->was_cut_off ? ", until its recorder was killed or the machine stopped" : "",
+              differs ? ": " : "", differs ? run->command : "");
+}
+
 static void write_runs(const struct profile_source *source, FILE *out)
 {
     if (source->runs.count)
         fputs("\nRuns (choose with --run)\n", out);
     VEC_FOREACH(run, &source->runs) {
+        if (source->is_on_calendar) {
+            write_appended_run(run, source, out);
+            continue;
+        }
         info_line(out, "%c %3" PRIu32 "  %s samples%s%s%s", run->was_read ? '>' : ' ', run->number,
                   units_count(run->samples).text, run->reset_reason ? ", began with: " : "",
                   run->reset_reason ? run->reset_reason : "", run->crashed ? ", crashed" : "");

@@ -38,6 +38,13 @@ enum mshot_run_field {
     MSHOT_RUN_KERNEL = 8,
     MSHOT_RUN_START_UNIX_NS = 9, /* when the clock read 0 */
     MSHOT_RUN_WORD_BYTES = 10,   /* 4 where differences between frames wrap at 32 bits */
+    MSHOT_RUN_FLAGS = 11,
+    MSHOT_RUN_CALENDAR_SHIFT_NS = 12, /* zigzag: how far the calendar has left the run's clock */
+};
+
+enum mshot_run_flag {
+    MSHOT_RUN_ON_CALENDAR = 1,    /* the ring's runs share one timeline, by their starts */
+    MSHOT_RUN_AFTER_UNCLOSED = 2, /* the recorder of the run before it did not close the ring */
 };
 
 enum mshot_route {

@@ -210,6 +210,19 @@ struct error *ring_follower_read(struct ring_follower *follower, struct profile 
     return NULL;
 }
 
+struct error *ring_follower_skip_earlier_runs(struct ring_follower *follower)
+{
+    struct live_head head;
+    if (!read_at(follower->fd, &head, sizeof head, 0))
+        return error_new("cannot read " RING_NAME ": its file was cut or overwritten");
+    follower->next = (struct position){mshot_le32(head.lane.id.sequence),
+                                       (uint64_t)lseek(follower->fd, 0, SEEK_END)};
+    AUTO_PROFILE struct profile profile;
+    profile_init(&profile);
+    uint64_t missed;
+    return ring_follower_read(follower, &profile, &missed);
+}
+
 struct error *ring_follower_open(const char *path, struct ring_follower **result)
 {
     int fd;

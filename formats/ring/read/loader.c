@@ -35,13 +35,19 @@ const char *loader_name(struct loader *loader, struct cursor bytes)
     return profile_name(loader->profile, (const char *)bytes.at, (size_t)(bytes.end - bytes.at));
 }
 
-uint64_t loader_time_ns(const struct loader *loader, uint64_t ticks)
+static uint64_t ticks_to_ns(const struct loader *loader, uint64_t ticks)
 {
     if (!loader->clock_hz)
         return ticks;
     if (NS_PER_SECOND % loader->clock_hz == 0)
         return ticks * (NS_PER_SECOND / loader->clock_hz);
     return (uint64_t)((unsigned __int128)ticks * NS_PER_SECOND / loader->clock_hz);
+}
+
+uint64_t loader_time_ns(const struct loader *loader, uint64_t ticks)
+{
+    uint64_t time_ns = ticks_to_ns(loader, ticks), shift_ns = (uint64_t)loader->shift_ns;
+    return loader->shift_ns < 0 && time_ns < -shift_ns ? 0 : time_ns + shift_ns;
 }
 
 static const struct region *region_of(const struct loader *loader, uint64_t frame)

@@ -34,6 +34,7 @@ struct loader {
     struct balance balance; /* the latest */
 
     /* Of the block at hand. */
+    int64_t shift_ns; /* added to every time; the reader sets it */
     uint64_t clock_hz, base_time, frame_mask;
     VEC(struct region) regions; /* by base */
     struct region rest;         /* for the frames of no region */

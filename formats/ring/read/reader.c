@@ -32,7 +32,8 @@ struct reader {
     const struct ring_read_options *options;
     struct profile_source *source;
     struct loader loader;
-    bool has_host_runs; /* several of them */
+    bool has_host_runs;    /* several of them */
+    uint64_t zero_unix_ns; /* the profile's time 0, if all its times are on one calendar; else 0 */
     ZSTD_DCtx *decompressor;
     uint8_t *records;
     struct opened_block block;
@@ -84,9 +85,18 @@ static bool open_block(struct reader *reader, const struct ring_block *stored)
     return true;
 }
 
-static uint32_t run_of(const struct opened_block *block)
+/* A host's only run has no number, and is the first once others are appended. */
+static uint32_t run_of(const struct reader *reader)
 {
-    return (uint32_t)block->run.numbers[MSHOT_RUN_NUMBER];
+    uint32_t number = (uint32_t)reader->block.run.numbers[MSHOT_RUN_NUMBER];
+    return reader->has_host_runs ? MAX_OF(number, 1) : number;
+}
+
+/* When the run's clock read 0, by the calendar as it was set during this block. */
+static uint64_t zero_of(const struct opened_block *block)
+{
+    uint64_t shift = block->run.numbers[MSHOT_RUN_CALENDAR_SHIFT_NS];
+    return block->run.numbers[MSHOT_RUN_START_UNIX_NS] + (shift >> 1 ^ -(shift & 1));
 }
 
 static int compare_runs(const void *a, const void *b)
@@ -102,9 +112,14 @@ static bool has_lone_run(struct reader *reader)
         const struct ring_block *stored = &reader->scan->blocks.items[i];
         if (is_annex(stored) || !open_block(reader, stored) || !reader->block.has_run)
             continue;
-        bool is_host = reader->block.run.numbers[MSHOT_RUN_ROUTE] != MSHOT_ROUTE_FIRMWARE;
-        reader->has_host_runs = is_host && run_of(&reader->block);
-        return is_host && !reader->has_host_runs;
+        const uint64_t *run = reader->block.run.numbers;
+        if (run[MSHOT_RUN_ROUTE] == MSHOT_ROUTE_FIRMWARE)
+            return false;
+        reader->has_host_runs = run[MSHOT_RUN_NUMBER];
+        reader->source->is_on_calendar = run[MSHOT_RUN_FLAGS] & MSHOT_RUN_ON_CALENDAR;
+        if (!reader->has_host_runs)
+            reader->zero_unix_ns = MIN_OF(run[MSHOT_RUN_START_UNIX_NS], zero_of(&reader->block));
+        return !reader->has_host_runs;
     }
     return true;
 }
@@ -116,10 +131,15 @@ static void survey_runs(struct reader *reader)
     VEC_FOREACH(stored, &reader->scan->blocks) {
         if (is_annex(stored) || !open_block(reader, stored) || !block->has_run)
             continue;
-        struct profile_run key = {.number = run_of(block)};
+        struct profile_run key = {.number = run_of(reader), .start_unix_ns = zero_of(block)};
         uint32_t place = INTERN(&index, &reader->source->runs, &key, sizeof key.number);
         struct profile_run *run = &reader->source->runs.items[place];
         run->samples += block->content.samples.count;
+        run->start_unix_ns = MIN_OF(run->start_unix_ns, zero_of(block));
+        run->wall_ns = MAX_OF(run->wall_ns, block->totals[MSHOT_TOTALS_WALL_NS]);
+        run->command = loader_text(&reader->loader, block->run.bytes[MSHOT_RUN_COMMAND]);
+        if (place && run[-1].number + 1 == run->number)
+            run[-1].was_cut_off = block->run.numbers[MSHOT_RUN_FLAGS] & MSHOT_RUN_AFTER_UNCLOSED;
         if (!run->reset_reason)
             run->reset_reason =
                 loader_name(&reader->loader, block->run.bytes[MSHOT_RUN_RESET_REASON]);
@@ -210,7 +230,7 @@ static void read_block(struct reader *reader, struct writer_account *account,
                        const struct ring_block *stored)
 {
     const struct opened_block *block = &reader->block;
-    bool chosen = !block->has_run || is_chosen(reader, run_of(block));
+    bool chosen = !block->has_run || is_chosen(reader, run_of(reader));
     bool is_of_host_run = reader->has_host_runs && !is_annex(stored);
     /* What is missing between two of a host's runs may be of either. */
     if (!is_annex(stored))
@@ -221,11 +241,13 @@ static void read_block(struct reader *reader, struct writer_account *account,
         pass_over(account, block->totals[MSHOT_TOTALS_FIRST_SAMPLE] + block->content.samples.count);
     if (!chosen)
         return;
-    if (is_of_host_run && block->has_run && run_of(block) != reader->loader.run) {
+    if (is_of_host_run && block->has_run && run_of(reader) != reader->loader.run) {
         book_totals(reader, account);
-        loader_begin_run(&reader->loader, run_of(block));
+        loader_begin_run(&reader->loader, run_of(reader));
     }
     uint64_t first = block->totals[MSHOT_TOTALS_FIRST_SAMPLE], skip = reader->options->first_sample;
+    if (reader->zero_unix_ns && block->has_run)
+        reader->loader.shift_ns = (int64_t)(zero_of(block) - reader->zero_unix_ns);
     loader_add_block(&reader->loader, &block->content, skip > first ? skip - first : 0);
     account->next_sample = MAX_OF(account->next_sample, first + block->content.samples.count);
     for (size_t i = 0; i < MSHOT_TOTALS_END; i++)
@@ -317,12 +339,18 @@ struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
     if (!reader.decompressor)
         return error_new("out of memory");
     TRY(choose_run(&reader));
-    VEC_FOREACH(run, &reader.source->runs)
+    VEC_FOREACH(run, &reader.source->runs) {
         run->was_read = is_chosen(&reader, run->number);
+        if (run->was_read && reader.source->is_on_calendar &&
+            (!reader.zero_unix_ns || run->start_unix_ns < reader.zero_unix_ns))
+            reader.zero_unix_ns = run->start_unix_ns;
+    }
     VEC_FOREACH(stored, &scan->blocks) {
         if (is_annex(stored) && open_block(&reader, stored))
             loader_find_firmware(&reader.loader, &reader.block.content);
     }
     read_blocks(&reader);
+    if (reader.zero_unix_ns)
+        reader.source->run.start_unix_ns = reader.zero_unix_ns;
     return NULL;
 }

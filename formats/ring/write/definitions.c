@@ -4,6 +4,8 @@
  * process, wherever the module was mapped, and a reader needs no history of mappings. */
 #include "formats/ring/write/definitions.h"
 
+#include "formats/ring/codec/field.h"
+
 #define REGION_BITS  48
 #define REGION_BYTES (UINT64_C(1) << REGION_BITS)
 
@@ -33,6 +35,9 @@ void definitions_put_run(struct mshot_lane *lane, const struct run_description *
     mshot_lane_put_text(lane, MSHOT_RUN_HOST, run->host);
     mshot_lane_put_text(lane, MSHOT_RUN_KERNEL, run->kernel);
     mshot_lane_put_number(lane, MSHOT_RUN_START_UNIX_NS, run->start_unix_ns);
+    mshot_lane_put_number(lane, MSHOT_RUN_FLAGS, run->flags);
+    mshot_lane_put_number(lane, MSHOT_RUN_CALENDAR_SHIFT_NS,
+                          zigzag_of((uint64_t)run->calendar_shift_ns));
     mshot_lane_end_record(lane);
 }
 

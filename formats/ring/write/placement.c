@@ -164,8 +164,55 @@ struct error *placement_create(struct placement *placement, const char *name, co
     return error;
 }
 
+struct error *placement_hold_earlier(struct placement *placement, const char *name)
+{
+    *placement = (struct placement){.name = alloc_string(name)};
+    TRY(resolve(placement));
+    struct error *error = lock_earlier(placement, &placement->earlier_fd);
+    placement->holds_earlier = placement->earlier_fd >= 0;
+    if (error || placement->holds_earlier || access(placement->path, F_OK) != 0)
+        return error;
+    return error_hint(error_from_errno(EACCES, "cannot append to %s", name),
+                      "record as its owner, or choose another output with -o");
+}
+
+struct error *placement_create_successor(struct placement *placement, int *fd)
+{
+    /* The name is always the same, so that recorders killed while they copy leave only one. */
+    const char *path = placement->path, *base = text_base_name(path);
+    AUTO_FREE char *successor = alloc_format("%.*s.%.200s.next", (int)(base - path), path, base);
+    unlink(successor);
+    *fd = open(successor, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (*fd < 0)
+        return placement_write_error(errno, placement->name);
+    placement->successor = TAKE(successor);
+    flock(*fd, LOCK_EX | LOCK_NB);
+    /* Otherwise it stays private, and never opens to a group that the earlier file was closed to.
+     */
+    struct stat status;
+    if (fstat(placement->earlier_fd, &status) == 0 &&
+        fchown(*fd, status.st_uid, status.st_gid) == 0)
+        fchmod(*fd, status.st_mode & ACCESSPERMS);
+    return NULL;
+}
+
+static void release_earlier(struct placement *placement)
+{
+    /* Closing would not unlock it while the child of a fork has the descriptor. */
+    if (placement->holds_earlier) {
+        flock(placement->earlier_fd, LOCK_UN);
+        close(placement->earlier_fd);
+    }
+    placement->holds_earlier = false;
+    free(TAKE(placement->successor));
+}
+
 void placement_keep(struct placement *placement, bool has_samples)
 {
+    /* If this fails, the ring's end finds it as a file that was moved, and says where it is. */
+    if (placement->successor)
+        rename(placement->successor, placement->path);
+    release_earlier(placement);
     if (placement->earlier && placement->drops_earlier) {
         unlink(placement->earlier);
         free(TAKE(placement->earlier));
@@ -178,12 +225,13 @@ void placement_keep(struct placement *placement, bool has_samples)
 
 void placement_undo(struct placement *placement)
 {
-    unlink(placement->path);
+    unlink(placement->successor ? placement->successor : placement->path);
     put_earlier_back(placement);
 }
 
 void placement_deinit(struct placement *placement)
 {
+    release_earlier(placement);
     free(placement->name);
     free(placement->path);
     free(placement->earlier);

@@ -74,7 +74,12 @@ struct error *rescue_contents(struct store *store)
         return placement_write_error(errnum, store->placement.name);
 
     const char *fate = is_foreign ? "written over" : "cut";
-    if (store->destroyed_samples > destroyed)
+    if (store->oldest < store->blocks.count && store->blocks.items[store->oldest].is_inherited)
+        notify(store->notifier,
+               "%s was %s while it was being recorded: the newest samples are saved, and microshot "
+               "info tells how many older ones are gone",
+               store->placement.name, fate);
+    else if (store->destroyed_samples > destroyed)
         notify(store->notifier,
                "%s was %s while it was being recorded: %s older samples are gone, and the rest "
                "are saved",

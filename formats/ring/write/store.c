@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/units.h"
+#include "formats/ring/write/earlier.h"
 #include "formats/ring/write/rescue.h"
 
 enum {
@@ -30,13 +31,10 @@ static struct error *write_part(const struct store *store, const void *part, siz
     return write_at(store, part, size, (uint64_t)((const char *)part - (char *)store->header));
 }
 
-struct error *store_create(struct store *store, const struct ring_options *options,
-                           uint64_t capacity)
+static void lay_out(struct store *store, const struct ring_options *options, uint64_t capacity,
+                    uint32_t ring_id)
 {
-    *store = (struct store){.notifier = options->notifier,
-                            .is_disposable = options->is_disposable,
-                            .fd = -1,
-                            .capacity = capacity};
+    store->capacity = capacity;
     size_t limit = MIN_OF(options->block_bytes ? options->block_bytes : SIZE_MAX,
                           (size_t)STORE_MAX_LANE_BYTES);
     store->lane_bytes = (MIN_OF(capacity / BLOCKS_PER_RING, limit) - SEAL_OVERHEAD) & ~(size_t)3;
@@ -44,9 +42,87 @@ struct error *store_create(struct store *store, const struct ring_options *optio
     store->header = alloc_zeroed(1, size);
     store->lane = (struct mshot_lane_header *)(store->header + 1);
     store->next_offset = store->file_bytes = size;
-    uint64_t ring_id = hash_u64(units_now_ns() ^ (uint64_t)getpid() << 40);
-    mshot_ring_header_init(store->header, (uint32_t)ring_id, store->capacity);
-    return placement_create(&store->placement, options->path, store->header, size, &store->fd);
+    mshot_ring_header_init(store->header, ring_id, store->capacity);
+}
+
+/* The first of the newest blocks that fit behind the lane. */
+static const struct earlier_block *oldest_that_fits(const struct store *store,
+                                                    const struct earlier_ring *earlier)
+{
+    const struct earlier_block *block = &VEC_LAST(&earlier->blocks);
+    for (uint64_t end = store_head_bytes(store) + block->size;
+         block > earlier->blocks.items && end + block[-1].size <= store->capacity;)
+        end += (--block)->size;
+    return block;
+}
+
+/* Copies the blocks in their order, so the oldest is the first that will be overwritten. */
+static struct error *inherit_blocks(struct store *store, const struct earlier_ring *earlier)
+{
+    const struct earlier_block *oldest = oldest_that_fits(store, earlier), *next = oldest;
+    uint32_t first =
+        oldest == earlier->blocks.items ? earlier->overwritten_blocks : oldest->sequence;
+    store->header->overwritten_blocks = mshot_le32(first);
+    TRY(write_at(store, store->header, store_head_bytes(store), 0));
+    AUTO_BUFFER struct buffer bytes = {0};
+    for (uint32_t sequence = first; sequence != earlier->total_blocks; sequence++) {
+        bytes.size = 0;
+        if (next <= &VEC_LAST(&earlier->blocks) && next->sequence == sequence)
+            TRY(earlier_ring_read(earlier, next++, &bytes));
+        if (bytes.size > store->lane_bytes + SEAL_OVERHEAD)
+            return error_new("cannot append to %s: its blocks are too long for its ring",
+                             earlier->name);
+        if (first && sequence == oldest->sequence)
+            store->overwritten_samples = sealed_block_samples(&bytes).first;
+        TRY(write_at(store, bytes.data, bytes.size, store->next_offset));
+        VEC_PUSH(&store->blocks, (struct stored_block){.offset = store->next_offset,
+                                                       .size = (uint32_t)bytes.size,
+                                                       .is_destroyed = !bytes.size,
+                                                       .is_inherited = true});
+        store->file_bytes = store->next_offset += bytes.size;
+    }
+    /* A power cut after the rename must not leave an empty file in place of the earlier runs. */
+    return fdatasync(store->fd) == 0 || errno == EINVAL
+               ? NULL
+               : placement_write_error(errno, store->placement.name);
+}
+
+/* Leaves `fd` at -1 if there is nothing to append to. */
+static struct error *resume(struct store *store, const struct ring_options *options)
+{
+    CLEANUP(earlier_ring_deinit) struct earlier_ring earlier = {0};
+    TRY(placement_hold_earlier(&store->placement, options->path));
+    if (store->placement.holds_earlier)
+        TRY(earlier_ring_init(&earlier, store->placement.earlier_fd, options->path));
+    if (!earlier.blocks.count) {
+        placement_deinit(&store->placement);
+        return NULL;
+    }
+    TRY(earlier_ring_check(&earlier, options));
+    lay_out(store, options, MAX_OF(options->capacity, earlier.capacity), earlier.ring_id);
+    store->total_blocks = earlier.total_blocks;
+    store->total_samples = store->inherited_samples = earlier.total_samples;
+    store->inherited_runs = earlier.run.number;
+    store->was_unclosed = !earlier.was_closed;
+    TRY(placement_create_successor(&store->placement, &store->fd));
+    struct error *error = inherit_blocks(store, &earlier);
+    if (error)
+        placement_undo(&store->placement);
+    return error;
+}
+
+struct error *store_create(struct store *store, const struct ring_options *options)
+{
+    *store = (struct store){
+        .notifier = options->notifier, .is_disposable = options->is_disposable, .fd = -1};
+    if (options->appends)
+        TRY(resume(store, options));
+    if (store->fd >= 0)
+        return NULL;
+    lay_out(store, options, options->capacity ? options->capacity : RING_DEFAULT_CAPACITY,
+            (uint32_t)hash_u64(units_now_ns() ^ (uint64_t)getpid() << 40));
+    return placement_create(&store->placement, options->path, store->header,
+                            store_head_bytes(store), &store->fd);
 }
 
 struct error *store_publish(struct store *store)
@@ -94,6 +170,40 @@ static void add_block(struct store *store, const struct buffer *bytes, struct bl
         forget_oldest_copy(store);
 }
 
+static struct error *read_block(const struct store *store, const struct stored_block *block,
+                                struct buffer *out)
+{
+    out->size = 0;
+    if (block->is_destroyed)
+        return NULL;
+    if (block->copy) {
+        buffer_append(out, block->copy, block->size);
+        return NULL;
+    }
+    ssize_t got =
+        pread(store->fd, buffer_reserve(out, block->size), block->size, (off_t)block->offset);
+    if (got != (ssize_t)block->size)
+        return error_from_errno(got < 0 ? errno : EIO, "cannot read %s back",
+                                store->placement.name);
+    out->size = block->size;
+    return NULL;
+}
+
+static struct error *count_overwritten(struct store *store, const struct stored_block *block)
+{
+    if (!block->is_inherited) {
+        /* The last inherited blocks may have been missing, and so not counted. */
+        store->overwritten_samples =
+            MAX_OF(store->overwritten_samples, store->inherited_samples) + block->counts.samples;
+        return NULL;
+    }
+    AUTO_BUFFER struct buffer bytes = {0};
+    TRY(read_block(store, block, &bytes));
+    store->overwritten_samples =
+        MAX_OF(store->overwritten_samples, sealed_block_samples(&bytes).end);
+    return NULL;
+}
+
 /* Gives up the oldest blocks for as long as they begin between the next offset and `end`. */
 static struct error *drop_blocks(struct store *store, uint64_t end)
 {
@@ -101,11 +211,12 @@ static struct error *drop_blocks(struct store *store, uint64_t end)
         const struct stored_block *block = &store->blocks.items[store->oldest];
         if (block->offset < store->next_offset || block->offset >= end)
             break;
+        TRY(count_overwritten(store, block));
         uint32_t *overwritten = &store->header->overwritten_blocks;
         *overwritten = mshot_le32(mshot_le32(*overwritten) + 1);
         TRY(write_part(store, overwritten, sizeof *overwritten));
-        TRY(write_at(store, &(uint32_t){0}, sizeof(uint32_t), block->offset));
-        store->overwritten_samples += block->counts.samples;
+        if (block->size)
+            TRY(write_at(store, &(uint32_t){0}, sizeof(uint32_t), block->offset));
         if (block->is_destroyed)
             store->destroyed_samples -= block->counts.samples;
         else
@@ -142,25 +253,6 @@ struct error *store_seal_lane(struct store *store, struct block_counts counts)
     store->total_blocks++;
     store->total_samples += counts.samples;
     store->truncated += counts.truncated;
-    return NULL;
-}
-
-static struct error *read_block(const struct store *store, const struct stored_block *block,
-                                struct buffer *out)
-{
-    out->size = 0;
-    if (block->is_destroyed)
-        return NULL;
-    if (block->copy) {
-        buffer_append(out, block->copy, block->size);
-        return NULL;
-    }
-    ssize_t got =
-        pread(store->fd, buffer_reserve(out, block->size), block->size, (off_t)block->offset);
-    if (got != (ssize_t)block->size)
-        return error_from_errno(got < 0 ? errno : EIO, "cannot read %s back",
-                                store->placement.name);
-    out->size = block->size;
     return NULL;
 }
 

@@ -28,7 +28,8 @@ struct stored_block {
     uint32_t size;
     struct block_counts counts;
     void *copy;        /* of one of the newest blocks, in case the file is cut; or NULL */
-    bool is_destroyed; /* by such a cut */
+    bool is_destroyed; /* by such a cut; or missing from the ring that was appended to */
+    bool is_inherited; /* from that ring, so its samples are counted only when it is overwritten */
 };
 
 struct store {
@@ -47,10 +48,15 @@ struct store {
     uint32_t total_blocks;
     uint64_t total_samples, overwritten_samples, destroyed_samples;
     uint64_t truncated; /* of the samples in `blocks` */
+
+    /* Of the ring that was appended to. */
+    uint64_t inherited_samples;
+    uint32_t inherited_runs;
+    bool was_unclosed;
 };
 
-struct error *store_create(struct store *store, const struct ring_options *options,
-                           uint64_t capacity) MUST_USE;
+/* The options' machine must be filled in. Needs store_deinit() even after an error. */
+struct error *store_create(struct store *store, const struct ring_options *options) MUST_USE;
 
 /* The header, the lane, and the room that sealing it may add. */
 static inline size_t store_head_bytes(const struct store *store)

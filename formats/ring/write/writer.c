@@ -73,6 +73,11 @@ static uint64_t samples_stored(const struct ring_writer *writer)
     return writer->store.total_samples + writer->block.samples;
 }
 
+static uint64_t own_samples(const struct ring_writer *writer)
+{
+    return samples_stored(writer) - writer->store.inherited_samples;
+}
+
 static void put_totals(struct ring_writer *writer, const struct item *item)
 {
     (void)item;
@@ -162,6 +167,12 @@ struct error *ring_writer_flush(struct ring_writer *writer)
     return store_publish(&writer->store);
 }
 
+struct error *ring_writer_shift_calendar(struct ring_writer *writer, int64_t shift_ns)
+{
+    writer->run.calendar_shift_ns = shift_ns;
+    return next_block(writer);
+}
+
 static struct error *flush_all(struct ring_writer *writer)
 {
     writer->losses_changed |= writer->progress_changed;
@@ -222,7 +233,7 @@ struct error *ring_writer_add_sample(struct ring_writer *writer, const struct ri
     TRY(store_item(writer, &item));
     writer->block.samples++;
     writer->block.truncated += !!(writer->previous_row.flags & MSHOT_SAMPLE_TRUNCATED);
-    if (samples_stored(writer) > 1)
+    if (own_samples(writer) > 1)
         return NULL;
     TRY(store_publish(&writer->store));
     ring_writer_keep(writer);
@@ -343,13 +354,18 @@ static const char *keep_text(struct ring_writer *writer, const char *text, size_
     return kept;
 }
 
-static void describe_run(struct ring_writer *writer, const struct run_description *run)
+static void describe_run(struct ring_writer *writer, const struct ring_options *options)
 {
+    const struct run_description *run = &options->run;
+    uint32_t last = MAX_OF(writer->run.number, writer->store.inherited_runs);
+    bool after_unclosed = writer->store.was_unclosed && !writer->run.number;
     struct utsname names = {0};
     uname(&names);
     size_t longest = MIN_OF(writer->store.lane_bytes / 16, 1024);
     writer->run = (struct run_description){
-        .number = run->number,
+        .number = options->appends ? last + 1 : run->number,
+        .flags = (options->appends ? MSHOT_RUN_ON_CALENDAR : 0) |
+                 (after_unclosed ? MSHOT_RUN_AFTER_UNCLOSED : 0),
         .route = run->route,
         .machine = run->machine ? run->machine : HOST_MACHINE,
         .command = keep_text(writer, run->command, longest),
@@ -369,7 +385,7 @@ static struct error *check_events(const struct ring_options *options)
 static struct error *begin_run(struct ring_writer *writer, const struct ring_options *options)
 {
     arena_deinit(&writer->texts);
-    describe_run(writer, &options->run);
+    describe_run(writer, options);
     memset(writer->totals, 0, sizeof writer->totals);
     writer->balance = (struct balance){0};
     writer->events.count = 0;
@@ -401,7 +417,9 @@ struct error *ring_writer_open(const struct ring_options *options, struct ring_w
     TRY(check_events(options));
 
     struct ring_writer *writer = ALLOC(struct ring_writer);
-    struct error *error = store_create(&writer->store, options, capacity);
+    struct ring_options filled_in = *options;
+    filled_in.run.machine = options->run.machine ? options->run.machine : HOST_MACHINE;
+    struct error *error = store_create(&writer->store, &filled_in);
     if (error) {
         ring_writer_abandon(writer);
         return error;
@@ -433,9 +451,15 @@ struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path,
 
 struct ring_statistics ring_writer_statistics(const struct ring_writer *writer)
 {
+    const struct store *store = &writer->store;
+    uint64_t inherited_and_gone = MIN_OF(store->overwritten_samples, store->inherited_samples);
     return (struct ring_statistics){
-        samples_stored(writer) - writer->store.destroyed_samples, writer->store.overwritten_samples,
-        writer->store.truncated + writer->block.truncated, writer->store.file_bytes};
+        .samples = own_samples(writer) - store->destroyed_samples,
+        .overwritten = store->overwritten_samples - inherited_and_gone,
+        .truncated = store->truncated + writer->block.truncated,
+        .bytes = store->file_bytes,
+        .earlier = store->inherited_samples - inherited_and_gone,
+    };
 }
 
 static struct error *seal_and_compact(struct ring_writer *writer)
@@ -444,10 +468,10 @@ static struct error *seal_and_compact(struct ring_writer *writer)
     /* Sealing a block may overwrite older samples, after the block's own totals were written. If it
      * does, one more block follows with the new totals. */
     for (;;) {
-        uint64_t overwritten = ring_writer_statistics(writer).overwritten;
+        uint64_t overwritten = writer->store.overwritten_samples;
         TRY(store_seal_lane(&writer->store, writer->block));
         writer->block = (struct block_counts){0};
-        if (ring_writer_statistics(writer).overwritten == overwritten)
+        if (writer->store.overwritten_samples == overwritten)
             break;
         TRY(begin_block(writer));
     }
@@ -457,8 +481,8 @@ static struct error *seal_and_compact(struct ring_writer *writer)
 struct error *ring_writer_finish(struct ring_writer *writer)
 {
     struct error *error = seal_and_compact(writer);
-    error_keep_first(&error, rescue_name(&writer->store));
     ring_writer_keep(writer);
+    error_keep_first(&error, rescue_name(&writer->store));
     /* Closing would not unlock it while the child of a fork has the descriptor. */
     flock(writer->store.fd, LOCK_UN);
     return error;

@@ -65,15 +65,22 @@ static void make_sample(uint64_t number, struct numbered *made)
     }
 }
 
-struct ring_writer *open_ring(const char *path, uint64_t capacity)
+struct ring_options ring_options_for(const char *path, uint64_t capacity)
 {
     scratch();
+    return (struct ring_options){
+        .path = path,
+        .capacity = capacity,
+        .run = {.route = MSHOT_ROUTE_PERF, .start_unix_ns = NS_PER_SECOND},
+        .events = events,
+        .event_count = COUNT_OF(events),
+    };
+}
+
+struct ring_writer *open_ring(const char *path, uint64_t capacity)
+{
     struct ring_writer *writer;
-    struct ring_options options = {.path = path,
-                                   .capacity = capacity,
-                                   .run.route = MSHOT_ROUTE_PERF,
-                                   .events = events,
-                                   .event_count = COUNT_OF(events)};
+    struct ring_options options = ring_options_for(path, capacity);
     assert_ok(ring_writer_open(&options, &writer));
     return writer;
 }

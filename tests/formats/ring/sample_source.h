@@ -7,6 +7,7 @@
 #include "tests/support/shell.h"
 
 /* Sample N is taken at N ms, so a sample that is read back says which one it claims to be. */
+struct ring_options ring_options_for(const char *path, uint64_t capacity);
 struct ring_writer *open_ring(const char *path, uint64_t capacity);
 struct error *add_numbered_sample(struct ring_writer *writer, uint64_t number);
 void add_samples(struct ring_writer *writer, uint64_t first, uint64_t count);
