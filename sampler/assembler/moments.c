@@ -67,7 +67,7 @@ struct error *assemble_end(struct assembler *assembler, const struct source_even
     AUTO_FREE char *text = NULL;
     if (event->kind == SOURCE_END && WIFSIGNALED(event->wait_status)) {
         moment.signal = WTERMSIG(event->wait_status);
-        moment.code = event->signal_was_ours ? MSHOT_EXIT_BY_RECORDER : 0;
+        moment.code = event->signal_was_ours ? MSHOT_EXIT_BY_RECORDER : MSHOT_EXIT_BY_OTHERS;
     } else if (event->kind == SOURCE_END) {
         moment.code = WEXITSTATUS(event->wait_status);
     } else if (signal_is_crash(event->signal)) {

@@ -145,9 +145,29 @@ Test(diff_runs, runs_that_end_alike_compare_unless_they_died)
 {
     WRITE("a", {.samples = {100}, .code = 1});
     WRITE("b", {.samples = {100}, .signal = SIGINT, .code = MSHOT_EXIT_BY_RECORDER});
-    WRITE("c", {.samples = {100}, .signal = SIGTERM});
+    WRITE("c", {.samples = {100}, .signal = SIGTERM, .code = MSHOT_EXIT_BY_OTHERS});
     shell_ok("microshot diff a a --fail-above 0 && microshot diff b b --fail-above 0");
     cr_assert_eq(shell("microshot diff c c --fail-above 0").status, 1);
+}
+
+Test(diff_runs, a_recording_that_does_not_say_who_sent_the_signal_may_end_with_ctrl_c)
+{
+    static const int passed_on[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
+        WRITE("old", {.samples = {100}, .signal = passed_on[i]});
+        WRITE("new", {.samples = {100}, .signal = passed_on[i], .code = MSHOT_EXIT_BY_RECORDER});
+        shell_ok("microshot diff old old --fail-above 0 && microshot diff old new --fail-above 0");
+    }
+    WRITE("killed", {.samples = {100}, .signal = SIGKILL});
+    cr_assert_eq(shell("microshot diff killed killed --fail-above 0").status, 1);
+}
+
+Test(diff_runs, only_a_signal_that_the_recorder_did_not_get_fails_the_job)
+{
+    shell("microshot record -o a -- sh -c 'while :; do :; done & sleep 0.2; kill $! $$'");
+    assert_contains(shell("microshot diff a a --fail-above 0").err, "was ended by SIGTERM");
+    shell("microshot record -o b -- sh -c '(sleep 0.2; kill $PPID) & while :; do :; done'");
+    shell_ok("microshot diff b b --fail-above 0");
 }
 
 Test(diff_runs, a_change_that_the_unsampled_time_could_explain_is_not_starred)

@@ -19,7 +19,16 @@ struct endings {
 
 static bool are_alike(const struct profile_moment *a, const struct profile_moment *b)
 {
-    return a->signal == b->signal && a->code == b->code;
+    return a->signal == b->signal && (a->signal || a->code == b->code);
+}
+
+/* Where the recording does not say, the signals that the recorder passes on count as its own. */
+static bool ended_the_recording(const struct profile_moment *end)
+{
+    if (end->code != MSHOT_EXIT_CAUSE_UNKNOWN)
+        return end->code == MSHOT_EXIT_BY_RECORDER;
+    return end->signal == SIGINT || end->signal == SIGTERM || end->signal == SIGHUP ||
+           end->signal == SIGQUIT;
 }
 
 static struct endings find_endings(const struct profile *profile)
@@ -34,7 +43,7 @@ static struct endings find_endings(const struct profile *profile)
             found.exit = moment;
         if (!found.failure && (moment->signal || moment->code))
             found.failure = moment;
-        if (!found.death && moment->signal && moment->code != MSHOT_EXIT_BY_RECORDER)
+        if (!found.death && moment->signal && !ended_the_recording(moment))
             found.death = moment;
         found.exits_differ |= !are_alike(found.exit, moment);
     }

@@ -177,9 +177,12 @@ enum mshot_moment_field {
     MSHOT_MOMENT_FAULT_STATUS = 13,  /* bytes: varints, the architecture's fault registers */
 };
 
-/* The code of an exit that has a signal, if that was the way to end the recording: the recorder
- * sent it, or got it too. */
-#define MSHOT_EXIT_BY_RECORDER 1
+/* The code of an exit that has a signal. */
+enum mshot_exit_cause {
+    MSHOT_EXIT_CAUSE_UNKNOWN = 0, /* as 0.1.0 writes it */
+    MSHOT_EXIT_BY_RECORDER = 1,   /* to end the recording: the recorder sent it, or got it too */
+    MSHOT_EXIT_BY_OTHERS = 2,
+};
 
 /* What pack knows of one address: FUNCTION opens a line, innermost first, and the fields after it
  * belong to that line. */
