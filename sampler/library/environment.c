@@ -84,7 +84,8 @@ struct environment_change environment_plan(char *const given[], struct executabl
         change.obstacle = EXECUTABLE_LIBRARY_OUT_OF_REACH;
     change.adds_asan_option =
         !change.obstacle && (program.loads_asan || executable_names_asan(libraries));
-    if (!change.obstacle && !change.adds_asan_option)
+    change.leaves_us_out = change.obstacle && !executable_passes_library_on(change.obstacle, given);
+    if (!change.leaves_us_out && !change.adds_asan_option)
         return change;
     change.bytes = 2 * sizeof(*given);
     for (; *given; given++) {
@@ -125,7 +126,8 @@ char *const *environment_apply(const struct environment_change *change, void *ro
     for (size_t i = 0; i < count; i++) {
         char *variable = change->given[i];
         has_asan_options |= text_starts_with(variable, ASAN);
-        variable = change->obstacle ? without_us(variable, text) : with_asan_option(variable, text);
+        variable =
+            change->leaves_us_out ? without_us(variable, text) : with_asan_option(variable, text);
         if (variable == text)
             text += strlen(text) + 1;
         if (variable)

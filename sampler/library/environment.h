@@ -9,8 +9,8 @@
 
 struct environment_change {
     char *const *given;
-    enum executable_obstacle obstacle; /* if there is one, the library is taken out */
-    bool adds_asan_option;
+    enum executable_obstacle obstacle;
+    bool leaves_us_out, adds_asan_option;
     size_t bytes; /* of the room that the change needs; 0 if there is no change */
 };
 

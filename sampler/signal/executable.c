@@ -258,6 +258,14 @@ struct executable executable_search(int folder, const char *name)
     return program;
 }
 
+bool executable_passes_library_on(enum executable_obstacle obstacle, char *const environment[])
+{
+    for (; obstacle == EXECUTABLE_STATIC && *environment; environment++)
+        if (strcmp(*environment, EXECUTABLE_THROUGH_STATIC) == 0)
+            return true;
+    return false;
+}
+
 const char *executable_obstacle_text(unsigned obstacle)
 {
     static const char *const texts[] = {

@@ -27,6 +27,11 @@ struct executable {
 /* What ASAN_OPTIONS must end with to let that runtime start. */
 #define EXECUTABLE_ASAN_OPTION "verify_asan_link_order=0"
 
+/* Whether the user wants the library left in LD_PRELOAD of a program that has this obstacle, for
+ * the sake of what it starts. `environment` is the one that the program gets. */
+#define EXECUTABLE_THROUGH_STATIC "MICROSHOT_THROUGH_STATIC=1"
+bool executable_passes_library_on(enum executable_obstacle obstacle, char *const environment[]);
+
 /* Call it before the process can change its root. Programs that use the same dynamic loader as
  * this one are then judged without reading the loader. */
 void executable_note_own_loader(void);

@@ -117,7 +117,7 @@ static struct shell_call begin_shell(void)
 {
     KEEP_ERRNO;
     const char *preload = getenv("LD_PRELOAD");
-    if (preload && plan_spawn(_PATH_BSHELL, false, NULL, environ).obstacle) {
+    if (preload && plan_spawn(_PATH_BSHELL, false, NULL, environ).leaves_us_out) {
         char *others = alloca(strlen(preload) + 1);
         environment_leave_us_out(preload, others);
         /* Unlike unsetenv(), this moves nothing that another thread may be reading. */

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -77,7 +78,8 @@ static const char *remedy_for(enum executable_obstacle obstacle)
 {
     switch (obstacle) {
     case EXECUTABLE_STATIC:
-        return "record it with --via perf, or link it with libmicroshot.a";
+        return "record it with --via perf, or link it with libmicroshot.a; if it only starts "
+               "other programs, set " EXECUTABLE_THROUGH_STATIC;
     case EXECUTABLE_SETUID:
     case EXECUTABLE_SETGID:
     case EXECUTABLE_CAPABILITIES:
@@ -93,7 +95,7 @@ struct error *preload_check_program(const char *program, bool *has_asan)
     struct executable found = executable_examine(AT_FDCWD, program);
     const char *preloaded = getenv("LD_PRELOAD");
     *has_asan = found.loads_asan || (preloaded && executable_names_asan(preloaded));
-    if (!found.obstacle)
+    if (!found.obstacle || executable_passes_library_on(found.obstacle, environ))
         return NULL;
     return error_hint(error_new("the signal route cannot load its library into %s: %s", program,
                                 executable_obstacle_text(found.obstacle)),

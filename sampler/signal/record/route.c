@@ -1,6 +1,8 @@
 /* The signal route of `record`. */
 #include "sampler/signal/record/route.h"
 
+#include <unistd.h>
+
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/cleanup.h"
@@ -26,6 +28,7 @@ struct signal_route {
     struct signal_plan plan;
     char *library;
     bool has_asan;
+    bool met_static_program;
     VEC(char *) environment;
     int warm_event; /* the kernel takes milliseconds to open a first event, which a child would pay
                      */
@@ -140,12 +143,14 @@ static struct error *prepare_child(struct route *route, struct route_child *chil
 static void note_exec(struct collector *collector, const struct queue_record *record,
                       const char *name)
 {
-    struct exec_watch *execs = &CONTAINER_OF(collector, struct signal_route, collector)->execs;
+    struct signal_route *self = CONTAINER_OF(collector, struct signal_route, collector);
+    struct exec_watch *execs = &self->execs;
     if (record->kind != QUEUE_EXEC_BEGINS) {
         exec_watch_arrive(execs, record->process, record->time_ns, record->weight);
         collector->before_library_ns = execs->starting_ns;
         return;
     }
+    self->met_static_program |= record->flags == EXECUTABLE_STATIC;
     const char *obstacle = executable_obstacle_text(record->flags);
     AUTO_FREE char *label = obstacle ? alloc_format("%s (%s)", name, obstacle) : alloc_string(name);
     exec_watch_expect(execs, record->process, record->time_ns, record->weight, label);
@@ -227,6 +232,9 @@ static struct error *tell_missed_programs(struct signal_route *self)
     buffer_append_text(&text,
                        "\n  the library does not load into such a program, or into one that "
                        "has lost LD_PRELOAD, or into what they start; --via perf needs none");
+    if (self->met_static_program && !executable_passes_library_on(EXECUTABLE_STATIC, environ))
+        buffer_append_text(
+            &text, "\n  to sample what a static program starts, set " EXECUTABLE_THROUGH_STATIC);
     return tell(self, &text);
 }
 

@@ -27,6 +27,26 @@ Test(signal_children, static_program_starts_without_the_library)
     cr_assert_str_eq(FACT(".unsampled_threads"), "12");
 }
 
+Test(signal_children, static_launcher_passes_the_library_on_only_when_asked)
+{
+    build_child("gcc");
+    write_text("launcher.c", "#include <sys/wait.h>\n#include <unistd.h>\n"
+                             "int main(int count, char **words)\n"
+                             "{ return fork() ? wait(0) < 0 : execv(words[1], words + 1); }\n");
+    shell_ok("gcc -static launcher.c -o launcher");
+    const char *line = "sh -c './launcher bin/child 40; exit'";
+    assert_contains(assert_same_output(RECORD "--", line), "set MICROSHOT_THROUGH_STATIC=1");
+    assert_lacks(shell("microshot fold").out, "work_in_child");
+
+    const char *asked = "MICROSHOT_THROUGH_STATIC=1 " RECORD "--";
+    const char *said = assert_same_output(asked, line);
+    assert_contains(said, "launcher (it is statically linked)");
+    assert_lacks(said, "set MICROSHOT_THROUGH_STATIC=1");
+    assert_contains(shell_ok("microshot fold"), ";work_in_child;");
+    assert_same_output(asked, "./launcher bin/child 40");
+    assert_contains(shell_ok("microshot fold"), ";work_in_child;");
+}
+
 Test(signal_children, musl_program_starts_without_the_library)
 {
     require_program("musl-gcc");
