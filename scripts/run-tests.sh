@@ -32,9 +32,9 @@ run_program() {
         fail "$program ran out of time"
     elif ((status)); then
         fail "$program ended with status $status"
-    elif grep -qaE 'crashed during its setup or teardown|ERROR: AddressSanitizer|: runtime error: ' "$log"; then
+    elif grep -qaE 'crashed during its setup or teardown|ERROR: (Address|Leak)Sanitizer|: runtime error: ' "$log"; then
         # Criterion counts a test as passed once its body has returned.
-        fail "a test of $program crashed after its body"
+        fail "a test of $program crashed after its body, or leaked memory"
     elif [[ $filter == '*' ]] && ! grep -q '^ok ' "$report"; then
         fail "$program ran no test"
     fi

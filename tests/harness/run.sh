@@ -28,11 +28,13 @@ leaves_no_process() {
 }
 
 check "a sound test passes" ends_with '1 passed, 0 failed, 0 skipped' 0 $run 'sound/*' "$faulty"
-for test in crashes exits_halfway kills_its_runner ignores_a_command_that_never_ends asks_the_product; do
+for test in crashes exits_halfway kills_its_runner ignores_a_command_that_never_ends asks_the_product \
+    runs_a_command_that_a_sanitizer_stops; do
     check "a test that ${test//_/ } fails" fails $run "faulty/$test" "$faulty"
 done
 check "a crash in a teardown fails" \
     ends_with '1 passed, 1 failed, 0 skipped' 1 $run faulty/crashes_in_its_teardown "$faulty"
+check "a leak fails" ends_with '1 passed, 1 failed, 0 skipped' 1 $run faulty/leaks "$faulty"
 check "a test that never ends fails" fails SUITE_SECONDS=1 $run faulty/never_ends "$faulty"
 check "a test that fails leaves no process behind" leaves_no_process
 check "a filter that matches no test fails" fails $run 'none/*' "$faulty"

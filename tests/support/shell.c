@@ -88,6 +88,13 @@ static double now_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+/* A sanitizer exits with 1, which a test of a refusal would take for the refusal. */
+static bool has_sanitizer_report(const char *text)
+{
+    return strstr(text, "ERROR: AddressSanitizer") || strstr(text, "ERROR: LeakSanitizer") ||
+           strstr(text, ": runtime error: ");
+}
+
 static struct ran run_line(const char *line, bool as_nobody)
 {
     scratch();
@@ -126,8 +133,10 @@ static struct ran run_line(const char *line, bool as_nobody)
     /* The status cannot tell, because the line may use timeout itself. */
     cr_assert_lt(now_seconds() - began, strtod(limit_seconds, NULL),
                  "out of time: %s\n%.2000s%.4000s", line, captured(out), captured(err));
-    return (struct ran){ended.si_status + (ended.si_code == CLD_EXITED ? 0 : 128), captured(out),
-                        captured(err)};
+    struct ran ran = {ended.si_status + (ended.si_code == CLD_EXITED ? 0 : 128), captured(out),
+                      captured(err)};
+    cr_assert(!has_sanitizer_report(ran.err), "from: %s\n%.4000s", line, ran.err);
+    return ran;
 }
 
 static const char *run_line_ok(const char *line)

@@ -1,5 +1,6 @@
 /* Tests that go wrong in each way that could be mistaken for a pass. */
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -23,6 +24,22 @@ Test(faulty, crashes)
 Test(faulty, crashes_in_its_teardown, .fini = crash)
 {
     shell_ok("true");
+}
+
+/* The sanitizer reports a leak once the test has passed. This program is built without it. */
+static void report_leak(void)
+{
+    fputs("==1==ERROR: LeakSanitizer: detected memory leaks\n", stderr);
+}
+
+Test(faulty, leaks)
+{
+    atexit(report_leak);
+}
+
+Test(faulty, runs_a_command_that_a_sanitizer_stops)
+{
+    shell("echo '==1==ERROR: LeakSanitizer: detected memory leaks' >&2; exit 1");
 }
 
 Test(faulty, exits_halfway)

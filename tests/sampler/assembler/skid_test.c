@@ -129,6 +129,7 @@ static void play(const char *flags, struct tally *ours, struct tally *mixed)
     }
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
+    unwinder_free(unwinder);
 }
 
 Test(skid, code_without_frame_pointers_has_whole_stacks_and_no_false_frame)

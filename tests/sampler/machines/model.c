@@ -87,8 +87,9 @@ const char *describe_attr(const struct perf_event_attr *attr)
     return text;
 }
 
-/* Stands in for libc's, in this whole program. */
-long syscall(long number, ...)
+/* Stands in for libc's, in this whole program. Like that, it reads six words however many it got.
+ */
+__attribute__((no_sanitize_address)) long syscall(long number, ...)
 {
     long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall"), words[6];
     va_list arguments;
