@@ -60,7 +60,8 @@ static struct error *choose(const char *via, const struct route_request *request
                 break;
             continue;
         }
-        if (refusal && route_request_follows_command(request))
+        if (refusal && route_request_follows_command(request) &&
+            strcmp(error->message, refusal->message) != 0)
             error_hint(refusal, "%s\n  the %s route, which needs no permission, fails too: %s",
                        refusal->hint ? refusal->hint : "see: microshot doctor", classes[i]->name,
                        error->message);

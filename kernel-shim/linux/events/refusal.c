@@ -27,15 +27,16 @@ struct refusal {
 
 static struct error *explain_gate(const struct refusal *refusal)
 {
+    /* Timers can stand in for a clock, and for nothing else. */
+    const char *detour = "try: microshot record --via signal -e cpu-clock …";
     switch (machine_perf_gate(refusal->source)) {
     case GATE_SECCOMP:
         return error_hint(
             error_new("a seccomp filter blocks perf_event_open, as containers do by default"),
-            "start the container with --cap-add %s, or try: microshot record --via signal …",
-            machine_perf_capability(refusal->source));
+            "start the container with --cap-add %s, or %s",
+            machine_perf_capability(refusal->source), detour);
     case GATE_NOT_IN_KERNEL:
-        return error_hint(error_new("this kernel has no perf events"),
-                          "try: microshot record --via signal …");
+        return error_hint(error_new("this kernel has no perf events"), "%s", detour);
     default:
         return NULL;
     }
@@ -166,14 +167,20 @@ static struct error *explain_file_limit(void)
                       "raise it with ulimit -n, or name fewer events");
 }
 
+static bool is_permission(int errnum)
+{
+    return errnum == EACCES || errnum == EPERM || errnum == ENOSYS;
+}
+
 static struct error *explain(const struct refusal *refusal)
 {
+    /* No permission would bring the PMU, so that is the more useful thing to say. */
+    if (is_permission(refusal->errnum))
+        TRY(explain_missing_pmu(refusal));
     TRY(explain_gate(refusal));
     switch (refusal->errnum) {
     case EACCES:
     case EPERM:
-        /* No permission would bring the PMU, so that is the more useful thing to say. */
-        TRY(explain_missing_pmu(refusal));
         return explain_permission(refusal);
     case ESRCH:
         return error_hint(error_new("there is no process %d", refusal->pid),
@@ -210,5 +217,5 @@ struct error *event_explain_refusal(const struct event *event, const struct perf
 
 bool event_refusal_is_permission(const struct error *error)
 {
-    return error && (error->errnum == EACCES || error->errnum == EPERM || error->errnum == ENOSYS);
+    return error && is_permission(error->errnum);
 }

@@ -107,6 +107,13 @@ Test(record_command, a_refusal_says_what_would_help)
     struct ran ran = shell("./without_perf " RECORD "-- true");
     cr_assert_eq(ran.status, 125);
     assert_contains(ran.err, "seccomp");
+
+    ran = shell("./without_perf microshot record -e page-faults -- true");
+    assert_contains(ran.err, "--via signal -e cpu-clock");
+    assert_lacks(ran.err, "fails too");
+    if (shell("ls -d /sys/bus/event_source/devices/*/ | grep -E '/(cpu|arm)'").status)
+        assert_contains(shell("./without_perf microshot record -e cache-misses true").err,
+                        "no PMU");
 }
 
 Test(record_command, keeps_the_earlier_recording_as_old)
