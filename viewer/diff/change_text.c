@@ -40,8 +40,8 @@ struct units_text change_text_value(const struct comparison *comparison, double 
     return text;
 }
 
-struct units_text change_text_difference(const struct comparison *comparison,
-                                         const struct change *change)
+static struct units_text change_text_difference(const struct comparison *comparison,
+                                                const struct change *change)
 {
     double difference = change->after - change->before;
     return with_sign(difference, change_text_value(comparison, fabs(difference)));

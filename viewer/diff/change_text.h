@@ -8,10 +8,8 @@
 #include "base/units.h"
 #include "viewer/diff/comparison.h"
 
-/* One side of a change, or the difference with its sign: events, or a percentage of the whole. */
+/* One side of a change: events, or a percentage of the whole. */
 struct units_text change_text_value(const struct comparison *comparison, double value);
-struct units_text change_text_difference(const struct comparison *comparison,
-                                         const struct change *change);
 
 /* "new", "gone", or the growth such as "+25.0%". */
 struct units_text change_text_ratio(const struct change *change);

@@ -31,7 +31,8 @@ bool perf_counts_lost_records(void)
     return counts;
 }
 
-void perf_attr_share_buffer(struct perf_event_attr *attr)
+/* What all events that share a buffer must agree on: the clock and the layout. Disables it. */
+static void perf_attr_share_buffer(struct perf_event_attr *attr)
 {
     attr->disabled = 1;
     attr->sample_type |= PERF_COMMON_SAMPLE_TYPE;

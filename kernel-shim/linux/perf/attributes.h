@@ -22,9 +22,6 @@ struct perf_sampling {
     bool without_registers;
 };
 
-/* What all events that share a buffer must agree on: the clock and the layout. Disables it. */
-void perf_attr_share_buffer(struct perf_event_attr *attr);
-
 /* An event that counts nothing, and may share a buffer. */
 struct perf_event_attr perf_attr_dummy(void);
 
