@@ -176,7 +176,8 @@ static struct error *begin(struct session *session)
     if (route_request_follows_command(&session->request))
         VEC_PUSH(&session->activity.roots, session->targets.command.pid);
 
-    struct route_start start = {session->assembler, session->targets.command.pid};
+    struct route_start start = {session->assembler, session->unwinder,
+                                session->targets.command.pid};
     TRY(session->route->class->start(session->route, &start));
     uint64_t rate_hz = session->route->events[0].frequency_hz;
     if (!session->request.rate_given && rate_hz == session->request.frequency_hz &&

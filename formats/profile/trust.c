@@ -38,6 +38,7 @@ struct trust trust_measure(const struct profile *profile, uint32_t event)
         trust.samples += count;
         trust.weight += sample->weight;
         trust.truncated += sample->flags & MSHOT_SAMPLE_TRUNCATED ? count : 0;
+        trust.by_instructions += sample->flags & MSHOT_SAMPLE_BY_INSTRUCTIONS ? count : 0;
         trust.by_frame_pointer += sample->flags & MSHOT_SAMPLE_FRAME_POINTER ? count : 0;
         trust.walked_in_kernel += sample->flags & MSHOT_SAMPLE_WALKED_IN_KERNEL ? count : 0;
         trust.unnamed += is_unnamed(profile, sample->stack) ? count : 0;

@@ -13,7 +13,7 @@ struct trust {
     uint64_t samples, weight;
     uint64_t truncated;
     uint64_t unnamed; /* whose innermost function has no name */
-    uint64_t by_frame_pointer, walked_in_kernel;
+    uint64_t by_instructions, by_frame_pointer, walked_in_kernel;
     /* These are of whole files, whatever the event. */
     uint64_t lost, overwritten, damaged_samples, damaged_blocks;
     uint64_t throttlings, lost_records, unsampled_threads;

@@ -141,7 +141,7 @@ struct error *address_space_load(struct address_space *space, pid_t pid, bool wi
     if (!maps.reports.count)
         return NULL;
 
-    struct address_space loaded = {.modules = space->modules};
+    struct address_space loaded = {.modules = space->modules, .pid = space->pid};
     VEC_FOREACH(report, &maps.reports) {
         if (report->executable || with_data)
             address_space_map(&loaded, pid, report);

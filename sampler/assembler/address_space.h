@@ -14,6 +14,7 @@ struct mapping {
 /* Set `modules` in a zeroed one. */
 struct address_space {
     struct module_table *modules;
+    pid_t pid;                    /* whose memory it is, for reading generated code; or 0 */
     VEC(struct mapping) mappings; /* ascending and disjoint */
     uint64_t version;             /* grows with every change */
 };

@@ -61,7 +61,7 @@ static void process_free(struct process_table *table, struct process *process)
 static struct process *add_process(struct process_table *table, pid_t pid, const char *name)
 {
     struct process *process = ALLOC(struct process);
-    process->pid = pid;
+    process->pid = process->space.pid = pid;
     process->space.modules = table->modules;
     set_name(process->name, name);
     struct map_entry *entry = map_insert(&table->processes, (uint64_t)pid);

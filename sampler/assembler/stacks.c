@@ -9,6 +9,7 @@ static struct unwind_result as_walked_by_source(const struct source_stack *stack
         .depth = stack->depth,
         .end = stack->flags & MSHOT_SAMPLE_TRUNCATED ? UNWIND_TOO_DEEP : UNWIND_ROOT,
         .used_frame_pointer = stack->flags & MSHOT_SAMPLE_FRAME_POINTER,
+        .used_instructions = stack->flags & MSHOT_SAMPLE_BY_INSTRUCTIONS,
     };
 }
 
@@ -119,9 +120,11 @@ uint32_t assemble_stack(struct assembler *assembler, struct process *process,
                           time_ns);
     assembler->frames.count = depth + walk.depth;
 
-    return (stack->flags & ~(uint32_t)(MSHOT_SAMPLE_TRUNCATED | MSHOT_SAMPLE_FRAME_POINTER)) |
+    return (stack->flags & ~(uint32_t)(MSHOT_SAMPLE_TRUNCATED | MSHOT_SAMPLE_FRAME_POINTER |
+                                       MSHOT_SAMPLE_BY_INSTRUCTIONS)) |
            (walk.end != UNWIND_ROOT ? MSHOT_SAMPLE_TRUNCATED : 0) |
-           (walk.used_frame_pointer ? MSHOT_SAMPLE_FRAME_POINTER : 0);
+           (walk.used_frame_pointer ? MSHOT_SAMPLE_FRAME_POINTER : 0) |
+           (walk.used_instructions ? MSHOT_SAMPLE_BY_INSTRUCTIONS : 0);
 }
 
 static struct ring_frame precise_frame(struct assembler *assembler, struct process *process,

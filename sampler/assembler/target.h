@@ -59,6 +59,7 @@ struct target {
 
     bool (*thread_name)(pid_t pid, pid_t tid, char name[THREAD_NAME_BYTES]); /* false: it is gone */
     bool (*is_alive)(pid_t tid);
+    bool (*read_memory)(pid_t pid, uint64_t address, void *bytes, size_t size); /* all, or false */
     void (*find_jit_map)(pid_t pid, struct jit_map_place *place);
 
     /* Our numbers for a process of another namespace that was alive at `time_ns`, and for one of

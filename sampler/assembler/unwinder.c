@@ -2,7 +2,9 @@
 #include "sampler/assembler/unwinder.h"
 
 #include "base/alloc.h"
+#include "base/units.h"
 #include "kernel-shim/linux/perf/registers.h"
+#include "sampler/assembler/generated_code.h"
 #include "sampler/assembler/stand_in_registers.h"
 #include "unwind/hosted/libunwind.h"
 
@@ -12,6 +14,9 @@ struct copy_unwinder {
     struct unwind_space walked;
     const struct address_space *space;
     struct unwind_cache cache;
+    void *own_cache;
+    struct generated_code generated;
+    uint64_t walk_ns; /* when this walk first needed generated code, or 0 */
     struct stand_in stand_in;
 };
 
@@ -19,6 +24,17 @@ static const struct unwind_mapping *find_mapping(struct unwind_space *walked, ui
 {
     return address_space_find_code(CONTAINER_OF(walked, struct copy_unwinder, walked)->space,
                                    address);
+}
+
+static bool find_code(struct unwind_space *walked, uint64_t address, struct unwind_stack *code)
+{
+    struct copy_unwinder *self = CONTAINER_OF(walked, struct copy_unwinder, walked);
+    const struct mapping *mapping = address_space_find(self->space, address);
+    if (!mapping || !mapping->executable)
+        return false;
+    self->walk_ns = self->walk_ns ? self->walk_ns : units_now_ns();
+    return generated_code_find(&self->generated, self->space->modules->target, self->space->pid,
+                               address, self->walk_ns, code);
 }
 
 static bool find_stand_in(struct unwind_space *walked, uint64_t address, struct unwind_stack *stack)
@@ -49,6 +65,7 @@ static struct unwind_result walk(struct unwinder *unwinder, const struct address
 {
     struct copy_unwinder *self = CONTAINER_OF(unwinder, struct copy_unwinder, unwinder);
     self->space = space;
+    self->walk_ns = 0;
     if (!copy->registers)
         return walk_without_registers(self, copy, frames, capacity);
     uint64_t pc = copy->registers->pc;
@@ -68,10 +85,16 @@ struct unwinder *unwinder_new(enum unwinder_kind kind)
         .machine = perf_registers.machine,
         .cache = &self->cache,
         .find_mapping = find_mapping,
+        .find_code = find_code,
     };
-    unwind_cache_init(&self->cache, alloc_zeroed(1, UNWIND_CACHE_DEFAULT_BYTES),
-                      UNWIND_CACHE_DEFAULT_BYTES);
+    self->own_cache = alloc_zeroed(1, UNWIND_CACHE_DEFAULT_BYTES);
+    unwind_cache_init(&self->cache, self->own_cache, UNWIND_CACHE_DEFAULT_BYTES);
     return &self->unwinder;
+}
+
+void unwinder_use_cache(struct unwinder *unwinder, struct unwind_cache cache)
+{
+    CONTAINER_OF(unwinder, struct copy_unwinder, unwinder)->cache = cache;
 }
 
 void unwinder_free(struct unwinder *unwinder)
@@ -79,6 +102,7 @@ void unwinder_free(struct unwinder *unwinder)
     if (!unwinder)
         return;
     struct copy_unwinder *self = CONTAINER_OF(unwinder, struct copy_unwinder, unwinder);
-    free(self->cache.entries);
+    generated_code_deinit(&self->generated);
+    free(self->own_cache);
     free(self);
 }

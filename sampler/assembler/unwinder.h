@@ -19,6 +19,10 @@ struct unwinder {
 
 /* For the stacks of this machine. */
 struct unwinder *unwinder_new(enum unwinder_kind kind);
+
+/* Keeps its rules there from now on, so that whoever shares that memory has them too. */
+void unwinder_use_cache(struct unwinder *unwinder, struct unwind_cache cache);
+
 void unwinder_free(struct unwinder *unwinder); /* NULL is allowed */
 
 #endif

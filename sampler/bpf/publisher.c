@@ -8,6 +8,7 @@
 #include "kernel-shim/linux/perf/registers.h"
 #include "sampler/assembler/module_code.h"
 #include "unwind/freestanding/rules/compile.h"
+#include "unwind/freestanding/rules/without_cfi.h"
 
 /* A small program gets all its rules before its first sample. One with hundreds of libraries runs
  * few of them, so there each waits for a miss; so does a module that takes long to compile. */
@@ -75,7 +76,8 @@ static struct walk_mapping describe(struct rule_publisher *publisher, const stru
                                     bool eager)
 {
     struct unwind_mapping range = mapping->range;
-    struct walk_mapping described = {range.start, range.end, range.bias, WALK_NOT_LOADED, 0};
+    struct walk_mapping described = {
+        .start = range.start, .end = range.end, .bias = range.bias, .table = WALK_NOT_LOADED};
     if (mapping->module->file && !mapping->module->code && !eager)
         return described;
 
@@ -85,6 +87,7 @@ static struct walk_mapping describe(struct rule_publisher *publisher, const stru
         described.table = WALK_NO_MODULE;
         return described;
     }
+    described.cache_key = range.module->cache_key;
     if (eager && cfi_bytes(range.module) <= MAX_EAGER_CFI_BYTES)
         request_table(publisher, range.module);
     const struct map_entry *table = map_find(&publisher->tables, range.module->cache_key);
@@ -139,12 +142,25 @@ static bool is_published_without_table(const struct rule_publisher *publisher, p
     return false;
 }
 
+struct unwind_cache rule_publisher_cache(const struct rule_publisher *publisher)
+{
+    struct unwind_cache cache;
+    unwind_cache_init(&cache, publisher->rules->cache, sizeof publisher->rules->cache);
+    return cache;
+}
+
 void rule_publisher_serve(struct rule_publisher *publisher, const struct process *process,
-                          uint64_t address)
+                          uint64_t address, bool is_in_call)
 {
     const struct unwind_mapping *mapping = address_space_find_code(&process->space, address);
-    if (mapping && mapping->module)
+    if (mapping && mapping->module) {
+        struct unwind_cache cache = rule_publisher_cache(publisher);
+        uint64_t own = address - mapping->bias;
         request_table(publisher, mapping->module);
+        if (unwind_compile(mapping->module, own).kind == UNWIND_RULE_NO_CFI &&
+            unwind_module_is_for(mapping->module, UNWIND_OWN_ARCHITECTURE))
+            unwind_rule_without_cfi(&cache, mapping->module, own + is_in_call, !is_in_call);
+    }
     rule_publisher_publish(publisher, process);
     if (mapping && is_published_without_table(publisher, process->pid, address))
         write_process(publisher, process);

@@ -30,11 +30,15 @@ void rule_publisher_publish(struct rule_publisher *publisher, const struct proce
 /* The same for each process that has changed. */
 void rule_publisher_publish_changes(struct rule_publisher *publisher, struct assembler *assembler);
 
-/* The same after a walk found no rule at `address`, whose module is then compiled. */
+/* The same after a walk found no rule at `address`, whose module is then compiled. If it has no
+ * CFI, the rule is derived: the copy of a deep stack may not reach it. */
 void rule_publisher_serve(struct rule_publisher *publisher, const struct process *process,
-                          uint64_t address);
+                          uint64_t address, bool is_in_call);
 
 void rule_publisher_withdraw(struct rule_publisher *publisher, pid_t pid);
+
+/* The rules that the program and the recorder share. */
+struct unwind_cache rule_publisher_cache(const struct rule_publisher *publisher);
 
 /* Loads the tables that have been compiled. */
 void rule_publisher_collect(struct rule_publisher *publisher, uint64_t now_ns);

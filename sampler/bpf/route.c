@@ -151,6 +151,7 @@ static struct error *start(struct route *route, const struct route_start *with)
 
     TRY(perf_source_start(&self->perf, &self->plan, with));
     rule_publisher_observe(&self->publisher, with->assembler);
+    unwinder_use_cache(with->unwinder, rule_publisher_cache(&self->publisher));
     attach_programs(self, &older_threads);
     return NULL;
 }

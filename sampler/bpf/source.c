@@ -29,7 +29,8 @@ static struct source_stack stack_of(const struct walk_record *record, uint64_t m
         .flags = MSHOT_SAMPLE_WALKED_IN_KERNEL |
                  (record->kernel_depth ? MSHOT_SAMPLE_KERNEL_MODE : 0) |
                  (record->flags & WALK_RECORD_TRUNCATED ? MSHOT_SAMPLE_TRUNCATED : 0) |
-                 (record->flags & WALK_RECORD_FRAME_POINTER ? MSHOT_SAMPLE_FRAME_POINTER : 0),
+                 (record->flags & WALK_RECORD_FRAME_POINTER ? MSHOT_SAMPLE_FRAME_POINTER : 0) |
+                 (record->flags & WALK_RECORD_BY_INSTRUCTIONS ? MSHOT_SAMPLE_BY_INSTRUCTIONS : 0),
     };
 }
 
@@ -79,7 +80,7 @@ static struct error *emit_until(struct merged_source *merged, uint64_t kernel_ns
         if (record->flags & WALK_RECORD_MISS)
             rule_publisher_serve(source->publisher,
                                  assembler_process(source->perf->assembler, (pid_t)record->pid),
-                                 record->data_address);
+                                 record->data_address, record->flags & WALK_RECORD_MISSED_RETURN);
         else
             error = emit_sample(source, record);
         walk_records_release(source->records);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -17,6 +18,12 @@ enum {
 static bool is_alive(pid_t tid)
 {
     return kill(tid, 0) == 0 || errno != ESRCH;
+}
+
+static bool read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
+{
+    return process_vm_readv(pid, &(struct iovec){bytes, size}, 1,
+                            &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
 }
 
 /* 0 if it is gone. The kernel rounds its start down to a tick, so this may be that much too long.
@@ -80,6 +87,7 @@ const struct target live_processes = {
     .list_threads = procfs_list_threads,
     .thread_name = procfs_thread_name,
     .is_alive = is_alive,
+    .read_memory = read_memory,
     .find_jit_map = find_jit_map,
     .find_process = find_process,
     .find_thread = find_thread,

@@ -51,6 +51,7 @@ struct route_child {
 
 struct route_start {
     struct assembler *assembler; /* open until stop() has returned */
+    struct unwinder *unwinder;   /* the assembler's */
     pid_t child;                 /* the command, held before its exec; or 0 */
 };
 

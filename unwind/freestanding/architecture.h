@@ -111,6 +111,12 @@ UNWIND_INLINE const struct unwind_architecture *unwind_architecture_of(uint16_t 
                                        : NULL;
 }
 
+/* Whether derive/ has a decoder for its instructions. */
+UNWIND_INLINE bool unwind_can_derive(const struct unwind_architecture *architecture)
+{
+    return architecture->machine == UNWIND_X86_64 || architecture->machine == UNWIND_AARCH64;
+}
+
 /* How many bytes a call puts on the stack. */
 UNWIND_INLINE unsigned unwind_call_size(const struct unwind_architecture *architecture)
 {

@@ -2,6 +2,7 @@
 #include "unwind/freestanding/module.h"
 
 #include "base/hash.h"
+#include "base/macros.h"
 #include "unwind/freestanding/cfi/encoding.h"
 
 /* Where the segments' bytes are: at their offsets in the file, or loaded. */
@@ -40,6 +41,44 @@ static struct elf_bytes bytes_from(const struct image *image, uint64_t address)
     return (struct elf_bytes){0};
 }
 
+static struct elf_bytes table_at(const struct image *image, uint64_t address, uint64_t size)
+{
+    /* glibc's loader has changed these to running addresses. */
+    bool is_relocated = image->loaded && address >= image->bias;
+    struct elf_bytes table = bytes_from(image, is_relocated ? address - image->bias : address);
+    table.size = address ? MIN_OF(table.size, size) : 0;
+    return table;
+}
+
+static struct unwind_imports read_imports(const struct image *image, struct elf_bytes dynamic)
+{
+    enum {
+        PLT_BYTES = 2,
+        NAMES = 5,
+        SYMBOLS = 6,
+        OTHERS = 7,
+        OTHER_BYTES = 8,
+        PLT = 23,
+        RELATIVE_COUNT = 0x6ffffff9, /* of the others, which come first and have no symbol */
+        RELOCATION_BYTES = 24,
+    };
+    uint64_t values[PLT + 1] = {0}, skipped = 0;
+    struct cursor cursor = cursor_over(dynamic.data, dynamic.size);
+    for (uint64_t tag; (tag = cursor_number(&cursor, 8));) {
+        uint64_t value = cursor_number(&cursor, 8);
+        if (tag <= PLT)
+            values[tag] = value;
+        else if (tag == RELATIVE_COUNT)
+            skipped = value * RELOCATION_BYTES;
+    }
+    return (struct unwind_imports){
+        .relocations = {table_at(image, values[PLT], values[PLT_BYTES]),
+                        table_at(image, values[OTHERS] + skipped, values[OTHER_BYTES] - skipped)},
+        .symbols = table_at(image, values[SYMBOLS], UINT64_MAX),
+        .names = table_at(image, values[NAMES], UINT64_MAX),
+    };
+}
+
 static void read_segments(struct unwind_module *module, const struct image *image)
 {
     *module = (struct unwind_module){
@@ -55,6 +94,8 @@ static void read_segments(struct unwind_module *module, const struct image *imag
             module->eh_frame_hdr = bytes_from(image, segment.address);
             if (module->eh_frame_hdr.size > segment.file_bytes)
                 module->eh_frame_hdr.size = segment.file_bytes;
+        } else if (segment.type == ELF_SEGMENT_DYNAMIC && module->word_size == 8) {
+            module->imports = read_imports(image, segment_bytes(image, &segment));
         } else if (segment.type == ELF_SEGMENT_LOAD &&
                    (segment.flags & ELF_SEGMENT_IS_EXECUTABLE) &&
                    segment.file_bytes > module->code.size) {

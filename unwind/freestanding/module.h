@@ -23,13 +23,21 @@ struct unwind_landmark {
     } kind;
 };
 
+/* What names the functions that a 64-bit module calls in others. Each may be empty, and the last
+ * two run to the end of their segment. */
+struct unwind_imports {
+    struct elf_bytes relocations[2]; /* those of the PLT, and the others that have a symbol */
+    struct elf_bytes symbols, names;
+};
+
 struct unwind_module {
     uint16_t machine; /* enum unwind_machine */
     uint8_t word_size;
     bool big_endian;
     struct elf_bytes eh_frame, eh_frame_hdr, debug_frame;
-    struct elf_bytes code; /* optional: lets a few stubs without CFI be recognised */
-    uint64_t entry;        /* optional: the ELF's entry point */
+    struct elf_bytes code;         /* optional: gives rules where there is no CFI */
+    struct unwind_imports imports; /* optional: tells which calls never return */
+    uint64_t entry;                /* optional: the ELF's entry point */
 
     /* Optional, both sorted by `start`. Without an index or .eh_frame_hdr, look-ups scan. */
     const struct unwind_index_entry *index;

@@ -55,6 +55,7 @@ enum unwind_status {
     UNWIND_BAD_CFI,     /* damaged, or of a kind that we do not know */
     UNWIND_LOST_REGISTER,
     UNWIND_NO_PROGRESS,    /* the caller's frame would not be above this one */
+    UNWIND_NO_CALL,        /* a rule from instructions led to an address that follows no call */
     UNWIND_SWITCHED_STACK, /* a language's runtime moved to another stack here */
 };
 

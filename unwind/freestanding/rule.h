@@ -23,6 +23,21 @@ enum unwind_rule_kind {
     UNWIND_RULE_FAIL,       /* `offset` is the enum unwind_status */
 };
 
+/* Added to the kind of a rule that was derived from instructions. A step by it is checked. */
+#define UNWIND_RULE_DERIVED 0x80
+
+/* What the step before has left to be settled at the next frame. */
+enum unwind_last_step {
+    UNWIND_STEP_SURE,
+    UNWIND_STEP_DERIVED, /* its return address must follow a call */
+    /* The same, unless it leads into generated code that has no rule: an interpreter, such as
+     * HotSpot's, pushes a return address and jumps. */
+    UNWIND_STEP_DERIVED_FROM_GENERATED,
+    /* By the frame pointer, from generated code. A runtime may have moved the caller's stack
+     * pointer to pass arguments, so a generated caller is left by its frame pointer too. */
+    UNWIND_STEP_GUESSED_FROM_GENERATED,
+};
+
 /* A slot counts words from the CFA, or from `base` with UNWIND_RULE_SLOTS_FROM_BASE. */
 #define UNWIND_SLOT_UNCHANGED INT8_MAX
 #define UNWIND_SLOT_LOST      INT8_MIN
@@ -41,6 +56,24 @@ struct unwind_rule {
         } indirect;
     };
 };
+
+UNWIND_INLINE enum unwind_last_step unwind_step_by(uint8_t kind, bool from_generated)
+{
+    if (kind & UNWIND_RULE_DERIVED)
+        return from_generated ? UNWIND_STEP_DERIVED_FROM_GENERATED : UNWIND_STEP_DERIVED;
+    return from_generated ? UNWIND_STEP_GUESSED_FROM_GENERATED : UNWIND_STEP_SURE;
+}
+
+/* Whether the step must have led to an address after a call, where the rule is of that kind.
+ * Nothing calls a signal's trampoline, or the bottom of a coroutine. */
+UNWIND_INLINE bool unwind_step_needs_call(enum unwind_last_step step, uint8_t kind,
+                                          bool is_generated)
+{
+    if (kind == UNWIND_RULE_SIGNAL || kind == UNWIND_RULE_ROOT)
+        return false;
+    return step == UNWIND_STEP_DERIVED || (step == UNWIND_STEP_DERIVED_FROM_GENERATED &&
+                                           !(is_generated && kind == UNWIND_RULE_NO_CFI));
+}
 
 UNWIND_INLINE struct unwind_rule unwind_signal_rule(const struct unwind_architecture *architecture)
 {

@@ -4,24 +4,37 @@
 #include "unwind/freestanding/rules/apply.h"
 #include "unwind/freestanding/rules/compile.h"
 #include "unwind/freestanding/rules/stubs.h"
+#include "unwind/freestanding/rules/without_cfi.h"
 
-static struct unwind_rule recognise_stub(const struct unwind_walker *walker,
-                                         const struct unwind_mapping *mapping)
+static struct unwind_rule find_without_cfi(const struct unwind_walker *walker,
+                                           const struct unwind_mapping *mapping)
 {
-    const struct elf_bytes *text = &mapping->module->code;
     const struct unwind_registers *registers = &walker->registers;
-    uint64_t first = registers->pc - mapping->bias - text->address - UNWIND_CODE_REACH;
-    struct unwind_code code;
-    for (size_t i = 0; i < sizeof(code.bytes); i++)
-        code.bytes[i] = first + i < text->size ? text->data[first + i] : 0;
-
     const struct unwind_architecture *arch = walker->architecture;
-    struct unwind_rule rule = unwind_stub_rule(arch, &code, registers->interrupted);
+    struct unwind_rule rule =
+        unwind_rule_without_cfi(walker->space->cache, mapping->module,
+                                registers->pc - mapping->bias, registers->interrupted);
     if (rule.kind == UNWIND_RULE_NO_CFI && unwind_register_known(registers, arch->extra) &&
         unwind_called_from_outside(arch, registers->value[arch->extra], mapping->start,
                                    mapping->end))
         rule.kind = UNWIND_RULE_MAYBE_LEAF;
     return rule;
+}
+
+static struct unwind_rule find_for_generated(const struct unwind_walker *walker)
+{
+    if (walker->last_step == UNWIND_STEP_GUESSED_FROM_GENERATED)
+        return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+    return unwind_rule_of_generated(walker->space, walker->registers.pc,
+                                    walker->registers.interrupted);
+}
+
+/* `rule` is that of the frame which the last step has led to. */
+static bool last_step_holds(const struct unwind_walker *walker,
+                            const struct unwind_mapping *mapping, struct unwind_rule rule)
+{
+    return !unwind_step_needs_call(walker->last_step, rule.kind, !mapping->module) ||
+           unwind_may_follow_call(walker->space, mapping, walker->registers.pc);
 }
 
 /* Its inlining must not be forced: inside a function that AddressSanitizer skips, gcc would leave
@@ -35,7 +48,7 @@ static inline struct unwind_rule find_rule(const struct unwind_walker *walker,
                                 (int32_t)unwind_call_size(walker->architecture));
     const struct unwind_module *module = mapping->module;
     if (!module)
-        return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+        return find_for_generated(walker);
     if (!unwind_module_is_for(module, walker->architecture))
         return unwind_failing_rule(UNWIND_NO_CFI);
 
@@ -45,7 +58,7 @@ static inline struct unwind_rule find_rule(const struct unwind_walker *walker,
         rule = unwind_compile(module, address);
         unwind_cache_add(walker->space->cache, module->cache_key + address, rule);
     }
-    return rule.kind == UNWIND_RULE_NO_CFI ? recognise_stub(walker, mapping) : rule;
+    return rule.kind == UNWIND_RULE_NO_CFI ? find_without_cfi(walker, mapping) : rule;
 }
 
 /* A live stack holds other functions' red zones, which AddressSanitizer would defend. */
@@ -110,6 +123,16 @@ walk_ordinary(struct unwind_walker *walker, const struct unwind_mapping *mapping
     registers->value[arch->extra] = extra;
 }
 
+/* arm64's entry points clear the frame pointer and the link register, and jump. Without CFI,
+ * finding those two zeros where the instructions put them is all that shows the root. */
+static bool has_met_end_marker(const struct unwind_walker *walker)
+{
+    const struct unwind_registers *registers = &walker->registers;
+    unsigned fp = walker->architecture->fp;
+    return walker->architecture->has_link_register && walker->last_step == UNWIND_STEP_DERIVED &&
+           !registers->pc && unwind_register_known(registers, fp) && !registers->value[fp];
+}
+
 /* The tight loop does not keep track of which registers are known, so it needs exactly its own. */
 UNWIND_INLINE bool may_walk_ordinary(const struct unwind_walker *walker,
                                      const struct unwind_mapping *mapping,
@@ -118,7 +141,7 @@ UNWIND_INLINE bool may_walk_ordinary(const struct unwind_walker *walker,
     return mapping && mapping->module &&
            (walker->registers.known & ~arch->scratch) == unwind_followed_registers(arch) &&
            !walker->registers.interrupted && !walker->follows_all_registers &&
-           !walker->sp_is_lower_bound &&
+           !walker->sp_is_lower_bound && walker->last_step == UNWIND_STEP_SURE &&
            unwind_stack_holds(&walker->stack, walker->stack.start, arch->word_size);
 }
 
@@ -132,7 +155,7 @@ walk_frames(struct unwind_walker *walker, struct unwind_frame *frames, size_t ca
         if (!mapping || !unwind_mapping_holds(mapping, site))
             mapping = walker->space->find_mapping(walker->space, site);
         if (!mapping && !walker->registers.interrupted)
-            return UNWIND_NOT_CODE;
+            return has_met_end_marker(walker) ? UNWIND_ROOT : UNWIND_NOT_CODE;
 
         if (may_walk_ordinary(walker, mapping, arch)) {
             walk_ordinary(walker, mapping, frames, capacity, arch);
@@ -145,6 +168,12 @@ walk_frames(struct unwind_walker *walker, struct unwind_frame *frames, size_t ca
 
         /* Nothing called a signal's trampoline, so the byte before it is not part of it. */
         struct unwind_rule rule = find_rule(walker, mapping, site);
+        if (walker->last_step != UNWIND_STEP_SURE && mapping &&
+            !last_step_holds(walker, mapping, rule))
+            return UNWIND_NO_CALL;
+        walker->last_step = unwind_step_by(rule.kind, mapping && !mapping->module);
+        walker->result.used_instructions |= rule.kind & UNWIND_RULE_DERIVED;
+        rule.kind &= ~UNWIND_RULE_DERIVED;
         frames[walker->result.depth++] = (struct unwind_frame){
             rule.kind == UNWIND_RULE_SIGNAL ? walker->registers.pc : site, mapping};
         enum unwind_status status = unwind_apply(walker, mapping, rule);
@@ -182,6 +211,7 @@ struct unwind_result unwind_walk(struct unwind_space *space,
         walker.stack = *stack;
         walker.registers = *registers;
         walker.sp_is_lower_bound = false;
+        walker.last_step = UNWIND_STEP_SURE;
         walker.result = (struct unwind_result){0};
         walker.result.end = walk_by_machine(&walker, frames, capacity);
         if (walker.result.end != UNWIND_LOST_REGISTER || walker.follows_all_registers)

@@ -1,6 +1,7 @@
 /* Walks a stack, live or copied, with cached rules. Allocates nothing, takes no
  * lock, and reads only the stack ranges and modules that it is given, so it may be called from a
- * signal handler. It needs up to 4 KiB of stack when it meets a new address. */
+ * signal handler. It needs up to 4 KiB of stack when it meets a new address, and 32 KiB if that has
+ * no CFI. */
 #ifndef UNWIND_FREESTANDING_WALK_H
 #define UNWIND_FREESTANDING_WALK_H
 
@@ -43,6 +44,10 @@ struct unwind_space {
     /* Optional. Called when a read falls outside the current stack, as above a signal frame on an
      * alternate stack. Sets `stack` to a range that holds `address` and is safe to read. */
     bool (*find_stack)(struct unwind_space *self, uint64_t address, struct unwind_stack *stack);
+
+    /* Optional. The same for generated code, from which rules are then derived. The range need only
+     * be good until the next call. */
+    bool (*find_code)(struct unwind_space *self, uint64_t address, struct unwind_stack *code);
 };
 
 struct unwind_frame {
@@ -55,7 +60,8 @@ struct unwind_frame {
 struct unwind_result {
     size_t depth;
     enum unwind_status end;  /* the stack is whole only if this is UNWIND_ROOT */
-    bool used_frame_pointer; /* a frame had no CFI, so a caller may have been skipped */
+    bool used_frame_pointer; /* a frame had no rule, so a caller may have been skipped */
+    bool used_instructions;  /* a frame had no CFI, and its rule was derived */
 };
 
 /* Fills `frames`, innermost first; the first is that of `registers`. These must include the stack

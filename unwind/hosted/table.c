@@ -193,6 +193,7 @@ void unwind_table_copy_source(struct unwind_module *copy, const struct unwind_mo
     copy->eh_frame = copy_section(module->eh_frame);
     copy->debug_frame = copy_section(module->debug_frame);
     copy->eh_frame_hdr = (struct elf_bytes){0};
+    copy->imports = (struct unwind_imports){0};
     copy->index = NULL;
     copy->index_count = 0;
     if (module->landmarks)

@@ -253,6 +253,7 @@ void overview_write_json(const struct overview *overview, FILE *out)
         {"lost_records", trust->lost_records},
         {"unsampled_threads", trust->unsampled_threads},
         {"unknown_ends", source->totals[MSHOT_TOTALS_UNKNOWN_ENDS]},
+        {"by_instructions", trust->by_instructions},
         {"by_frame_pointer", trust->by_frame_pointer},
         {"unwound_in_kernel", trust->walked_in_kernel},
         {"file_bytes", source->file_bytes},

@@ -225,6 +225,9 @@ static void write_trust(const struct overview *overview, FILE *out)
     if (source->totals[MSHOT_TOTALS_UNKNOWN_ENDS])
         write_count(out, "unknown ends", source->totals[MSHOT_TOTALS_UNKNOWN_ENDS], 0,
                     "descendants ended, and we could not learn how");
+    if (trust->by_instructions)
+        write_count(out, "derived", trust->by_instructions, trust->samples,
+                    "stacks crossed code without CFI, by its instructions");
     if (trust->by_frame_pointer)
         write_count(out, "no CFI", trust->by_frame_pointer, trust->samples,
                     "stacks followed the frame pointer somewhere");

@@ -8,6 +8,7 @@
 /* ELF's numbers, for code that has no <elf.h>. */
 enum {
     ELF_SEGMENT_LOAD = 1,
+    ELF_SEGMENT_DYNAMIC = 2,
     ELF_SEGMENT_EH_FRAME_HDR = 0x6474e550,
     ELF_SEGMENT_IS_EXECUTABLE = 1,
     ELF_SEGMENT_IS_READABLE = 4,

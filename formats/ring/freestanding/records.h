@@ -222,6 +222,7 @@ enum mshot_sample_flag {
     MSHOT_SAMPLE_FRAME_POINTER = 4,    /* some step had no CFI and followed the frame pointer */
     MSHOT_SAMPLE_WALKED_IN_KERNEL = 8, /* by the BPF program */
     MSHOT_SAMPLE_NEEDS_REPAIR = 16,    /* the first step is to be checked against DWARF */
+    MSHOT_SAMPLE_BY_INSTRUCTIONS = 32, /* some step had no CFI, and a rule from the instructions */
 };
 
 enum mshot_extra {

@@ -2,6 +2,7 @@
 #ifndef KERNEL_SHIM_LINUX_BPF_SHARED_H
 #define KERNEL_SHIM_LINUX_BPF_SHARED_H
 
+#include "unwind/freestanding/cache.h"
 #include "unwind/freestanding/registers.h"
 #include "unwind/freestanding/rules/table.h"
 
@@ -10,6 +11,7 @@
 #define WALK_MAX_MAPPINGS         (1u << 15) /* of all processes together */
 #define WALK_MAX_TABLES           (1u << 12)
 #define WALK_MAX_WORDS            (1u << 22)
+#define WALK_CACHE_ENTRIES        (1u << 16)
 #define WALK_MAX_USER_FRAMES      (1u << 11)
 #define WALK_MAX_KERNEL_FRAMES    127 /* the kernel's own default limit */
 #define WALK_MAX_FRAMES           (WALK_MAX_KERNEL_FRAMES + WALK_MAX_USER_FRAMES)
@@ -18,12 +20,13 @@
 #define WALK_HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 /* In place of a table's number. */
-#define WALK_NO_MODULE  WALK_MAX_TABLES       /* generated code: follow the frame pointer */
+#define WALK_NO_MODULE  WALK_MAX_TABLES       /* generated code */
 #define WALK_NOT_LOADED (WALK_MAX_TABLES + 1) /* ask for it */
 #define WALK_NEVER      (WALK_MAX_TABLES + 2) /* leave it to the recorder, and do not ask */
 
 struct walk_mapping {
     uint64_t start, end, bias;
+    uint64_t cache_key; /* its module's */
     uint32_t table;
     uint32_t tag; /* a hash of the module and the bias */
 };
@@ -46,6 +49,10 @@ struct walk_rules {
     struct walk_mapping mappings[WALK_MAX_MAPPINGS];
     struct unwind_table_place tables[WALK_MAX_TABLES]; /* no buckets: still being compiled */
     uint32_t words[WALK_MAX_WORDS];
+
+    /* The recorder's own cache of rules. Code without CFI gets its rules one address at a time, as
+     * the recorder walks the copies of stacks that the program could not. */
+    struct unwind_cache_entry cache[WALK_CACHE_ENTRIES];
 };
 
 /* Constant once the program is loaded. */
@@ -60,6 +67,8 @@ enum walk_record_flag {
     WALK_RECORD_MISS = 1, /* no sample: the kernel's own follows, and `data_address` has no rule */
     WALK_RECORD_TRUNCATED = 2,
     WALK_RECORD_FRAME_POINTER = 4,
+    WALK_RECORD_BY_INSTRUCTIONS = 8,
+    WALK_RECORD_MISSED_RETURN = 16, /* of a miss: the address is the last byte of a call */
 };
 
 /* Followed by its frames, innermost first: the kernel's as it gives them, then the user's as

@@ -88,7 +88,8 @@ void walker_walk(struct walker *walker, struct queue *queue,
     walker->space = (struct unwind_space){.machine = machine_number,
                                           .cache = &rules,
                                           .find_mapping = find_mapping,
-                                          .find_stack = find_stack};
+                                          .find_stack = find_stack,
+                                          .find_code = find_stack};
     walker->queue = queue;
     walker->bad_pc = pc_is_bad ? registers->pc : 0;
     uintptr_t sp =

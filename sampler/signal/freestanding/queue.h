@@ -83,7 +83,8 @@ static inline uint64_t queue_frame(uint64_t module_number, uint64_t address)
 static inline uint16_t queue_walk_flags(const struct unwind_result *walk)
 {
     return (walk->end == UNWIND_ROOT ? 0 : MSHOT_SAMPLE_TRUNCATED) |
-           (walk->used_frame_pointer ? MSHOT_SAMPLE_FRAME_POINTER : 0);
+           (walk->used_frame_pointer ? MSHOT_SAMPLE_FRAME_POINTER : 0) |
+           (walk->used_instructions ? MSHOT_SAMPLE_BY_INSTRUCTIONS : 0);
 }
 
 /* Modules are numbered from 1, once for all processes, and are never forgotten. So a sample can be

@@ -35,7 +35,8 @@ static struct unwind_cache rules;
 static struct unwind_space process = {.machine = UNWIND_X86_64,
                                       .cache = &rules,
                                       .find_mapping = find_mapping,
-                                      .find_stack = find_stack};
+                                      .find_stack = find_stack,
+                                      .find_code = find_stack};
 
 void stack_init(void)
 {

@@ -47,7 +47,7 @@ static uint32_t miss_until_settled(uint64_t now_ns)
 {
     for (;; usleep(1000)) {
         rule_publisher_collect(&publisher, now_ns);
-        rule_publisher_serve(&publisher, &self, in_libc);
+        rule_publisher_serve(&publisher, &self, in_libc, false);
         uint32_t table = published(self.pid, in_libc)->table;
         if (table == WALK_NEVER || publisher.rules->tables[table].bucket_count)
             return table;

@@ -22,6 +22,8 @@ const char *unwind_status_text(enum unwind_status status)
         return "a register that the unwind tables need was not saved";
     case UNWIND_NO_PROGRESS:
         return "a caller's frame is not above its callee's";
+    case UNWIND_NO_CALL:
+        return "a derived rule led to an address that follows no call";
     case UNWIND_SWITCHED_STACK:
         return "the runtime switched stacks";
     }

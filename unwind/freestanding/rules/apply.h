@@ -13,6 +13,7 @@ struct unwind_walker {
     /* A frame record on arm64 may lie anywhere in its frame, so after one the stack pointer is
      * only known to be at least this. */
     bool sp_is_lower_bound;
+    enum unwind_last_step last_step;
     struct unwind_result result;
     struct unwind_registers registers;
 };

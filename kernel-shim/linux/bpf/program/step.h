@@ -21,7 +21,8 @@ struct frame {
     uint64_t value[UNWIND_REGISTER_COUNT];
     uint32_t known;
     uint32_t in_memory; /* a bit for each value that is only the address of the register's */
-    bool interrupted, sp_is_lower_bound, used_frame_pointer;
+    bool interrupted, sp_is_lower_bound, used_frame_pointer, used_instructions;
+    uint8_t last_step; /* enum unwind_last_step */
     struct unwind_rule rule;
     uint64_t saved[SAVED_WORDS];
 
@@ -213,19 +214,6 @@ UNWIND_INLINE int leave_possible_leaf(struct frame *frame)
     frame->sp_is_lower_bound = true;
     frame->used_frame_pointer = true;
     return UNWIND_FRAME;
-}
-
-/* Improves on a rule of UNWIND_RULE_NO_CFI, if the code allows. */
-__noinline int recognise_stub(struct frame *frame)
-{
-    if (!frame)
-        return 0;
-    struct unwind_code *code = (struct unwind_code *)frame->saved;
-    if (bpf_probe_read_user(code, sizeof(*code), (const void *)(frame->pc - UNWIND_CODE_REACH)))
-        frame->rule.kind = UNWIND_RULE_COMPLEX; /* the recorder has the file */
-    else
-        frame->rule = unwind_stub_rule(ARCHITECTURE, code, frame->interrupted);
-    return 0;
 }
 
 /* Applies `frame->rule`, and returns an enum unwind_status. */

@@ -3,6 +3,8 @@
  * its copy of the stack, so nothing is lost. */
 #include "kernel-shim/linux/bpf/program/step.h"
 #include "kernel-shim/linux/bpf/shared.h"
+#include "unwind/freestanding/rules/calls.h"
+#include "unwind/freestanding/rules/keys.h"
 
 /* Misses wake the recorder, but a process that can never be served must not keep it awake. */
 #define MISS_WAKE_UP_INTERVAL_NS 2000000
@@ -114,6 +116,83 @@ __noinline int find_rule(struct walk *walk)
     return 0;
 }
 
+/* Sets the frame's rule if the recorder has cached one under that key. */
+__noinline int find_cached(struct frame *frame, uint64_t key)
+{
+    const struct walk_rules *rules = only_value(&mshot_rules);
+    if (!frame || !rules)
+        return false;
+    const volatile struct unwind_cache_entry *set =
+        &rules->cache[key % (WALK_CACHE_ENTRIES / UNWIND_CACHE_WAYS) * UNWIND_CACHE_WAYS];
+    for (int way = 0; way < UNWIND_CACHE_WAYS; way++) {
+        uint64_t bits = set[way].rule;
+        if (bits && set[way].seal == unwind_cache_seal(key, bits)) {
+            __builtin_memcpy(&frame->rule, &bits, sizeof(bits));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Adds the code around `address` to a key. Returns 0 if it cannot be read. */
+UNWIND_INLINE uint64_t key_of_code(struct frame *frame, uint64_t key, uint64_t address)
+{
+    struct unwind_code *code = (struct unwind_code *)frame->saved;
+    if (bpf_probe_read_user(code, sizeof(*code), (const void *)(address - UNWIND_CODE_REACH)))
+        return 0;
+    return unwind_key_of_code(key, code);
+}
+
+/* As unwind_rule_of_generated() finds what it has cached. */
+__noinline int find_for_generated(struct frame *frame)
+{
+    if (!frame)
+        return false;
+    frame->rule = (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+    if (frame->last_step == UNWIND_STEP_GUESSED_FROM_GENERATED)
+        return true;
+    uint64_t key =
+        key_of_code(frame, unwind_key_without_cfi(frame->pc, frame->interrupted), frame->pc);
+    if (!key || !find_cached(frame, key))
+        return false;
+    if (frame->rule.kind == UNWIND_RULE_NO_CFI)
+        return true;
+    key = key_of_code(frame, key, frame->pc + frame->rule.offset + 1 - UNWIND_CODE_REACH);
+    return key && find_cached(frame, key);
+}
+
+/* Gives a frame without CFI its rule, and returns an enum unwind_status or NEEDS_RULES. */
+__noinline int find_without_cfi(struct walk *walk)
+{
+    if (!walk)
+        return UNWIND_BAD_CFI;
+    struct frame *frame = &walk->frame;
+    if (walk->mapping.table == WALK_NO_MODULE)
+        return find_for_generated(frame) ? UNWIND_FRAME : UNWIND_NO_CFI;
+    uint64_t key = walk->mapping.cache_key + frame->pc - walk->mapping.bias;
+    if (!find_cached(frame, unwind_key_without_cfi(key, frame->interrupted)))
+        return NEEDS_RULES;
+    if (frame->rule.kind == UNWIND_RULE_NO_CFI && frame->interrupted &&
+        unwind_called_from_outside(ARCHITECTURE, frame->value[EXTRA], walk->mapping.start,
+                                   walk->mapping.end))
+        frame->rule.kind = UNWIND_RULE_MAYBE_LEAF;
+    return UNWIND_FRAME;
+}
+
+/* Checks the last step, now that this frame's rule is known, and makes ready for the next. */
+__noinline int settle_step(struct frame *frame, int is_generated)
+{
+    uint64_t before;
+    if (!frame || (unwind_step_needs_call(frame->last_step, frame->rule.kind, is_generated) &&
+                   (!read_word(frame->pc - sizeof(before), &before) ||
+                    !unwind_size_of_call(ARCHITECTURE, before))))
+        return false;
+    frame->last_step = unwind_step_by(frame->rule.kind, is_generated);
+    frame->used_instructions |= frame->rule.kind & UNWIND_RULE_DERIVED;
+    frame->rule.kind &= ~UNWIND_RULE_DERIVED;
+    return true;
+}
+
 __noinline int take_frame(struct walk *walk)
 {
     if (!walk)
@@ -131,14 +210,13 @@ __noinline int take_frame(struct walk *walk)
     else
         frame->rule = (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
     uint64_t rule_hash = walk_hash_rule(walk->record.rule_hash, &frame->rule);
-    if (has_module) {
-        if (frame->rule.kind == UNWIND_RULE_NO_CFI)
-            recognise_stub(frame);
-        if (frame->rule.kind == UNWIND_RULE_NO_CFI && frame->interrupted &&
-            unwind_called_from_outside(ARCHITECTURE, frame->value[EXTRA], walk->mapping.start,
-                                       walk->mapping.end))
-            frame->rule.kind = UNWIND_RULE_MAYBE_LEAF;
+    if (frame->rule.kind == UNWIND_RULE_NO_CFI) {
+        int status = find_without_cfi(walk);
+        if (status != UNWIND_FRAME)
+            return status;
     }
+    if (!settle_step(frame, !has_module))
+        return UNWIND_NO_CALL;
 
     uint64_t index = (uint64_t)walk->record.kernel_depth + walk->record.user_depth;
     if (index >= WALK_MAX_FRAMES)
@@ -191,7 +269,8 @@ UNWIND_INLINE bool take_ordinary_frame(struct walk *walk)
  * Returns whether all of the next FRAMES_IN_ONE_CALL frames were ordinary. */
 __noinline int take_ordinary_frames(struct walk *walk)
 {
-    if (!walk || walk->frame.interrupted || walk->frame.sp_is_lower_bound)
+    if (!walk || walk->frame.interrupted || walk->frame.sp_is_lower_bound ||
+        walk->frame.last_step != UNWIND_STEP_SURE)
         return false;
     for (int i = 0; i < FRAMES_IN_ONE_CALL; i++) {
         if (!take_ordinary_frame(walk))
@@ -253,7 +332,8 @@ UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *ru
     if (bpf_probe_read_kernel(frame->saved, sizeof(frame->saved), saved))
         return UNWIND_LOST_REGISTER;
     enter_interrupted(frame, &at_entry);
-    frame->used_frame_pointer = false;
+    frame->used_frame_pointer = frame->used_instructions = false;
+    frame->last_step = UNWIND_STEP_SURE;
     frame->window_size = 0;
     if (frame->pc == 0 && frame->value[SP] == 0) /* one of the kernel's own threads */
         return UNWIND_ROOT;
@@ -269,13 +349,15 @@ UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *ru
     bpf_loop(WALK_MAX_FRAMES + 1, each_frame, &argument, 0);
     if (frame->used_frame_pointer)
         walk->record.flags |= WALK_RECORD_FRAME_POINTER;
+    if (frame->used_instructions)
+        walk->record.flags |= WALK_RECORD_BY_INSTRUCTIONS;
     return walk->epoch == *(const volatile uint64_t *)&rules->epoch ? walk->status : NEEDS_RULES;
 }
 
 UNWIND_INLINE void report_miss(struct walk *walk)
 {
     struct walk_record *record = &walk->record;
-    record->flags = WALK_RECORD_MISS;
+    record->flags = WALK_RECORD_MISS | (walk->frame.interrupted ? 0 : WALK_RECORD_MISSED_RETURN);
     record->data_address = walk->site;
     record->kernel_depth = record->user_depth = 0;
     bool wake = record->time_ns - walk->woke_at_ns > MISS_WAKE_UP_INTERVAL_NS;

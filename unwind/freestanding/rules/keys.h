@@ -1,0 +1,28 @@
+/* The keys under which rules for code without CFI are cached. BPF programs include this, and read
+ * the cache that the recorder fills. */
+#ifndef UNWIND_FREESTANDING_RULES_KEYS_H
+#define UNWIND_FREESTANDING_RULES_KEYS_H
+
+#include "unwind/freestanding/rules/stubs.h"
+
+#define UNWIND_KEY_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
+/* In a module. `key` is its cache_key plus the ELF's own address of the PC. */
+UNWIND_INLINE uint64_t unwind_key_without_cfi(uint64_t key, bool interrupted)
+{
+    return key + UNWIND_KEY_FACTOR * (1 + interrupted);
+}
+
+/* Generated code may be rewritten at any time, so its bytes are part of the key. A rule rests on
+ * the code at its PC and on that before its function's exit, and so takes two entries: the key of
+ * the first piece leads to the distance to the second, and the key of both to the rule. */
+UNWIND_INLINE uint64_t unwind_key_of_code(uint64_t key, const struct unwind_code *code)
+{
+    for (int offset = -UNWIND_CODE_REACH; offset < UNWIND_CODE_REACH; offset += 8) {
+        key = (key ^ unwind_code_at(code, offset, 8)) * UNWIND_KEY_FACTOR;
+        key ^= key >> 32;
+    }
+    return key;
+}
+
+#endif

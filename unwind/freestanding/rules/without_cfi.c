@@ -1,0 +1,82 @@
+/* Rules for code that has no CFI. */
+#include "unwind/freestanding/rules/without_cfi.h"
+
+#include "unwind/freestanding/derive/code.h"
+#include "unwind/freestanding/derive/derive.h"
+#include "unwind/freestanding/rules/calls.h"
+#include "unwind/freestanding/rules/keys.h"
+
+/* False if nothing can be read at `address` itself, or just before it. */
+static bool read_around(struct code_reader *reader, uint64_t address, struct unwind_code *code)
+{
+    uint64_t start = address - UNWIND_CODE_REACH;
+    if (code_read(reader, start, code->bytes, sizeof code->bytes))
+        return true;
+    for (size_t skipped = 1; skipped <= UNWIND_CODE_REACH; skipped++)
+        if (code_read(reader, start + skipped, code->bytes + skipped, sizeof code->bytes - skipped))
+            return true;
+    return false;
+}
+
+struct unwind_rule unwind_rule_without_cfi(const struct unwind_cache *cache,
+                                           const struct unwind_module *module, uint64_t pc,
+                                           bool interrupted)
+{
+    uint64_t key = unwind_key_without_cfi(module->cache_key + pc, interrupted);
+    struct unwind_rule rule;
+    if (unwind_cache_find(cache, key, &rule))
+        return rule;
+    struct code_reader reader = code_reader_of_module(module);
+    struct unwind_code code;
+    read_around(&reader, pc, &code);
+    rule = unwind_stub_rule(unwind_architecture_of(module->machine), &code, interrupted);
+    if (rule.kind == UNWIND_RULE_NO_CFI)
+        rule = unwind_derive(module, pc, !interrupted);
+    unwind_cache_add(cache, key, rule);
+    return rule;
+}
+
+/* The piece ends with the exit's first byte. */
+static uint64_t key_with_exit(struct code_reader *reader, uint64_t key, uint64_t exit)
+{
+    struct unwind_code code;
+    read_around(reader, exit + 1 - UNWIND_CODE_REACH, &code);
+    return unwind_key_of_code(key, &code);
+}
+
+struct unwind_rule unwind_rule_of_generated(struct unwind_space *space, uint64_t pc,
+                                            bool interrupted)
+{
+    struct code_reader reader = {.space = space};
+    struct unwind_code code;
+    struct unwind_rule rule = {.kind = UNWIND_RULE_NO_CFI}, distance;
+    if (!read_around(&reader, pc, &code))
+        return rule;
+    uint64_t key = unwind_key_of_code(unwind_key_without_cfi(pc, interrupted), &code), exit;
+    if (unwind_cache_find(space->cache, key, &distance) &&
+        (distance.kind == UNWIND_RULE_NO_CFI ||
+         unwind_cache_find(space->cache, key_with_exit(&reader, key, pc + distance.offset), &rule)))
+        return rule;
+
+    rule = unwind_derive_generated(space, pc, !interrupted, &exit);
+    unwind_cache_add(space->cache, key,
+                     (struct unwind_rule){.kind = rule.kind, .offset = (int32_t)(exit - pc)});
+    reader = (struct code_reader){.space = space};
+    if (rule.kind != UNWIND_RULE_NO_CFI)
+        unwind_cache_add(space->cache, key_with_exit(&reader, key, exit), rule);
+    return rule;
+}
+
+bool unwind_may_follow_call(struct unwind_space *space, const struct unwind_mapping *mapping,
+                            uint64_t pc)
+{
+    struct code_reader reader = {.space = space};
+    if (mapping->module) {
+        reader = code_reader_of_module(mapping->module);
+        pc -= mapping->bias;
+    }
+    struct unwind_code code;
+    return !read_around(&reader, pc, &code) ||
+           unwind_size_of_call(unwind_architecture_of(space->machine),
+                               unwind_code_at(&code, -8, 8));
+}
