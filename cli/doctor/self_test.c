@@ -182,6 +182,10 @@ static struct error *run_check(struct tester *tester, const char *via, const str
     };
     char *const command[] = {tester->program, "doctor", "--workload", (char *)check->workload,
                              NULL};
+#ifdef __SANITIZE_ADDRESS__
+    if (is_simulated)
+        return error_new("the workloads are in this program, whose sanitizer cannot be simulated");
+#endif
     TRY(probe(&options, command));
     struct error *error = record_and_judge(tester, check, &options, command);
     tester->failed += error != NULL;

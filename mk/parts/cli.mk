@@ -11,3 +11,6 @@ GENERATED += $(BUILD)/generated/commands.def
 $(BUILD)/generated/commands.def: cli/commands
 	$(call say,GEN)
 	$(Q)printf 'COMMAND(%s)\n' $(COMMANDS) >$@
+
+# A sanitizer's shadow memory would add faults and misses to the workloads' known answers.
+$(BUILD)/obj/cli/doctor/workload.o: SANITIZERS :=

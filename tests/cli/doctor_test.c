@@ -41,7 +41,11 @@ Test(doctor, its_test_holds_on_every_route_that_the_machine_has)
     assert_contains(ran.out, "perf cpu-clock: ");
     assert_contains(ran.out, "perf page-faults -d: 1,00");
     assert_contains(ran.out, "signal page-faults: ");
+#ifdef __SANITIZE_ADDRESS__
+    assert_contains(ran.err, "whose sanitizer cannot be simulated");
+#else
     assert_contains(ran.out, "sim cache-misses: ");
+#endif
 }
 
 /* A library that samples nothing stands in for a PMU that never interrupts. */
