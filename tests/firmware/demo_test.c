@@ -16,10 +16,30 @@ static const char true_calls[] = TASK("sensor") TASK("radio") TASK("display") TA
     "second_cpu_main>read_sensor second_cpu_main>checksum second_cpu_main>draw";
 
 /* The known shares are those of the work. The idle task's compression comes on top of it. */
-static void assert_share(const char *folded, const char *path, double percent, double points)
+static void assert_shares(const char *folded)
 {
-    double share = 100 * folded_count(folded, path) / folded_count(folded, ";work");
-    cr_assert_float_eq(share, percent, points, "%s has %.1f%%", path, share);
+    static const struct {
+        const char *path;
+        double percent;
+    } known[] = {{";read_sensor;filter;work", 60}, {";checksum;work", 30}, {";draw;work", 10}};
+    double work = folded_count(folded, ";work");
+    cr_assert_geq(work, 0.85 * folded_count(folded, ""));
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        double share = 100 * folded_count(folded, known[i].path) / work;
+        cr_assert_float_eq(share, known[i].percent, 5, "%s has %.1f%%", known[i].path, share);
+    }
+}
+
+/* QEMU runs one CPU at a time while both counters run, and often holds the first for dozens of
+ * periods. That CPU is then rightly sampled where it stands, so only the second has known shares.
+ */
+static void assert_shares_of_two_cpus(const char *folded)
+{
+    double all = folded_count(folded, ""), second = folded_count(folded, "second CPU;");
+    cr_assert_float_eq(second / all, 0.5, 0.15, "the second CPU has %.0f of %.0f", second, all);
+    assert_shares(shell_ok("microshot fold --no-inline r.mshot | grep '^second CPU;'"));
+    assert_contains(folded, ";sensor_task;read_sensor;filter;work");
+    assert_contains(folded, ";receive_packet;checksum;work");
 }
 
 /* gdb goes on past a task's first function, into whatever its stack was made with, and in assembly
@@ -45,20 +65,15 @@ static void profile_and_crash_are_right(const char *board)
 {
     run_demo(board);
     const char *folded = shell_ok("microshot fold --no-inline r.mshot");
-    cr_assert_geq(folded_count(folded, ";work"), 0.75 * folded_count(folded, ""));
-    /* Two CPUs take turns in QEMU while both their counters run, so samples come in bunches, and
-     * the largest share varies by about 3 points between runs. */
-    bool has_two_cpus = !strcmp(board, "virt-armv8");
-    assert_share(folded, ";read_sensor;filter;work", 60, has_two_cpus ? 13 : 5);
-    assert_share(folded, ";checksum;work", 30, has_two_cpus ? 12 : 5);
-    assert_share(folded, ";draw;work", 10, has_two_cpus ? 8 : 5);
+    if (strcmp(board, "virt-armv8") == 0)
+        assert_shares_of_two_cpus(folded);
+    else
+        assert_shares(folded);
     cr_assert_leq(folded_count(folded, "[truncated]"), 0.02 * folded_count(folded, ""));
     assert_only_true_calls(folded, true_calls);
     cr_assert_str_eq(info_json("[.lost, .damaged_blocks] | tostring"), "[0,0]");
     if (!strncmp(board, "mps2", 4))
         cr_assert_geq(folded_count(folded, ""), 2000, "a 16 KiB ring holds too few");
-    if (has_two_cpus)
-        cr_assert_gt(folded_count(folded, "second CPU;"), 100);
 
     double latest = folded_count(shell_ok("microshot fold --last 20ms r.mshot"), "");
     cr_assert(latest > 0 && latest < folded_count(folded, ""), "the samples have no times");
@@ -97,8 +112,7 @@ Test(demo, works_without_the_encoder)
     assert_lacks(shell_ok("arm-none-eabi-nm demo.elf"), "mshot_encode");
     const char *folded = shell_ok("microshot fold --no-inline r.mshot");
     cr_assert_geq(folded_count(folded, ""), 1000);
-    cr_assert_geq(folded_count(folded, ";work"), 0.85 * folded_count(folded, ""));
-    assert_share(folded, ";read_sensor;filter;work", 60, 5);
+    assert_shares(folded);
     assert_begins(crash_stack(), "read_field parse_header");
 }
 
