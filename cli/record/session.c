@@ -289,15 +289,23 @@ static struct error *answer_signals(struct session *session)
 }
 
 /* Returns whether a signal is pending. */
-static bool wait_for_work(const struct session *session)
+static bool wait_for_work(struct session *session)
 {
     uint64_t wake_at = MIN_OF(MIN_OF(session->enable_at, session->stop_at), session->tick_at);
     uint64_t time_ns = now(session);
     uint64_t wait_ms = wake_at > time_ns ? (wake_at - time_ns - 1) / NS_PER_MS + 1 : 0;
-    wait_ms = MIN_OF(wait_ms, MIN_OF(session->route->drain_interval_ms, LONGEST_WAIT_MS));
+    const struct route *route = session->route;
+    wait_ms = MIN_OF(wait_ms, route->drain_interval_ms);
+    /* An observer that ticks may also call record_session_stop() from a thread of its own. */
+    if (session->tick_at != NEVER)
+        wait_ms = MIN_OF(wait_ms, LONGEST_WAIT_MS);
     struct pollfd fds[] = {{session->recording->signals.fd, POLLIN, 0},
-                           {session->route->fd, POLLIN, 0}};
-    return poll(fds, COUNT_OF(fds), (int)wait_ms) > 0 && fds[0].revents;
+                           {targets_fd(&session->targets), POLLIN, 0},
+                           {route->fd, POLLIN, 0},
+                           {route->is_idle ? route->idle_fd : -1, POLLIN, 0}};
+    if (poll(fds, COUNT_OF(fds), (int)wait_ms) > 0 && fds[1].revents)
+        session->check_at = 0;
+    return fds[0].revents;
 }
 
 /* Our clock stands still while the machine sleeps, and the calendar may be set at any time. */
@@ -329,7 +337,7 @@ static struct error *do_what_is_due(struct session *session)
     if (time_ns >= session->enable_at)
         TRY(enable(session));
     if (time_ns >= session->check_at) {
-        session->check_at = time_ns + CHECK_INTERVAL_NS;
+        session->check_at = targets_fd(&session->targets) < 0 ? time_ns + CHECK_INTERVAL_NS : NEVER;
         TRY(targets_check_attached(&session->targets, session->assembler));
     }
     activity_look(&session->activity, time_ns);

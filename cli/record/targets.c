@@ -2,6 +2,7 @@
 #include "cli/record/targets.h"
 
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -16,10 +17,25 @@ void targets_attach(struct targets *targets, const pid_list *pids)
         procfs_thread_name(*pid, *pid, process.name);
         VEC_PUSH(&targets->attached, process);
     }
+    if (!pids->count || (targets->ends_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return;
+    targets->has_ends_fd = true;
+    VEC_FOREACH(process, &targets->attached)
+        targets->has_ends_fd &= epoll_ctl(targets->ends_fd, EPOLL_CTL_ADD, process->watch.pidfd,
+                                          &(struct epoll_event){.events = EPOLLIN}) == 0;
+    if (!targets->has_ends_fd)
+        close(targets->ends_fd);
+}
+
+int targets_fd(const struct targets *targets)
+{
+    return targets->has_ends_fd ? targets->ends_fd : -1;
 }
 
 void targets_deinit(struct targets *targets)
 {
+    if (targets->has_ends_fd)
+        close(targets->ends_fd);
     launcher_deinit(&targets->command);
     VEC_FOREACH(process, &targets->attached)
         exit_watch_deinit(&process->watch);
@@ -74,6 +90,8 @@ struct error *targets_check_attached(struct targets *targets, struct assembler *
         if (process->ended || !exit_watch_has_ended(&process->watch))
             continue;
         process->ended = true;
+        if (targets->has_ends_fd)
+            epoll_ctl(targets->ends_fd, EPOLL_CTL_DEL, process->watch.pidfd, NULL);
         int wait_status;
         if (exit_watch_status(&process->watch, &wait_status))
             TRY(emit_end(assembler, process->watch.pid, process->name, wait_status, false));

@@ -24,6 +24,8 @@ struct targets {
     struct source_usage command_usage;
     struct process_time command_time;
     VEC(struct attached_process) attached;
+    bool has_ends_fd;
+    int ends_fd;
 };
 
 void targets_attach(struct targets *targets, const pid_list *pids);
@@ -32,6 +34,9 @@ void targets_deinit(struct targets *targets);
 /* Both note the processes that have ended, and emit how if `assembler` is not NULL. */
 struct error *targets_check_command(struct targets *targets, struct assembler *assembler) MUST_USE;
 struct error *targets_check_attached(struct targets *targets, struct assembler *assembler) MUST_USE;
+
+/* Readable when targets_check_attached() has something to note; -1 if only calling it tells. */
+int targets_fd(const struct targets *targets);
 
 /* Never true if there are none, as for the whole machine. */
 bool targets_have_ended(const struct targets *targets);

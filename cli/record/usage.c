@@ -4,7 +4,8 @@
 #include "base/units.h"
 
 /* Looking takes no more than this part of a CPU. */
-#define LOOK_ONE_IN 1000
+#define LOOK_ONE_IN          1000
+#define LOW_RATE_LOOK_ONE_IN 10000
 
 void usage_meter_start(struct usage_meter *meter, const struct route_request *request,
                        const struct targets *targets)
@@ -50,7 +51,9 @@ struct error *usage_meter_report(struct usage_meter *meter, struct assembler *as
     if (!meter->request || now_ns < meter->next_look_ns)
         return NULL;
     usage_meter_read(meter);
-    meter->next_look_ns = now_ns + (units_now_ns() - now_ns) * LOOK_ONE_IN;
+    uint64_t rate_hz = meter->request->frequency_hz;
+    uint64_t one_in = rate_hz && rate_hz <= ROUTE_LOW_RATE_HZ ? LOW_RATE_LOOK_ONE_IN : LOOK_ONE_IN;
+    meter->next_look_ns = now_ns + (units_now_ns() - now_ns) * one_in;
     return emit_usage(meter, assembler);
 }
 

@@ -15,6 +15,7 @@
 #define RECORD_BYTES_PER_CPU ((size_t)512 << 10)
 #define MIN_RECORD_BYTES     ((size_t)2 << 20)
 #define MAX_RECORD_BYTES     ((size_t)8 << 20)
+#define LOW_RATE_SHRINKS_BY  8
 
 struct bpf_route {
     struct route route;
@@ -50,6 +51,9 @@ static struct error *load_programs(struct bpf_route *self)
     size_t record_bytes = MIN_RECORD_BYTES;
     while (record_bytes < MIN_OF(plan->buffers.cpu_count * RECORD_BYTES_PER_CPU, MAX_RECORD_BYTES))
         record_bytes *= 2;
+    self->walker.wakes_at_first_record = plan->buffers.wakes_at_first_sample;
+    if (plan->buffers.wakes_at_first_sample)
+        record_bytes /= LOW_RATE_SHRINKS_BY;
 
     self->programs = alloc_zeroed(plan->event_count, sizeof(*self->programs));
     for (uint32_t i = 0; i < plan->event_count; i++) {
@@ -91,7 +95,7 @@ static struct error *probe(const struct route_request *request, struct route **r
                                  .events = self->plan.descriptions,
                                  .event_count = self->plan.event_count,
                                  .fd = self->plan.buffers.epoll_fd,
-                                 .drain_interval_ms = PERF_DRAIN_INTERVAL_MS};
+                                 .drain_interval_ms = self->plan.drain_interval_ms};
     if (error)
         destroy(&self->route);
     else
@@ -99,10 +103,10 @@ static struct error *probe(const struct route_request *request, struct route **r
     return error;
 }
 
-static struct error *watch(const struct bpf_route *self, int fd)
+static struct error *watch(int epoll_fd, int fd)
 {
     struct epoll_event event = {.events = EPOLLIN};
-    if (epoll_ctl(self->route.fd, EPOLL_CTL_ADD, fd, &event) != 0)
+    if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &event) != 0)
         return error_from_errno(errno, "cannot watch the BPF program's buffer");
     return NULL;
 }
@@ -145,8 +149,10 @@ static struct error *start(struct route *route, const struct route_start *with)
     self->source = (struct bpf_source){
         .perf = &self->perf, .records = &self->walker.records, .publisher = &self->publisher};
     TRY(table_compiler_new(WALK_MAX_WORDS, &self->publisher.compiler));
-    TRY(watch(self, self->walker.records.fd));
-    TRY(watch(self, table_compiler_fd(self->publisher.compiler)));
+    const struct perf_buffer_set *buffers = &self->plan.buffers;
+    TRY(watch(buffers->wakes_at_first_sample ? buffers->first_sample_fd : route->fd,
+              self->walker.records.fd));
+    TRY(watch(route->fd, table_compiler_fd(self->publisher.compiler)));
     TRY(list_threads(self->plan.request, &older_threads));
 
     TRY(perf_source_start(&self->perf, &self->plan, with));
@@ -168,6 +174,7 @@ static struct error *drain(struct route *route)
     bpf_source_merge(&self->source);
     TRY(perf_source_drain(&self->perf));
     rule_publisher_publish_changes(&self->publisher, self->perf.assembler);
+    perf_source_pace(&self->perf, route);
     return NULL;
 }
 

@@ -83,6 +83,7 @@ static struct error *emit_until(struct merged_source *merged, uint64_t kernel_ns
                                  record->data_address, record->flags & WALK_RECORD_MISSED_RETURN);
         else
             error = emit_sample(source, record);
+        source->perf->had_records = true;
         walk_records_release(source->records);
         TRY(error);
     }

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/signals.h"
+#include "base/units.h"
 
 struct descendant {
     struct exit_watch watch;
@@ -94,6 +95,15 @@ struct error *descendants_check(struct descendants *descendants, struct assemble
     }
     descendants->leaving.count = kept;
     return error;
+}
+
+bool descendants_are_ending(const struct descendants *descendants, uint64_t now_ns)
+{
+    VEC_FOREACH(descendant, &descendants->leaving) {
+        if ((*descendant)->exit_ns + NS_PER_SECOND > now_ns)
+            return true;
+    }
+    return false;
 }
 
 void descendants_deinit(struct descendants *descendants)

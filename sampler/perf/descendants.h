@@ -26,6 +26,9 @@ void descendants_note_exit(struct descendants *descendants, pid_t pid, pid_t tid
 struct error *descendants_check(struct descendants *descendants,
                                 struct assembler *assembler) MUST_USE;
 
+/* Whether one has lately begun to end, and has not ended yet. */
+bool descendants_are_ending(const struct descendants *descendants, uint64_t now_ns);
+
 void descendants_deinit(struct descendants *descendants);
 
 #endif

@@ -24,6 +24,7 @@
 enum {
     BUFFERED_MS = 100,      /* how long we would like to be able to stay away */
     SAMPLES_IN_BUFFER = 16, /* deep stacks give way until this many fit */
+    LOW_RATE_HEADROOM = 8,  /* times the rate, for the fast clock */
     SAMPLES_IN_BURST = 256,
     SAMPLES_IN_TINY_BUFFER = 4,
 };
@@ -150,14 +151,28 @@ static struct error *plan_events(struct perf_plan *plan)
 /* Every sample takes the room of a whole copy, however little of the stack is in use. */
 static uint64_t bytes_for_rates(const struct perf_plan *plan)
 {
-    uint64_t per_second = 0;
-    for (size_t i = 0; i < plan->event_count; i++) {
-        const struct event_description *event = &plan->descriptions[i];
-        if (!event->frequency_hz && !(event->flags & MSHOT_EVENT_IS_TIME))
-            return MAX_DEFAULT_BUFFER_BYTES; /* no one knows how often it overflows */
-        per_second += event->frequency_hz ? event->frequency_hz : NS_PER_SECOND / event->period;
-    }
+    uint64_t per_second = route_samples_per_second(plan->descriptions, plan->event_count);
+    if (per_second == UINT64_MAX)
+        return MAX_DEFAULT_BUFFER_BYTES;
+    /* Only a clock keeps to its rate. The kernel finds another event's period by trial. */
+    bool all_clocks = true;
+    for (size_t i = 0; i < plan->event_count; i++)
+        all_clocks &= !!(plan->descriptions[i].flags & MSHOT_EVENT_IS_TIME);
+    if (all_clocks && per_second <= ROUTE_LOW_RATE_HZ)
+        return MAX_OF(per_second * LOW_RATE_HEADROOM * BUFFERED_MS / 1000, SAMPLES_IN_BUFFER) *
+               PERF_MAX_STACK_BYTES;
     return MAX_OF(per_second, EVENT_USUAL_FREQUENCY_HZ) * BUFFERED_MS / 1000 * PERF_MAX_STACK_BYTES;
+}
+
+/* At a low rate a filling buffer does not wake us, so we must be back before it is full. */
+static unsigned choose_drain_interval_ms(const struct perf_plan *plan)
+{
+    if (!plan->buffers.wakes_at_first_sample)
+        return PERF_DRAIN_INTERVAL_MS;
+    uint64_t room = plan->buffers.sample_bytes / plan->sampling[0].stack_bytes;
+    uint64_t per_second = route_samples_per_second(plan->descriptions, plan->event_count);
+    return (unsigned)MIN_OF(room * 1000 / (per_second * LOW_RATE_HEADROOM),
+                            ROUTE_LOW_RATE_INTERVAL_MS);
 }
 
 static size_t choose_buffer_bytes(const struct perf_plan *plan, size_t cpu_count)
@@ -213,9 +228,12 @@ struct error *perf_plan_init(struct perf_plan *plan, const struct route_request 
     TRY(plan_events(plan));
 
     plan->wanted_buffer_bytes = choose_buffer_bytes(plan, online.count);
+    plan->buffers.wakes_at_first_sample =
+        route_samples_per_second(plan->descriptions, plan->event_count) <= ROUTE_LOW_RATE_HZ;
     TRY(perf_buffer_set_open(&plan->buffers, &online, plan->wanted_buffer_bytes));
     for (size_t i = 0; i < plan->event_count; i++)
         plan->sampling[i].stack_bytes = choose_stack_bytes(plan);
+    plan->drain_interval_ms = choose_drain_interval_ms(plan);
     return NULL;
 }
 

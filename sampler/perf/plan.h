@@ -5,6 +5,9 @@
 #include "kernel-shim/linux/perf/streams.h"
 #include "sampler/route/route.h"
 
+/* Well within the 100 ms that a recording may lack when we are killed. */
+#define PERF_DRAIN_INTERVAL_MS 25
+
 struct perf_plan {
     const struct route_request *request;
 
@@ -17,6 +20,7 @@ struct perf_plan {
 
     size_t wanted_buffer_bytes;
     struct perf_buffer_set buffers;
+    unsigned drain_interval_ms; /* while records come */
 };
 
 /* Has no effect on the target. `plan` needs perf_plan_deinit() even after an error. */

@@ -138,6 +138,7 @@ struct error *perf_take_record(struct perf_record_sink *sink, const struct perf_
     struct perf_source *source = CONTAINER_OF(sink, struct perf_source, sink);
     if (source->merged)
         TRY(source->merged->emit_until(source->merged, kernel_ns));
+    source->had_records = true;
     const void *body = record;
     switch (record->type) {
     case PERF_RECORD_SAMPLE:

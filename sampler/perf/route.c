@@ -31,7 +31,7 @@ static struct error *probe(const struct route_request *request, struct route **r
                                  .events = self->plan.descriptions,
                                  .event_count = self->plan.event_count,
                                  .fd = self->plan.buffers.epoll_fd,
-                                 .drain_interval_ms = PERF_DRAIN_INTERVAL_MS};
+                                 .drain_interval_ms = self->plan.drain_interval_ms};
     if (error)
         destroy(&self->route);
     else
@@ -51,7 +51,9 @@ static struct error *enable(struct route *route)
 
 static struct error *drain(struct route *route)
 {
-    return perf_source_drain(&perf_route_of(route)->source);
+    TRY(perf_source_drain(&perf_route_of(route)->source));
+    perf_source_pace(&perf_route_of(route)->source, route);
+    return NULL;
 }
 
 static struct error *stop(struct route *route)

@@ -86,6 +86,20 @@ struct error *perf_source_drain(struct perf_source *source)
     return assembler_catch_up(source->assembler, now_ns);
 }
 
+void perf_source_pace(struct perf_source *source, struct route *route)
+{
+    const struct perf_plan *plan = source->plan;
+    /* How a process ended may be known only until its parent collects it. */
+    bool is_urgent = descendants_are_ending(&source->descendants, units_now_ns());
+    route->idle_fd = plan->buffers.first_sample_fd;
+    route->is_idle = plan->buffers.wakes_at_first_sample && !is_urgent && !source->had_records &&
+                     !source->totals_stale && !source->fast_clock.switch_is_fresh;
+    route->drain_interval_ms = route->is_idle ? ROUTE_IDLE_INTERVAL_MS
+                               : is_urgent ? MIN_OF(plan->drain_interval_ms, PERF_DRAIN_INTERVAL_MS)
+                                           : plan->drain_interval_ms;
+    source->had_records = false;
+}
+
 struct error *perf_source_stop(struct perf_source *source)
 {
     perf_streams_disable(&source->streams);

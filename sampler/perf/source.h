@@ -6,9 +6,6 @@
 #include "sampler/perf/descendants.h"
 #include "sampler/perf/fast_clock.h"
 
-/* Well within the 100 ms that a recording may lack when we are killed. */
-#define PERF_DRAIN_INTERVAL_MS 25
-
 /* What went wrong, as the records tell it. */
 struct perf_losses {
     uint64_t in_sample_buffers, in_tracking_buffers, in_shared_buffers;
@@ -43,6 +40,7 @@ struct perf_source {
     uint64_t totals_ns; /* when they were last worked out */
     bool totals_stale;
     bool told_of_silence;
+    bool had_records; /* of either source, since perf_source_pace() */
 };
 
 /* These serve the members of struct route_class that have their names. */
@@ -52,6 +50,9 @@ struct error *perf_source_enable(struct perf_source *source) MUST_USE;
 struct error *perf_source_drain(struct perf_source *source) MUST_USE;
 struct error *perf_source_stop(struct perf_source *source) MUST_USE;
 void perf_source_deinit(struct perf_source *source);
+
+/* After a drain: tells the route when the next one is due. */
+void perf_source_pace(struct perf_source *source, struct route *route);
 
 /* A time of the kernel's clock, on ours. */
 static inline uint64_t perf_source_time(const struct perf_source *source, uint64_t kernel_ns)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/units.h"
 #include "kernel-shim/linux/events/open.h"
 #include "sampler/bpf/route.h"
 #include "sampler/perf/route.h"
@@ -17,6 +18,17 @@ static const struct route_class *const classes[] = {
     &signal_route_class,
     &sim_route_class,
 };
+
+uint64_t route_samples_per_second(const struct event_description *events, size_t count)
+{
+    uint64_t sum = 0;
+    for (const struct event_description *event = events; event < events + count; event++) {
+        if (!event->frequency_hz && !(event->flags & MSHOT_EVENT_IS_TIME && event->period))
+            return UINT64_MAX;
+        sum += event->frequency_hz ? event->frequency_hz : NS_PER_SECOND / event->period;
+    }
+    return MAX_OF(sum, 1);
+}
 
 static struct error *choose_named(const char *via, const struct route_request *request,
                                   struct route **route)

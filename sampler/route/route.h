@@ -13,6 +13,15 @@
 #include "sampler/assembler/unwinder.h"
 #include "sampler/live/procfs.h"
 
+/* Up to this many samples a second on a CPU, a route lets them gather for as long as SIGKILL may
+ * cost, less some time to get a CPU. While none come it sleeps, and the first one wakes it. */
+#define ROUTE_LOW_RATE_HZ          100
+#define ROUTE_LOW_RATE_INTERVAL_MS 80
+#define ROUTE_IDLE_INTERVAL_MS     1000
+
+/* The most that these events take in a second on one CPU; UINT64_MAX if no one knows. */
+uint64_t route_samples_per_second(const struct event_description *events, size_t count);
+
 /* What the user asked for. It outlives the route. */
 struct route_request {
     const char *events; /* as -e has them, joined by commas; NULL for the default */
@@ -62,8 +71,9 @@ struct route {
     size_t event_count;
 
     /* Set by then, or by start(). drain() is called when `fd` (or -1) is readable, and at least
-     * that often. */
-    int fd;
+     * that often. drain() may change the interval, and have `idle_fd` watched too. */
+    int fd, idle_fd;
+    bool is_idle;
     unsigned drain_interval_ms;
 
     /* Set by stop(), for the closing line. */

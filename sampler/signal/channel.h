@@ -14,6 +14,13 @@
 /* Its value leads a process to the recorder's channel. */
 #define CHANNEL_VARIABLE "MICROSHOT_CHANNEL"
 
+/* Which records must wake the collector. */
+enum channel_wakeup {
+    CHANNEL_WAKE_NEVER,     /* it looks often enough */
+    CHANNEL_WAKE_IF_URGENT, /* those about a process or a file that may soon be gone */
+    CHANNEL_WAKE_ALWAYS,    /* it sleeps */
+};
+
 struct channel {
     uint64_t token; /* tells it from a later segment that got the same number */
     struct trigger_plan plan;
@@ -24,6 +31,7 @@ struct channel {
     bool paused;
     pthread_mutex_t collector; /* held while there is one; the kernel notes its holder's death */
 
+    uint32_t wakeup; /* enum channel_wakeup */
     uint32_t requests, answers;
     /* The longest wait that has been in vain while `answers` had this value. */
     uint32_t overdue_answers;
@@ -60,6 +68,9 @@ struct channel *channel_join(const char *address);
 
 /* These may be called from a signal handler. */
 bool channel_is_open(const struct channel *channel);
+
+/* Follows queue_publish(). */
+void channel_announce(struct channel *channel, bool is_urgent);
 
 /* The inode of the caller's PID namespace, or 0 if /proc is out of reach. */
 uint32_t channel_own_namespace(void);

@@ -67,6 +67,18 @@ static bool collector_is_stopped(const struct channel *channel)
     return end >= 3 && status[end - 1] == 'T';
 }
 
+void channel_announce(struct channel *channel, bool is_urgent)
+{
+    /* Either the collector sees our record after it has said that it sleeps, or we see that. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    uint32_t wakeup = __atomic_load_n(&channel->wakeup, __ATOMIC_RELAXED);
+    if (wakeup == CHANNEL_WAKE_NEVER || (wakeup == CHANNEL_WAKE_IF_URGENT && !is_urgent))
+        return;
+    __atomic_store_n(&channel->wakeup, CHANNEL_WAKE_IF_URGENT, __ATOMIC_SEQ_CST);
+    __atomic_add_fetch(&channel->requests, 1, __ATOMIC_SEQ_CST);
+    system_wake(&channel->requests);
+}
+
 bool channel_flush(struct channel *channel, uint64_t limit_ns)
 {
     uint64_t deadline = units_now_ns() + limit_ns;

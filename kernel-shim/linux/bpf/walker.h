@@ -12,6 +12,8 @@ struct kernel_walker {
     struct walk_rules *rules; /* the kernel's own memory */
     struct walk_records records;
     VEC(struct bpf_object *) objects;
+    /* Else it wakes when a quarter of the room is taken. Set it before loading. */
+    bool wakes_at_first_record;
 };
 
 /* Fails at once, and says why, where BPF is not permitted, not safe, or was not built in. */

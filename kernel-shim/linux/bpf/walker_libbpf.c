@@ -121,7 +121,7 @@ struct error *kernel_walker_load(struct kernel_walker *walker, uint32_t event,
                                  bool with_kernel_stack, size_t record_bytes, int *program)
 {
     struct walk_settings settings = {
-        .wake_up_bytes = record_bytes / 4,
+        .wake_up_bytes = walker->wakes_at_first_record ? 1 : record_bytes / 4,
         .event = event,
         .with_kernel_stack = with_kernel_stack,
     };

@@ -28,7 +28,8 @@ static int add_buffers(struct perf_buffer_set *set, const cpu_list *cpus, size_t
     size_t first = set->buffers.count, wake_bytes = MIN_OF(size / WAKE_FRACTION, MAX_WAKE_BYTES);
     VEC_FOREACH(cpu, cpus) {
         struct perf_buffer buffer;
-        int errnum = perf_buffer_open(&buffer, *cpu, size, tracking ? 1 : wake_bytes);
+        int errnum = perf_buffer_open(&buffer, *cpu, size,
+                                      tracking || set->wakes_at_first_sample ? 1 : wake_bytes);
         if (errnum) {
             close_from(set, first);
             return errnum;
@@ -56,7 +57,9 @@ static struct error *watch_buffers(struct perf_buffer_set *set)
 {
     VEC_FOREACH(buffer, &set->buffers) {
         struct epoll_event event = {.events = EPOLLIN};
-        if (epoll_ctl(set->epoll_fd, EPOLL_CTL_ADD, buffer->fd, &event) != 0)
+        bool can_wait = set->wakes_at_first_sample && !buffer->has_tracking;
+        if (epoll_ctl(can_wait ? set->first_sample_fd : set->epoll_fd, EPOLL_CTL_ADD, buffer->fd,
+                      &event) != 0)
             return error_from_errno(errno, "cannot watch the sample buffers");
     }
     return NULL;
@@ -68,6 +71,8 @@ struct error *perf_buffer_set_open(struct perf_buffer_set *set, const cpu_list *
     if ((set->epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return error_from_errno(errno, "cannot watch the sample buffers");
     set->cpu_count = cpus->count;
+    if (set->wakes_at_first_sample && (set->first_sample_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return error_from_errno(errno, "cannot watch the sample buffers");
 
     int errnum = add_largest(set, cpus, wanted_bytes, PERF_MIN_BUFFER_BYTES, false);
     if (errnum == EPERM)
@@ -94,5 +99,7 @@ void perf_buffer_set_deinit(struct perf_buffer_set *set)
     VEC_FREE(&set->buffers);
     if (set->cpu_count)
         close(set->epoll_fd);
+    if (set->cpu_count && set->wakes_at_first_sample && set->first_sample_fd >= 0)
+        close(set->first_sample_fd);
     set->cpu_count = 0;
 }

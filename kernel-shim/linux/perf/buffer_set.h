@@ -17,6 +17,11 @@ struct perf_buffer_set {
     size_t cpu_count;
     size_t sample_bytes; /* of each */
     int epoll_fd;        /* readable when any wants draining */
+
+    /* Set it before opening. The buffers for samples are then watched by `first_sample_fd` in place
+     * of `epoll_fd`, and each record makes that readable. */
+    bool wakes_at_first_sample;
+    int first_sample_fd;
 };
 
 /* `wanted_bytes` is for each CPU's samples, and a power of two. */

@@ -33,6 +33,7 @@ void process_send_text(const struct queue_record *record, const char *text)
     memcpy(room, text ? text : "", length);
     room[length] = '\0';
     queue_publish(process_queue(), room);
+    channel_announce(this_process.channel, record->kind != QUEUE_MARK);
 }
 
 void process_tell(enum queue_record_kind kind, const char *text)

@@ -35,6 +35,7 @@ static void send_samples(struct sampled_thread *thread, const ucontext_t *contex
             continue;
         walker_encode(&thread->walker, frames);
         queue_publish(queue, frames);
+        channel_announce(this_process.channel, false);
     }
     if (thread->fault.is_open)
         crash_review(thread, record.time_ns);

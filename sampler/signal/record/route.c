@@ -10,6 +10,7 @@
 #include "sampler/signal/collector.h"
 #include "sampler/signal/executable.h"
 #include "sampler/signal/plan.h"
+#include "sampler/signal/record/doorbell.h"
 #include "sampler/signal/record/exec_watch.h"
 #include "sampler/signal/record/preload.h"
 
@@ -35,6 +36,7 @@ struct signal_route {
     struct channel *channel;
     bool is_open;
     struct collector collector;
+    struct doorbell doorbell; /* only at a low rate */
     struct exec_watch execs;
     uint64_t settled_ns;
 };
@@ -54,6 +56,7 @@ static void close_channel(struct signal_route *self)
 static void destroy(struct route *route)
 {
     struct signal_route *self = signal_route_of(route);
+    doorbell_deinit(&self->doorbell);
     collector_deinit(&self->collector);
     exec_watch_deinit(&self->execs);
     close_channel(self);
@@ -169,6 +172,10 @@ static struct error *start(struct route *route, const struct route_start *start)
     self->collector.was_delayed = request->delayed;
     channel_open(self->channel);
     self->is_open = true;
+    if (route_samples_per_second(route->events, route->event_count) <= ROUTE_LOW_RATE_HZ) {
+        TRY(doorbell_init(&self->doorbell, self->channel));
+        route->fd = self->doorbell.fd;
+    }
     exec_watch_expect(&self->execs, (struct queue_process){.pid = start->child}, units_now_ns(), 0,
                       request->program);
 
@@ -199,10 +206,27 @@ static void settle_execs(struct signal_route *self, uint64_t time_ns)
     self->collector.unsampled_programs = self->execs.missed;
 }
 
+static void pace(struct signal_route *self)
+{
+    struct channel *channel = self->channel;
+    bool is_idle = !self->collector.batch.count;
+    __atomic_store_n(&channel->wakeup, is_idle ? CHANNEL_WAKE_ALWAYS : CHANNEL_WAKE_IF_URGENT,
+                     __ATOMIC_RELAXED);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    for (unsigned lane = 0; is_idle && lane < QUEUE_LANES; lane++)
+        is_idle =
+            queue_published_bytes(&channel->queue, lane) == self->collector.lanes[lane].read_bytes;
+    self->route.drain_interval_ms = is_idle ? ROUTE_IDLE_INTERVAL_MS : ROUTE_LOW_RATE_INTERVAL_MS;
+}
+
 static struct error *drain(struct route *route)
 {
     struct signal_route *self = signal_route_of(route);
+    if (self->doorbell.channel)
+        doorbell_clear(&self->doorbell);
     TRY(collector_drain(&self->collector));
+    if (self->doorbell.channel)
+        pace(self);
     uint64_t now = units_now_ns();
     if (now > self->settled_ns + SETTLING_INTERVAL_NS && now > LOADING_NS) {
         settle_execs(self, now - LOADING_NS);

@@ -1,0 +1,118 @@
+#!/bin/bash
+# The recorder as a flight recorder at 19 Hz: its cost when idle and busy, its memory among many
+# short processes, and what restarts and SIGKILL cost. PARTS picks some of: idle busy churn restarts
+# kill. SECONDS_EACH (20), PROCESSES (100000), BINARIES (2000) and RESTARTS (100) size them.
+set -eu
+# shellcheck source=tests/bench/support/workloads.sh
+. "$(dirname "$0")/support/workloads.sh"
+
+span=${SECONDS_EACH:-20}
+gcc -O2 -g -pthread "$SOURCE/tests/bench/support/programs/service.c" -o service
+routes=()
+for route in bpf perf signal; do
+    if microshot record --via $route -- true 2>/dev/null; then routes+=("$route"); fi
+done
+
+# usage PID: the time, then the CPU nanoseconds and the wake-ups of all its threads.
+usage() {
+    awk -v now="$EPOCHREALTIME" 'FILENAME ~ /schedstat/ { ns += $1 } /^voluntary/ { wakes += $2 }
+        END { printf "%s %.0f %d\n", now, ns, wakes }' "/proc/$1/task/"*/{schedstat,status}
+}
+
+# kib PID FIELD
+kib() {
+    awk -v field="$2:" '$1 == field { print $2 }' "/proc/$1/status"
+}
+
+# cost ROUTE THREADS: wake-ups a second, the share of a core, and memory. The resident size includes
+# perf's buffers and BPF's maps, since the recorder has them all mapped.
+cost() {
+    microshot record --via "$1" -e cpu-clock -F 19 -- ./service spin "$2" $((span + 4)) 2>/dev/null &
+    sleep 3
+    usage $! >before
+    sleep "$span"
+    usage $! | cat before - | awk -v kib="$(kib $! VmHWM)" 'NR == 1 { t = $1; ns = $2; wakes = $3 }
+        END { printf "%.1f %.3f%% %.0f\n", ($3 - wakes) / ($1 - t), ($2 - ns) / ($1 - t) / 1e7, kib * 1024 / 1e6 }'
+    wait $!
+}
+
+part_idle() {
+    table 'An idle target at 19 Hz' route 'wake-ups/s (≤ 5)' 'of a core (≤ 0.1%)' MB
+    for route in "${routes[@]}"; do
+        # shellcheck disable=SC2046 # three cells
+        row "$route" $(cost "$route" 0)
+    done
+}
+
+part_busy() {
+    table 'Two busy cores at 19 Hz' route wake-ups/s 'of a core (≤ 0.2%)' 'MB (≤ 40)'
+    for route in "${routes[@]}"; do
+        # shellcheck disable=SC2046 # three cells
+        row "$route" $(cost "$route" 2)
+    done
+}
+
+part_churn() {
+    local processes=${PROCESSES:-100000} binaries=${BINARIES:-2000} id=0123456789abcdef0123456789abcdef
+    gcc -O2 -s -pthread -Wl,--build-id=0x$id "$SOURCE/tests/bench/support/programs/service.c" -o brief
+    mkdir programs
+    ./service copy brief programs "$binaries" $id
+    table "$processes short processes of $binaries binaries" route 'KiB, first half' 'KiB, second half' 'files, first half' 'files, second half'
+    for route in "${routes[@]}"; do
+        microshot record --via "$route" -e cpu-clock -F 19 -- \
+            ./service churn programs "$binaries" "$processes" 2>/dev/null &
+        while files=("/proc/$!/fd/"*) && memory=$(kib $! RssAnon 2>/dev/null) && [ -n "$memory" ]; do
+            echo "$memory ${#files[@]}"
+            sleep 0.5
+        done >course
+        wait $!
+        # shellcheck disable=SC2046 # four cells
+        row "$route" $(awk -v half=$(($(wc -l <course) / 2)) '{ late = NR > half }
+            $1 > kib[late] { kib[late] = $1 } $2 > files[late] { files[late] = $2 }
+            END { print kib[0], kib[1], files[0], files[1] }' course)
+    done
+}
+
+# What a reader sees just after a run is what was committed. Later runs must not change it.
+part_restarts() {
+    local restarts=${RESTARTS:-100} run changed=0 committed=0 samples
+    for ((run = 1; run <= restarts; run++)); do
+        rm -f ready
+        microshot record --via "${routes[run % ${#routes[@]}]}" -e cpu-clock:u --append -o ring.mshot -- \
+            sh -c ': >ready; exec ./service spin 1 0.2' 2>/dev/null &
+        if ((run % 2)); then
+            until [ -e ready ]; do sleep 0.01; done
+            sleep "0.$((RANDOM % 10 + 10))"
+            kill -KILL $!
+        fi
+        { wait $! || true; } 2>/dev/null
+        microshot fold --run $run ring.mshot >"run-$run" 2>/dev/null || true
+    done
+    for ((run = 1; run <= restarts; run++)); do
+        microshot fold --run $run ring.mshot 2>/dev/null | cmp -s - "run-$run" || changed=$((changed + 1))
+    done
+    committed=$(awk '{ sum += $NF } END { print sum }' run-*)
+    samples=$(fact ring.mshot .samples)
+    table "$restarts restarts with --append, half after SIGKILL" committed 'in the ring' 'runs changed (0)' 'damaged (0)'
+    row "$committed" "$samples" $changed "$(fact ring.mshot .damaged_blocks)"
+    [ "$committed" = "$samples" ] && [ $changed = 0 ]
+}
+
+# The program kills its recorder after so much work. What lies between its last stored sample and
+# that moment was lost, but for one period.
+part_kill() {
+    local killed_at
+    table 'SIGKILL at 99 Hz' route 'ms lost, worst of 10 (≤ 100)'
+    for route in "${routes[@]}"; do
+        for _ in {1..10}; do
+            killed_at=$(microshot record --via "$route" -e cpu-clock -F 99 -- \
+                ./service kill "0.$((RANDOM % 400 + 400))" 2>/dev/null) || true
+            calculate '%.0f' "($killed_at - $(fact profile.mshot '.started + .last_sample_time') - 1 / 99) * 1000"
+        done 2>/dev/null >losses
+        row "$route" "$(sort -n losses | tail -n 1)"
+    done
+}
+
+for part in ${PARTS:-idle busy churn restarts kill}; do
+    "part_$part"
+done
