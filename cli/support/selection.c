@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
 #include "cli/support/messages.h"
+#include "formats/profile/wall_clock.h"
 #include "sampler/live/procfs.h"
 
 #define NO_EVENT         UINT32_MAX
@@ -23,6 +24,8 @@ const struct option_spec selection_option_specs[] = {
     {0, "last", OPTION_DURATION, MEMBER(last), "TIME", "only this much before the end"},
     {0, "pid", OPTION_TEXT, MEMBER(pids), "PID,…", "only these processes"},
     {0, "tid", OPTION_TEXT, MEMBER(tids), "TID,…", "only these threads"},
+    {0, "state", OPTION_TEXT, MEMBER(state), "STATE",
+     "of wall-clock samples: running, runnable or waiting"},
     {0, "focus", OPTION_TEXT, MEMBER(focus), "REGEX", "only stacks with a frame that matches"},
     {0, "ignore", OPTION_TEXT, MEMBER(ignore), "REGEX", "no stacks with a frame that matches"},
     {0, "run", OPTION_COUNT, MEMBER(run), "N",
@@ -39,13 +42,32 @@ static struct error *parse_ids(const char *option, const char *text, pid_list *i
     return error_usage("%s takes numbers such as 1234,5678, not '%s'", option, text);
 }
 
+static struct error *parse_states(const char *text, unsigned *states)
+{
+    AUTO_FREE char *words = text ? alloc_string(text) : NULL;
+    for (char *rest = words, *word; (word = strsep(&rest, ","));) {
+        enum wall_state state = 0;
+        while (state < WALL_STATES && strcmp(word, wall_state_name(state)) != 0)
+            state++;
+        if (state == WALL_STATES)
+            return error_usage("--state takes running, runnable or waiting, not '%s'", word);
+        *states |= 1u << state;
+    }
+    return NULL;
+}
+
 struct error *selection_apply_to_source(const struct selection_options *options,
                                         struct profile *profile, size_t first_sample)
 {
     const struct profile_source *source = &VEC_LAST(&profile->sources);
     bool by_time = options->from.given || options->to.given || options->last.given;
-    if (!by_time && !options->pids && !options->tids)
+    unsigned states = 0;
+    TRY(parse_states(options->state, &states));
+    if (!by_time && !options->pids && !options->tids && !states)
         return NULL;
+    if (states && profile->samples.count > first_sample && !wall_clock_is_among_events(profile))
+        return error_hint(error_new("%s has no wall-clock samples for --state", source->name),
+                          "use it on what record -e wall-clock has written");
     if (by_time && !source->has_times)
         return error_hint(error_new("%s has no times for --from, --to or --last", source->name),
                           "use them on the recording that it came from");
@@ -69,6 +91,7 @@ struct error *selection_apply_to_source(const struct selection_options *options,
                        .last_ns = options->last.given ? options->last.value : UINT64_MAX,
                        .pids = {pids.items, pids.count},
                        .tids = {tids.items, tids.count},
+                       .states = states,
                    });
     return NULL;
 }

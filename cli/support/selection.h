@@ -6,7 +6,7 @@
 #include "formats/profile/select.h"
 
 struct selection_options {
-    const char *event, *focus, *ignore, *pids, *tids;
+    const char *event, *focus, *ignore, *pids, *tids, *state;
     struct option_number from, to, last, run;
 };
 

@@ -26,9 +26,11 @@ static inline void tally_add_sample(struct tally *sum, const struct profile *pro
                                     const struct profile_sample *sample)
 {
     double weight = (double)sample->weight;
-    sum->samples += profile_sample_count(profile, sample);
+    uint64_t count = profile_sample_count(profile, sample);
+    sum->samples += count;
     sum->weight += sample->weight;
-    sum->squares += weight * (profile->counts_are_weights ? profile_count_unit(profile) : weight);
+    sum->squares += weight * (profile->counts_are_weights ? profile_count_unit(profile)
+                                                          : weight / (double)count);
 }
 
 #endif

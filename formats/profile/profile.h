@@ -88,6 +88,7 @@ struct profile_extra {
     uint32_t precise_location, data_location;
     uint32_t allocation_location; /* the call that allocated the data */
     int32_t cpu;                  /* or -1 */
+    uint32_t periods;             /* of a wall-clock sample, if more than one: see wall_clock.h */
     bool has_link;
     uint64_t link;
 };
@@ -141,6 +142,12 @@ struct profile_run {
     bool was_read;
 };
 
+/* How far a reading has followed the waits of its last block. */
+struct waits_progress {
+    uint64_t until; /* in ticks */
+    size_t ends;
+};
+
 /* One file that was read, and how far to trust it. */
 struct profile_source {
     const char *name;
@@ -161,6 +168,7 @@ struct profile_source {
     struct balance balance;                /* of the runs that were read; its event is ours */
     VEC(struct process_balance) processes; /* those that lack the most, where it is known */
     uint32_t first_module; /* the one that claims every address, in firmware; else 0 */
+    struct waits_progress waits;
 };
 
 /* The model of an event that several files have, if they do not agree on it. */
@@ -250,7 +258,9 @@ static inline unsigned profile_count_unit(const struct profile *profile)
 static inline uint64_t profile_sample_count(const struct profile *profile,
                                             const struct profile_sample *sample)
 {
-    return profile->counts_are_weights ? sample->weight : 1;
+    if (profile->counts_are_weights)
+        return sample->weight;
+    return sample->extra ? MAX_OF(profile->extras.items[sample->extra].periods, 1) : 1;
 }
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "formats/profile/wall_clock.h"
 
 static bool allows(struct id_set ids, uint32_t id)
 {
@@ -18,7 +19,7 @@ static uint64_t end_of_last_source(const struct profile *profile, size_t first_s
 {
     uint64_t end = 0;
     for (size_t i = first_sample; i < profile->samples.count; i++)
-        end = MAX_OF(end, profile->samples.items[i].time_ns);
+        end = MAX_OF(end, wall_clock_last_time(profile, &profile->samples.items[i]));
     VEC_FOREACH(moment, &profile->moments) {
         if (moment->source == profile->sources.count - 1)
             end = MAX_OF(end, moment->time_ns);
@@ -37,10 +38,11 @@ void profile_select(struct profile *profile, size_t first_sample, const struct s
 
     size_t kept = first_sample;
     for (size_t i = first_sample; i < profile->samples.count; i++) {
-        const struct profile_sample *sample = &profile->samples.items[i];
+        struct profile_sample *sample = &profile->samples.items[i];
         const struct profile_thread *thread = &profile->threads.items[sample->thread];
-        if (sample->time_ns >= from && sample->time_ns < selection->to_ns &&
-            allows(selection->pids, thread->pid) && allows(selection->tids, thread->tid))
+        if (wall_clock_clip(profile, sample, from, selection->to_ns) &&
+            allows(selection->pids, thread->pid) && allows(selection->tids, thread->tid) &&
+            (!selection->states || selection->states & 1u << wall_clock_state(sample)))
             profile->samples.items[kept++] = *sample;
     }
     profile->samples.count = kept;

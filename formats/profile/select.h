@@ -15,6 +15,7 @@ struct selection {
     uint64_t from_ns, to_ns; /* `to_ns` is not included */
     uint64_t last_ns;        /* before the source's last sample or moment */
     struct id_set pids, tids;
+    unsigned states; /* a bit for each enum wall_state that is wanted; 0 for all */
 };
 
 /* Applies to the last source, whose samples begin at `first_sample`. Marks go with their time. */

@@ -15,6 +15,7 @@ struct ring_read_options {
      * Samples are numbered as they were stored. */
     uint32_t first_sequence;
     uint64_t first_sample;
+    struct waits_progress waits; /* the source's, after the reading before */
 };
 
 /* Adds one source and its samples. What is damaged is counted there, and is no error. */

@@ -129,6 +129,14 @@ struct error *ring_writer_add_sample(struct ring_writer *writer,
 struct error *ring_writer_add_moment(struct ring_writer *writer,
                                      const struct ring_moment *moment) MUST_USE;
 
+/* A sample with MSHOT_SAMPLE_GOES_ON can be made longer, but only while its block is open. Any call
+ * that stores something may end that block, these two included, and then they have no effect. */
+struct ring_slot ring_writer_last_sample(const struct ring_writer *writer);
+bool ring_writer_can_prolong(const struct ring_writer *writer, struct ring_slot sample);
+struct error *ring_writer_prolong_waits(struct ring_writer *writer, uint64_t until_ns) MUST_USE;
+struct error *ring_writer_end_wait(struct ring_writer *writer, struct ring_slot sample,
+                                   uint64_t periods) MUST_USE;
+
 /* Names, after the fact, the frames of `module` that were stored without a symbol. */
 struct error *ring_writer_add_symbol(struct ring_writer *writer, struct ring_module *module,
                                      const struct ring_symbol *symbol) MUST_USE;

@@ -194,7 +194,8 @@ uint32_t folded_unify(struct profile *profile, uint32_t event)
         if (sample->event != folded && sample->event != event)
             continue;
         if (sample->event != folded)
-            sample->weight = profile_count_unit(profile);
+            sample->weight = profile_count_unit(profile) *
+                             (uint64_t)MAX_OF(profile->extras.items[sample->extra].periods, 1);
         sample->event = 0;
         profile->samples.items[kept++] = *sample;
     }

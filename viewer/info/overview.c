@@ -157,7 +157,7 @@ const char *overview_route(const struct profile_source *source)
     static const char *const names[] = {
         [MSHOT_ROUTE_PERF] = "perf",     [MSHOT_ROUTE_BPF] = "bpf",
         [MSHOT_ROUTE_SIGNAL] = "signal", [MSHOT_ROUTE_FIRMWARE] = "firmware",
-        [MSHOT_ROUTE_SIM] = "sim",
+        [MSHOT_ROUTE_SIM] = "sim",       [MSHOT_ROUTE_PROC] = "proc",
     };
     size_t route = source->run.route;
     return !source->format_version            ? "text"

@@ -23,6 +23,7 @@ enum mshot_record_type {
     MSHOT_RECORD_RECOVERY = 14, /* a moment: its thread survived its last crash, which is void */
     MSHOT_RECORD_IMAGE = 15,
     MSHOT_RECORD_BALANCE = 16,
+    MSHOT_RECORD_WAITS = 24,
     MSHOT_RECORD_ROW = 0x80, /* a sample; the low bits are enum mshot_row_part */
 };
 
@@ -53,6 +54,7 @@ enum mshot_route {
     MSHOT_ROUTE_SIGNAL = 3,
     MSHOT_ROUTE_FIRMWARE = 4,
     MSHOT_ROUTE_SIM = 5,
+    MSHOT_ROUTE_PROC = 6, /* wall-clock with nothing that samples running threads */
 };
 
 /* Second in every block, and again whenever a total grows. They run on, for one writer in one
@@ -113,6 +115,7 @@ enum mshot_event_flag {
     MSHOT_EVENT_NO_KERNEL = 2,
     MSHOT_EVENT_IS_TIME = 4,     /* it counts nanoseconds */
     MSHOT_EVENT_TIMER_PACED = 8, /* a timer took the samples, not the counter's overflow */
+    MSHOT_EVENT_WALL_CLOCK = 16, /* a row stands for a sample in each period of its weight */
 };
 
 /* A frame F with base <= F < base + size is the address F - base + origin in the module. */
@@ -184,6 +187,13 @@ enum mshot_exit_cause {
     MSHOT_EXIT_BY_OTHERS = 2,
 };
 
+/* How far the block's rows with MSHOT_SAMPLE_GOES_ON have gone. It has a time, or the other two. */
+enum mshot_waits_field {
+    MSHOT_WAITS_UNTIL = 1,   /* all that have not ended lasted until this time */
+    MSHOT_WAITS_SAMPLE = 2,  /* this one, counting the block's samples from 0, has ended, */
+    MSHOT_WAITS_PERIODS = 3, /* and was so long in all */
+};
+
 /* What pack knows of one address: FUNCTION opens a line, innermost first, and the fields after it
  * belong to that line. */
 enum mshot_location_field {
@@ -223,6 +233,15 @@ enum mshot_sample_flag {
     MSHOT_SAMPLE_WALKED_IN_KERNEL = 8, /* by the BPF program */
     MSHOT_SAMPLE_NEEDS_REPAIR = 16,    /* the first step is to be checked against DWARF */
     MSHOT_SAMPLE_BY_INSTRUCTIONS = 32, /* some step had no CFI, and a rule from the instructions */
+    MSHOT_SAMPLE_STATE = 0x300,        /* of a wall-clock sample: enum mshot_state */
+    MSHOT_SAMPLE_GOES_ON = 0x400,      /* a wait that had not ended: see MSHOT_RECORD_WAITS */
+};
+
+enum mshot_state {
+    MSHOT_STATE_RUNNING = 0,
+    MSHOT_STATE_RUNNABLE = 0x100, /* it wants a CPU, and has none */
+    MSHOT_STATE_SLEEPING = 0x200,
+    MSHOT_STATE_DISK = 0x300, /* a sleep that no signal ends */
 };
 
 enum mshot_extra {

@@ -32,6 +32,7 @@ struct ring_follower {
     int fd;
     struct position next;
     uint64_t samples; /* how many were given or missed so far */
+    struct waits_progress waits;
 
     /* What has been read of the lane. A row depends on those before it, so all are kept. */
     struct buffer lane;
@@ -202,10 +203,13 @@ struct error *ring_follower_read(struct ring_follower *follower, struct profile 
     TRY(ring_read(profile, &update.scan,
                   &(struct ring_read_options){.name = RING_NAME,
                                               .first_sequence = follower->next.sequence,
-                                              .first_sample = follower->samples}));
+                                              .first_sample = follower->samples,
+                                              .waits = follower->waits}));
     const struct profile_source *source = &VEC_LAST(&profile->sources);
     *missed = source->received - follower->samples - source->samples;
     follower->samples = source->received;
+    if (update.scan.blocks.count)
+        follower->waits = source->waits;
     follower->next = update.next;
     return NULL;
 }

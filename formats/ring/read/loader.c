@@ -8,6 +8,7 @@
 #include "base/search.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/profile/wall_clock.h"
 
 struct recent_frame {
     uint64_t frame;
@@ -111,6 +112,8 @@ static struct loaded_event *define_event(struct loader *loader, const struct rec
                                           .model = model,
                                       });
     event->defined = true;
+    event->is_wall_clock =
+        numbers[MSHOT_EVENT_FLAGS] & MSHOT_EVENT_WALL_CLOCK && numbers[MSHOT_EVENT_PERIOD];
     event->period = numbers[MSHOT_EVENT_PERIOD];
     event->count = MAX_OF(event->count, numbers[MSHOT_EVENT_COUNT]);
     event->enabled_ns = MAX_OF(event->enabled_ns, numbers[MSHOT_EVENT_ENABLED_NS]);
@@ -267,24 +270,56 @@ static uint32_t add_extra(struct loader *loader, const struct content_sample *sa
     return (uint32_t)profile->extras.count - 1;
 }
 
-static void add_sample(struct loader *loader, const struct content_sample *sample)
+/* Returns whether any of its periods is new. */
+static bool take_wall_clock(struct loader *loader, struct profile_sample *sample, size_t index,
+                            uint64_t period, bool was_given)
 {
-    struct loaded_event *event = &loader->events[sample->event];
+    uint64_t periods = MAX_OF((sample->weight + period / 2) / period, 1);
+    uint64_t given = was_given ? periods : 0;
+    if (sample->flags & MSHOT_SAMPLE_GOES_ON) {
+        const struct block_waits *waits = &loader->waits;
+        struct stored_wait wait = {index, sample->time_ns, period, periods};
+        if (was_given)
+            given = block_waits_periods(waits, &wait, waits->given.ends,
+                                        loader_time_ns(loader, waits->given.until));
+        periods = block_waits_periods(waits, &wait, waits->all.ends,
+                                      loader_time_ns(loader, waits->all.until));
+        sample->time_ns += given * period;
+        sample->weight = (periods - given) * period;
+    }
+    if (periods <= given)
+        return false;
+    wall_clock_complete(loader->profile, sample, periods - given);
+    return true;
+}
+
+static void add_sample(struct loader *loader, const struct content *content, size_t index,
+                       bool was_given)
+{
+    const struct content_sample *stored = &content->samples.items[index];
+    if (was_given && !(stored->flags & MSHOT_SAMPLE_GOES_ON))
+        return;
+    struct loaded_event *event = &loader->events[stored->event];
     if (!event->defined)
         event = define_event(loader,
-                             &(struct record_fields){.numbers[MSHOT_EVENT_INDEX] = sample->event});
-    VEC_PUSH(&loader->profile->samples,
-             (struct profile_sample){
-                 .time_ns = loader_time_ns(loader, loader->base_time + sample->time),
-                 .weight = sample->weight ? sample->weight : MAX_OF(event->period, 1),
-                 .stack = loader->stacks.items[sample->node],
-                 .thread = loader_thread(loader, sample->thread),
-                 .extra = sample->extra_mask ? add_extra(loader, sample) : 0,
-                 .event = (uint16_t)event->number,
-                 .flags = (uint16_t)sample->flags,
-             });
-    source_of(loader)->samples++;
-    loader->profile->events.items[event->number].samples_read++;
+                             &(struct record_fields){.numbers[MSHOT_EVENT_INDEX] = stored->event});
+    struct profile *profile = loader->profile;
+    struct profile_sample sample = {
+        .time_ns = loader_time_ns(loader, loader->base_time + stored->time),
+        .weight = stored->weight ? stored->weight : MAX_OF(event->period, 1),
+        .stack = loader->stacks.items[stored->node],
+        .thread = loader_thread(loader, stored->thread),
+        .extra = stored->extra_mask ? add_extra(loader, stored) : 0,
+        .event = (uint16_t)event->number,
+        .flags = (uint16_t)stored->flags,
+    };
+    source_of(loader)->samples += !was_given;
+    if (event->is_wall_clock ? !take_wall_clock(loader, &sample, index, event->period, was_given)
+                             : was_given)
+        return;
+    VEC_PUSH(&profile->samples, sample);
+    profile->events.items[event->number].samples_read +=
+        event->is_wall_clock ? MAX_OF(profile->extras.items[sample.extra].periods, 1) : 1;
 }
 
 static void add_stacks(struct loader *loader, const struct content *content)
@@ -314,10 +349,12 @@ void loader_add_block(struct loader *loader, const struct content *content, size
 {
     define_all(loader, content);
     add_stacks(loader, content);
-    size_t next = skip;
+    block_waits_read(&loader->waits, content);
+    source_of(loader)->waits = loader->waits.all;
+    size_t next = 0;
     VEC_FOREACH(record, &content->records) {
         for (; next < record->samples_before; next++)
-            add_sample(loader, &content->samples.items[next]);
+            add_sample(loader, content, next, next < skip);
         if (record->type == MSHOT_RECORD_THREAD)
             define_thread(loader, record);
         else if (record->type == MSHOT_RECORD_LOCATION)
@@ -331,7 +368,7 @@ void loader_add_block(struct loader *loader, const struct content *content, size
             loader_add_moment(loader, record);
     }
     for (; next < content->samples.count; next++)
-        add_sample(loader, &content->samples.items[next]);
+        add_sample(loader, content, next, next < skip);
 }
 
 static int compare_late_symbols(const void *left, const void *right)
@@ -403,4 +440,5 @@ void loader_finish(struct loader *loader)
     VEC_FREE(&loader->regions);
     VEC_FREE(&loader->stacks);
     map_deinit(&loader->threads);
+    block_waits_deinit(&loader->waits);
 }

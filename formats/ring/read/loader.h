@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "formats/profile/profile.h"
 #include "formats/ring/codec/content.h"
+#include "formats/ring/read/waits.h"
 
 /* Frames from `base` on stand for addresses from `origin` on. */
 struct region {
@@ -18,7 +19,7 @@ struct late_symbol {
 };
 
 struct loaded_event {
-    bool defined;
+    bool defined, is_wall_clock;
     uint32_t number; /* in the profile */
     uint64_t period, count, enabled_ns, running_ns;
 };
@@ -40,12 +41,13 @@ struct loader {
     struct region rest;         /* for the frames of no region */
     struct map threads;         /* key to number */
     VEC(uint32_t) stacks;       /* node to stack */
+    struct block_waits waits;
 };
 
 /* A device knows only its build ID. An annex may say which file that is: look there first. */
 void loader_find_firmware(struct loader *loader, const struct content *annex);
 
-/* Leaves out the block's first `skip` samples. */
+/* Leaves out the block's first `skip` samples, but for what they have grown since `waits.given`. */
 void loader_add_block(struct loader *loader, const struct content *content, size_t skip);
 
 /* The blocks from here on are of another of a host's runs, whose counts begin at 0. */

@@ -332,7 +332,7 @@ struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
         .scan = scan,
         .options = options,
         .source = &VEC_LAST(&profile->sources),
-        .loader = {.profile = profile},
+        .loader = {.profile = profile, .waits.given = options->waits},
         .decompressor = ZSTD_createDCtx(),
         .records = alloc_bytes(MSHOT_MAX_BLOCK_BYTES),
     };

@@ -70,25 +70,26 @@ void seal_records(struct buffer *out, const struct mshot_block_id *id, const voi
     seal_frame(out, id, frame, mshot_block_store_raw(frame, records, size));
 }
 
-static bool is_balance_of_run(const struct content_record *record)
+static bool lacks_field(const struct content_record *record, unsigned field)
 {
-    if (record->type != MSHOT_RECORD_BALANCE)
-        return false;
     struct record_fields fields;
     record_read_fields(record, &fields);
-    return !fields.numbers[MSHOT_BALANCE_PID];
+    return !fields.numbers[field];
 }
 
-/* Totals, events and the balance are written again as they grow, and only the last of each
- * matters. */
+/* Totals, events, the balance and the time of the waits are written again as they grow, and only
+ * the last of each matters. */
 static void copy_definitions(const struct content *content, struct buffer *out)
 {
     const struct content_record *totals = NULL, *balance = NULL, *events[MSHOT_MAX_EVENTS] = {0};
+    const struct content_record *waits = NULL;
     VEC_FOREACH(record, &content->records) {
         if (record->type == MSHOT_RECORD_TOTALS) {
             totals = record;
-        } else if (is_balance_of_run(record)) {
+        } else if (record->type == MSHOT_RECORD_BALANCE && lacks_field(record, MSHOT_BALANCE_PID)) {
             balance = record;
+        } else if (record->type == MSHOT_RECORD_WAITS && !lacks_field(record, MSHOT_WAITS_UNTIL)) {
+            waits = record;
         } else if (record->type == MSHOT_RECORD_EVENT) {
             struct record_fields fields;
             record_read_fields(record, &fields);
@@ -97,6 +98,8 @@ static void copy_definitions(const struct content *content, struct buffer *out)
             buffer_append(out, record->bytes, record->size);
         }
     }
+    if (waits)
+        buffer_append(out, waits->bytes, waits->size);
     if (totals)
         buffer_append(out, totals->bytes, totals->size);
     if (balance)

@@ -66,6 +66,8 @@ struct item {
     struct ring_module *module;
     const struct ring_symbol *symbol;
     const struct process_balance *process;
+    struct ring_slot wait;
+    uint64_t until_ns, periods;
 };
 
 static uint64_t samples_stored(const struct ring_writer *writer)
@@ -293,6 +295,39 @@ struct error *ring_writer_add_moment(struct ring_writer *writer, const struct ri
     TRY(store_item(writer, &(struct item){put_moment, MIN_OF(moment->depth, MSHOT_MAX_DEPTH),
                                           .moment = moment}));
     return store_publish(&writer->store);
+}
+
+struct ring_slot ring_writer_last_sample(const struct ring_writer *writer)
+{
+    return (struct ring_slot){writer->definitions.block, (uint32_t)writer->block.samples - 1};
+}
+
+bool ring_writer_can_prolong(const struct ring_writer *writer, struct ring_slot sample)
+{
+    return sample.block == writer->definitions.block;
+}
+
+static void put_waits(struct ring_writer *writer, const struct item *item)
+{
+    struct mshot_lane *lane = &writer->lane;
+    mshot_lane_put_byte(lane, MSHOT_RECORD_WAITS);
+    mshot_lane_put_number(lane, MSHOT_WAITS_UNTIL, item->until_ns / HOST_TICK_NS);
+    if (ring_writer_can_prolong(writer, item->wait)) {
+        mshot_lane_put_number(lane, MSHOT_WAITS_SAMPLE, item->wait.index);
+        mshot_lane_put_number(lane, MSHOT_WAITS_PERIODS, MAX_OF(item->periods, 1));
+    }
+    mshot_lane_end_record(lane);
+}
+
+struct error *ring_writer_prolong_waits(struct ring_writer *writer, uint64_t until_ns)
+{
+    return store_item(writer, &(struct item){put_waits, .until_ns = until_ns});
+}
+
+struct error *ring_writer_end_wait(struct ring_writer *writer, struct ring_slot sample,
+                                   uint64_t periods)
+{
+    return store_item(writer, &(struct item){put_waits, .wait = sample, .periods = periods});
 }
 
 static void put_symbol(struct ring_writer *writer, const struct item *item)
