@@ -68,7 +68,7 @@ const char *advice_for_fileless(enum mshot_module_kind kind)
     if (kind == MSHOT_MODULE_KERNEL)
         return "record as a user who sees the addresses in /proc/kallsyms, such as root";
     if (kind == MSHOT_MODULE_JIT)
-        return "have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, or java "
-               "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+        return "record with --runtimes, or have the runtime write /tmp/perf-PID.map or a jitdump; "
+               "for a JVM that still runs: jcmd PID Compiler.perfmap";
     return NULL;
 }

@@ -63,6 +63,7 @@ static void put_module(struct buffer *out, const struct profile_module *module)
     put_bytes(out, MSHOT_MODULE_BUILD_ID, description->build_id.bytes, description->build_id.size);
     put_number(out, MSHOT_MODULE_FILE_BYTES, description->file_bytes);
     put_number(out, MSHOT_MODULE_FILE_MTIME_NS, description->file_mtime_ns);
+    put_text(out, MSHOT_MODULE_PROCESS, description->process);
     if (module->names_from) {
         AUTO_FREE char *origin = alloc_format(NAMES_FROM_PACK "%s", module->names_from);
         put_text(out, MSHOT_MODULE_NAMES_FROM, origin);
@@ -193,6 +194,20 @@ static bool has_same_lines(const struct profile *profile, const struct profile_l
                   a->line_count * sizeof(struct profile_line)) == 0;
 }
 
+static bool is_named_by_late_map(const struct profile_module *module)
+{
+    return module->description.kind == MSHOT_MODULE_JIT && module->origin == NAMES_LOOKED_UP;
+}
+
+static bool is_worth_storing(const struct profile *profile, uint32_t location)
+{
+    const struct profile_module *module =
+        &profile->modules.items[profile->locations.items[location].module];
+    if (is_named_by_late_map(module))
+        return !profile->functions.items[profile_lines(profile, location)->function].unnamed;
+    return module_has_file(&module->description);
+}
+
 /* Names are stored both short and full, since the reader chooses. The second naming appends its
  * lines, so those of the first stay valid. */
 static void name_twice(struct symbolizer *symbolizer, struct profile *profile,
@@ -206,9 +221,7 @@ static void name_twice(struct symbolizer *symbolizer, struct profile *profile,
     for (uint32_t i = 1; i < profile->locations.count; i++) {
         struct profile_location *location = &profile->locations.items[i];
         bool is_new = i >= stored_count || !has_same_lines(profile, location, &stored[i]);
-        if (is_new && !location->symbol &&
-            module_has_file(&profile->modules.items[location->module].description) &&
-            location->module) {
+        if (is_new && !location->symbol && location->module && is_worth_storing(profile, i)) {
             VEC_PUSH(added, (struct added_location){i, location->module, location->first_line});
             location->line_count = 0;
         }
@@ -239,7 +252,7 @@ struct error *pack_recording(struct symbolizer *symbolizer, const struct ring_sc
     VEC_FOREACH(location, &added) {
         if (location == added.items || location[-1].module != location->module) {
             const struct profile_module *module = &profile.modules.items[location->module];
-            found = symbolizer_module_elf(symbolizer, module);
+            found = is_named_by_late_map(module) || symbolizer_module_elf(symbolizer, module);
             named = found && module->names_from;
             ++*(named ? &summary->modules : &summary->missing_modules);
         }

@@ -11,6 +11,7 @@
 #include "symbolizer/advice.h"
 #include "symbolizer/binary.h"
 #include "symbolizer/firmware/repair.h"
+#include "symbolizer/late_map.h"
 #include "symbolizer/progress.h"
 
 struct known_module {
@@ -294,9 +295,12 @@ static void name_module(struct symbolizer *symbolizer, struct profile *profile, 
         VEC_FREE(&naming.lines);
         return;
     }
-    module->advice = advice_for_fileless(module->description.kind);
+    if (late_map_name(profile, number, wanted->items, wanted->count) < wanted->count)
+        module->advice = advice_for_fileless(module->description.kind);
     VEC_FOREACH(location, wanted) {
         const struct profile_location *unnamed = &profile->locations.items[*location];
+        if (unnamed->line_count)
+            continue;
         bool is_memory =
             number && (unnamed->is_data || module->description.kind == MSHOT_MODULE_MEMORY);
         set_function(profile, *location,

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "formats/jit/tiers.h"
 
 /* The bytes of a structure up to and with `member`, by which it is looked up. */
 #define KEY_BYTES(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
@@ -130,11 +131,14 @@ uint32_t profile_module(struct profile *profile, const struct module_description
     buffer_append(&key, numbers, sizeof numbers);
     buffer_append(&key, module->build_id.bytes, module->build_id.size);
     buffer_append_text(&key, module->path);
+    if (module->process)
+        buffer_format(&key, "\n%s", module->process);
     uint32_t number = string_set_number(&profile->module_keys, key.data, key.size);
     if (number == profile->modules.count) {
         VEC_PUSH(&profile->modules,
                  (struct profile_module){.description = *module, .machine = machine});
         VEC_LAST(&profile->modules).description.path = profile_text(profile, module->path);
+        VEC_LAST(&profile->modules).description.process = profile_text(profile, module->process);
     }
     return number;
 }
@@ -193,7 +197,9 @@ static enum function_kind kind_in(const struct profile *profile, uint32_t module
 
 uint32_t profile_function(struct profile *profile, uint32_t module, const char *name)
 {
-    return add_function(profile, module, name, kind_in(profile, module), false);
+    enum function_kind kind = kind_in(profile, module);
+    AUTO_FREE char *plain = kind == FUNCTION_JIT && name ? jit_name_without_tier(name) : NULL;
+    return add_function(profile, module, plain ? plain : name, kind, false);
 }
 
 uint32_t profile_unnamed_function(struct profile *profile, uint32_t module, uint64_t start)

@@ -226,7 +226,8 @@ uint32_t profile_location(struct profile *profile, uint32_t module, uint64_t add
                           uint32_t symbol);
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t location);
 
-/* The kind comes from the module, and a kernel's function gets its suffix here. */
+/* The kind comes from the module, and a kernel's function gets its suffix here. A JIT's loses the
+ * mark of its tier. */
 uint32_t profile_function(struct profile *profile, uint32_t module, const char *name);
 
 /* The function with no name that begins at `start`, or [unknown] for module 0. */

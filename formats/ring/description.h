@@ -80,6 +80,7 @@ struct module_description {
     enum mshot_module_kind kind;
     uint32_t flags;                     /* enum mshot_module_flag */
     uint64_t file_bytes, file_mtime_ns; /* for a file with no build ID */
+    const char *process; /* of generated code: whose it is (formats/jit/process.h); or NULL */
 };
 
 #endif

@@ -29,11 +29,13 @@ struct ring_module {
     struct ring_slot slot;
 };
 
-/* A kernel's or a JIT's function. */
+/* A kernel's or a JIT's function, or the part of it that belongs to one line. */
 struct ring_symbol {
     const char *name;
     uint64_t start, size; /* addresses of its module */
     struct ring_slot slot;
+    const char *file; /* or NULL */
+    uint32_t line;    /* or 0 */
 };
 
 struct ring_thread {

@@ -26,8 +26,11 @@ struct error *assembler_open(const struct assembler_options *options, struct ass
     assembler->writer = writer;
     ledger_init(&assembler->ledger, &options->ring);
     assembler->modules.target = assembler->numbered_files.target = options->target;
-    assembler->processes = (struct process_table){
-        .modules = &assembler->modules, .writer = writer, .with_data = options->data_addresses};
+    assembler->processes = (struct process_table){.modules = &assembler->modules,
+                                                  .writer = writer,
+                                                  .with_data = options->data_addresses,
+                                                  .listener = options->listener,
+                                                  .census = options->census};
     if (counts_kernel(&options->ring))
         assembler->kernel_names = kernel_names_new(options->target->kernel_symbols);
     return NULL;
@@ -62,6 +65,8 @@ static void enter_process_time(struct assembler *assembler, const struct source_
     const struct source_task *task = &event->task;
     const struct process *process =
         map_pointer(&assembler->processes.processes, (uint64_t)task->pid);
+    if (!process && assembler->options.listener)
+        assembler->options.listener->met(assembler->options.listener, task->pid);
     ledger_enter_process(&assembler->ledger, task->pid, task->process_name, event->cpu_ns,
                          process ? process->sampled : 0);
 }
@@ -194,6 +199,11 @@ const struct process *assembler_process(struct assembler *assembler, pid_t pid)
 void assembler_observe(struct assembler *assembler, struct assembler_observer *observer)
 {
     assembler->processes.observer = observer;
+}
+
+bool assembler_awaits_names(const struct assembler *assembler)
+{
+    return process_table_awaits_names(&assembler->processes);
 }
 
 const struct books *assembler_books(const struct assembler *assembler)

@@ -10,10 +10,18 @@
 #include "formats/ring/freestanding/layout.h"
 #include "formats/ring/writer.h"
 #include "sampler/assembler/events.h"
+#include "sampler/assembler/runtimes.h"
 #include "sampler/assembler/target.h"
 
 struct process;
 struct unwinder;
+
+/* Hears of the recording's processes. Embed it to keep state. */
+struct process_listener {
+    void (*met)(struct process_listener *self, pid_t pid); /* also again, as after an exec */
+    /* It has ended, and its files have been read. Not called for those that are left at the end. */
+    void (*ended)(struct process_listener *self, pid_t pid);
+};
 
 /* What the pointers lead to stays the caller's, and outlives the assembler. */
 struct assembler_options {
@@ -25,6 +33,10 @@ struct assembler_options {
     struct target *target;
     struct unwinder *unwinder; /* may be NULL if no stack is copied */
     struct notifier *notifier; /* or NULL */
+
+    /* Each may be NULL. The census is complete once the assembler is closed. */
+    struct process_listener *listener;
+    struct runtime_census *census;
 };
 
 /* What was stored, and what was not. The recording holds the losses and the CPU time. */
@@ -61,6 +73,9 @@ void assembler_observe(struct assembler *assembler, struct assembler_observer *o
 /* As it is after the last event; one that no event has told of is asked of the target. Valid until
  * the next event. */
 const struct process *assembler_process(struct assembler *assembler, pid_t pid);
+
+/* Whether some process has generated code without names, which it may yet give when it ends. */
+bool assembler_awaits_names(const struct assembler *assembler);
 
 const struct books *assembler_books(const struct assembler *assembler);
 uint64_t assembler_zero_ns(const struct assembler *assembler);

@@ -126,8 +126,9 @@ static struct ring_frame look_up(struct kernel_names *names, uint64_t address)
 
     struct map_entry *used = map_insert(&names->used, symbol->start);
     if (!used->pointer) {
-        struct ring_symbol made = {
-            symbol->name, symbol->start, symbol_end(names, count - 1) - symbol->start, {0}};
+        struct ring_symbol made = {.name = symbol->name,
+                                   .start = symbol->start,
+                                   .size = symbol_end(names, count - 1) - symbol->start};
         used->pointer = memcpy(arena_alloc(&names->arena, sizeof made), &made, sizeof made);
     }
     return (struct ring_frame){names->modules.items[symbol->module], used->pointer, address};

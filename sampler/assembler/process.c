@@ -39,8 +39,12 @@ static void forget_image(struct process_table *table, struct process *process)
 {
     expire(table, process);
     address_space_clear(&process->space);
+    bool had_names = false;
     if (process->jit)
-        error_keep_first(&table->error, jit_map_finish(TAKE(process->jit), table->writer));
+        error_keep_first(&table->error,
+                         jit_map_finish(TAKE(process->jit), table->writer, &had_names));
+    if (table->census && process->runtime.runtime && !had_names)
+        runtime_census_enter_nameless(table->census, process->runtime, process->pid);
 }
 
 static void forget_threads(struct process *process)
@@ -68,6 +72,8 @@ static struct process *add_process(struct process_table *table, pid_t pid, const
     if (entry->pointer)
         process_free(table, entry->pointer);
     entry->pointer = process;
+    if (table->listener)
+        table->listener->met(table->listener, pid);
     return process;
 }
 
@@ -236,11 +242,20 @@ void process_table_find_ended(struct process_table *table, uint64_t time_ns)
     }
 }
 
+static struct jit_map *jit_map_of(struct process *process)
+{
+    if (!process->jit)
+        process->jit = jit_map_new(process->space.modules->target, process->pid);
+    return process->jit;
+}
+
 void process_table_map(struct process_table *table, pid_t pid, const struct mapping_report *report)
 {
     struct process *process = process_table_process(table, pid);
     if (address_space_map(&process->space, pid, report))
         expire(table, process);
+    if (report->executable && mapping_is_jitdump(report))
+        jit_map_use_jitdump(jit_map_of(process), report);
     if (report->executable)
         announce_code(table, process);
 }
@@ -270,6 +285,8 @@ void process_table_forget_exited(struct process_table *table, uint64_t time_ns)
         if (!process->threads.count) {
             map_remove(&table->processes, (uint64_t)exit->pid);
             process_free(table, process);
+            if (table->listener)
+                table->listener->ended(table->listener, exit->pid);
         }
     }
     if (done) {
@@ -282,9 +299,7 @@ void process_table_forget_exited(struct process_table *table, uint64_t time_ns)
 struct ring_frame process_generated_frame(struct process *process, uint64_t address,
                                           uint64_t time_ns)
 {
-    if (!process->jit)
-        process->jit = jit_map_new(process->space.modules->target, process->pid);
-    return jit_map_frame(process->jit, address, time_ns);
+    return jit_map_frame(jit_map_of(process), address, time_ns);
 }
 
 struct ring_frame process_code_frame(struct process *process, const struct mapping *mapping,
@@ -293,6 +308,16 @@ struct ring_frame process_code_frame(struct process *process, const struct mappi
     if (mapping && mapping->module->ring.description.kind == MSHOT_MODULE_JIT)
         return process_generated_frame(process, address, time_ns);
     return mapping_frame(&process->space, mapping, address);
+}
+
+bool process_table_awaits_names(const struct process_table *table)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&table->processes, entry));) {
+        const struct process *process = entry->pointer;
+        if (process->jit && jit_map_lacks_names(process->jit))
+            return true;
+    }
+    return false;
 }
 
 struct error *process_table_finish(struct process_table *table)

@@ -11,10 +11,11 @@ struct process {
     char name[THREAD_NAME_BYTES];
     struct address_space space;
     struct jit_map *jit; /* NULL until a frame lies in generated code */
-    struct map threads;  /* by tid */
-    uint64_t sampled;    /* the weight of its samples in the ledger, through every exec */
-    bool is_unfollowed;  /* no event tells of its mappings or of its threads' ends */
-    bool in_exec;        /* it has a new image, and has not been seen to run it */
+    struct runtime_use runtime;
+    struct map threads; /* by tid */
+    uint64_t sampled;   /* the weight of its samples in the ledger, through every exec */
+    bool is_unfollowed; /* no event tells of its mappings or of its threads' ends */
+    bool in_exec;       /* it has a new image, and has not been seen to run it */
 };
 
 struct thread {
@@ -36,7 +37,10 @@ struct process_table {
     struct ring_writer *writer; /* receives the names of generated code that come late */
     bool with_data;             /* data addresses are recorded, so every mapping matters */
 
-    struct assembler_observer *observer; /* or NULL */
+    /* Each may be NULL. */
+    struct assembler_observer *observer;
+    struct process_listener *listener;
+    struct runtime_census *census;
 
     struct map processes;
     VEC(struct thread_exit) exits; /* oldest first */
@@ -82,6 +86,8 @@ struct ring_frame process_generated_frame(struct process *process, uint64_t addr
 /* That, or else mapping_frame(). `mapping` holds the address, or is NULL. */
 struct ring_frame process_code_frame(struct process *process, const struct mapping *mapping,
                                      uint64_t address, uint64_t time_ns);
+
+bool process_table_awaits_names(const struct process_table *table);
 
 /* Stores the last names of generated code, and releases everything. */
 struct error *process_table_finish(struct process_table *table) MUST_USE;

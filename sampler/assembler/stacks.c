@@ -177,6 +177,9 @@ struct error *assemble_sample(struct assembler *assembler, const struct source_s
         put_numbered_frames(&allocation, files, process, &sample->allocation, 1, time_ns);
         stored.allocation = &allocation;
     }
+    if (assembler->options.census)
+        runtime_census_count(assembler->options.census, &process->runtime, stored.frames,
+                             stored.depth);
     assembler->books.samples++;
     assembler->books.was_sampled[sample->event] = true;
     assembler->books.truncated += !!(flags & MSHOT_SAMPLE_TRUNCATED);

@@ -8,6 +8,7 @@
 
 #include "base/vec.h"
 #include "formats/elf/file.h"
+#include "formats/jit/process.h"
 #include "sampler/assembler/events.h"
 
 #define THREAD_NAME_BYTES 64 /* a kernel thread's name is longer than a user thread's 16 */
@@ -35,11 +36,12 @@ enum file_location {
     FILE_IN_MEMORY,  /* only what the process has loaded: enough to unwind, but no symbols */
 };
 
-/* Where a process's runtime names its generated code, and how to know a file for its own. */
+/* Where a process's runtime names its generated code. The receiver releases the last two. */
 struct jit_map_place {
-    char *paths[2]; /* in order of preference; the receiver frees them */
-    uid_t owner;    /* or root */
-    time_t not_before;
+    struct jit_process process;
+    struct jit_process parent; /* if the process still runs its parent's program; else zeroed */
+    char *folder;              /* its working directory, or NULL */
+    int tmp_fd;                /* its /tmp if that is not ours, and so would go with it; or -1 */
 };
 
 /* Embed it to keep state. Processes and threads have the numbers of the recorder's namespace. */

@@ -1,5 +1,7 @@
 /* Answers the assembler's questions about running processes, from /proc. */
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -11,7 +13,11 @@
 #include "sampler/live/target.h"
 
 enum {
+    STAT_PARENT = 4,
+    STAT_FLAGS = 9,
     STAT_START_TIME = 22,
+    STAT_STACK_START = 28,
+    FLAG_FORKED_WITHOUT_EXEC = 0x40,
     CLOCK_SLACK_SECONDS = 2,
 };
 
@@ -39,16 +45,39 @@ static uint64_t age_ns(pid_t pid)
     return now_ns - MIN_OF(now_ns, ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
 }
 
-/* Through the process's root while it lives, and then in ours. */
-static void find_jit_map(pid_t pid, struct jit_map_place *place)
+static struct jit_process identify(pid_t pid)
 {
     long own_pid = procfs_status_number(pid, "NSpid"), owner = procfs_status_number(pid, "Uid");
-    *place = (struct jit_map_place){
-        .paths = {alloc_format("/proc/%d/root/tmp/perf-%ld.map", pid, own_pid),
-                  alloc_format("/tmp/perf-%d.map", pid)},
+    struct jit_process process = {
+        .pid = pid,
+        .own_pid = own_pid > 0 ? (pid_t)own_pid : pid,
         .owner = owner < 0 ? geteuid() : (uid_t)owner,
         .not_before = time(NULL) - (time_t)(age_ns(pid) / NS_PER_SECOND) - CLOCK_SLACK_SECONDS,
     };
+    procfs_stat_field(pid, STAT_START_TIME, &process.start_ticks);
+    jit_read_boot_id(process.boot_id);
+    return process;
+}
+
+static void find_jit_map(pid_t pid, struct jit_map_place *place)
+{
+    AUTO_FREE char *tmp = alloc_format("/proc/%d/root/tmp", pid);
+    AUTO_FREE char *link = alloc_format("/proc/%d/cwd", pid);
+    char folder[PATH_MAX];
+    ssize_t length = readlink(link, folder, sizeof folder);
+    *place = (struct jit_map_place){
+        .process = identify(pid),
+        .folder = length > 0 ? alloc_copy(folder, (size_t)length) : NULL,
+        .tmp_fd = procfs_has_own_tmp(pid) ? open(tmp, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1,
+    };
+    /* An orphan has another parent, which runs another program. */
+    uint64_t parent, flags, stack, parent_stack;
+    if (procfs_stat_field(pid, STAT_FLAGS, &flags) && (flags & FLAG_FORKED_WITHOUT_EXEC) &&
+        procfs_stat_field(pid, STAT_PARENT, &parent) &&
+        procfs_stat_field(pid, STAT_STACK_START, &stack) &&
+        procfs_stat_field((pid_t)parent, STAT_STACK_START, &parent_stack) && stack &&
+        stack == parent_stack)
+        place->parent = identify((pid_t)parent);
 }
 
 static bool is_in_namespace(pid_t pid, uint32_t pid_namespace)

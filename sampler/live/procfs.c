@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "base/alloc.h"
@@ -151,6 +152,14 @@ bool procfs_stat_fields(pid_t pid, int field, uint64_t *values, size_t count)
 bool procfs_stat_field(pid_t pid, int field, uint64_t *value)
 {
     return procfs_stat_fields(pid, field, value, 1);
+}
+
+bool procfs_has_own_tmp(pid_t pid)
+{
+    AUTO_FREE char *path = alloc_format("/proc/%d/root/tmp", pid);
+    struct stat its, ours;
+    return stat(path, &its) == 0 &&
+           (stat("/tmp", &ours) != 0 || its.st_dev != ours.st_dev || its.st_ino != ours.st_ino);
 }
 
 void procfs_list_children(pid_t tid, pid_list *children)

@@ -31,6 +31,9 @@ long procfs_status_number(pid_t pid, const char *field);
 bool procfs_stat_field(pid_t pid, int field, uint64_t *value);
 bool procfs_stat_fields(pid_t pid, int field, uint64_t *values, size_t count);
 
+/* Whether its /tmp is another folder than ours. False if it is gone. */
+bool procfs_has_own_tmp(pid_t pid);
+
 struct error *procfs_read_maps(pid_t pid, struct mapping_list *maps) MUST_USE;
 
 /* Raises the limit on open files as far as is permitted, and returns it. A program that is

@@ -63,6 +63,12 @@ seed_cfi() {
     objcopy -O binary --only-section=.eh_frame 1 section
 }
 
+seed_jit() {
+    printf '1000 10 JS:*f app.js:1:2\r\n0x0000000000001008 0x0000000000000020 int A.b(int)[Optimized]\n' >map
+    gcc -I"$source" "$source/tests/cli/record/programs/jit.c" -o "$scratch/jit-writer"
+    "$scratch/jit-writer" seed
+}
+
 fuzz() {
     mkdir "$scratch/$1"
     cd "$scratch/$1"

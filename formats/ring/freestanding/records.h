@@ -130,6 +130,7 @@ enum mshot_module_field {
     MSHOT_MODULE_FILE_BYTES = 8, /* with the next, identifies a file that has no build ID */
     MSHOT_MODULE_FILE_MTIME_NS = 9,
     MSHOT_MODULE_NAMES_FROM = 10, /* text: where pack found the names */
+    MSHOT_MODULE_PROCESS = 11,    /* text: whose generated code it is (formats/jit/process.h) */
 };
 
 enum mshot_module_kind {
@@ -152,6 +153,8 @@ enum mshot_symbol_field {
     MSHOT_SYMBOL_SIZE = 2,
     MSHOT_SYMBOL_START = 3, /* a frame of its module */
     MSHOT_SYMBOL_NAME = 4,
+    MSHOT_SYMBOL_FILE = 5, /* with the next, if it is only the part of a function for that line */
+    MSHOT_SYMBOL_LINE = 6,
 };
 
 /* Holds for the rows after it; a rename defines the key again. */

@@ -61,8 +61,12 @@ uint32_t loader_location(struct loader *loader, uint64_t frame)
 {
     frame &= loader->frame_mask;
     const struct region *region = region_of(loader, frame);
-    return profile_location(loader->profile, region->module, frame - region->base + region->origin,
-                            region->symbol);
+    struct profile *profile = loader->profile;
+    uint32_t location = profile_location(
+        profile, region->module, frame - region->base + region->origin, region->symbol.function);
+    if (region->symbol.line && !profile->locations.items[location].line_count)
+        profile_set_lines(profile, location, &region->symbol, 1);
+    return location;
 }
 
 uint32_t loader_thread(struct loader *loader, uint64_t key)
@@ -132,6 +136,7 @@ static struct module_description describe_module(struct loader *loader,
         .flags = (uint32_t)numbers[MSHOT_MODULE_FLAGS],
         .file_bytes = numbers[MSHOT_MODULE_FILE_BYTES],
         .file_mtime_ns = numbers[MSHOT_MODULE_FILE_MTIME_NS],
+        .process = loader_text(loader, fields->bytes[MSHOT_MODULE_PROCESS]),
     };
     struct cursor id = fields->bytes[MSHOT_MODULE_BUILD_ID];
     while (cursor_has_more(&id) && description.build_id.size < BUILD_ID_MAX_BYTES)
@@ -158,9 +163,11 @@ static void define_module(struct loader *loader, const struct record_fields *fie
     bool is_firmware = !numbers[MSHOT_MODULE_SIZE] && loader->firmware.path;
     struct module_description description =
         is_firmware ? loader->firmware : describe_module(loader, fields);
-    struct region region = {numbers[MSHOT_MODULE_BASE], numbers[MSHOT_MODULE_SIZE],
+    struct region region = {numbers[MSHOT_MODULE_BASE],
+                            numbers[MSHOT_MODULE_SIZE],
                             numbers[MSHOT_MODULE_ORIGIN],
-                            profile_module(loader->profile, &description, source->run.machine), 0};
+                            profile_module(loader->profile, &description, source->run.machine),
+                            {0}};
     const char *names_from = loader_text(loader, fields->bytes[MSHOT_MODULE_NAMES_FROM]);
     if (names_from) {
         struct profile_module *module = &loader->profile->modules.items[region.module];
@@ -198,12 +205,14 @@ static void define_symbols(struct loader *loader, const struct content *content)
         const char *name = loader_name(loader, fields.bytes[MSHOT_SYMBOL_NAME]);
         uint32_t function = name ? profile_function(loader->profile, module->module, name)
                                  : profile_unnamed_function(loader->profile, module->module, start);
+        struct profile_line line = {function, (uint32_t)fields.numbers[MSHOT_SYMBOL_LINE],
+                                    loader_text(loader, fields.bytes[MSHOT_SYMBOL_FILE])};
         if (fields.numbers[MSHOT_SYMBOL_BASE])
             VEC_PUSH(&symbols, (struct region){fields.numbers[MSHOT_SYMBOL_BASE], size, start,
-                                               module->module, function});
+                                               module->module, line});
         else
             VEC_PUSH(&loader->late_symbols,
-                     (struct late_symbol){start, size, module->module, function});
+                     (struct late_symbol){start, size, module->module, line});
     }
     VEC_FOREACH(symbol, &symbols)
         VEC_PUSH(&loader->regions, *symbol);
@@ -399,7 +408,7 @@ static void apply_late_symbols(struct loader *loader)
                 : bsearch(location, loader->late_symbols.items, loader->late_symbols.count,
                           sizeof *symbol, find_late_symbol);
         if (symbol)
-            profile_set_lines(profile, i, &(struct profile_line){.function = symbol->function}, 1);
+            profile_set_lines(profile, i, &symbol->line, 1);
     }
 }
 

@@ -10,12 +10,14 @@
 /* Frames from `base` on stand for addresses from `origin` on. */
 struct region {
     uint64_t base, size, origin;
-    uint32_t module, symbol;
+    uint32_t module;
+    struct profile_line symbol; /* its function is 0 for a whole module */
 };
 
 struct late_symbol {
     uint64_t start, size;
-    uint32_t module, function;
+    uint32_t module;
+    struct profile_line line;
 };
 
 struct loaded_event {

@@ -111,6 +111,7 @@ static uint64_t module_frame(struct definitions *definitions, struct ring_module
                              description->build_id.size);
         mshot_lane_put_number(lane, MSHOT_MODULE_FILE_BYTES, description->file_bytes);
         mshot_lane_put_number(lane, MSHOT_MODULE_FILE_MTIME_NS, description->file_mtime_ns);
+        mshot_lane_put_text(lane, MSHOT_MODULE_PROCESS, description->process);
         mshot_lane_end_record(lane);
     }
     return base_of(&module->slot) + offset;
@@ -126,6 +127,8 @@ static void put_symbol(struct definitions *definitions, struct ring_module *modu
     mshot_lane_put_number(lane, MSHOT_SYMBOL_SIZE, MIN_OF(symbol->size, REGION_BYTES));
     mshot_lane_put_number(lane, MSHOT_SYMBOL_START, start);
     mshot_lane_put_text(lane, MSHOT_SYMBOL_NAME, symbol->name);
+    mshot_lane_put_text(lane, MSHOT_SYMBOL_FILE, symbol->file);
+    mshot_lane_put_number(lane, MSHOT_SYMBOL_LINE, symbol->line);
     mshot_lane_end_record(lane);
 }
 

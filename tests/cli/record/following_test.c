@@ -111,7 +111,7 @@ Test(record_following, deep_stacks_are_whole_or_marked)
 Test(record_following, names_of_generated_code_are_kept_in_the_recording)
 {
     shell_ok("pid=$(" RECORD_CPU "-- ./scenes jit) && rm /tmp/perf-$pid.map");
-    assert_sampled(folded(""), ";main;scene_jit;JS:*announced app.js:1");
+    assert_sampled(folded(""), ";main;scene_jit;JS:announced app.js:1");
     assert_sampled(folded(""), ";main;scene_jit;named afterwards");
 }
 

@@ -23,7 +23,7 @@ static void destroy(void)
 {
     fclose(file);
     unlink(path);
-    cr_assert_null(jit_map_finish(map, NULL));
+    cr_assert_null(jit_map_finish(map, NULL, &(bool){0}));
 }
 
 static const char *name_at(uint64_t address)

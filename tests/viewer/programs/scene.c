@@ -60,7 +60,8 @@ static struct ring_frame named(struct ring_module *module, const char *name)
     static struct ring_symbol symbols[MAX_SYMBOLS];
     static size_t count;
     struct ring_symbol *symbol = &symbols[count++];
-    *symbol = (struct ring_symbol){name, count * SYMBOL_BYTES, SYMBOL_BYTES, {0}};
+    *symbol =
+        (struct ring_symbol){.name = name, .start = count * SYMBOL_BYTES, .size = SYMBOL_BYTES};
     return (struct ring_frame){module, symbol, symbol->start};
 }
 

@@ -1,5 +1,5 @@
 /* The tree of generated functions against a plain table of bytes. */
-#include "sampler/assembler/function_tree.h"
+#include "formats/jit/function_tree.h"
 
 #include "tests/support/random.h"
 #include "tests/support/shell.h"
@@ -24,8 +24,8 @@ Test(function_tree, a_byte_belongs_to_its_last_function_unless_a_later_one_overl
         function_tree_put(&tree, start, size, name, snprintf(name, sizeof name, "%d", number));
 
         for (uint64_t at = 0; at < BYTES; at++) {
-            const struct ring_symbol *found = function_tree_find(&tree, at);
-            if ((found ? atoi(found->name) : 0) != owners[at])
+            const struct jit_function *found = function_tree_find(&tree, at);
+            if ((found ? atoi(found->symbol.name) : 0) != owners[at])
                 cr_assert_fail("function %d, byte %lu", number, at);
         }
     }
