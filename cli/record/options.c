@@ -28,6 +28,8 @@ const struct option_spec record_sampling_specs[] = {
     {'c', "count", OPTION_COUNT, AT(period), "PERIOD", "one sample every PERIOD events"},
     {'d', "data", OPTION_FLAG, AT(data_addresses), NULL, "record the data address of each sample"},
     {0, "sample-cpu", OPTION_FLAG, AT(cpu_numbers), NULL, "record the CPU of each sample"},
+    {0, "runtimes", OPTION_FLAG, AT(runtimes), NULL,
+     "have Python, Node.js, Java, .NET and Erlang name their code"},
     {0, "via", OPTION_TEXT, AT(via), "ROUTE",
      "auto (the default), bpf, perf, signal, or sim for a simulated PMU"},
     {0, "sim-cache", OPTION_TEXT, AT(sim_caches), "CACHES",
@@ -68,6 +70,9 @@ static struct error *check_options(const struct record_options *options, char *c
         return error_usage("-c must be below 2^63");
     if (options->repeats.given && !command)
         return error_usage("-r repeats a command: give one after --");
+    if (options->runtimes && (!command || options->pids.count))
+        return error_usage("--runtimes sets variables for a command that microshot starts: give "
+                           "one after --, without -p");
     if (is_zero(options->repeats) || options->repeats.value > MAX_REPEATS)
         return error_usage("-r must be from 1 to %s", units_count(MAX_REPEATS).text);
     if (is_zero(options->duration))

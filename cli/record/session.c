@@ -13,6 +13,8 @@
 #include "cli/record/naming.h"
 #include "cli/record/notices.h"
 #include "cli/record/priority.h"
+#include "cli/record/runtimes/litter.h"
+#include "cli/record/runtimes/variables.h"
 #include "cli/record/signals.h"
 #include "cli/record/usage.h"
 #include "cli/support/messages.h"
@@ -46,6 +48,7 @@ struct recording {
     bool is_observed;
     bool was_asked_to_end;
     unsigned snapshots;
+    struct runtime_census census;
     uint64_t lost, wall_ns, cpu_ns; /* of the runs that have ended */
 };
 
@@ -65,12 +68,14 @@ struct session {
     struct live_target machine;
     struct unwinder *unwinder;
     struct assembler *assembler;
+    struct litter litter;
 
     uint64_t zero_ns;
     int64_t calendar_offset_ns, calendar_shift_ns; /* from our clock at the start, and since */
     uint64_t enable_at, stop_at, check_at, flush_at, tick_at;
-    bool told_to_end; /* by a signal, which was passed on */
-    bool cut_short;   /* by --duration or record_session_stop() */
+    bool told_to_end;    /* by a signal, which was passed on */
+    bool cut_short;      /* by --duration or record_session_stop() */
+    bool was_waited_for; /* it got SIGTERM, and the time to end */
 };
 
 static atomic_bool stop_wanted;
@@ -110,6 +115,13 @@ static struct error *hold_command(struct session *session)
                                      session->job->streams};
     struct error *error =
         route->class->prepare_child ? route->class->prepare_child(route, &child) : NULL;
+    CLEANUP(runtime_variables_deinit) struct runtime_variables variables = {0};
+    if (session->job->options->runtimes) {
+        runtime_variables_init(&variables);
+        litter_init(&session->litter, variables.switched_on, session->job->command);
+    }
+    VEC_FOREACH(assignment, &variables.assignments)
+        VEC_PUSH(&child.environment, *assignment);
     if (!error)
         error = launcher_hold(&session->targets.command, &options);
     VEC_FREE(&child.environment);
@@ -141,6 +153,8 @@ static struct error *open_ring(struct session *session)
         .target = &session->machine.target,
         .unwinder = session->unwinder,
         .notifier = session->notifier,
+        .listener = given->runtimes ? &session->litter.listener : NULL,
+        .census = &recording->census,
     };
     TRY(recording->ring ? ring_writer_next_run(recording->ring, &options.ring)
                         : ring_writer_open(&options.ring, &recording->ring));
@@ -391,6 +405,44 @@ static bool mostly_waited(struct session *session)
            2 * session->activity.runnable_ns <= session->activity.looked_ns;
 }
 
+/* Returns whether it has ended. The run is over, so nothing here can fail. */
+static bool wait_for_command(struct session *session, uint64_t patience_ns)
+{
+    uint64_t until = later(now(session), patience_ns);
+    error_free(targets_check_command(&session->targets, NULL));
+    while (session->targets.command_runs && now(session) < until) {
+        poll(&(struct pollfd){session->recording->signals.fd, POLLIN, 0}, 1, LONGEST_WAIT_MS);
+        error_free(answer_signals(session));
+    }
+    return !session->targets.command_runs;
+}
+
+/* Once only. Returns whether it has ended. */
+static bool terminate_command(struct session *session)
+{
+    if (session->was_waited_for)
+        return wait_for_command(session, 1);
+    session->was_waited_for = true;
+    if (session->cut_short)
+        targets_signal_command(&session->targets, SIGTERM);
+    return wait_for_command(session, PATIENCE_NS);
+}
+
+/* A JVM names its code when it ends, and others flush their names then. */
+static struct error *close_assembler(struct session *session)
+{
+    struct assembler *assembler = TAKE(session->assembler);
+    if ((session->cut_short || session->told_to_end) && assembler_awaits_names(assembler))
+        terminate_command(session);
+    struct error *error = assembler_close(assembler, NULL);
+    struct record_result *result = session->result;
+    result->nameless = runtime_census_hottest(&session->recording->census);
+    result->runtime_start = session->job->options->runtimes ? STARTED_WITH_RUNTIMES
+                            : route_request_follows_command(&session->request) ? STARTED_PLAINLY
+                                                                               : STARTED_BY_ANOTHER;
+    return error;
+}
+
 static struct error *end_run(struct session *session)
 {
     struct record_result *result = session->result;
@@ -411,7 +463,7 @@ static struct error *end_run(struct session *session)
         result->cpu_ns >= SHORTEST_IDLE_RUN_NS && !session->route->events[0].period;
     result->loss_hint = session->route->loss_hint;
     result->truncation_hint = session->route->truncation_hint;
-    error_keep_first(&error, assembler_close(TAKE(session->assembler), NULL));
+    error_keep_first(&error, close_assembler(session));
     session->recording->lost = result->lost;
     session->recording->wall_ns = result->wall_ns;
     session->recording->cpu_ns = result->cpu_ns;
@@ -441,23 +493,10 @@ static bool wants_another_run(const struct recording *recording, const struct re
            !stop_wanted;
 }
 
-/* Returns whether it has ended. The run is over, so nothing here can fail. */
-static bool wait_for_command(struct session *session, uint64_t patience_ns)
-{
-    uint64_t until = later(now(session), patience_ns);
-    error_free(targets_check_command(&session->targets, NULL));
-    while (session->targets.command_runs && now(session) < until) {
-        poll(&(struct pollfd){session->recording->signals.fd, POLLIN, 0}, 1, LONGEST_WAIT_MS);
-        error_free(answer_signals(session));
-    }
-    return !session->targets.command_runs;
-}
-
 static void end_command(struct session *session, const struct error *failure)
 {
     if (session->cut_short) {
-        targets_signal_command(&session->targets, SIGTERM);
-        if (wait_for_command(session, PATIENCE_NS))
+        if (terminate_command(session))
             return;
         notify(session->notifier, "%s (process %d) got SIGTERM and is still running",
                session->job->command[0], session->targets.command.pid);
@@ -509,6 +548,7 @@ static void session_deinit(struct session *session)
         session->route->class->destroy(session->route);
     if (session->assembler)
         assembler_discard(session->assembler);
+    litter_finish(&session->litter, session->notifier);
     unwinder_free(session->unwinder);
     build_cache_free(session->machine.cache);
     record_request_deinit(&session->request);

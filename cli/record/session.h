@@ -6,6 +6,7 @@
 
 #include "base/notifier.h"
 #include "cli/record/options.h"
+#include "cli/record/runtimes/advice.h"
 #include "formats/profile/unsampled.h"
 #include "formats/ring/writer.h"
 
@@ -23,6 +24,8 @@ struct record_result {
     bool mostly_waited, ended_in_delay, told_of_silence;
     bool should_have_samples; /* it used CPU time, under a rate that adapts to any event */
     const char *loss_hint, *truncation_hint; /* or NULL */
+    struct nameless_runtime nameless;
+    enum runtime_start runtime_start;
 };
 
 /* Embed it to keep state. Every member is optional. All are called on the thread that drains the

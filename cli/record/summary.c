@@ -76,6 +76,10 @@ void record_print_summary(const struct record_result *result, const char *output
         unsampled_describe(&result->unsampled, &line);
     }
     unsampled_describe_kernel(&result->unsampled, ", ", &line);
+    if (result->nameless.runtime) {
+        buffer_append_text(&line, "; ");
+        runtime_advise(&line, result->nameless, result->runtime_start);
+    }
     if (next)
         buffer_format(&line, "; next: %s", next);
     message("%s", buffer_text(&line));

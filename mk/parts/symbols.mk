@@ -12,6 +12,7 @@ LIBS     += $(LIBDWARF_LIBS) -ldeflate -llzma -liberty
 
 TEST_PACKAGES += g++ clang lld mold llvm dwz debuginfod curl xz-utils python3
 BENCH_PACKAGES += libc6-dbg binutils-$(subst _,-,$(ARCH))-linux-gnu-dbg elfutils rustc
+BENCH_PACKAGES += nodejs default-jdk-headless
 
 HEAVY_SUITES   += test-languages
 LANGUAGE_TESTS := $(call objects,$(wildcard tests/languages/*.c))
@@ -22,8 +23,8 @@ $(BUILD)/tests/languages: $(LANGUAGE_TESTS) $(call objects,$(TEST_SUPPORT)) $(BU
 	$(Q)$(LINK) $^ $(LIBS) $(CRITERION_LIBS) -o $@
 
 .PHONY: test-languages
-test-languages: ## Profile programs in Go, Rust, JavaScript and Java
+test-languages: ## Profile programs in Go, Rust, JavaScript, Java and Erlang
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) golang-go rustc nodejs \
-		default-jdk-headless)
+		default-jdk-headless erlang-base)
 	@$(REMAKE) $(BUILD)/microshot $(BUILD)/tests/languages
 	@scripts/run-tests.sh '$(FILTER)' $(BUILD)/tests/languages

@@ -1,18 +1,10 @@
-/* Programs in Go, Rust, JavaScript and Java, from recording to names. */
-#include "tests/support/shell.h"
+/* Programs in Go and Rust, from recording to names. */
+#include "tests/languages/shares.h"
 
-#define PROGRAMS   "$SOURCE/tests/languages/programs"
-#define RECORD     "microshot record -e cpu-clock "
 #define COMPARE_PY "$SOURCE/tests/symbolizer/oracle/compare.py"
 
 /* One cache for all tests, as the first build compiles Go's runtime. */
 #define GO_BUILD "GOCACHE=$BUILD/go-cache GOFLAGS=-buildvcs=false CGO_ENABLED=0 go build -o app "
-
-static void assert_share(const char *folded, const char *part, double least)
-{
-    cr_assert_geq(folded_count(folded, part), least * folded_count(folded, ""), "%s in:\n%.3000s",
-                  part, folded);
-}
 
 static void assert_whole(const char *folded)
 {
@@ -62,32 +54,4 @@ Test(rust, v0_mangling)
 {
     assert_rust_named("-Csymbol-mangling-version=v0",
                       ";grid::main;<grid::world::Grid as grid::world::Step>::step");
-}
-
-/* The runtime's map is removed before reading, since the recording must hold the names. */
-static const char *profile_jit(const char *command)
-{
-    return shell_ok(RECORD "sh -c 'echo $$ >pid && exec %s' >/dev/null && rm /tmp/perf-$(cat "
-                           "pid).map && microshot fold",
-                    command);
-}
-
-Test(node, shows_its_own_functions)
-{
-    require_program("node");
-    const char *folded = profile_jit(
-        "node --perf-basic-prof --interpreted-frames-native-stack " PROGRAMS "/grid.cjs");
-    assert_share(folded, "innerWork", 0.3);
-    assert_share(folded, "node::Start", 0.6);
-    assert_share(folded, "outerWork", 0.3);
-}
-
-Test(java, shows_its_own_functions)
-{
-    require_program("javac");
-    shell_ok("javac -d . " PROGRAMS "/Grid.java");
-    const char *folded = profile_jit("java -XX:+PreserveFramePointer "
-                                     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit Grid");
-    assert_share(folded, "Grid.innerWork", 0.3);
-    assert_share(folded, "JavaMain", 0.6);
 }

@@ -1,4 +1,4 @@
-/** Works for a while in a method that the JIT compiles. */
+/** Works in a method that the JIT compiles, for as many rounds as it is told. */
 public class Grid {
     static int innerWork(int n) {
         return n < 2 ? n : innerWork(n - 1) + innerWork(n - 2);
@@ -6,8 +6,11 @@ public class Grid {
 
     public static void main(String[] arguments) {
         long sum = 0;
-        for (int round = 0; round < 1000; round++)
+        for (int round = 0; round < Integer.parseInt(arguments[0]); round++) {
             sum += innerWork(26);
+            if (round == 100)
+                System.out.println("warm");
+        }
         System.out.println(sum);
     }
 }
