@@ -24,7 +24,7 @@ struct values {
 
 static const struct option_spec specs[] = {
     {0, "by", OPTION_TEXT, AT(by), "WHAT",
-     "function (default), line, module, thread, process or data"},
+     "function (default), line, module, thread, process, command, cgroup or data"},
     {0, "tree", OPTION_FLAG, AT(tree), NULL, "each caller, and below it what it calls"},
     {0, "callers", OPTION_FLAG, AT(callers), NULL, "each hot spot, and below it what calls it"},
     {0, "root", OPTION_TEXT, AT(root), "NAME",

@@ -33,7 +33,7 @@ char *quote_for_shell(const char *word)
     return buffer_take(&quoted);
 }
 
-char *describe_target(const struct route_request *request)
+char *describe_target(const struct route_request *request, bool with_arguments)
 {
     if (request->whole_machine)
         return request->cpus ? alloc_format("CPUs %s", request->cpus)
@@ -47,6 +47,8 @@ char *describe_target(const struct route_request *request)
     for (char *const *word = request->command; !request->pids.count && *word; word++) {
         AUTO_FREE char *quoted = quote_for_shell(*word);
         buffer_format(&text, "%s%s", text.size ? " " : "", quoted);
+        if (!with_arguments)
+            break;
     }
     return buffer_take(&text);
 }

@@ -8,7 +8,7 @@
 char *quote_for_shell(const char *word);
 
 /* The command line, or else the processes or CPUs that are recorded. */
-char *describe_target(const struct route_request *request);
+char *describe_target(const struct route_request *request, bool with_arguments);
 
 /* "profile.snapshot-N.mshot" for the first N above `*number` whose name is free. */
 char *next_snapshot_path(const char *output, unsigned *number);

@@ -41,6 +41,8 @@ const struct option_spec record_sampling_specs[] = {
      "how much of a stack the kernel copies (at most 64K)"},
     {0, "buffer", OPTION_SIZE, AT(buffer_bytes), "SIZE", "the kernel's buffer for each CPU"},
     {0, "no-cache", OPTION_FLAG, AT(no_cache), NULL, "keep no copies of the sampled binaries"},
+    {0, "no-command-lines", OPTION_FLAG, AT(no_command_lines), NULL,
+     "keep no program's arguments, which may hold secrets"},
     {0},
 };
 

@@ -11,7 +11,7 @@ struct record_options {
     struct option_number repeats, period, frequency, ring, duration, delay, stack_bytes,
         buffer_bytes;
     const char *via, *sim_caches, *unwinder, *cpus;
-    bool whole_machine, data_addresses, cpu_numbers, no_cache, runtimes;
+    bool whole_machine, data_addresses, cpu_numbers, no_cache, no_command_lines, runtimes;
 };
 
 extern const struct option_spec record_sampling_specs[], record_target_specs[];

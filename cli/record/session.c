@@ -133,9 +133,11 @@ static struct error *hold_command(struct session *session)
 static struct error *open_ring(struct session *session)
 {
     struct recording *recording = session->recording;
-    AUTO_FREE char *target = describe_target(&session->request);
     const struct record_options *given = session->job->options;
+    AUTO_FREE char *target = describe_target(&session->request, !given->no_command_lines);
     live_target_init(&session->machine, given->no_cache ? NULL : build_cache_new());
+    if (given->no_command_lines)
+        session->machine.target.command_line = NULL;
     session->unwinder = unwinder_new(session->request.unwinder);
     struct assembler_options options = {
         .ring = {.path = session->job->output,
@@ -550,7 +552,7 @@ static void session_deinit(struct session *session)
         assembler_discard(session->assembler);
     litter_finish(&session->litter, session->notifier);
     unwinder_free(session->unwinder);
-    build_cache_free(session->machine.cache);
+    session->result->cached_bytes += build_cache_free(session->machine.cache).bytes;
     record_request_deinit(&session->request);
     free(session->program);
 }

@@ -18,6 +18,7 @@ struct record_result {
                             */
     struct ring_statistics statistics;
     uint64_t lost, wall_ns, cpu_ns;
+    uint64_t cached_bytes; /* added to the build-ID cache */
 
     /* For the closing words. */
     struct unsampled unsampled;

@@ -4,6 +4,8 @@
 #include "cli/record/session.h"
 #include "cli/support/messages.h"
 
+#define NOTABLE_CACHE_BYTES (UINT64_C(100) << 20)
+
 #define NO_ROOM                                                                                    \
     "they came faster than they were read\n"                                                       \
     "  sample less often (-F, -c), or give them more room (--buffer, --stack-size)"
@@ -61,6 +63,10 @@ void record_print_summary(const struct record_result *result, const char *output
         return;
     }
     print_caveats(result);
+    if (result->cached_bytes >= NOTABLE_CACHE_BYTES)
+        message("added %s to the build-ID cache, so that the names outlive the binaries\n"
+                "  microshot cache --prune SIZE shrinks it, and --no-cache adds nothing",
+                units_size(result->cached_bytes).text);
 
     AUTO_BUFFER struct buffer line = {0};
     buffer_format(&line, "%s sample%s in %s (%s), %s lost, %s truncated",

@@ -26,6 +26,7 @@ enum {
     MAX_ENTRIES = 4096,
     MAX_WAITING = 256, /* each holds a descriptor, which the recorder needs more */
     COPY_STEP_BYTES = 4 << 20,
+    OVERSHOOT_ONE_IN = 64, /* of either limit, between two looks at all the entries */
 };
 
 struct job {
@@ -41,6 +42,7 @@ struct build_cache {
     pthread_t thread;
     bool started, closing;
     VEC(struct job) jobs;
+    struct cache_amount added, added_at_eviction; /* the thread's, until it is joined */
 };
 
 struct entry {
@@ -48,7 +50,7 @@ struct entry {
     uint64_t bytes, used_ns;
 };
 
-static char *cache_folder(void)
+char *build_cache_folder(void)
 {
     const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (base && *base == '/')
@@ -70,7 +72,7 @@ static char *entry_path(const char *folder, const struct module_description *mod
 
 struct elf_file *build_cache_open(const struct module_description *module)
 {
-    AUTO_FREE char *folder = cache_folder();
+    AUTO_FREE char *folder = build_cache_folder();
     if (!folder)
         return NULL;
     AUTO_FREE char *path = entry_path(folder, module);
@@ -115,18 +117,20 @@ static void remove_if_abandoned(int folder, const char *name)
         unlinkat(folder, name, 0);
 }
 
-static void evict(const struct build_cache *cache)
+struct error *build_cache_prune(const char *path, uint64_t limit_bytes, struct cache_survey *survey)
 {
-    DIR *folder = opendir(cache->folder);
+    *survey = (struct cache_survey){0};
+    DIR *folder = opendir(path);
     if (!folder)
-        return;
+        return errno == ENOENT ? NULL : error_from_errno(errno, "cannot read %s", path);
+    bool only_looks = limit_bytes == BUILD_CACHE_KEEP_ALL;
     AUTO_VEC VEC(struct entry) entries = {0};
     for (struct dirent *item; (item = readdir(folder));) {
         struct stat status;
         if (fstatat(dirfd(folder), item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             !S_ISREG(status.st_mode))
             continue;
-        if (text_ends_with(item->d_name, PART_SUFFIX))
+        if (text_ends_with(item->d_name, PART_SUFFIX) && !only_looks)
             remove_if_abandoned(dirfd(folder), item->d_name);
         else if (text_ends_with(item->d_name, ENTRY_SUFFIX))
             VEC_PUSH(&entries, (struct entry){alloc_string(item->d_name), (uint64_t)status.st_size,
@@ -135,13 +139,36 @@ static void evict(const struct build_cache *cache)
     }
     VEC_SORT(&entries, newest_first);
     uint64_t bytes = 0;
+    struct error *error = NULL;
     VEC_FOREACH(entry, &entries) {
         bytes += entry->bytes;
-        if (bytes > cache->capacity || entry - entries.items >= MAX_ENTRIES)
-            unlinkat(dirfd(folder), entry->name, 0);
+        bool goes = !only_looks && (bytes > limit_bytes || entry - entries.items >= MAX_ENTRIES);
+        if (goes && unlinkat(dirfd(folder), entry->name, 0) != 0 && errno != ENOENT)
+            error_keep_first(&error,
+                             error_from_errno(errno, "cannot remove %s/%s", path, entry->name));
+        struct cache_amount *amount = goes ? &survey->removed : &survey->kept;
+        amount->files++;
+        amount->bytes += entry->bytes;
+        if (!goes)
+            survey->oldest_use_ns = entry->used_ns;
         free(entry->name);
     }
     closedir(folder);
+    return error;
+}
+
+static void evict(struct build_cache *cache)
+{
+    struct cache_survey survey;
+    error_free(build_cache_prune(cache->folder, cache->capacity, &survey));
+    cache->added_at_eviction = cache->added;
+}
+
+static bool eviction_is_due(const struct build_cache *cache)
+{
+    struct cache_amount then = cache->added_at_eviction;
+    return !then.files || cache->added.files - then.files >= MAX_ENTRIES / OVERSHOOT_ONE_IN ||
+           cache->added.bytes - then.bytes >= cache->capacity / OVERSHOOT_ONE_IN;
 }
 
 static bool copy_bytes(const struct elf_file *source, int to)
@@ -202,9 +229,16 @@ static void *store_jobs(void *argument)
 {
     struct build_cache *cache = argument;
     bool usable = make_folder(cache->folder);
-    for (struct job job; next_job(cache, &job); release_job(&job))
-        if (usable && store(cache, &job))
+    for (struct job job; next_job(cache, &job); release_job(&job)) {
+        if (!usable || !store(cache, &job))
+            continue;
+        cache->added.files++;
+        cache->added.bytes += job.source.file_bytes;
+        if (eviction_is_due(cache))
             evict(cache);
+    }
+    if (cache->added.files > cache->added_at_eviction.files)
+        evict(cache);
     return NULL;
 }
 
@@ -216,15 +250,20 @@ static bool start_thread(struct build_cache *cache)
     return cache->started;
 }
 
+uint64_t build_cache_capacity(void)
+{
+    const char *size = getenv("MICROSHOT_CACHE_SIZE");
+    uint64_t bytes;
+    return size && units_parse_size(size, &bytes) ? bytes : DEFAULT_CAPACITY;
+}
+
 struct build_cache *build_cache_new(void)
 {
-    char *folder = cache_folder();
+    char *folder = build_cache_folder();
     if (!folder)
         return NULL;
     struct build_cache *cache = ALLOC(struct build_cache);
-    const char *size = getenv("MICROSHOT_CACHE_SIZE");
-    if (!size || !units_parse_size(size, &cache->capacity))
-        cache->capacity = DEFAULT_CAPACITY;
+    cache->capacity = build_cache_capacity();
     cache->folder = folder;
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->wake, NULL);
@@ -256,10 +295,10 @@ void build_cache_store(struct build_cache *cache, const struct elf_file *file, c
     pthread_mutex_unlock(&cache->lock);
 }
 
-void build_cache_free(struct build_cache *cache)
+struct cache_amount build_cache_free(struct build_cache *cache)
 {
     if (!cache)
-        return;
+        return (struct cache_amount){0};
     pthread_mutex_lock(&cache->lock);
     cache->closing = true;
     pthread_cond_signal(&cache->wake);
@@ -270,5 +309,7 @@ void build_cache_free(struct build_cache *cache)
     pthread_mutex_destroy(&cache->lock);
     VEC_FREE(&cache->jobs);
     free(cache->folder);
+    struct cache_amount added = cache->added;
     free(cache);
+    return added;
 }

@@ -146,8 +146,12 @@ uint32_t profile_module(struct profile *profile, const struct module_description
 uint32_t profile_thread(struct profile *profile, const struct profile_thread *thread)
 {
     struct profile_thread kept = {name_of(profile, thread->process_name),
-                                  name_of(profile, thread->name), thread->pid, thread->tid,
-                                  thread->run};
+                                  name_of(profile, thread->name),
+                                  thread->pid,
+                                  thread->tid,
+                                  thread->run,
+                                  profile_text(profile, thread->command),
+                                  profile_text(profile, thread->cgroup)};
     return INTERN(&profile->thread_index, &profile->threads, &kept, sizeof kept);
 }
 

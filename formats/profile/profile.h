@@ -82,6 +82,7 @@ struct profile_thread {
     const char *name;         /* or NULL */
     uint32_t pid, tid;
     uint64_t run; /* the number of its run, in a host's recording of several; else 0 */
+    const char *command, *cgroup; /* of its process; NULL if they were not recorded */
 };
 
 struct profile_extra {

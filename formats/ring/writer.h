@@ -38,10 +38,17 @@ struct ring_symbol {
     uint32_t line;    /* or 0 */
 };
 
+/* What tells a process from others of its name. Each text may be NULL. */
+struct ring_identity {
+    char *command, *cgroup;
+    struct ring_slot slot;
+};
+
 struct ring_thread {
     uint32_t pid, tid;
     const char *name, *process_name;
     struct ring_slot slot;
+    struct ring_identity *identity; /* shared by the threads of a process; or NULL */
 };
 
 struct ring_frame {

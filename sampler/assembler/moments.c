@@ -62,7 +62,7 @@ struct error *assemble_end(struct assembler *assembler, const struct source_even
 {
     const char *name = event->task.process_name;
     uint32_t pid = (uint32_t)event->task.pid;
-    struct ring_thread thread = {pid, pid, name, name, {0}};
+    struct ring_thread thread = {.pid = pid, .tid = pid, .name = name, .process_name = name};
     struct ring_moment moment = {.type = MSHOT_RECORD_EXIT, .thread = &thread};
     AUTO_FREE char *text = NULL;
     if (event->kind == SOURCE_END && WIFSIGNALED(event->wait_status)) {

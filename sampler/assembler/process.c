@@ -58,6 +58,7 @@ static void process_free(struct process_table *table, struct process *process)
 {
     forget_image(table, process);
     forget_threads(process);
+    identity_deinit(&process->identity);
     free(process);
 }
 
@@ -80,8 +81,9 @@ static struct process *add_process(struct process_table *table, pid_t pid, const
 static struct thread *add_thread(struct process *process, pid_t tid, const char *name)
 {
     struct thread *thread = ALLOC(struct thread);
-    thread->ring = (struct ring_thread){
-        (uint32_t)process->pid, (uint32_t)tid, thread->name, process->name, {0}};
+    thread->ring =
+        (struct ring_thread){(uint32_t)process->pid, (uint32_t)tid, thread->name,
+                             process->name,          {0},           &process->identity.ring};
     thread->process = process;
     set_name(thread->name, name);
     struct map_entry *entry = map_insert(&process->threads, (uint64_t)tid);
@@ -107,6 +109,7 @@ static struct error *load_process(struct process_table *table, pid_t pid, struct
 {
     *process = add_process(table, pid, pid == 0 ? "swapper" : "[unknown]");
     ask_name(*process, pid, (*process)->name);
+    identity_learn(*process);
     return address_space_load(&(*process)->space, pid, table->with_data);
 }
 
@@ -162,6 +165,7 @@ void process_table_fork(struct process_table *table, pid_t pid, pid_t tid, pid_t
     struct process *process = parent->process;
     if (pid != parent_pid) {
         process = add_process(table, pid, parent->name);
+        identity_inherit(&process->identity, &parent->process->identity);
         address_space_copy(&process->space, &parent->process->space);
         announce_code(table, process);
     }
@@ -177,6 +181,7 @@ void process_table_exec(struct process_table *table, pid_t pid, const char *name
     process->sampled = sampled;
     process->in_exec = true;
     add_thread(process, pid, name);
+    identity_learn(process);
 }
 
 /* The ring defines a thread again once either of its names has changed. */
@@ -188,13 +193,18 @@ static void rename_thread(struct thread *thread, const char *name)
     thread->ring.slot = (struct ring_slot){0};
 }
 
+void process_define_threads_again(struct process *process)
+{
+    for (struct map_entry *entry = NULL; (entry = map_next(&process->threads, entry));)
+        ((struct thread *)entry->pointer)->ring.slot = (struct ring_slot){0};
+}
+
 static void rename_process(struct process *process, const char *name)
 {
     if (strcmp(process->name, name) == 0)
         return;
     set_name(process->name, name);
-    for (struct map_entry *entry = NULL; (entry = map_next(&process->threads, entry));)
-        ((struct thread *)entry->pointer)->ring.slot = (struct ring_slot){0};
+    process_define_threads_again(process);
 }
 
 void process_table_rename(struct process_table *table, pid_t pid, pid_t tid, const char *name)
@@ -258,6 +268,9 @@ void process_table_map(struct process_table *table, pid_t pid, const struct mapp
         jit_map_use_jitdump(jit_map_of(process), report);
     if (report->executable)
         announce_code(table, process);
+    /* The kernel reports an exec before the new program has its arguments. */
+    if (report->executable && process->in_exec)
+        identity_learn(process);
 }
 
 void process_table_exit(struct process_table *table, pid_t pid, pid_t tid, uint64_t time_ns)

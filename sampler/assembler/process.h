@@ -5,10 +5,12 @@
 
 #include "sampler/assembler/address_space.h"
 #include "sampler/assembler/assembler.h"
+#include "sampler/assembler/identity.h"
 
 struct process {
     pid_t pid;
     char name[THREAD_NAME_BYTES];
+    struct identity identity;
     struct address_space space;
     struct jit_map *jit; /* NULL until a frame lies in generated code */
     struct runtime_use runtime;
@@ -77,6 +79,9 @@ void process_table_find_ended(struct process_table *table, uint64_t time_ns);
 /* A thread can be sampled for a moment after the report of its exit, so it is kept until this is
  * called with a time well past that. */
 void process_table_forget_exited(struct process_table *table, uint64_t time_ns);
+
+/* Has the ring describe its threads anew, since something of the process has changed. */
+void process_define_threads_again(struct process *process);
 
 /* A frame in the process's generated code, with the name that its runtime gives it. Valid until a
  * call with another `time_ns`, which is that of the sample. */

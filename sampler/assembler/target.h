@@ -61,6 +61,9 @@ struct target {
 
     bool (*thread_name)(pid_t pid, pid_t tid, char name[THREAD_NAME_BYTES]); /* false: it is gone */
     bool (*is_alive)(pid_t tid);
+    /* Each for the caller to free, or NULL. The first is asked only of a target with the second. */
+    char *(*command_line)(pid_t pid);
+    char *(*cgroup)(pid_t pid);
     bool (*read_memory)(pid_t pid, uint64_t address, void *bytes, size_t size); /* all, or false */
     void (*find_jit_map)(pid_t pid, struct jit_map_place *place);
 

@@ -209,5 +209,7 @@ void live_target_init(struct live_target *live, struct build_cache *cache)
     *live = (struct live_target){.target = live_processes, .cache = cache};
     live->target.open_file = open_file;
     live->target.keep_file = cache ? keep_file : NULL;
+    live->target.command_line = procfs_command_line;
+    live->target.cgroup = procfs_cgroup;
     live->target.kernel_symbols = "/proc/kallsyms";
 }

@@ -122,6 +122,34 @@ bool procfs_thread_name(pid_t pid, pid_t tid, char name[THREAD_NAME_BYTES])
     return true;
 }
 
+char *procfs_command_line(pid_t pid)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    error_free(read_entry(pid, "cmdline", &text));
+    /* A process that sets its own title pads it. */
+    while (text.size && (!text.data[text.size - 1] || text.data[text.size - 1] == ' '))
+        text.size--;
+    for (size_t i = 0; i < text.size; i++)
+        if (!text.data[i])
+            text.data[i] = ' ';
+    return text.size ? buffer_take(&text) : NULL;
+}
+
+/* Each line is "NUMBER:CONTROLLERS:PATH", and version 2 has the number 0. */
+char *procfs_cgroup(pid_t pid)
+{
+    AUTO_FREE char *text = procfs_read(pid, "cgroup");
+    const char *longest = "";
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        const char *path = strchrnul(line, '/');
+        if (line[0] == '0' && strlen(path) > 1)
+            return alloc_string(path);
+        if (strlen(path) > strlen(longest))
+            longest = path;
+    }
+    return *longest ? alloc_string(longest) : NULL;
+}
+
 long procfs_status_number(pid_t pid, const char *field)
 {
     AUTO_FREE char *status = procfs_read(pid, "status");

@@ -24,6 +24,12 @@ char *procfs_read(pid_t pid, const char *name);
 /* False if the thread is gone. */
 bool procfs_thread_name(pid_t pid, pid_t tid, char name[THREAD_NAME_BYTES]);
 
+/* Both are for the caller to free, or NULL if there is none. The words are joined by spaces. The
+ * path is that of cgroup v2, or where processes are only in v1 hierarchies, the longest of those.
+ */
+char *procfs_command_line(pid_t pid);
+char *procfs_cgroup(pid_t pid);
+
 /* The last number of a line of /proc/PID/status, such as "Tgid" or "NSpid"; -1 if there is none. */
 long procfs_status_number(pid_t pid, const char *field);
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The recorder as a flight recorder at 19 Hz: its cost when idle and busy, its memory among many
-# short processes, and what restarts and SIGKILL cost. PARTS picks some of: idle busy churn restarts
+# short processes, and what restarts and SIGKILL cost. ONLY picks some of: idle busy churn restarts
 # kill. SECONDS_EACH (20), PROCESSES (100000), BINARIES (2000) and RESTARTS (100) size them.
 set -eu
 # shellcheck source=tests/bench/support/workloads.sh
@@ -113,6 +113,6 @@ part_kill() {
     done
 }
 
-for part in ${PARTS:-idle busy churn restarts kill}; do
+for part in ${ONLY:-idle busy churn restarts kill}; do
     "part_$part"
 done

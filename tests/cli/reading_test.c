@@ -27,9 +27,9 @@ static void write_scene(void)
 {
     static const struct event_description events[] = {{.name = "cycles:u"},
                                                       {.name = "cpu/event=1,umask=2/"}};
-    struct ring_thread main = {10, 10, "app", "app", {0}},
-                       worker = {10, 11, "<b>;\xff", "app", {0}};
-    struct ring_thread child = {20, 20, "sh", "sh", {0}};
+    struct ring_thread main = {10, 10, "app", "app", {0}, NULL},
+                       worker = {10, 11, "<b>;\xff", "app", {0}, NULL};
+    struct ring_thread child = {20, 20, "sh", "sh", {0}, NULL};
     struct scene scene = {.jit.description = {.path = "[jit]", .kind = MSHOT_MODULE_JIT}};
     scratch();
     cr_assert_null(ring_writer_open(&(struct ring_options){.path = "profile.mshot",

@@ -164,6 +164,9 @@ enum mshot_thread_field {
     MSHOT_THREAD_TID = 3,
     MSHOT_THREAD_NAME = 4,
     MSHOT_THREAD_PROCESS_NAME = 5, /* absent in firmware, where the task's name leads a stack */
+    MSHOT_THREAD_COMMAND = 6,
+    MSHOT_THREAD_CGROUP = 7,
+    MSHOT_THREAD_LIKE = 8, /* 1 + the key of an earlier thread, whose last two fields it shares */
 };
 
 /* The fields of marks, crashes, tasks, exits and notes. */

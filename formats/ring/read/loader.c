@@ -252,7 +252,15 @@ static void define_thread(struct loader *loader, const struct content_record *re
         .pid = (uint32_t)fields.numbers[MSHOT_THREAD_PID],
         .tid = (uint32_t)fields.numbers[MSHOT_THREAD_TID],
         .run = loader->run,
+        .command = loader_text(loader, fields.bytes[MSHOT_THREAD_COMMAND]),
+        .cgroup = loader_text(loader, fields.bytes[MSHOT_THREAD_CGROUP]),
     };
+    uint64_t like = fields.numbers[MSHOT_THREAD_LIKE];
+    const struct map_entry *earlier = like ? map_find(&loader->threads, like - 1) : NULL;
+    if (earlier) {
+        thread.command = loader->profile->threads.items[earlier->value].command;
+        thread.cgroup = loader->profile->threads.items[earlier->value].cgroup;
+    }
     if (!thread.process_name)
         thread.process_name = thread.name ? thread.name : "[unknown]";
     map_insert(&loader->threads, fields.numbers[MSHOT_THREAD_KEY])->value =

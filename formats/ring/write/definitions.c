@@ -4,7 +4,13 @@
  * process, wherever the module was mapped, and a reader needs no history of mappings. */
 #include "formats/ring/write/definitions.h"
 
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
 #include "formats/ring/codec/field.h"
+
+#define ELLIPSIS " … "
 
 #define REGION_BITS  48
 #define REGION_BYTES (UINT64_C(1) << REGION_BITS)
@@ -15,6 +21,7 @@ void definitions_begin_block(struct definitions *definitions, struct mshot_lane 
     definitions->lane = lane;
     definitions->block = __atomic_add_fetch(&blocks, 1, __ATOMIC_RELAXED);
     definitions->thread_count = 0;
+    definitions->longest_text = MIN_OF(MSHOT_MAX_NAME_BYTES, (size_t)(lane->end - lane->next) / 8);
     definitions->origins.count = 0;
     VEC_PUSH(&definitions->origins, 0); /* the first region is that of frames in no module */
 }
@@ -151,6 +158,35 @@ uint64_t definitions_frame(struct definitions *definitions, const struct ring_fr
     return base_of(&symbol->slot) + (frame->address - symbol->start);
 }
 
+/* Either end of a command line or a path may be the part that tells it from others. */
+static void put_abridged(const struct definitions *definitions, unsigned field, const char *text)
+{
+    size_t size = text ? strlen(text) : 0;
+    if (size <= definitions->longest_text) {
+        mshot_lane_put_text(definitions->lane, field, text);
+        return;
+    }
+    size_t head = (definitions->longest_text - strlen(ELLIPSIS)) / 2, tail = size - head;
+    while (head && (text[head] & 0xc0) == 0x80)
+        head--;
+    while ((text[tail] & 0xc0) == 0x80)
+        tail++;
+    AUTO_FREE char *abridged = alloc_format("%.*s" ELLIPSIS "%s", (int)head, text, text + tail);
+    mshot_lane_put_text(definitions->lane, field, abridged);
+}
+
+static void put_identity(struct definitions *definitions, struct ring_identity *identity,
+                         struct ring_slot thread)
+{
+    if (identity->slot.block == definitions->block) {
+        mshot_lane_put_number(definitions->lane, MSHOT_THREAD_LIKE, identity->slot.index + 1);
+        return;
+    }
+    identity->slot = thread;
+    put_abridged(definitions, MSHOT_THREAD_COMMAND, identity->command);
+    put_abridged(definitions, MSHOT_THREAD_CGROUP, identity->cgroup);
+}
+
 uint32_t definitions_thread(struct definitions *definitions, struct ring_thread *thread)
 {
     if (thread->slot.block != definitions->block) {
@@ -162,6 +198,8 @@ uint32_t definitions_thread(struct definitions *definitions, struct ring_thread 
         mshot_lane_put_number(lane, MSHOT_THREAD_TID, thread->tid);
         mshot_lane_put_text(lane, MSHOT_THREAD_NAME, thread->name);
         mshot_lane_put_text(lane, MSHOT_THREAD_PROCESS_NAME, thread->process_name);
+        if (thread->identity && (thread->identity->command || thread->identity->cgroup))
+            put_identity(definitions, thread->identity, thread->slot);
         mshot_lane_end_record(lane);
     }
     return thread->slot.index;

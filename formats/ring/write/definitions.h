@@ -17,6 +17,7 @@ struct definitions {
     uint64_t block;        /* differs for every block of this process, in whichever writer */
     VEC(uint64_t) origins; /* of each module and symbol so far */
     uint32_t thread_count;
+    size_t longest_text; /* of a command line or a cgroup, so that a small lane has room for more */
 };
 
 void definitions_begin_block(struct definitions *definitions, struct mshot_lane *lane);

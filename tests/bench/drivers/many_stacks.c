@@ -82,7 +82,7 @@ int main(int argc, char **argv)
                                           SYMBOL_BYTES,
                                           {0}};
     for (uint32_t i = 0; i < THREADS; i++)
-        threads[i] = (struct ring_thread){1, 1 + i, "worker", "server", {0}};
+        threads[i] = (struct ring_thread){1, 1 + i, "worker", "server", {0}, NULL};
     for (size_t i = 0; i < STACKS; i++)
         make_stack(i, strcmp(argv[1], "bushy") == 0);
 

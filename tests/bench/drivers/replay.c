@@ -31,8 +31,8 @@ static struct error *load(struct replay *replay, const char *path)
         replay->modules[i].description = profile->modules.items[i].description;
     for (size_t i = 0; i < profile->threads.count; i++) {
         const struct profile_thread *thread = &profile->threads.items[i];
-        replay->threads[i] =
-            (struct ring_thread){thread->pid, thread->tid, thread->name, thread->process_name, {0}};
+        replay->threads[i] = (struct ring_thread){thread->pid,          thread->tid, thread->name,
+                                                  thread->process_name, {0},         NULL};
     }
     /* A symbol spans the addresses that were seen in it. */
     VEC_FOREACH(location, &profile->locations) {

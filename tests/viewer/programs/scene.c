@@ -40,9 +40,9 @@ static struct ring_module kernel = {
     .description = {.path = "[kernel]", .kind = MSHOT_MODULE_KERNEL}};
 static struct ring_module jit = {.description = {.path = "[jit]", .kind = MSHOT_MODULE_JIT}};
 
-static struct ring_thread main_thread = {100, 100, "main", "server", {0}};
-static struct ring_thread io_thread = {100, 101, "[io 0]", "server", {0}};
-static struct ring_thread script_thread = {200, 200, "<b>", "scripts", {0}};
+static struct ring_thread main_thread = {100, 100, "main", "server", {0}, NULL};
+static struct ring_thread io_thread = {100, 101, "[io 0]", "server", {0}, NULL};
+static struct ring_thread script_thread = {200, 200, "<b>", "scripts", {0}, NULL};
 
 static struct ring_writer *writer;
 static volatile uintptr_t call_site;

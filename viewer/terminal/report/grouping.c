@@ -3,15 +3,16 @@
 
 #include <string.h>
 
-const char *const grouping_names[GROUPINGS] = {"function", "line",    "module",
-                                               "thread",   "process", "data"};
+const char *const grouping_names[GROUPINGS] = {"function", "line", "module",  "thread",
+                                               "process",  "data", "command", "cgroup"};
 
 struct error *report_parse_grouping(const char *name, enum grouping *grouping)
 {
     for (*grouping = BY_FUNCTION; *grouping < GROUPINGS; ++*grouping)
         if (!name || strcmp(name, grouping_names[*grouping]) == 0)
             return NULL;
-    return error_usage("--by is function, line, module, thread, process or data, not '%s'", name);
+    return error_usage(
+        "--by is function, line, module, thread, process, command, cgroup or data, not '%s'", name);
 }
 
 static bool has_data_addresses(const struct profile *profile)
@@ -24,13 +25,21 @@ static bool has_data_addresses(const struct profile *profile)
 
 struct error *report_check_grouping(const struct profile *profile, enum grouping grouping)
 {
-    bool only_folded = true;
-    VEC_FOREACH(thread, &profile->threads)
+    bool only_folded = true, has_commands = false, has_cgroups = false;
+    VEC_FOREACH(thread, &profile->threads) {
         only_folded &= !thread->process_name;
+        has_commands |= thread->command != NULL;
+        has_cgroups |= thread->cgroup != NULL;
+    }
     if (only_folded && grouping != BY_FUNCTION)
         return error_hint(error_new("folded text knows only functions, so it cannot go by %s",
                                     grouping_names[grouping]),
                           "read the recording itself, or see its first frames with --tree");
+    if ((grouping == BY_COMMAND && !has_commands) || (grouping == BY_CGROUP && !has_cgroups))
+        return error_hint(error_new("no sample has its process's %s",
+                                    grouping == BY_COMMAND ? "command line" : "cgroup"),
+                          "use --by process, or record again with microshot record%s",
+                          grouping == BY_COMMAND ? ", without --no-command-lines" : "");
     if (grouping == BY_DATA && !has_data_addresses(profile))
         return error_hint(error_new("no sample has a data address"),
                           "record with --via sim, or with -d on page-faults or a precise event of "

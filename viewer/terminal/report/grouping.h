@@ -12,6 +12,8 @@ enum grouping {
     BY_THREAD,
     BY_PROCESS,
     BY_DATA,
+    BY_COMMAND,
+    BY_CGROUP,
     GROUPINGS,
 };
 

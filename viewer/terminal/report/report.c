@@ -100,6 +100,13 @@ static uint32_t owner_node(struct builder *builder, const struct profile_thread 
     enum grouping grouping = builder->report->options.grouping;
     struct place process = {thread->process_name ? thread->process_name : FRAME_NAME_UNKNOWN,
                             .pid = thread->pid, .is_context = grouping == BY_THREAD};
+    if (grouping == BY_CGROUP)
+        return child(builder, 0,
+                     (struct place){.name = thread->cgroup ? thread->cgroup : FRAME_NAME_UNKNOWN});
+    if (grouping == BY_COMMAND) {
+        AUTO_FREE char *bare = alloc_format("[%s]", process.name);
+        return child(builder, 0, (struct place){.name = thread->command ? thread->command : bare});
+    }
     uint32_t node = child(builder, 0, process);
     if (grouping == BY_PROCESS)
         return node;
@@ -142,7 +149,8 @@ static uint32_t node_of(struct builder *builder, const struct profile_sample *sa
 {
     const struct profile *profile = builder->profile;
     enum grouping grouping = builder->report->options.grouping;
-    if (grouping == BY_THREAD || grouping == BY_PROCESS) {
+    if (grouping == BY_THREAD || grouping == BY_PROCESS || grouping == BY_COMMAND ||
+        grouping == BY_CGROUP) {
         uint32_t *owner = &builder->owners[sample->thread];
         if (!*owner)
             *owner = owner_node(builder, &profile->threads.items[sample->thread]);
