@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "symbolizer/dwarf/session.h"
 #include "symbolizer/names/demangle.h"
+#include "symbolizer/names/languages.h"
 #include "symbolizer/symbols/go.h"
 #include "symbolizer/symbols/minidebug.h"
 #include "symbolizer/symbols/stubs.h"
@@ -116,6 +117,8 @@ static void read_functions(struct binary *binary)
     if (add_symbols(binary, code, SHT_DYNSYM, SYMBOLS_OF_CODE) && !binary->symbols_kind)
         binary->symbols_kind = "the exported symbols";
     symbol_table_sort(&binary->functions);
+    VEC_FOREACH(symbol, &binary->functions.symbols)
+        binary->is_ada |= symbol->binding == STB_GLOBAL && strcmp(symbol->name, "adainit") == 0;
 }
 
 /* Stubs are named only once an address has no symbol: it means reading every relocation. */
@@ -240,6 +243,8 @@ void binary_look_up(struct binary *binary, const uint64_t *addresses, size_t cou
 /* Go's names are not mangled, and "main.cold" is a function there, not a part of one. */
 void binary_show_name(const struct binary *binary, const char *name, bool full, struct buffer *out)
 {
+    if (binary->is_ada && name_demangle_ada(out, name))
+        return;
     if (!binary->is_go || name_is_mangled(name))
         name_demangle(out, name, full);
     else

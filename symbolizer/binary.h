@@ -16,7 +16,7 @@ struct binary {
     struct notifier *notifier;
     struct module_files files;
 
-    bool is_vdso, is_go;
+    bool is_vdso, is_go, is_ada;
     const char *symbols_kind; /* for the user: the best kind of table that was read */
     const struct elf_file *symbols_from;
     bool has_all_symbols; /* not only the exported ones */

@@ -3,11 +3,17 @@
 
 #include <string.h>
 
+#include "formats/elf/dynamic.h"
 #include "formats/elf/section.h"
 
 struct error *elf_symbols_init(struct elf_symbols *symbols, struct elf_file *file, uint32_t type)
 {
     *symbols = (struct elf_symbols){.file = file};
+    if (type == SHT_DYNSYM && !file->sections.count) {
+        elf_dynamic_symbols(file, &symbols->entries, &symbols->names);
+        if (symbols->names.size && !symbols->names.data[symbols->names.size - 1])
+            symbols->count = symbols->entries.size / ELF_SIZE(file, Sym);
+    }
     VEC_FOREACH(section, &file->sections) {
         if (section->type != type)
             continue;

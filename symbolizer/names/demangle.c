@@ -2,18 +2,14 @@
 #include "symbolizer/names/demangle.h"
 
 #include <ctype.h>
-/* Debian keeps libiberty's headers in a folder of their own, and Fedora does not. */
-#if __has_include(<libiberty/demangle.h>)
-#include <libiberty/demangle.h>
-#else
-#include <demangle.h>
-#endif
 #include <setjmp.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "symbolizer/names/languages.h"
+#include "symbolizer/names/libiberty.h"
 #include "symbolizer/names/shorten.h"
 
 #define PLT_SUFFIX "@plt"
@@ -96,7 +92,8 @@ void name_demangle(struct buffer *out, const char *name, bool full)
 {
     AUTO_FREE char *bare = alloc_string(name);
     cut_additions(bare);
-    append_demangled(out, bare, full);
+    if (!name_demangle_ocaml(out, bare, full) && !name_demangle_d(out, bare, full))
+        append_demangled(out, bare, full);
     if (text_ends_with(name, PLT_SUFFIX) && !text_ends_with(bare, PLT_SUFFIX))
         buffer_append_text(out, PLT_SUFFIX);
 }

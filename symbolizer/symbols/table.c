@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "base/cleanup.h"
+#include "base/hash.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "formats/elf/symbols.h"
 
@@ -27,19 +30,39 @@ static bool is_linkers_own(const char *name)
     return mark && (!strcmp(mark, "$plt") || !strcmp(mark, "$pltgot") || !strcmp(mark, "$got"));
 }
 
+/* NASM lists the label .loop of a function as FUNCTION.loop, and one of a macro as ..@7.loop.
+ * `names` gets the hashes of all names when it is first needed. */
+static bool is_inner_label(const struct elf_symbols *symbols, const struct elf_symbol *symbol,
+                           struct map *names)
+{
+    bool is_label = symbol->type == STT_NOTYPE && symbol->binding == STB_LOCAL && !symbol->size;
+    const char *dot = is_label ? strchr(symbol->name, '.') : NULL;
+    if (!dot || dot == symbol->name)
+        return dot && text_starts_with(dot, "..@");
+    for (size_t i = names->count ? symbols->count : 0; i < symbols->count; i++) {
+        const char *name = elf_symbols_get(symbols, i).name;
+        map_insert(names, hash_bytes(name, strlen(name)))->pointer = (void *)name;
+    }
+    return map_pointer(names, hash_bytes(symbol->name, (size_t)(dot - symbol->name)));
+}
+
 struct error *symbol_table_add_elf(struct symbol_table *table, struct elf_file *file, uint32_t type,
                                    enum symbol_kind kind)
 {
     struct elf_symbols symbols;
     TRY(elf_symbols_init(&symbols, file, type));
+    CLEANUP(map_deinit) struct map names = {0};
     for (size_t i = 0; i < symbols.count; i++) {
         struct elf_symbol found = elf_symbols_get(&symbols, i);
-        if (found.section == SHN_UNDEF || found.section >= file->sections.count)
+        size_t section_count = file->sections.count ? file->sections.count : SHN_LORESERVE;
+        if (found.section == SHN_UNDEF || found.section >= section_count)
             continue;
-        const struct elf_section *section = &file->sections.items[found.section];
+        const struct elf_section *section =
+            file->sections.count ? &file->sections.items[found.section] : &(struct elf_section){0};
         bool wanted = kind == SYMBOLS_OF_CODE ? is_code(&found, section)
                                               : found.type == STT_OBJECT && found.size;
-        if (!wanted || !found.name[0] || (!found.size && is_linkers_own(found.name)))
+        if (!wanted || !found.name[0] || (!found.size && is_linkers_own(found.name)) ||
+            is_inner_label(&symbols, &found, &names))
             continue;
         /* Exported symbols are few, so the code after one is likely another function's. */
         uint64_t label_end =

@@ -93,3 +93,25 @@ Test(demangle, long_name_is_demangled_and_an_exploding_one_is_not)
         buffer_format(&name, "S_IS%c_S%c_E", *digit, *digit);
     FULL(buffer_text(&name), name.data);
 }
+
+Test(demangle, ocaml_loses_its_prefix_and_numbers)
+{
+    SHORT("camlSolver__fib_81", "Solver.fib");
+    FULL("camlSolver__fib_81", "Solver.fib_81");
+    SHORT("camlStdlib__List.rev_map_302", "Stdlib.List.rev_map");
+    SHORT("camlSolver__$2b$21_83", "Solver.+!");
+    SHORT("camlSolver__fun_85", "Solver.fun_85");
+    SHORT("camlSolver__run_fun_85", "Solver.run_fun");
+    SHORT("camlSolver__entry", "Solver.entry");
+    SHORT("caml_call_gc", "caml_call_gc");
+    SHORT("camlInit", "camlInit");
+}
+
+Test(demangle, d_keeps_modules_and_drops_the_rest)
+{
+    SHORT("_D3app4Grid4stepMxFiZv", "app.Grid.step");
+    FULL("_D3app4Grid4stepMxFiZv", "app.Grid.step(int) const");
+    SHORT("_D3app__T3maxTiZQhFiiZi", "app.max.max");
+    SHORT("_Dmain", "D main");
+    SHORT("_DYNAMIC", "_DYNAMIC");
+}

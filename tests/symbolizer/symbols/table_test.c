@@ -129,3 +129,33 @@ Test(symbols, data_address_is_named_by_its_variable_or_its_memory)
         cr_assert_str_eq(profile.functions.items[profile_lines(&profile, i + 1)->function].name,
                          expected[i]);
 }
+
+/* These are the symbols that NASM makes. */
+Test(symbols, local_labels_belong_to_their_function)
+{
+    write_text("a.s",
+               ".text\n.globl rows\nrows: .skip 4\nrows.loop: .skip 4\n\"..@7.skip\": .skip 4\n"
+               "lone.part: .skip 4\n");
+    shell_ok("gcc -shared -nostdlib a.s -o a.so");
+    cr_assert_str_eq(name_at("a.so", "a.so", "rows", 5), "rows");
+    cr_assert_str_eq(name_at("a.so", "a.so", "rows", 9), "rows");
+    cr_assert_str_eq(name_at("a.so", "a.so", "rows", 13), "lone.part");
+}
+
+Test(symbols, exported_names_need_no_section_headers)
+{
+    static const char *const styles[] = {"-Wl,--hash-style=gnu", "-Wl,--hash-style=sysv"};
+    for (size_t i = 0; i < COUNT_OF(styles); i++) {
+        build_library(styles[i]);
+        shell_ok("llvm-objcopy --strip-sections lib.so bare.so");
+        cr_assert_str_eq(name_at("bare.so", "lib.so", "take", 5), "take");
+    }
+}
+
+Test(symbols, only_an_ada_program_has_ada_names)
+{
+    write_text("a.c", "void grid__step(void) {}\nvoid MAIN(void) {}\n");
+    shell_ok("gcc -shared -DMAIN=adainit a.c -o ada.so && gcc -shared a.c -o c.so");
+    cr_assert_str_eq(name_at("ada.so", "ada.so", "grid__step", 1), "grid.step");
+    cr_assert_str_eq(name_at("c.so", "c.so", "grid__step", 1), "grid__step");
+}
