@@ -105,6 +105,8 @@ static void open_perf_map(struct jit_map *map)
 /* A file that was read after a sample was taken has all that it will have in time for that one. */
 static void catch_up(struct jit_map *map, uint64_t time_ns)
 {
+    if (time_ns == map->time_ns && map->read_ns)
+        return;
     bool has_files = map->own.fd >= 0 || map->code.dump.fd >= 0 || map->place.parent.pid;
     bool is_due = time_ns >= map->next_read_ns || (has_files && time_ns > map->read_ns);
     map->time_ns = time_ns;
@@ -174,8 +176,7 @@ static struct ring_symbol *find_symbol(struct jit_map *map, uint64_t address)
 
 struct ring_frame jit_map_frame(struct jit_map *map, uint64_t address, uint64_t time_ns)
 {
-    if (time_ns != map->time_ns || !map->read_ns)
-        catch_up(map, time_ns);
+    catch_up(map, time_ns);
     struct ring_symbol *symbol = find_symbol(map, address);
     if (symbol && !*symbol->name)
         symbol = NULL;
@@ -184,6 +185,18 @@ struct ring_frame jit_map_frame(struct jit_map *map, uint64_t address, uint64_t 
     else
         late_names_want(&map->late, address, time_ns);
     return (struct ring_frame){&map->module, symbol, address};
+}
+
+struct elf_bytes jit_map_eh_frame(struct jit_map *map, uint64_t address, uint64_t time_ns)
+{
+    catch_up(map, time_ns);
+    const struct jit_function *function = function_tree_find(&map->code.functions, address);
+    if (!function || !is_current(map, function))
+        return (struct elf_bytes){0};
+    const struct code_details *details = function->details;
+    return (struct elf_bytes){code_eh_frame(details), details->eh_frame_bytes,
+                              function->symbol.start +
+                                  ((function->symbol.size + 7) & ~UINT64_C(7))};
 }
 
 bool jit_map_lacks_names(const struct jit_map *map)

@@ -18,6 +18,9 @@ void jit_map_use_jitdump(struct jit_map *map, const struct mapping_report *repor
  * `time_ns`, which is that of the sample. */
 struct ring_frame jit_map_frame(struct jit_map *map, uint64_t address, uint64_t time_ns);
 
+/* The unwind table that the jitdump gives for the address, or nothing. Valid as long as a frame. */
+struct elf_bytes jit_map_eh_frame(struct jit_map *map, uint64_t address, uint64_t time_ns);
+
 /* Whether some frame has no name so far. */
 bool jit_map_lacks_names(const struct jit_map *map);
 

@@ -98,6 +98,10 @@ static bool is_between_images(struct process *process, const struct source_stack
 uint32_t assemble_stack(struct assembler *assembler, struct process *process,
                         const struct source_stack *stack, uint64_t time_ns)
 {
+    if (stack->form == STACK_COPIED) {
+        assembler->options.unwinder->jit = process->jit;
+        assembler->options.unwinder->time_ns = time_ns;
+    }
     size_t depth = assembler->kernel_names ? MIN_OF(stack->kernel_depth, MSHOT_MAX_DEPTH) : 0;
     struct unwind_result walk = find_user_frames(assembler, process, stack);
     if (is_between_images(process, stack, walk) && depth)

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "kernel-shim/linux/perf/registers.h"
 #include "sampler/assembler/generated_code.h"
+#include "sampler/assembler/jit_map.h"
 #include "sampler/assembler/stand_in_registers.h"
 #include "unwind/hosted/libunwind.h"
 
@@ -35,6 +36,13 @@ static bool find_code(struct unwind_space *walked, uint64_t address, struct unwi
     self->walk_ns = self->walk_ns ? self->walk_ns : units_now_ns();
     return generated_code_find(&self->generated, self->space->modules->target, self->space->pid,
                                address, self->walk_ns, code);
+}
+
+static struct elf_bytes find_eh_frame(struct unwind_space *walked, uint64_t address)
+{
+    const struct unwinder *unwinder = &CONTAINER_OF(walked, struct copy_unwinder, walked)->unwinder;
+    return unwinder->jit ? jit_map_eh_frame(unwinder->jit, address, unwinder->time_ns)
+                         : (struct elf_bytes){0};
 }
 
 static bool find_stand_in(struct unwind_space *walked, uint64_t address, struct unwind_stack *stack)
@@ -86,6 +94,7 @@ struct unwinder *unwinder_new(enum unwinder_kind kind)
         .cache = &self->cache,
         .find_mapping = find_mapping,
         .find_code = find_code,
+        .find_eh_frame = find_eh_frame,
     };
     self->own_cache = alloc_zeroed(1, UNWIND_CACHE_DEFAULT_BYTES);
     unwind_cache_init(&self->cache, self->own_cache, UNWIND_CACHE_DEFAULT_BYTES);

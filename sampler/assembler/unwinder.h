@@ -15,6 +15,10 @@ struct unwinder {
     struct unwind_result (*walk)(struct unwinder *self, const struct address_space *space,
                                  const struct stack_copy *copy, struct unwind_frame *frames,
                                  size_t capacity);
+
+    /* Set for each walk: the process's generated code, or NULL, and the time of the sample. */
+    struct jit_map *jit;
+    uint64_t time_ns;
 };
 
 /* For the stacks of this machine. */

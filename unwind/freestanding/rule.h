@@ -59,7 +59,8 @@ struct unwind_rule {
 
 UNWIND_INLINE enum unwind_last_step unwind_step_by(uint8_t kind, bool from_generated)
 {
-    if (kind & UNWIND_RULE_DERIVED)
+    /* A runtime's own table is checked like a derived rule, since its code may have changed. */
+    if (kind & UNWIND_RULE_DERIVED || (from_generated && kind == UNWIND_RULE_OFFSET))
         return from_generated ? UNWIND_STEP_DERIVED_FROM_GENERATED : UNWIND_STEP_DERIVED;
     return from_generated ? UNWIND_STEP_GUESSED_FROM_GENERATED : UNWIND_STEP_SURE;
 }

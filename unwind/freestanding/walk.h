@@ -48,6 +48,10 @@ struct unwind_space {
     /* Optional. The same for generated code, from which rules are then derived. The range need only
      * be good until the next call. */
     bool (*find_code)(struct unwind_space *self, uint64_t address, struct unwind_stack *code);
+
+    /* Optional. The .eh_frame that a runtime gave for the generated code at `address`, at a running
+     * address; or nothing. Asked where no rule can be derived. */
+    struct elf_bytes (*find_eh_frame)(struct unwind_space *self, uint64_t address);
 };
 
 struct unwind_frame {

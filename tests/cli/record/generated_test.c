@@ -48,6 +48,26 @@ Test(record_generated, a_jitdump_that_is_written_at_the_end_gives_no_wrong_name)
     assert_lacks(stacks, "second;in_first");
 }
 
+static void check_table(const char *route)
+{
+    shell_ok("microshot record --via %s -e cpu-clock -- ./jit table", route);
+    const char *stacks = folded("");
+    assert_sampled(stacks, ";main;run;obscure;in_first");
+    cr_assert_eq(folded_count(stacks, ";main;run;obscure;in_first"),
+                 folded_count(stacks, "obscure;in_first"), "%s", stacks);
+}
+
+Test(record_generated, a_jitdumps_table_unwinds_what_instructions_cannot)
+{
+    check_table("perf");
+}
+
+Test(record_generated, that_table_serves_the_bpf_route_too)
+{
+    require_bpf_route();
+    check_table("bpf");
+}
+
 Test(record_generated, a_damaged_jitdump_is_told_of)
 {
     shell_ok(RECORD_CPU "-- ./jit damaged");

@@ -4,6 +4,7 @@
 #include "unwind/freestanding/derive/code.h"
 #include "unwind/freestanding/derive/derive.h"
 #include "unwind/freestanding/rules/calls.h"
+#include "unwind/freestanding/rules/compile.h"
 #include "unwind/freestanding/rules/keys.h"
 
 /* False if nothing can be read at `address` itself, or just before it. */
@@ -44,6 +45,18 @@ static uint64_t key_with_exit(struct code_reader *reader, uint64_t key, uint64_t
     return unwind_key_of_code(key, &code);
 }
 
+/* Runtimes' tables are often wrong, so they only serve where the instructions give no answer. */
+static struct unwind_rule rule_from_runtime(struct unwind_space *space, uint64_t site)
+{
+    struct unwind_module module = {.machine = space->machine,
+                                   .word_size = unwind_architecture_of(space->machine)->word_size};
+    if (space->find_eh_frame)
+        module.eh_frame = space->find_eh_frame(space, site);
+    struct unwind_rule none = {.kind = UNWIND_RULE_NO_CFI};
+    struct unwind_rule rule = module.eh_frame.size ? unwind_compile(&module, site) : none;
+    return rule.kind == UNWIND_RULE_OFFSET ? rule : none;
+}
+
 struct unwind_rule unwind_rule_of_generated(struct unwind_space *space, uint64_t pc,
                                             bool interrupted)
 {
@@ -51,14 +64,22 @@ struct unwind_rule unwind_rule_of_generated(struct unwind_space *space, uint64_t
     struct unwind_code code;
     struct unwind_rule rule = {.kind = UNWIND_RULE_NO_CFI}, distance;
     if (!read_around(&reader, pc, &code))
-        return rule;
-    uint64_t key = unwind_key_of_code(unwind_key_without_cfi(pc, interrupted), &code), exit;
-    if (unwind_cache_find(space->cache, key, &distance) &&
-        (distance.kind == UNWIND_RULE_NO_CFI ||
-         unwind_cache_find(space->cache, key_with_exit(&reader, key, pc + distance.offset), &rule)))
+        return rule_from_runtime(space, pc - !interrupted);
+    uint64_t key = unwind_key_of_code(unwind_key_without_cfi(pc, interrupted), &code), exit = pc;
+    bool is_cached = unwind_cache_find(space->cache, key, &distance);
+    bool was_unsolved = is_cached && distance.kind == UNWIND_RULE_NO_CFI;
+    if (is_cached && !was_unsolved &&
+        unwind_cache_find(space->cache, key_with_exit(&reader, key, pc + distance.offset), &rule))
         return rule;
 
-    rule = unwind_derive_generated(space, pc, !interrupted, &exit);
+    if (!was_unsolved)
+        rule = unwind_derive_generated(space, pc, !interrupted, &exit);
+    if (rule.kind == UNWIND_RULE_NO_CFI) {
+        rule = rule_from_runtime(space, pc - !interrupted);
+        exit = pc;
+    }
+    if (was_unsolved && rule.kind == UNWIND_RULE_NO_CFI)
+        return rule;
     unwind_cache_add(space->cache, key,
                      (struct unwind_rule){.kind = rule.kind, .offset = (int32_t)(exit - pc)});
     reader = (struct code_reader){.space = space};

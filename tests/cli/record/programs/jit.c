@@ -60,7 +60,7 @@ static uint64_t place(int slot, const void *code, size_t size)
     return (uintptr_t)at;
 }
 
-static void run(uint64_t code, void (*work)(void))
+__attribute__((noinline)) static void run(uint64_t code, void (*work)(void))
 {
     ((void (*)(void (*)(void), void *))code)(work, page + PAGE - SLOT);
 }
