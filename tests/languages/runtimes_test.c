@@ -33,11 +33,12 @@ Test(node, jitdump_gives_names_and_lines)
     assert_contains(shell_ok("microshot report --by line"), "grid.cjs:5 in JS:innerWork");
 }
 
-Test(node, without_names_the_closing_line_gives_the_flag)
+Test(node, with_no_flag_stacks_are_whole_and_the_closing_line_gives_one)
 {
     require_program("node");
     assert_contains(shell(RECORD "-- node " GRID_JS).err,
                     "JavaScript's functions have no names: record with --runtimes");
+    assert_share(shell_ok("microshot fold"), "node::Start", 0.6);
 }
 
 static void compile_java(void)

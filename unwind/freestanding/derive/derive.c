@@ -93,10 +93,17 @@ static struct unwind_rule rule_at_exit(const struct state *state)
 {
     const struct unwind_architecture *arch = state->architecture;
     struct value sp = state->registers[arch->sp], return_slot;
-    /* Code that puts another return address in place is leaving for somewhere else. */
-    if (!arch->has_link_register &&
-        !(value_address(state_load(state, sp), &return_slot) && value_equals(return_slot, sp)))
-        return unsolved;
+    if (!arch->has_link_register) {
+        /* V8 takes the return address from its frame record, and moves it past the arguments. Code
+         * that puts any other in place is leaving for somewhere else. */
+        struct value record = value_of_register(arch->fp);
+        if (!value_address(state_load(state, sp), &return_slot) ||
+            !(value_equals(return_slot, sp) ||
+              (value_equals(return_slot, value_plus(record, arch->word_size)) &&
+               value_equals(place_at_exit(state, arch->fp).address, record))))
+            return unsolved;
+        sp = return_slot;
+    }
     return rule_of(arch, &(struct frame){value_plus(sp, unwind_call_size(arch)),
                                          place_at_exit(state, arch->fp),
                                          place_at_exit(state, arch->extra)});
