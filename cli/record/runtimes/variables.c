@@ -36,7 +36,9 @@ unsigned runtimes_asked_by(const char *word)
         asked |= RUNTIME_BIT(RUNTIME_NODE);
     if (strstr(word, "+DumpPerfMapAtExit"))
         asked |= RUNTIME_BIT(RUNTIME_JVM);
-    if (strstr(word, "JPperf"))
+    /* erl passes each +JPperf on to its emulator as -JPperf, and the first of those is ours. */
+    const char *passed_on = strstr(word, "-JPperf");
+    if (strstr(word, "+JPperf") || (passed_on && strstr(passed_on + 1, "-JPperf")))
         asked |= RUNTIME_BIT(RUNTIME_ERLANG);
     if (strstr(word, "-Xperf") || strstr(word, "-X perf") || strstr(word, "PYTHONPERFSUPPORT="))
         asked |= RUNTIME_BIT(RUNTIME_PYTHON);

@@ -113,6 +113,9 @@ Test(record_generated, runtimes_removes_only_the_maps_that_it_caused)
              "--runtimes -- ./jit map py::f:a.py >pid && rm " MAP);
     shell_ok(RECORD_CPU "--runtimes -- ./jit map py::f:a.py -X perf >pid && rm " MAP);
     shell_ok(RECORD_CPU "--runtimes -- ./jit map 'stub Init<Barriers>' >pid && test ! -e " MAP);
+    shell_ok(RECORD_CPU "--runtimes -- ./jit map '$global::f' -JPperf map >pid && test ! -e " MAP);
+    shell_ok(RECORD_CPU
+             "--runtimes -- ./jit map '$global::f' -JPperf map -JPperf map >pid && rm " MAP);
     shell_ok(RECORD_CPU "--runtimes -- ./jit map of_another_jit >pid && rm " MAP);
 }
 
