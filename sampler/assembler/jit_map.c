@@ -82,8 +82,8 @@ static void search_for_jitdump(struct jit_map *map)
     VEC_FOREACH(report, &mappings.reports)
         if (mapping_is_jitdump(report))
             jit_map_use_jitdump(map, report);
-    const char *folders[] = {"/tmp", map->place.folder};
-    for (size_t i = 0; i < COUNT_OF(folders) && folders[i] && map->code.dump.fd < 0; i++) {
+    const char *folders[] = {"/tmp", map->place.folder ? map->place.folder : "."};
+    for (size_t i = 0; i < COUNT_OF(folders) && map->code.dump.fd < 0; i++) {
         AUTO_FREE char *path = alloc_format("%s/jit-%d.dump", folders[i], process->own_pid);
         bool is_ours = process->own_pid == process->pid;
         adopt_jitdump(map, is_ours ? jit_process_open(process, path) : -1, path);
