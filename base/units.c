@@ -75,7 +75,8 @@ bool units_parse_duration(const char *text, uint64_t *ns)
                                         {"s", NS_PER_SECOND},
                                         {"m", 60 * NS_PER_SECOND},
                                         {"min", 60 * NS_PER_SECOND},
-                                        {"h", 3600 * NS_PER_SECOND}};
+                                        {"h", 3600 * NS_PER_SECOND},
+                                        {"d", 86400 * NS_PER_SECOND}};
     return parse_scaled(text, units, COUNT_OF(units), ns);
 }
 

@@ -89,7 +89,7 @@ static struct error *annotate(const struct values *values, struct input *input, 
 static struct error *run(void *untyped, const struct arguments *arguments, int *status)
 {
     (void)status;
-    const struct values *values = untyped;
+    struct values *values = untyped;
     const struct option_list *operands = &arguments->operands;
     const char *function = operands->count ? operands->items[operands->count - 1] : "";
     if (!*function || text_ends_with(function, ".mshot"))
@@ -102,6 +102,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     TRY(sources_check_mappings(&sources));
 
     AUTO_INPUT struct input input = {0};
+    values->input.merging.time = TIME_UNUSED;
     TRY(input_load(&input, &values->input, operands->items, operands->count - 1, INPUT_ALL_EVENTS));
     AUTO_OUTPUT_FILE struct output_file out = {0};
     TRY(result_file_open(&out, values->output, &arguments->operands));

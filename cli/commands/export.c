@@ -48,7 +48,7 @@ static struct error *choose_format(const struct export_command_options *options,
 
 static struct error *write_pprof(const struct input *input, FILE *out)
 {
-    struct pprof_options options = {.view = input->view, .ids = true};
+    struct pprof_options options = {.view = input->view, .span = ALL_TIME};
     options.view.threads = true;
     AUTO_BUFFER struct buffer bytes = {0};
     TRY(pprof_encode(&input->profile, &options, &bytes));
@@ -76,7 +76,7 @@ static void compose_title(const struct input *input, struct buffer *title)
 static struct error *run(void *values, const struct arguments *arguments, int *status)
 {
     (void)status;
-    const struct export_command_options *options = values;
+    struct export_command_options *options = values;
     const struct format *format;
     TRY(choose_format(options, &format));
     bool by_samples = options->weight && strcmp(options->weight, "samples") == 0;
@@ -91,6 +91,8 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     if (!format->write_json && isatty(fileno(file.stream)))
         return error_usage("pprof is binary and will not go to a terminal; give -o FILE");
 
+    if (!format->write_json)
+        options->input.merging = (struct merge_options){TIME_UNUSED, .keeps_ids = true};
     AUTO_INPUT struct input input = {0};
     TRY(input_load(&input, &options->input, arguments->operands.items, arguments->operands.count,
                    0));

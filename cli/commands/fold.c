@@ -22,7 +22,8 @@ static const struct option_spec specs[] = {
 static struct error *run(void *values, const struct arguments *arguments, int *status)
 {
     (void)status;
-    const struct fold_options *options = values;
+    struct fold_options *options = values;
+    options->input.merging.time = TIME_UNUSED;
     bool by_events = options->weight && strcmp(options->weight, "events") == 0;
     if (options->weight && !by_events && strcmp(options->weight, "samples") != 0)
         return error_usage("--weight is samples or events, not '%s'", options->weight);

@@ -18,7 +18,9 @@ static const struct option_spec specs[] = {
 static struct error *run(void *values, const struct arguments *arguments, int *status)
 {
     (void)status;
-    const struct info_options *options = values;
+    struct info_options *options = values;
+    options->input.merging =
+        (struct merge_options){TIME_UNUSED, .keeps_ids = true, .keeps_endings = true};
     if (arguments->operands.count > 1)
         return error_usage("info reads one file");
 

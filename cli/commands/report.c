@@ -102,6 +102,8 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     struct report_options options;
     TRY(read_options(values, &options));
     values->input.threads |= options.grouping == BY_THREAD; /* so that --focus finds their names */
+    values->input.merging = (struct merge_options){
+        TIME_UNUSED, .keeps_ids = options.grouping > BY_MODULE && options.grouping != BY_DATA};
     AUTO_INPUT struct input input = {0};
     TRY(input_load(&input, &values->input, arguments->operands.items, arguments->operands.count,
                    INPUT_ALL_EVENTS | (values->json ? 0 : INPUT_QUIET)));

@@ -71,37 +71,54 @@ static bool begins_with_ring_magic(const struct buffer *bytes)
     return bytes->size >= sizeof magic && memcmp(bytes->data, &magic, sizeof magic) == 0;
 }
 
+static struct error *read_ring(struct profile *profile, const char *name,
+                               const struct ring_scan *scan, const struct input_options *options,
+                               unsigned flags)
+{
+    if (!scan->blocks.count && (scan->total_blocks || scan->bad_blocks || !scan->closed))
+        return error_hint(
+            error_new("cannot read %s: it is cut or damaged, and no block of it is intact", name),
+            "copy it again, or record again");
+    if (scan->has_other_rings)
+        message("%s holds several recordings, and only the first is read\n"
+                "  to merge them, name each file by itself",
+                name);
+    CLEANUP(selection_deinit) struct selection selection = {0};
+    TRY(selection_parse(&options->selection, &selection));
+    TRY(ring_read(profile, scan,
+                  &(struct ring_read_options){.name = name,
+                                              .has_run = options->selection.run.given,
+                                              .run = (uint32_t)options->selection.run.value,
+                                              .selection = selection,
+                                              .merging = options->merging,
+                                              .wants_calendar = flags & INPUT_ONE_CALENDAR,
+                                              .notifier = &message_notifier}));
+    return selection_check_source(&selection, profile);
+}
+
 static struct error *read_file(struct profile *profile, const char *path,
-                               const struct selection_options *selection)
+                               const struct input_options *options, unsigned flags)
 {
     const char *name = input_name(path);
     AUTO_BUFFER struct buffer bytes = {0};
-    TRY(input_read_bytes(path, &bytes));
-    size_t first_sample = profile->samples.count;
+    AUTO_CLOSE int fd = -1;
+    TRY(input_read_unless_long(path, &bytes, &fd));
+    uint64_t size = fd < 0 ? bytes.size : (uint64_t)lseek(fd, 0, SEEK_END);
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
-    struct error *scan_error = ring_scan_init(&scan, bytes.data, bytes.size);
+    struct error *scan_error =
+        fd < 0 ? ring_scan_init(&scan, bytes.data, bytes.size) : ring_scan_live_file(&scan, fd);
     /* A recording whose header is damaged is still known by its blocks. */
-    if (scan.blocks.count || begins_with_ring_magic(&bytes)) {
+    if (fd >= 0 || scan.blocks.count || begins_with_ring_magic(&bytes)) {
         TRY(error_wrap(scan_error, "cannot read %s", name));
-        if (!scan.blocks.count && (scan.total_blocks || scan.bad_blocks || !scan.closed))
-            return error_hint(
-                error_new("cannot read %s: it is cut or damaged, and no block of it is intact",
-                          name),
-                "copy it again, or record again");
-        if (scan.has_other_rings)
-            message("%s holds several recordings, and only the first is read\n"
-                    "  to merge them, name each file by itself",
-                    name);
-        TRY(ring_read(profile, &scan,
-                      &(struct ring_read_options){.name = name,
-                                                  .has_run = selection->run.given,
-                                                  .run = (uint32_t)selection->run.value}));
+        TRY(read_ring(profile, name, &scan, options, flags));
     } else {
         error_free(scan_error);
+        size_t first_sample = profile->samples.count;
         TRY(text_read_profile(profile, name, &bytes, &message_notifier));
+        TRY(selection_apply_to_source(&options->selection, profile, first_sample));
     }
-    VEC_LAST(&profile->sources).file_bytes = bytes.size;
-    return selection_apply_to_source(selection, profile, first_sample);
+    VEC_LAST(&profile->sources).file_bytes = size;
+    return NULL;
 }
 
 void input_resolve_stacks(struct symbolizer *symbolizer, struct profile *profile)
@@ -148,6 +165,14 @@ static struct error *no_samples(const struct profile *profile)
     VEC_FOREACH(source, &profile->sources)
         read += source->samples;
     const char *name = profile->sources.count == 1 ? profile->sources.items[0].name : "the input";
+    const struct profile_source *only = profile->sources.items;
+    if (read && profile->sources.count == 1 && only->zero_unix_ns &&
+        (only->span.from_ns || only->span.to_ns || only->is_one_span || only->has_unread_blocks))
+        return error_hint(
+            error_new("no samples in %s match the selection", name),
+            "it runs from %s to %s; microshot report --by time shows when it was busy",
+            units_date(only->zero_unix_ns + only->extent.from_ns).text,
+            units_date(only->zero_unix_ns + only->extent.to_ns).text);
     if (read)
         return error_hint(error_new("no samples in %s match the selection", name),
                           "microshot info shows its events, threads and span of time");
@@ -165,8 +190,13 @@ struct error *input_load(struct input *input, const struct input_options *option
     profile_init(profile);
     profile->full_names = options->naming.full_names;
     TRY(input_check_options(options));
-    for (size_t i = 0; i < MAX_OF(count, 1); i++)
-        TRY(read_file(profile, count ? paths[i] : DEFAULT_RECORDING, &options->selection));
+    AUTO_VEC VEC(size_t) first_samples = {0};
+    for (size_t i = 0; i < MAX_OF(count, 1); i++) {
+        VEC_PUSH(&first_samples, profile->samples.count);
+        TRY(read_file(profile, count ? paths[i] : DEFAULT_RECORDING, options, flags));
+    }
+    if (flags & INPUT_ONE_CALENDAR)
+        profile_join_calendars(profile, first_samples.items);
 
     enum event_use use = flags & INPUT_COUNT_EVENTS ? EVENTS_COUNT_ALL
                          : flags & INPUT_ALL_EVENTS ? EVENTS_SHOW_CHOSEN

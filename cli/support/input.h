@@ -5,6 +5,7 @@
 #include "cli/support/input_bytes.h"
 #include "cli/support/selection.h"
 #include "formats/profile/calltree.h"
+#include "formats/profile/merge.h"
 #include "symbolizer/symbolizer.h"
 
 /* Where names come from, and their form. */
@@ -18,6 +19,8 @@ struct input_options {
     struct selection_options selection;
     struct naming_options naming;
     bool no_inline, threads;
+    struct merge_options
+        merging; /* no option: the command says what it needs of a long recording */
 };
 
 extern const struct option_spec naming_option_specs[], frame_option_specs[];
@@ -43,6 +46,7 @@ enum input_flag {
     INPUT_ALL_EVENTS = 4,     /* the caller shows every event unless -e is given */
     INPUT_ALLOW_NO_FOCUS = 8, /* it is no error if --focus or --ignore leaves no samples */
     INPUT_COUNT_EVENTS = 16,  /* keep the samples of the events that -e leaves out */
+    INPUT_ONE_CALENDAR = 32,  /* files and repeats that have dates do not each count from 0 */
 };
 
 /* Reads and merges recordings, folded text or perf script text; with no path, the default

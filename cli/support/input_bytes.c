@@ -15,6 +15,7 @@
 enum {
     START_BYTES = 256 << 10,
     LONGEST_START_BYTES = 16 << 20, /* if it takes that much to find a whole line */
+    LONG_RECORDING_BYTES = 4 << 20,
     MAGIC_BYTES = sizeof(uint32_t),
 };
 
@@ -87,7 +88,22 @@ static struct error *read_stream(struct input_stream *stream, struct buffer *byt
                       "a folded line is: outer;inner COUNT");
 }
 
+static bool is_long_recording(int fd)
+{
+    struct stat status;
+    struct mshot_ring_header header;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size > LONG_RECORDING_BYTES &&
+           pread(fd, &header, sizeof header, 0) == sizeof header &&
+           ring_has_signature(&header, sizeof header);
+}
+
 struct error *input_read_bytes(const char *path, struct buffer *bytes)
+{
+    return input_read_unless_long(path, bytes, NULL);
+}
+
+struct error *input_read_unless_long(const char *path, struct buffer *bytes, int *long_fd)
 {
     bool is_stdin = strcmp(path, "-") == 0;
     AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -100,6 +116,10 @@ struct error *input_read_bytes(const char *path, struct buffer *bytes)
                 error,
                 "a recording is private to whoever made it: read it as that user, or chown it");
         return error;
+    }
+    if (long_fd && is_long_recording(fd)) {
+        *long_fd = TAKE_FD(fd);
+        return NULL;
     }
     struct input_stream stream = {.fd = fd, .name = input_name(path)};
     /* A device may never end. Reading nothing from it tells /dev/null from the others. */

@@ -12,4 +12,8 @@ const char *input_name(const char *path);
 
 struct error *input_read_bytes(const char *path, struct buffer *bytes) MUST_USE;
 
+/* The same, but a long recording in a regular file is left there. `*fd` is then that file, for the
+ * caller to close. */
+struct error *input_read_unless_long(const char *path, struct buffer *bytes, int *fd) MUST_USE;
+
 #endif

@@ -18,12 +18,13 @@
 const struct option_spec selection_option_specs[] = {
     {'e', "event", OPTION_TEXT, MEMBER(event), "EVENT",
      "of a recording's events (default: the first)"},
-    {0, "from", OPTION_DURATION, MEMBER(from), "TIME",
-     "from this long after the start: 500ms, 10s, 2m"},
-    {0, "to", OPTION_DURATION, MEMBER(to), "TIME", "until this long after the start"},
+    {0, "from", OPTION_TEXT, MEMBER(from), "TIME",
+     "after the start (10s, 2m), or by the clock (15:10, 2026-03-01T15:10)"},
+    {0, "to", OPTION_TEXT, MEMBER(to), "TIME", "until then"},
     {0, "last", OPTION_DURATION, MEMBER(last), "TIME", "only this much before the end"},
     {0, "pid", OPTION_TEXT, MEMBER(pids), "PID,…", "only these processes"},
     {0, "tid", OPTION_TEXT, MEMBER(tids), "TID,…", "only these threads"},
+    {0, "comm", OPTION_TEXT, MEMBER(process_name), "NAME", "only processes of this name"},
     {0, "state", OPTION_TEXT, MEMBER(state), "STATE",
      "of wall-clock samples: running, runnable or waiting"},
     {0, "focus", OPTION_TEXT, MEMBER(focus), "REGEX", "only stacks with a frame that matches"},
@@ -33,13 +34,25 @@ const struct option_spec selection_option_specs[] = {
     {0},
 };
 
-static struct error *parse_ids(const char *option, const char *text, pid_list *ids)
+static struct error *parse_ids(const char *option, const char *text, struct id_set *set)
 {
-    struct error *error = pid_list_parse(text, ids);
+    pid_list ids = {0};
+    struct error *error = text ? pid_list_parse(text, &ids) : NULL;
+    *set = (struct id_set){ids.items, ids.count};
     if (!error)
         return NULL;
     error_free(error); /* which speaks of -p */
     return error_usage("%s takes numbers such as 1234,5678, not '%s'", option, text);
+}
+
+static struct error *parse_edge(const char *text, struct span_edge *edge)
+{
+    if (span_parse_edge(text, edge))
+        return NULL;
+    return error_hint(error_usage("'%s' is not a time such as 10s, 2m, 15:10, 15:10:30 or "
+                                  "'2026-03-01 15:10'",
+                                  text),
+                      "times of day are local, unless they end in Z or an offset such as +01:00");
 }
 
 static struct error *parse_states(const char *text, unsigned *states)
@@ -56,53 +69,59 @@ static struct error *parse_states(const char *text, unsigned *states)
     return NULL;
 }
 
+struct error *selection_parse(const struct selection_options *options, struct selection *selection)
+{
+    *selection = (struct selection){
+        .when = {.has_last = options->last.given, .last_ns = options->last.value},
+        .process_name = options->process_name,
+    };
+    TRY(parse_states(options->state, &selection->states));
+    TRY(parse_edge(options->from, &selection->when.from));
+    TRY(parse_edge(options->to, &selection->when.to));
+    TRY(span_check(&selection->when));
+    TRY(parse_ids("--pid", options->pids, &selection->pids));
+    return parse_ids("--tid", options->tids, &selection->tids);
+}
+
+void selection_deinit(struct selection *selection)
+{
+    free((void *)selection->pids.items);
+    free((void *)selection->tids.items);
+}
+
+struct error *selection_check_source(const struct selection *selection,
+                                     const struct profile *profile)
+{
+    const struct profile_source *source = &VEC_LAST(&profile->sources);
+    if (selection->states && source->samples && !wall_clock_is_among_events(profile))
+        return error_hint(error_new("%s has no wall-clock samples for --state", source->name),
+                          "use it on what record -e wall-clock has written");
+    if (span_is_limited(&selection->when) && !source->has_times)
+        return error_hint(error_new("%s has no times for --from, --to or --last", source->name),
+                          "use them on the recording that it came from");
+    if ((selection->pids.count || selection->tids.count || selection->process_name) &&
+        !source->format_version && !source->has_times)
+        return error_hint(
+            error_new("%s has no processes or threads for --pid, --tid or --comm", source->name),
+            "use them on the recording that it came from, or use --focus");
+    return NULL;
+}
+
 struct error *selection_apply_to_source(const struct selection_options *options,
                                         struct profile *profile, size_t first_sample)
 {
-    const struct profile_source *source = &VEC_LAST(&profile->sources);
-    bool by_time = options->from.given || options->to.given || options->last.given;
-    unsigned states = 0;
-    TRY(parse_states(options->state, &states));
-    if (!by_time && !options->pids && !options->tids && !states)
-        return NULL;
-    if (states && profile->samples.count > first_sample && !wall_clock_is_among_events(profile))
-        return error_hint(error_new("%s has no wall-clock samples for --state", source->name),
-                          "use it on what record -e wall-clock has written");
-    if (by_time && !source->has_times)
-        return error_hint(error_new("%s has no times for --from, --to or --last", source->name),
-                          "use them on the recording that it came from");
-    if (!source->format_version && !source->has_times)
-        return error_hint(
-            error_new("%s has no processes or threads for --pid or --tid", source->name),
-            "use them on the recording that it came from, or use --focus");
-    if (options->to.given && options->to.value <= options->from.value)
-        return error_usage("--to must be later than --from");
-
-    AUTO_VEC pid_list pids = {0};
-    AUTO_VEC pid_list tids = {0};
-    if (options->pids)
-        TRY(parse_ids("--pid", options->pids, &pids));
-    if (options->tids)
-        TRY(parse_ids("--tid", options->tids, &tids));
-    profile_select(profile, first_sample,
-                   &(struct selection){
-                       .from_ns = options->from.value,
-                       .to_ns = options->to.given ? options->to.value : UINT64_MAX,
-                       .last_ns = options->last.given ? options->last.value : UINT64_MAX,
-                       .pids = {pids.items, pids.count},
-                       .tids = {tids.items, tids.count},
-                       .states = states,
-                   });
-    return NULL;
+    CLEANUP(selection_deinit) struct selection selection = {0};
+    TRY(selection_parse(options, &selection));
+    TRY(selection_check_source(&selection, profile));
+    return profile_select(profile, first_sample, &selection);
 }
 
 struct error *selection_check(const struct selection_options *options)
 {
     AUTO_PROFILE struct profile empty;
     profile_init(&empty);
-    VEC_PUSH(&empty.sources,
-             (struct profile_source){.name = "", .format_version = 1, .has_times = true});
-    TRY(selection_apply_to_source(options, &empty, 0));
+    CLEANUP(selection_deinit) struct selection selection = {0};
+    TRY(selection_parse(options, &selection));
     return selection_apply_patterns(options, &empty, &(struct profile_view){0});
 }
 

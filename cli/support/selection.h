@@ -6,8 +6,8 @@
 #include "formats/profile/select.h"
 
 struct selection_options {
-    const char *event, *focus, *ignore, *pids, *tids, *state;
-    struct option_number from, to, last, run;
+    const char *event, *focus, *ignore, *pids, *tids, *process_name, *state, *from, *to;
+    struct option_number last, run;
 };
 
 extern const struct option_spec selection_option_specs[];
@@ -15,7 +15,17 @@ extern const struct option_spec selection_option_specs[];
 /* Refuses what is wrong whatever the samples are. */
 struct error *selection_check(const struct selection_options *options) MUST_USE;
 
-/* Applies the times, processes and threads to the source that was read last. */
+/* The times, processes, threads and states. It points into the options. A zeroed one needs
+ * selection_deinit() afterwards, even after an error. */
+struct error *selection_parse(const struct selection_options *options,
+                              struct selection *selection) MUST_USE;
+void selection_deinit(struct selection *selection);
+
+/* Refuses what the source that was read last knows nothing of. */
+struct error *selection_check_source(const struct selection *selection,
+                                     const struct profile *profile) MUST_USE;
+
+/* Parses, checks and applies them to that source. */
 struct error *selection_apply_to_source(const struct selection_options *options,
                                         struct profile *profile, size_t first_sample) MUST_USE;
 

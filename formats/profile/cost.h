@@ -29,8 +29,10 @@ static inline void tally_add_sample(struct tally *sum, const struct profile *pro
     uint64_t count = profile_sample_count(profile, sample);
     sum->samples += count;
     sum->weight += sample->weight;
-    sum->squares += weight * (profile->counts_are_weights ? profile_count_unit(profile)
-                                                          : weight / (double)count);
+    const struct profile_extra *extra = &profile->extras.items[sample->extra];
+    sum->squares += profile->counts_are_weights ? weight * profile_count_unit(profile)
+                    : extra->is_merged          ? extra->squares
+                                                : weight * (weight / (double)count);
 }
 
 #endif

@@ -174,6 +174,19 @@ uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t locati
     return INTERN(&profile->stack_index, &profile->stacks, &stack, sizeof stack);
 }
 
+void profile_drop_unused_extras(struct profile *profile, size_t first_sample, size_t first_extra)
+{
+    size_t kept = first_extra;
+    for (size_t i = first_sample; kept < profile->extras.count && i < profile->samples.count; i++) {
+        struct profile_sample *sample = &profile->samples.items[i];
+        if (sample->extra < first_extra)
+            continue;
+        profile->extras.items[kept] = profile->extras.items[sample->extra];
+        sample->extra = (uint32_t)kept++;
+    }
+    profile->extras.count = kept;
+}
+
 static uint32_t add_function(struct profile *profile, uint32_t module, const char *name,
                              enum function_kind kind, bool unnamed)
 {

@@ -91,6 +91,10 @@ struct profile_extra {
     int32_t cpu;                  /* or -1 */
     uint32_t periods;             /* of a wall-clock sample, if more than one: see wall_clock.h */
     bool has_link;
+    /* The entry is `periods` like samples that were added up (merge.h), the first at its time. */
+    bool is_merged;
+    uint64_t lasted_ns; /* from the first of them to the last */
+    double squares;     /* as a tally's */
     uint64_t link;
 };
 
@@ -149,6 +153,30 @@ struct waits_progress {
     size_t ends;
 };
 
+/* `to_ns` is not included. */
+struct time_span {
+    uint64_t from_ns, to_ns;
+};
+
+#define ALL_TIME ((struct time_span){0, UINT64_MAX})
+
+static inline bool time_span_is_empty(struct time_span span)
+{
+    return span.to_ns <= span.from_ns;
+}
+
+static inline bool time_spans_overlap(struct time_span a, struct time_span b)
+{
+    return MAX_OF(a.from_ns, b.from_ns) < MIN_OF(a.to_ns, b.to_ns);
+}
+
+/* Widens a span, which may be empty, to hold both times. */
+static inline void time_span_cover(struct time_span *span, uint64_t first_ns, uint64_t last_ns)
+{
+    span->from_ns = time_span_is_empty(*span) ? first_ns : MIN_OF(span->from_ns, first_ns);
+    span->to_ns = MAX_OF(span->to_ns, last_ns + (last_ns < UINT64_MAX));
+}
+
 /* One file that was read, and how far to trust it. */
 struct profile_source {
     const char *name;
@@ -161,7 +189,14 @@ struct profile_source {
     /* Its runs were appended, so all times count from `run.start_unix_ns`, the earliest start of
      * those that were read. Otherwise each run's times count from its own start. */
     bool is_on_calendar;
-    bool is_one_span; /* of that calendar, so its runs are parts of a whole, and no repeats */
+    bool is_one_span;      /* of that calendar, so its runs are parts of a whole, and no repeats */
+    uint64_t zero_unix_ns; /* when its times were 0, if that is one known moment; else 0 */
+    struct time_span
+        extent;             /* of all samples and moments, if a span was chosen or it is a ring's */
+    struct time_span span;  /* that was chosen; empty if none was */
+    uint64_t merged_ns;     /* like samples within such intervals may be one entry; or 0 */
+    bool has_unread_blocks; /* outside the span */
+    struct balance span_balance; /* if so, of the blocks that were read */
     uint64_t file_bytes, capacity;
     uint64_t received; /* samples ever stored: those here, overwritten or damaged */
     uint64_t samples, overwritten, damaged_samples, damaged_blocks;
@@ -226,6 +261,10 @@ uint32_t profile_thread(struct profile *profile, const struct profile_thread *th
 uint32_t profile_location(struct profile *profile, uint32_t module, uint64_t address,
                           uint32_t symbol);
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t location);
+
+/* Removes the extras from `first_extra` on that no sample has. They belong to the samples from
+ * `first_sample` on, one to each, in order. */
+void profile_drop_unused_extras(struct profile *profile, size_t first_sample, size_t first_extra);
 
 /* The kind comes from the module, and a kernel's function gets its suffix here. A JIT's loses the
  * mark of its tier. */

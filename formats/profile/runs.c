@@ -25,6 +25,7 @@ void profile_average_runs(struct profile *profile)
         uint64_t carried = *remainder + sample->weight % runs;
         sample->weight = sample->weight / runs + carried / runs;
         *remainder = carried % runs;
+        profile->extras.items[sample->extra].squares /= (double)runs * (double)runs;
     }
     VEC_FOREACH(event, &profile->events)
         event->count = (event->count + runs / 2) / runs;

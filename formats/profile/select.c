@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "formats/profile/wall_clock.h"
 
 static bool allows(struct id_set ids, uint32_t id)
@@ -15,41 +16,43 @@ static bool allows(struct id_set ids, uint32_t id)
     return !ids.count;
 }
 
-static uint64_t end_of_last_source(const struct profile *profile, size_t first_sample)
+/* Linux keeps only the start of a long name. */
+static bool is_named(const char *name, const char *wanted)
 {
-    uint64_t end = 0;
-    for (size_t i = first_sample; i < profile->samples.count; i++)
-        end = MAX_OF(end, wall_clock_last_time(profile, &profile->samples.items[i]));
-    VEC_FOREACH(moment, &profile->moments) {
-        if (moment->source == profile->sources.count - 1)
-            end = MAX_OF(end, moment->time_ns);
-    }
-    return end;
+    enum {
+        LONGEST_COMM = 15
+    };
+    return name && (strlen(name) == LONGEST_COMM ? text_starts_with(wanted, name)
+                                                 : strcmp(name, wanted) == 0);
 }
 
-void profile_select(struct profile *profile, size_t first_sample, const struct selection *selection)
+void profile_select_samples(struct profile *profile, size_t first_sample,
+                            const struct selection *selection)
 {
-    uint64_t end = end_of_last_source(profile, first_sample), from = selection->from_ns;
-    if (selection->last_ns < end)
-        from = MAX_OF(from, end - selection->last_ns);
-
-    struct profile_source *source = &VEC_LAST(&profile->sources);
-    source->is_one_span = source->is_on_calendar && (from || selection->to_ns != UINT64_MAX);
-
+    struct time_span span = VEC_LAST(&profile->sources).span;
+    bool by_time = span_is_limited(&selection->when);
+    if (!by_time && !selection->pids.count && !selection->tids.count && !selection->process_name &&
+        !selection->states)
+        return;
     size_t kept = first_sample;
     for (size_t i = first_sample; i < profile->samples.count; i++) {
         struct profile_sample *sample = &profile->samples.items[i];
         const struct profile_thread *thread = &profile->threads.items[sample->thread];
-        if (wall_clock_clip(profile, sample, from, selection->to_ns) &&
+        if ((!by_time || wall_clock_clip(profile, sample, span.from_ns, span.to_ns)) &&
             allows(selection->pids, thread->pid) && allows(selection->tids, thread->tid) &&
+            (!selection->process_name || is_named(thread->process_name, selection->process_name)) &&
             (!selection->states || selection->states & 1u << wall_clock_state(sample)))
             profile->samples.items[kept++] = *sample;
     }
     profile->samples.count = kept;
+}
 
-    kept = 0;
+void profile_select_marks(struct profile *profile)
+{
+    struct time_span span = VEC_LAST(&profile->sources).span;
+    size_t kept = 0;
     VEC_FOREACH(moment, &profile->moments) {
-        bool outside = moment->time_ns < from || moment->time_ns >= selection->to_ns;
+        bool outside = moment->time_ns < span.from_ns || moment->time_ns >= span.to_ns;
         if (moment->type == MSHOT_RECORD_MARK && moment->source == profile->sources.count - 1 &&
             outside)
             profile_moment_deinit(moment);
@@ -57,6 +60,31 @@ void profile_select(struct profile *profile, size_t first_sample, const struct s
             profile->moments.items[kept++] = *moment;
     }
     profile->moments.count = kept;
+}
+
+static void measure_extent(struct profile *profile, size_t first_sample)
+{
+    struct time_span *extent = &VEC_LAST(&profile->sources).extent;
+    for (size_t i = first_sample; i < profile->samples.count; i++) {
+        const struct profile_sample *sample = &profile->samples.items[i];
+        time_span_cover(extent, sample->time_ns, wall_clock_last_time(profile, sample));
+    }
+    VEC_FOREACH(moment, &profile->moments) {
+        if (moment->source == profile->sources.count - 1)
+            time_span_cover(extent, moment->time_ns, moment->time_ns);
+    }
+}
+
+struct error *profile_select(struct profile *profile, size_t first_sample,
+                             const struct selection *selection)
+{
+    if (span_is_limited(&selection->when)) {
+        measure_extent(profile, first_sample);
+        TRY(span_choose(&selection->when, &VEC_LAST(&profile->sources)));
+        profile_select_marks(profile);
+    }
+    profile_select_samples(profile, first_sample, selection);
+    return NULL;
 }
 
 enum verdict {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "formats/profile/frames.h"
+#include "formats/profile/span.h"
 
 /* An empty set allows every number. */
 struct id_set {
@@ -11,16 +12,22 @@ struct id_set {
     size_t count;
 };
 
+/* A zeroed one keeps everything. */
 struct selection {
-    uint64_t from_ns, to_ns; /* `to_ns` is not included */
-    uint64_t last_ns;        /* before the source's last sample or moment */
+    struct span_request when;
     struct id_set pids, tids;
+    const char *process_name;
     unsigned states; /* a bit for each enum wall_state that is wanted; 0 for all */
 };
 
 /* Applies to the last source, whose samples begin at `first_sample`. Marks go with their time. */
-void profile_select(struct profile *profile, size_t first_sample,
-                    const struct selection *selection);
+struct error *profile_select(struct profile *profile, size_t first_sample,
+                             const struct selection *selection) MUST_USE;
+
+/* The last two steps of that, for a reader that has chosen the source's span itself. */
+void profile_select_samples(struct profile *profile, size_t first_sample,
+                            const struct selection *selection);
+void profile_select_marks(struct profile *profile);
 
 /* Keeps, or drops, the samples that have a frame whose name matches the extended regular
  * expression. The profile must be named. An inlined call counts even if the view leaves it out. */

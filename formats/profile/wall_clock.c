@@ -61,11 +61,15 @@ static uint64_t periods_of(const struct profile *profile, const struct profile_s
 uint64_t wall_clock_step(const struct profile *profile, const struct profile_sample *sample)
 {
     uint64_t periods = periods_of(profile, sample);
-    return periods > 1 && !profile->counts_are_weights ? sample->weight / periods : 0;
+    bool is_merged = profile->extras.items[sample->extra].is_merged;
+    return periods > 1 && !is_merged && !profile->counts_are_weights ? sample->weight / periods : 0;
 }
 
 uint64_t wall_clock_last_time(const struct profile *profile, const struct profile_sample *sample)
 {
+    const struct profile_extra *extra = &profile->extras.items[sample->extra];
+    if (extra->is_merged)
+        return sample->time_ns + extra->lasted_ns;
     return sample->time_ns + (periods_of(profile, sample) - 1) * wall_clock_step(profile, sample);
 }
 
@@ -74,6 +78,13 @@ static uint64_t count_before(const struct profile_sample *sample, uint64_t step,
 {
     return time_ns <= sample->time_ns ? 0
                                       : MIN_OF((time_ns - sample->time_ns - 1) / step + 1, periods);
+}
+
+uint64_t wall_clock_count_before(const struct profile *profile, const struct profile_sample *sample,
+                                 uint64_t time_ns)
+{
+    return count_before(sample, wall_clock_step(profile, sample), periods_of(profile, sample),
+                        time_ns);
 }
 
 bool wall_clock_clip(struct profile *profile, struct profile_sample *sample, uint64_t from_ns,

@@ -39,11 +39,15 @@ void wall_clock_complete(struct profile *profile, struct profile_sample *sample,
 
 /* The rest serve entries of any event. */
 
-/* From one of its samples to the next; 0 if it has only one. */
+/* From one of its samples to the next; 0 if it has only one, or they were merged. */
 uint64_t wall_clock_step(const struct profile *profile, const struct profile_sample *sample);
 
 /* That of its last sample. */
 uint64_t wall_clock_last_time(const struct profile *profile, const struct profile_sample *sample);
+
+/* How many of its samples came before that time. It must have a step. */
+uint64_t wall_clock_count_before(const struct profile *profile, const struct profile_sample *sample,
+                                 uint64_t time_ns);
 
 /* Cuts it down to its samples in [from_ns, to_ns). False if there are none. */
 bool wall_clock_clip(struct profile *profile, struct profile_sample *sample, uint64_t from_ns,

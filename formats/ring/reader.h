@@ -2,7 +2,9 @@
 #ifndef FORMATS_RING_READER_H
 #define FORMATS_RING_READER_H
 
-#include "formats/profile/profile.h"
+#include "base/notifier.h"
+#include "formats/profile/merge.h"
+#include "formats/profile/select.h"
 #include "formats/ring/scan.h"
 
 struct ring_read_options {
@@ -16,6 +18,12 @@ struct ring_read_options {
     uint32_t first_sequence;
     uint64_t first_sample;
     struct waits_progress waits; /* the source's, after the reading before */
+
+    /* Blocks outside the selection's span are counted, and not read. */
+    struct selection selection;
+    struct merge_options merging; /* firmware's samples are never merged */
+    bool wants_calendar; /* for the repeats of a command too, unless the span counts from each */
+    struct notifier *notifier; /* for progress; or NULL */
 };
 
 /* Adds one source and its samples. What is damaged is counted there, and is no error. */
@@ -25,5 +33,8 @@ struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
 /* Reads a whole recording, also while it is being written or closed. If `fd` is a pipe, `bytes`
  * may hold what has been read from it already. */
 struct error *ring_read_fd(int fd, const char *name, struct buffer *bytes) MUST_USE;
+
+/* ring_scan_file(), also while the recording is being written or closed. */
+struct error *ring_scan_live_file(struct ring_scan *scan, int fd) MUST_USE;
 
 #endif

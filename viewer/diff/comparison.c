@@ -258,6 +258,7 @@ static bool has_exact_count(const struct comparison *comparison, size_t layer)
 {
     const struct event_description *event = graph_event(comparison->graph, layer);
     return event->model && strcmp(event->model, PROFILE_MIXED_MODELS) != 0 && event->count &&
+           !graph_profile(comparison->graph, layer)->sources.items[0].has_unread_blocks &&
            comparison->nodes[layer][0].total.samples == event->samples_read;
 }
 

@@ -44,12 +44,16 @@ static double find_slowdown(const struct graph *graph, struct cost *const functi
     return best;
 }
 
-/* What is unsampled is known of the whole file, and may belong to any selection from it. */
+/* What is unsampled is known of the blocks that were read, and may belong to any selection from
+ * them. */
 static double find_unsampled(const struct graph *graph, size_t layer, const struct tally *selected)
 {
     const struct calltree *tree = &graph->layers.items[layer].tree;
     const struct event_description *event = graph_event(graph, layer);
     struct trust trust = trust_measure(tree->profile, tree->view.event);
+    const struct profile_source *source = tree->profile->sources.items;
+    if (source->has_unread_blocks && trust.unsampled.balance.used)
+        trust.unsampled.balance = source->span_balance;
     if (event->flags & MSHOT_EVENT_IS_TIME)
         return (double)unsampled_in_doubt(&trust.unsampled) /
                (double)profile_run_count(tree->profile);

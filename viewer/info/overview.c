@@ -110,6 +110,7 @@ static void tally_final_samples(struct overview *overview)
         bool too_old = overview->final_samples.count >= FINAL_SAMPLES &&
                        sample->time_ns < overview->final_samples.items[FINAL_SAMPLES - 1]->time_ns;
         if (sample->event != overview->event || too_old ||
+            profile->extras.items[sample->extra].is_merged ||
             !led_up_to(profile, sample, overview->crash))
             continue;
         VEC_PUSH(&overview->final_samples, sample);

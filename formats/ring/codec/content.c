@@ -70,7 +70,7 @@ static void parse_row(struct content *content, struct row_decoder *decoder, unsi
     VEC_PUSH(&content->samples, *sample);
 }
 
-static void parse_record(struct content *content, struct cursor *cursor)
+static void parse_record(struct content *content, struct cursor *cursor, bool with_columns)
 {
     struct content_record record = {.bytes = cursor->at, .samples_before = content->samples.count};
     record.type = cursor_byte(cursor);
@@ -80,12 +80,12 @@ static void parse_record(struct content *content, struct cursor *cursor)
     if (cursor->failed)
         return;
     if (record.type == MSHOT_RECORD_COLUMNS)
-        cursor->failed = !columns_decode(content, &record);
+        cursor->failed = with_columns && !columns_decode(content, &record);
     else
         VEC_PUSH(&content->records, record);
 }
 
-bool content_parse(struct content *content, const void *bytes, size_t size)
+static bool parse(struct content *content, const void *bytes, size_t size, bool with_columns)
 {
     content->nodes.count = content->samples.count = content->records.count = 0;
     VEC_PUSH(&content->nodes, (struct content_node){0});
@@ -96,11 +96,27 @@ bool content_parse(struct content *content, const void *bytes, size_t size)
         if (*cursor.at & MSHOT_RECORD_ROW)
             parse_row(content, &decoder, cursor_byte(&cursor), &cursor);
         else
-            parse_record(content, &cursor);
+            parse_record(content, &cursor, with_columns);
         cursor.failed |= content->samples.count > MSHOT_MAX_BLOCK_SAMPLES ||
                          content->records.count > MSHOT_MAX_BLOCK_SAMPLES;
     }
     return !cursor.failed;
+}
+
+bool content_parse(struct content *content, const void *bytes, size_t size)
+{
+    return parse(content, bytes, size, true);
+}
+
+bool content_parse_records(struct content *content, const void *bytes, size_t size)
+{
+    if (!parse(content, bytes, size, false))
+        return false;
+    content->samples.count = 0;
+    content->nodes.count = 1;
+    VEC_FOREACH(record, &content->records)
+        record->samples_before = 0;
+    return true;
 }
 
 void content_deinit(struct content *content)

@@ -38,6 +38,9 @@ struct content {
 
 /* Replaces what `content` held, which may be zeroed. False if the bytes break the format. */
 bool content_parse(struct content *content, const void *bytes, size_t size);
+
+/* The same with no samples, which is much quicker. */
+bool content_parse_records(struct content *content, const void *bytes, size_t size);
 void content_deinit(struct content *content);
 
 /* For the two decoders. Each marks `cursor` failed if the step is impossible or past a limit. */

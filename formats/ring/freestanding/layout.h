@@ -12,6 +12,7 @@
 #define MSHOT_MAGIC_RING  0x184d2a5au
 #define MSHOT_MAGIC_BLOCK 0x184d2a5bu
 #define MSHOT_MAGIC_LANE  0x184d2a5cu
+#define MSHOT_MAGIC_LABEL 0x184d2a5du
 #define MSHOT_SIGNATURE   0x544f4853u /* "SHOT" */
 
 /* Readers refuse what is past these. */

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/profile/wall_clock.h"
+#include "formats/ring/codec/summary.h"
 
 struct recent_frame {
     uint64_t frame;
@@ -36,19 +37,11 @@ const char *loader_name(struct loader *loader, struct cursor bytes)
     return profile_name(loader->profile, (const char *)bytes.at, (size_t)(bytes.end - bytes.at));
 }
 
-static uint64_t ticks_to_ns(const struct loader *loader, uint64_t ticks)
-{
-    if (!loader->clock_hz)
-        return ticks;
-    if (NS_PER_SECOND % loader->clock_hz == 0)
-        return ticks * (NS_PER_SECOND / loader->clock_hz);
-    return (uint64_t)((unsigned __int128)ticks * NS_PER_SECOND / loader->clock_hz);
-}
-
 uint64_t loader_time_ns(const struct loader *loader, uint64_t ticks)
 {
-    uint64_t time_ns = ticks_to_ns(loader, ticks), shift_ns = (uint64_t)loader->shift_ns;
-    return loader->shift_ns < 0 && time_ns < -shift_ns ? 0 : time_ns + shift_ns;
+    return time_shifted(loader->tick_ns ? ticks * loader->tick_ns
+                                        : clock_ticks_to_ns(loader->clock_hz, ticks),
+                        loader->shift_ns);
 }
 
 static const struct region *region_of(const struct loader *loader, uint64_t frame)
@@ -83,6 +76,9 @@ static void define_run(struct loader *loader, const struct record_fields *fields
 {
     struct profile_source *source = source_of(loader);
     loader->clock_hz = fields->numbers[MSHOT_RUN_CLOCK_HZ];
+    loader->tick_ns = loader->clock_hz && NS_PER_SECOND % loader->clock_hz == 0
+                          ? NS_PER_SECOND / loader->clock_hz
+                          : 0;
     loader->frame_mask = fields->numbers[MSHOT_RUN_WORD_BYTES] == 4 ? UINT32_MAX : UINT64_MAX;
     source->has_times = loader->clock_hz != 0;
     if (loader->run > source->run_number)
@@ -278,6 +274,7 @@ static uint32_t add_extra(struct loader *loader, const struct content_sample *sa
     if (sample->extra_mask & 1u << MSHOT_EXTRA_DATA_ADDRESS) {
         extra.data_location = loader_location(loader, sample->extras[MSHOT_EXTRA_DATA_ADDRESS]);
         profile->locations.items[extra.data_location].is_data = true;
+        loader->has_data = true;
     }
     if (sample->extra_mask & 1u << MSHOT_EXTRA_ALLOCATION)
         extra.allocation_location = loader_location(loader, sample->extras[MSHOT_EXTRA_ALLOCATION]);
@@ -449,7 +446,7 @@ void loader_finish(struct loader *loader)
     end_run(loader);
     /* A page fault on fetching an instruction has code for its data address. */
     struct profile *profile = loader->profile;
-    if (profile->extras.count > 1) {
+    if (loader->has_data) {
         VEC_FOREACH(stack, &profile->stacks)
             profile->locations.items[stack->location].is_data = false;
     }

@@ -31,6 +31,7 @@ struct loader {
     struct loaded_event events[MSHOT_MAX_EVENTS];
     VEC(struct late_symbol) late_symbols;
     struct module_description firmware; /* if its path is set, for every module of size 0 */
+    bool has_data;                      /* some sample has a data address */
 
     /* Of the run at hand. */
     uint32_t run;           /* as a thread's */
@@ -39,12 +40,19 @@ struct loader {
     /* Of the block at hand. */
     int64_t shift_ns; /* added to every time; the reader sets it */
     uint64_t clock_hz, base_time, frame_mask;
+    uint64_t tick_ns;           /* or 0, if that is no whole number */
     VEC(struct region) regions; /* by base */
     struct region rest;         /* for the frames of no region */
     struct map threads;         /* key to number */
     VEC(uint32_t) stacks;       /* node to stack */
     struct block_waits waits;
 };
+
+/* A time before the calendar's 0 is 0. */
+static inline uint64_t time_shifted(uint64_t time_ns, int64_t shift_ns)
+{
+    return shift_ns < 0 && time_ns < -(uint64_t)shift_ns ? 0 : time_ns + (uint64_t)shift_ns;
+}
 
 /* A device knows only its build ID. An annex may say which file that is: look there first. */
 void loader_find_firmware(struct loader *loader, const struct content *annex);

@@ -1,21 +1,11 @@
-/* Reads a ring's blocks in order, chooses a run, and accounts for every sample that is missing. */
+/* Reads the blocks that are needed, in order, and accounts for every sample that is missing. */
 #include "formats/ring/reader.h"
-
-#include <inttypes.h>
-#include <zstd.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "formats/ring/read/loader.h"
-
-/* The block that was opened last. */
-struct opened_block {
-    const struct ring_block *stored; /* NULL if it broke the format */
-    struct content content;
-    bool has_run;
-    struct record_fields run;
-    uint64_t totals[MSHOT_TOTALS_END];
-};
+#include "formats/profile/unsampled.h"
+#include "formats/ring/read/opener.h"
+#include "formats/ring/read/survey.h"
 
 /* What a writer's next block should begin with, going by its blocks so far. */
 struct writer_account {
@@ -32,164 +22,46 @@ struct reader {
     const struct ring_read_options *options;
     struct profile_source *source;
     struct loader loader;
-    bool has_host_runs;    /* several of them */
-    uint64_t zero_unix_ns; /* the profile's time 0, if all its times are on one calendar; else 0 */
-    ZSTD_DCtx *decompressor;
-    uint8_t *records;
-    struct opened_block block;
+    struct survey survey;
+    struct merger merger;
     uint64_t overwritten_blocks; /* not yet matched with a gap */
 };
 
 static void reader_deinit(struct reader *reader)
 {
     loader_finish(&reader->loader);
-    ZSTD_freeDCtx(reader->decompressor);
-    content_deinit(&reader->block.content);
-    free(reader->records);
+    survey_deinit(&reader->survey);
 }
 
-static bool is_annex(const struct ring_block *block)
+static bool is_in_span(const struct reader *reader, size_t index)
 {
-    return block->writer >= RING_FIRST_ANNEX_WRITER;
-}
-
-/* False if the block breaks the format, though its checksum holds. */
-static bool open_block(struct reader *reader, const struct ring_block *stored)
-{
-    struct opened_block *block = &reader->block;
-    if (block->stored == stored)
-        return true;
-    block->stored = NULL;
-    const void *records = stored->payload;
-    size_t size = stored->size;
-    if (stored->sealed) {
-        records = reader->records;
-        size = ZSTD_decompressDCtx(reader->decompressor, reader->records, MSHOT_MAX_BLOCK_BYTES,
-                                   stored->payload, stored->size);
-    }
-    if (size > MSHOT_MAX_BLOCK_BYTES || !content_parse(&block->content, records, size))
+    const struct survey *survey = &reader->survey;
+    if (index >= reader->scan->blocks.count)
         return false;
-
-    *block = (struct opened_block){.stored = stored, .content = block->content};
-    VEC_FOREACH(record, &block->content.records) {
-        struct record_fields fields;
-        if (record->type == MSHOT_RECORD_RUN) {
-            record_read_fields(record, &block->run);
-            block->has_run = true;
-        } else if (record->type == MSHOT_RECORD_TOTALS) {
-            record_read_fields(record, &fields);
-            for (size_t i = 0; i < MSHOT_TOTALS_END; i++)
-                block->totals[i] = MAX_OF(block->totals[i], fields.numbers[i]);
-        }
-    }
-    return true;
+    return survey->is_firmware || !span_is_limited(&reader->options->selection.when) ||
+           time_spans_overlap(survey_span_of(survey, index), reader->source->span);
 }
 
-/* A host's only run has no number, and is the first once others are appended. */
-static uint32_t run_of(const struct reader *reader)
+/* Totals run on, so a run's last block has them all. The span's neighbours tell what it added. */
+static enum block_use use_of(const struct reader *reader, size_t index)
 {
-    uint32_t number = (uint32_t)reader->block.run.numbers[MSHOT_RUN_NUMBER];
-    return reader->has_host_runs ? MAX_OF(number, 1) : number;
+    const struct survey *survey = &reader->survey;
+    const struct block_summary *summary = &survey->summaries[index];
+    if (!(summary->flags & BLOCK_HAS_RUN))
+        return block_is_annex(&reader->scan->blocks.items[index]) ? BLOCK_WHOLE : BLOCK_SUMMARY;
+    if (!survey_is_chosen(survey, survey_run_number(survey, summary->run)))
+        return BLOCK_UNUSED;
+    if (is_in_span(reader, index))
+        return BLOCK_WHOLE;
+    return summary->flags & BLOCK_IS_NEEDED || survey_ends_run(survey, index) ||
+                   is_in_span(reader, index - 1) || is_in_span(reader, index + 1)
+               ? BLOCK_RECORDS
+               : BLOCK_UNUSED;
 }
 
-/* When the run's clock read 0, by the calendar as it was set during this block. */
-static uint64_t zero_of(const struct opened_block *block)
-{
-    uint64_t shift = block->run.numbers[MSHOT_RUN_CALENDAR_SHIFT_NS];
-    return block->run.numbers[MSHOT_RUN_START_UNIX_NS] + (shift >> 1 ^ -(shift & 1));
-}
-
-static int compare_runs(const void *a, const void *b)
-{
-    return COMPARE(((const struct profile_run *)a)->number,
-                   ((const struct profile_run *)b)->number);
-}
-
-/* Whether the ring is a host's with only one run, as most are, which need not be read twice. */
-static bool has_lone_run(struct reader *reader)
-{
-    for (size_t i = reader->scan->blocks.count; i--;) {
-        const struct ring_block *stored = &reader->scan->blocks.items[i];
-        if (is_annex(stored) || !open_block(reader, stored) || !reader->block.has_run)
-            continue;
-        const uint64_t *run = reader->block.run.numbers;
-        if (run[MSHOT_RUN_ROUTE] == MSHOT_ROUTE_FIRMWARE)
-            return false;
-        reader->has_host_runs = run[MSHOT_RUN_NUMBER];
-        reader->source->is_on_calendar = run[MSHOT_RUN_FLAGS] & MSHOT_RUN_ON_CALENDAR;
-        if (!reader->has_host_runs)
-            reader->zero_unix_ns = MIN_OF(run[MSHOT_RUN_START_UNIX_NS], zero_of(&reader->block));
-        return !reader->has_host_runs;
-    }
-    return true;
-}
-
-static void survey_runs(struct reader *reader)
-{
-    const struct opened_block *block = &reader->block;
-    CLEANUP(intern_index_deinit) struct intern_index index = {0};
-    VEC_FOREACH(stored, &reader->scan->blocks) {
-        if (is_annex(stored) || !open_block(reader, stored) || !block->has_run)
-            continue;
-        struct profile_run key = {.number = run_of(reader), .start_unix_ns = zero_of(block)};
-        uint32_t place = INTERN(&index, &reader->source->runs, &key, sizeof key.number);
-        struct profile_run *run = &reader->source->runs.items[place];
-        run->samples += block->content.samples.count;
-        run->start_unix_ns = MIN_OF(run->start_unix_ns, zero_of(block));
-        run->wall_ns = MAX_OF(run->wall_ns, block->totals[MSHOT_TOTALS_WALL_NS]);
-        run->command = loader_text(&reader->loader, block->run.bytes[MSHOT_RUN_COMMAND]);
-        if (place && run[-1].number + 1 == run->number)
-            run[-1].was_cut_off = block->run.numbers[MSHOT_RUN_FLAGS] & MSHOT_RUN_AFTER_UNCLOSED;
-        if (!run->reset_reason)
-            run->reset_reason =
-                loader_name(&reader->loader, block->run.bytes[MSHOT_RUN_RESET_REASON]);
-        VEC_FOREACH(record, &block->content.records)
-            run->crashed |= record->type == MSHOT_RECORD_CRASH;
-    }
-    VEC_SORT(&reader->source->runs, compare_runs);
-}
-
-static struct error *choose_run(struct reader *reader)
-{
-    struct profile_source *source = reader->source;
-    const struct ring_read_options *options = reader->options;
-    if (!has_lone_run(reader))
-        survey_runs(reader);
-    if (!source->runs.count)
-        return options->has_run && options->run != 1
-                   ? error_usage("--run chooses among several runs, and %s holds only one",
-                                 source->name)
-                   : NULL;
-    if (reader->has_host_runs && !options->has_run) {
-        source->run_number = source->runs.items[0].number;
-        return NULL;
-    }
-
-    VEC_FOREACH(run, &source->runs) {
-        source->run_number = run->number;
-        if (options->has_run ? run->number == options->run : run->crashed)
-            return NULL;
-    }
-    if (options->has_run)
-        return error_hint(error_new("%s holds no run %" PRIu32, source->name, options->run),
-                          "microshot info lists its runs");
-    size_t ended = source->runs.count - 1;
-    while (ended && !source->runs.items[ended - 1].samples)
-        ended--;
-    if (ended)
-        source->run_number = source->runs.items[ended - 1].number;
-    return NULL;
-}
-
-static bool is_chosen(const struct reader *reader, uint32_t run)
-{
-    return run == reader->source->run_number ||
-           (reader->has_host_runs && !reader->options->has_run);
-}
-
-/* Books the blocks and samples that are missing before the open block. */
+/* Books the blocks and samples that are missing before a block. */
 static void account_for_gap(struct reader *reader, struct writer_account *account,
-                            uint32_t sequence, bool chosen)
+                            uint32_t sequence, uint64_t first, bool chosen)
 {
     struct profile_source *source = reader->source;
     uint64_t blocks = sequence - account->next_sequence;
@@ -198,7 +70,6 @@ static void account_for_gap(struct reader *reader, struct writer_account *accoun
     source->damaged_blocks += blocks - overwritten;
     account->next_sequence = sequence + 1;
 
-    uint64_t first = reader->block.totals[MSHOT_TOTALS_FIRST_SAMPLE];
     if (!chosen || first <= account->next_sample)
         return;
     uint64_t *column = !overwritten            ? &source->damaged_samples
@@ -226,32 +97,77 @@ static void pass_over(struct writer_account *account, uint64_t next_sample)
     account->next_sample = MAX_OF(next_sample, account->next_sample);
 }
 
-static void read_block(struct reader *reader, struct writer_account *account,
-                       const struct ring_block *stored)
+static void add_to_span_balance(struct reader *reader, const struct balance *before)
 {
-    const struct opened_block *block = &reader->block;
-    bool chosen = !block->has_run || is_chosen(reader, run_of(reader));
-    bool is_of_host_run = reader->has_host_runs && !is_annex(stored);
+    struct unsampled added = unsampled_since(&(struct unsampled){.balance = reader->loader.balance},
+                                             &(struct unsampled){.balance = *before});
+    if (added.balance.used)
+        balance_add(&reader->source->span_balance, &added.balance);
+}
+
+static void load_block(struct reader *reader, struct writer_account *account,
+                       const struct opened_block *block, size_t index)
+{
+    const struct survey *survey = &reader->survey;
+    struct profile *profile = reader->loader.profile;
+    uint32_t run = survey_run_number(survey, block->run.numbers[MSHOT_RUN_NUMBER]);
+    if (survey->has_host_runs && !block_is_annex(block->stored) && block->has_run &&
+        run != reader->loader.run) {
+        book_totals(reader, account);
+        loader_begin_run(&reader->loader, run);
+    }
+    if (block->has_run)
+        reader->loader.shift_ns = survey_shift_ns(survey, run_zero_unix_ns(block->run.numbers));
+    uint64_t first = block->totals[MSHOT_TOTALS_FIRST_SAMPLE], skip = reader->options->first_sample;
+    size_t first_sample = profile->samples.count, first_extra = profile->extras.count;
+    struct balance before = reader->loader.balance;
+    loader_add_block(&reader->loader, &block->content, skip > first ? skip - first : 0);
+    for (size_t i = 0; i < MSHOT_TOTALS_END; i++)
+        account->totals[i] = MAX_OF(account->totals[i], block->totals[i]);
+    if (survey->is_firmware)
+        return;
+    if (is_in_span(reader, index) || is_in_span(reader, index - 1))
+        add_to_span_balance(reader, &before);
+    profile_select_samples(profile, first_sample, &reader->options->selection);
+    profile_drop_unused_extras(profile, first_sample, first_extra);
+    merger_take(&reader->merger);
+}
+
+/* `block` is NULL if it is known only by its summary. */
+static void read_block(struct reader *reader, struct writer_account *account, size_t index,
+                       const struct opened_block *block, enum block_use use)
+{
+    const struct survey *survey = &reader->survey;
+    const struct ring_block *stored = &reader->scan->blocks.items[index];
+    struct block_summary *summary = &survey->summaries[index];
+    if (use == BLOCK_SUMMARY)
+        *summary = block->summary;
+    bool is_annex = block_is_annex(stored), is_of_host_run = survey->has_host_runs && !is_annex;
+    bool has_run = block ? block->has_run : true;
+    uint64_t run = block ? block->run.numbers[MSHOT_RUN_NUMBER] : summary->run;
+    uint64_t first = block ? block->totals[MSHOT_TOTALS_FIRST_SAMPLE] : summary->first_sample;
+    uint64_t samples = use >= BLOCK_WHOLE ? block->content.samples.count : summary->samples;
+    bool chosen = !has_run || survey_is_chosen(survey, survey_run_number(survey, run));
+
     /* What is missing between two of a host's runs may be of either. */
-    if (!is_annex(stored))
-        account_for_gap(reader, account, stored->sequence,
+    if (!is_annex)
+        account_for_gap(reader, account, stored->sequence, first,
                         chosen || (is_of_host_run && account->in_chosen_run));
     account->in_chosen_run = chosen;
     if (!chosen && is_of_host_run)
-        pass_over(account, block->totals[MSHOT_TOTALS_FIRST_SAMPLE] + block->content.samples.count);
+        pass_over(account, first + samples);
     if (!chosen)
         return;
-    if (is_of_host_run && block->has_run && run_of(reader) != reader->loader.run) {
-        book_totals(reader, account);
-        loader_begin_run(&reader->loader, run_of(reader));
+    account->next_sample = MAX_OF(account->next_sample, first + samples);
+    if (block)
+        load_block(reader, account, block, index);
+    if (use < BLOCK_WHOLE) {
+        reader->source->samples += samples;
+        reader->source->has_unread_blocks |= samples != 0;
     }
-    uint64_t first = block->totals[MSHOT_TOTALS_FIRST_SAMPLE], skip = reader->options->first_sample;
-    if (reader->zero_unix_ns && block->has_run)
-        reader->loader.shift_ns = (int64_t)(zero_of(block) - reader->zero_unix_ns);
-    loader_add_block(&reader->loader, &block->content, skip > first ? skip - first : 0);
-    account->next_sample = MAX_OF(account->next_sample, first + block->content.samples.count);
-    for (size_t i = 0; i < MSHOT_TOTALS_END; i++)
-        account->totals[i] = MAX_OF(account->totals[i], block->totals[i]);
+    struct time_span span = survey_span_of(survey, index);
+    if (!survey->is_firmware && !time_span_is_empty(span))
+        time_span_cover(&reader->source->extent, span.from_ns, span.to_ns - 1);
 }
 
 static void close_account(struct reader *reader, struct writer_account *account, uint16_t writer)
@@ -277,38 +193,33 @@ static void close_account(struct reader *reader, struct writer_account *account,
         source->totals[i] += account->totals[i];
 }
 
-/* The header may be gone, so each writer's newest block is asked too. */
-static uint64_t count_overwritten_blocks(struct reader *reader)
-{
-    const struct ring_scan *scan = reader->scan;
-    uint64_t count = scan->overwritten_blocks;
-    VEC_FOREACH(stored, &scan->blocks) {
-        bool newest = stored == &VEC_LAST(&scan->blocks) || stored[1].writer != stored->writer;
-        if (newest && open_block(reader, stored))
-            count = MAX_OF(count, reader->block.totals[MSHOT_TOTALS_OVERWRITTEN_BLOCKS]);
-    }
-    return count;
-}
-
 static void read_blocks(struct reader *reader)
 {
     const struct ring_scan *scan = reader->scan;
-    reader->overwritten_blocks = count_overwritten_blocks(reader);
+    reader->overwritten_blocks = reader->survey.overwritten_blocks;
+    AUTO_FREE uint8_t *uses = alloc_zeroed(scan->blocks.count + 1, 1);
+    for (size_t i = 0; i < scan->blocks.count; i++)
+        uses[i] = use_of(reader, i);
+    AUTO_BLOCK_OPENER struct block_opener *opener = block_opener_new(scan, uses);
     struct writer_account account = {.next_sequence = reader->options->first_sequence,
                                      .next_sample = reader->options->first_sample};
     uint16_t writer = 0;
     uint64_t bad_blocks = scan->bad_blocks;
-    for (size_t i = 0; i < scan->blocks.count; i++) {
+    for (size_t i = 0, done = 0; i < scan->blocks.count; i++) {
         const struct ring_block *stored = &scan->blocks.items[i];
         if (stored->writer != writer) {
             close_account(reader, &account, writer);
             account = (struct writer_account){0};
             writer = stored->writer;
         }
-        if (open_block(reader, stored))
-            read_block(reader, &account, stored);
+        const struct opened_block *block = uses[i] ? block_opener_next(opener) : NULL;
+        if (!block || block->fate == BLOCK_INTACT)
+            read_block(reader, &account, i, block, uses[i]);
         else
-            bad_blocks++;
+            ++*(block->fate == BLOCK_OVERWRITTEN ? &reader->overwritten_blocks : &bad_blocks);
+        if (block)
+            notify_progress(reader->options->notifier, "reading the recording", ++done,
+                            block_opener_count(opener));
     }
     close_account(reader, &account, writer);
     /* A bad block was already counted as a gap in the sequence, unless it was its writer's last. */
@@ -333,24 +244,22 @@ struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
         .options = options,
         .source = &VEC_LAST(&profile->sources),
         .loader = {.profile = profile, .waits.given = options->waits},
-        .decompressor = ZSTD_createDCtx(),
-        .records = alloc_bytes(MSHOT_MAX_BLOCK_BYTES),
     };
-    if (!reader.decompressor)
-        return error_new("out of memory");
-    TRY(choose_run(&reader));
-    VEC_FOREACH(run, &reader.source->runs) {
-        run->was_read = is_chosen(&reader, run->number);
-        if (run->was_read && reader.source->is_on_calendar &&
-            (!reader.zero_unix_ns || run->start_unix_ns < reader.zero_unix_ns))
-            reader.zero_unix_ns = run->start_unix_ns;
-    }
-    VEC_FOREACH(stored, &scan->blocks) {
-        if (is_annex(stored) && open_block(&reader, stored))
-            loader_find_firmware(&reader.loader, &reader.block.content);
-    }
+    TRY(survey_init(&reader.survey, &reader.loader, scan, options));
+    const struct selection *selection = &options->selection;
+    bool is_firmware = reader.survey.is_firmware;
+    bool chooses_span = !is_firmware && span_is_limited(&selection->when);
+    if (chooses_span)
+        TRY(span_choose(&selection->when, reader.source));
+
+    size_t first_sample = profile->samples.count;
+    merger_init(&reader.merger, profile, &options->merging);
     read_blocks(&reader);
-    if (reader.zero_unix_ns)
-        reader.source->run.start_unix_ns = reader.zero_unix_ns;
-    return NULL;
+    merger_finish(&reader.merger);
+    if (chooses_span)
+        profile_select_marks(profile);
+    if (reader.source->zero_unix_ns)
+        reader.source->run.start_unix_ns = reader.source->zero_unix_ns;
+    /* A device's ring is small, and its blocks' times are not known until they are read. */
+    return is_firmware ? profile_select(profile, first_sample, selection) : NULL;
 }

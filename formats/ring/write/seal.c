@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "formats/ring/codec/columns.h"
+#include "formats/ring/codec/summary.h"
 #include "formats/ring/freestanding/block.h"
 
 /* A higher level finds little more in data that is already in columns, and the recorder waits while
@@ -15,6 +16,11 @@ enum {
     COMPRESSION_LEVEL = 6,
     TABLE_BITS = 15,
     SHORTEST_PART = 256
+};
+
+/* A label would take much of a very small ring, which is quickly read without any. */
+enum {
+    SHORTEST_LABELLED_LANE = 8192
 };
 
 void seal_frame(struct buffer *out, const struct mshot_block_id *id, const void *frame, size_t size)
@@ -46,16 +52,22 @@ static bool compress(ZSTD_CCtx *context, ZSTD_outBuffer *frame, const void *byte
     return ZSTD_compressStream2(context, frame, &input, ZSTD_e_end) == 0;
 }
 
-/* False, with nothing appended, if the frame would be larger than `limit`. */
+/* False, with nothing appended, if the frame would be larger than `limit`. `summary` may be NULL.
+ */
 static bool seal_compressed(struct buffer *out, const struct mshot_block_id *id, const void *bytes,
-                            size_t size, const struct column_ends *ends, size_t limit)
+                            size_t size, const struct column_ends *ends, size_t limit,
+                            const struct block_summary *summary)
 {
-    AUTO_FREE void *memory = alloc_bytes(limit);
+    AUTO_FREE uint8_t *memory = alloc_bytes(limit + BLOCK_LABEL_BYTES);
     ZSTD_outBuffer frame = {memory, limit, 0};
     ZSTD_CCtx *context = ZSTD_createCCtx();
     bool fits = context && compress(context, &frame, bytes, size, ends ? ends->offsets : NULL,
                                     ends ? COLUMN_END : 0);
     ZSTD_freeCCtx(context);
+    if (fits && summary) {
+        frame.pos += BLOCK_LABEL_BYTES;
+        block_label_write(summary, id, frame.pos, memory + frame.pos - BLOCK_LABEL_BYTES);
+    }
     if (fits)
         seal_frame(out, id, memory, frame.pos);
     return fits;
@@ -64,7 +76,7 @@ static bool seal_compressed(struct buffer *out, const struct mshot_block_id *id,
 void seal_records(struct buffer *out, const struct mshot_block_id *id, const void *records,
                   size_t size)
 {
-    if (seal_compressed(out, id, records, size, NULL, size))
+    if (seal_compressed(out, id, records, size, NULL, size, NULL))
         return;
     AUTO_FREE uint8_t *frame = alloc_bytes(MSHOT_RAW_FRAME_BYTES(size));
     seal_frame(out, id, frame, mshot_block_store_raw(frame, records, size));
@@ -115,13 +127,16 @@ void seal_lane(struct buffer *out, const struct mshot_lane_header *lane)
     AUTO_BUFFER struct buffer records = {0};
     struct content content = {0};
     struct column_ends ends = {0};
+    struct block_summary summary = {0};
     if (content_parse(&content, rows, size) && content.samples.count) {
+        summary = block_summarize(&content);
         copy_definitions(&content, &records);
         columns_encode(&content, &records, &ends);
     }
     content_deinit(&content);
     if (!records.size || records.size > MSHOT_MAX_BLOCK_BYTES ||
-        !seal_compressed(out, &lane->id, records.data, records.size, &ends, size))
+        !seal_compressed(out, &lane->id, records.data, records.size, &ends, size,
+                         size < SHORTEST_LABELLED_LANE ? NULL : &summary))
         seal_records(out, &lane->id, rows, size);
 }
 
