@@ -1,7 +1,10 @@
 /* microshot diff: what grew and shrank between two profiles. */
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/alloc.h"
+#include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/output/picture_file.h"
 #include "cli/output/result_file.h"
@@ -15,8 +18,11 @@
 
 #define DEFAULT_ROWS 30
 
+static const struct option_list default_paths = {(const char *[]){DEFAULT_RECORDING}, 1};
+
 struct diff_options {
     const char *output, *fail_above;
+    const char *spans[2]; /* by layer */
     struct option_number limit;
     bool normalize, json;
     struct picture_options picture;
@@ -65,14 +71,58 @@ static bool has_samples(const struct input *input)
     return trust_measure(&input->profile, input->view.event).samples;
 }
 
+static struct error *load_side(const struct diff_options *options, const struct option_list *paths,
+                               size_t layer, unsigned flags, struct input *input)
+{
+    struct input_options own = options->input;
+    const char *span = options->spans[layer], *dots = span ? strstr(span, "..") : NULL;
+    AUTO_FREE char *from = dots && dots > span ? alloc_copy(span, (size_t)(dots - span)) : NULL;
+    if (dots) {
+        own.selection.from = from;
+        own.selection.to = dots[2] ? dots + 2 : NULL;
+    }
+    struct error *error =
+        input_load(input, &own, &paths->items[MIN_OF(layer, paths->count - 1)], 1, flags);
+    if (error || !span)
+        return span ? error_wrap(error, "--%s %s", layer == LAYER_BEFORE ? "before" : "after", span)
+                    : error;
+    struct profile_source *source = input->profile.sources.items;
+    AUTO_FREE char *name = alloc_format("%s, %s", source->name, span);
+    source->is_one_span |= profile_run_count(&input->profile) == 1;
+    source->name = profile_text(&input->profile, name);
+    return NULL;
+}
+
+/* How much of the span the recording reaches over. */
+static uint64_t length_of_span(const struct input *input)
+{
+    const struct profile_source *source = input->profile.sources.items;
+    struct time_span span = time_span_is_empty(source->span) ? ALL_TIME : source->span;
+    return MIN_OF(span.to_ns, source->extent.to_ns) - MAX_OF(span.from_ns, source->extent.from_ns);
+}
+
+static void warn_of_unequal_spans(const struct input *before, const struct input *after)
+{
+    enum {
+        NOTABLE_ONE_IN = 20
+    };
+    uint64_t first = length_of_span(before), second = length_of_span(after);
+    if (MAX_OF(first, second) - MIN_OF(first, second) > MAX_OF(first, second) / NOTABLE_ONE_IN)
+        message("the recording has %s of one span and %s of the other, which will look like a "
+                "change\n  choose spans of equal length, or compare shares with --normalize",
+                units_duration(first).text, units_duration(second).text);
+}
+
 /* What --focus picks may be new or gone, so it may leave one side empty. Any other empty side is
  * a mistake, which must not pass for a gain. */
 static struct error *load_sides(const struct diff_options *options, const struct option_list *paths,
                                 struct input *before, struct input *after)
 {
     unsigned flags = INPUT_QUIET | INPUT_ALLOW_NO_FOCUS;
-    TRY(input_load(before, &options->input, &paths->items[0], 1, flags));
-    TRY(input_load(after, &options->input, &paths->items[1], 1, flags | INPUT_ALL_EVENTS));
+    TRY(load_side(options, paths, LAYER_BEFORE, flags, before));
+    TRY(load_side(options, paths, LAYER_AFTER, flags | INPUT_ALL_EVENTS, after));
+    if (options->spans[LAYER_BEFORE] && options->spans[LAYER_AFTER] && !options->normalize)
+        warn_of_unequal_spans(before, after);
     choose_same_event(before, after);
     if (!has_samples(before) && !has_samples(after))
         return error_hint(error_new("no samples in either file match the selection"),
@@ -141,15 +191,40 @@ static bool wants_picture(const struct diff_options *options, const char *output
              text_ends_with(output, ".txt"));
 }
 
+static struct error *check_sides(const struct diff_options *options,
+                                 const struct option_list *paths)
+{
+    const struct selection_options *selection = &options->input.selection;
+    const char *const *spans = options->spans;
+    for (size_t layer = LAYER_BEFORE; layer <= LAYER_AFTER; layer++) {
+        if (spans[layer] && (!strstr(spans[layer], "..") || strcmp(spans[layer], "..") == 0))
+            return error_usage("a span is FROM..TO, such as 15:00..15:10 or 0..30s, not '%s'",
+                               spans[layer]);
+        if (spans[layer] && (selection->from || selection->to || selection->last.given))
+            return error_usage("--before and --after take the place of --from, --to and --last");
+    }
+    if (paths->count == 2)
+        return strcmp(paths->items[0], "-") == 0 && strcmp(paths->items[1], "-") == 0
+                   ? error_usage("only one of BEFORE and AFTER can be standard input")
+                   : NULL;
+    if (paths->count != 1 || !spans[LAYER_BEFORE] || !spans[LAYER_AFTER])
+        return error_usage("diff takes two files: BEFORE and AFTER; or one, with --before FROM..TO "
+                           "and --after FROM..TO");
+    struct stat status;
+    if (strcmp(paths->items[0], "-") == 0 ||
+        (stat(paths->items[0], &status) == 0 && S_ISFIFO(status.st_mode)))
+        return error_usage("two spans cannot be read from a pipe: save it to a file first");
+    return NULL;
+}
+
 static struct error *run(void *values, const struct arguments *arguments, int *status)
 {
     (void)status;
     struct diff_options *options = values;
     const struct option_list *paths = &arguments->operands;
-    if (paths->count != 2)
-        return error_usage("diff takes two files: BEFORE and AFTER");
-    if (strcmp(paths->items[0], "-") == 0 && strcmp(paths->items[1], "-") == 0)
-        return error_usage("only one of BEFORE and AFTER can be standard input");
+    if (!paths->count && options->spans[LAYER_BEFORE])
+        paths = &default_paths;
+    TRY(check_sides(options, paths));
     double limit = INFINITY;
     if (options->fail_above)
         TRY(parse_percent(options->fail_above, &limit));
@@ -165,6 +240,9 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     if (!draws || strcmp(output, "-") != 0)
         TRY(result_file_open(&words, draws ? "-" : output, paths));
 
+    /* A page can be narrowed to one process or thread. */
+    options->input.merging =
+        (struct merge_options){TIME_UNUSED, .keeps_ids = draws && !file.is_svg};
     AUTO_INPUT struct input before = {0};
     AUTO_INPUT struct input after = {0};
     TRY(load_sides(options, paths, &before, &after));
@@ -196,6 +274,9 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
 static const struct option_spec comparison_specs[] = {
     {'o', "output", OPTION_TEXT, AT(output), "FILE",
      "a differential flame graph (.html or .svg), or the table (.txt or .json)"},
+    {0, "before", OPTION_TEXT, AT(spans[LAYER_BEFORE]), "FROM..TO",
+     "the earlier span, in the times of --from: 15:00..15:10"},
+    {0, "after", OPTION_TEXT, AT(spans[LAYER_AFTER]), "FROM..TO", "the later span"},
     {0, "normalize", OPTION_FLAG, AT(normalize), NULL,
      "compare shares, for runs of unequal length"},
     {0, "fail-above", OPTION_TEXT, AT(fail_above), "PERCENT",
@@ -208,7 +289,7 @@ static const struct option_spec comparison_specs[] = {
 const struct command diff_command = {
     .name = "diff",
     .summary = "Show what grew and shrank between two profiles",
-    .usage = "[OPTIONS] BEFORE AFTER",
+    .usage = "[OPTIONS] BEFORE AFTER\n[OPTIONS] [FILE] --before FROM..TO --after FROM..TO",
     .details = "Compares absolute cost, so a program that got slower everywhere shows as slower.\n"
                "A change is marked only if noise does not explain it. For a machine whose speed\n"
                "varies, record each side several times (record -r 5), and the spread counts too.",

@@ -33,6 +33,14 @@ static char *next_command(const char *output)
     return alloc_format("microshot flame %s%s", output[0] == '-' ? "./" : "", quoted);
 }
 
+/* Pyroscope shows a profile as CPU time only if it is one. The simulator has no clock. */
+static void choose_clock(struct record_options *options)
+{
+    static const char *const clock = "cpu-clock";
+    if (!options->via || strcmp(options->via, "sim") != 0)
+        options->events = (struct option_list){alloc_copy(&clock, sizeof clock), 1};
+}
+
 static struct error *run(void *untyped, const struct arguments *arguments, int *status)
 {
     struct values *values = untyped;
@@ -50,6 +58,9 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     job.observer = stream_observer(stream);
     if (stream && !values->record.ring.given && !(job.appends && access(job.output, F_OK) == 0))
         values->record.ring = (struct option_number){PUSH_DEFAULT_RING, true};
+
+    if (stream && !values->record.events.count)
+        choose_clock(&values->record);
 
     struct record_result result;
     struct error *error = record_session_run(&job, &result);

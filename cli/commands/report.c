@@ -6,16 +6,18 @@
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
+#include "viewer/terminal/report/by_time.h"
 #include "viewer/terminal/report/write.h"
 
 /* The limits of the text. JSON has none unless they are asked for. */
 #define DEFAULT_FLAT_ROWS    40
+#define DEFAULT_TIME_ROWS    60
 #define DEFAULT_CALLER_DEPTH 8
 #define DEFAULT_TREE_PERCENT 1.0
 
 struct values {
     const char *by, *sort, *root, *min_percent, *output;
-    struct option_number limit, depth;
+    struct option_number limit, depth, interval;
     bool tree, callers, json;
     struct input_options input;
 };
@@ -24,7 +26,9 @@ struct values {
 
 static const struct option_spec specs[] = {
     {0, "by", OPTION_TEXT, AT(by), "WHAT",
-     "function (default), line, module, thread, process, command, cgroup or data"},
+     "function (default), line, module, thread, process, command, cgroup, data or time"},
+    {0, "interval", OPTION_DURATION, AT(interval), "TIME",
+     "of a row by time (default: a round one that gives up to 60 rows)"},
     {0, "tree", OPTION_FLAG, AT(tree), NULL, "each caller, and below it what it calls"},
     {0, "callers", OPTION_FLAG, AT(callers), NULL, "each hot spot, and below it what calls it"},
     {0, "root", OPTION_TEXT, AT(root), "NAME",
@@ -95,10 +99,45 @@ static void write_text(const struct rows *rows, const struct trust *trust, FILE 
     fprintf(out, "%s\n", buffer_text(&text));
 }
 
+static struct error *report_by_time(struct values *values, const struct option_list *paths)
+{
+    if (values->tree || values->callers || values->root || values->sort || values->depth.given ||
+        values->min_percent)
+        return error_hint(
+            error_usage("--by time is a list in order of time, so it takes no --tree, "
+                        "--callers, --root, --sort, --depth or --min-percent"),
+            "to look into an interval, give its times to --from and --to");
+    uint64_t interval = values->interval.value;
+    if (values->interval.given && (interval < NS_PER_MS || interval > 1000 * NS_PER_DAY))
+        return error_usage("--interval is from 1ms to 1000d");
+    uint64_t rows = values->limit.value ? MIN_OF(values->limit.value, TIME_REPORT_MOST_ROWS)
+                                        : DEFAULT_TIME_ROWS;
+    /* Past the limit on rows the report is refused, and memory must not grow until then. */
+    values->input.merging = (struct merge_options){
+        TIME_INTERVAL, interval, .most_intervals = interval ? TIME_REPORT_MOST_ROWS : rows};
+    AUTO_INPUT struct input input = {0};
+    TRY(input_load(&input, &values->input, paths->items, paths->count,
+                   INPUT_ONE_CALENDAR | (values->json ? 0 : INPUT_QUIET)));
+    CLEANUP(time_report_deinit) struct time_report report;
+    TRY(time_report_init(&report, &input.profile, &input.view, interval, rows));
+
+    AUTO_OUTPUT_FILE struct output_file out = {0};
+    TRY(result_file_open(&out, values->output, paths));
+    if (values->json)
+        time_report_write_json(&report, out.stream);
+    else
+        time_report_write_text(&report, message_use_color(out.stream), out.stream);
+    return output_file_commit(&out);
+}
+
 static struct error *run(void *untyped, const struct arguments *arguments, int *status)
 {
     (void)status;
     struct values *values = untyped;
+    if (values->by && strcmp(values->by, "time") == 0)
+        return report_by_time(values, &arguments->operands);
+    if (values->interval.given)
+        return error_usage("--interval goes with --by time");
     struct report_options options;
     TRY(read_options(values, &options));
     values->input.threads |= options.grouping == BY_THREAD; /* so that --focus finds their names */

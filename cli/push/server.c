@@ -153,25 +153,55 @@ static struct error *refusal(struct http_response *response, bool *permanent)
                : error;
 }
 
+/* Pyroscope answers 422 to what is past a limit, and some versions 400. */
+static struct error *explain(struct error *error, long status, const struct upload *upload,
+                             struct backoff *backoff)
+{
+    uint64_t time_ns = upload->unix_span.from_ns, now = units_unix_ns();
+    backoff->was_too_much = status == 429;
+    if (backoff->was_too_much)
+        return error_hint(error,
+                          "this request of %s was more than it takes just now; its limits are "
+                          "-distributor.ingestion-rate-limit-mb and ingestion-burst-size-mb",
+                          units_size(upload->part.plain_bytes).text);
+    if (status != 400 && status != 422)
+        return error;
+    backoff->was_too_old = time_ns + SERVER_OLDEST_NS < now;
+    if (!backoff->was_too_old && time_ns <= now + SERVER_NEWEST_NS)
+        return error;
+    return error_hint(
+        error,
+        "these samples are from %s, and by default Pyroscope refuses any that are %s\n"
+        "  microshot push --date-now sends them as if they had just been taken; or "
+        "raise the server's -validation.reject-%s-than",
+        units_date(time_ns).text,
+        backoff->was_too_old ? "over an hour old" : "over ten minutes ahead",
+        backoff->was_too_old ? "older" : "newer");
+}
+
 struct error *server_send(const struct server *server, const struct upload *upload,
                           const _Atomic uint64_t *give_up_ns, struct backoff *backoff)
 {
-    uint64_t from = upload->from_ns / NS_PER_SECOND,
-             until = MAX_OF(upload->until_ns / NS_PER_SECOND, from + 1);
+    uint64_t from = upload->unix_span.from_ns / NS_PER_SECOND,
+             until = MAX_OF(upload->unix_span.to_ns / NS_PER_SECOND, from + 1);
     AUTO_FREE char *url =
         alloc_format("%s&from=%" PRIu64 "&until=%" PRIu64 "&format=pprof&spyName=microshot",
                      server->endpoint, from, until);
-    struct http_request request = {url,           (const char *const *)server->headers,
-                                   server->user,  server->password,
-                                   &upload->body, give_up_ns};
+    struct http_request request = {url,
+                                   (const char *const *)server->headers,
+                                   server->user,
+                                   server->password,
+                                   &upload->part.file,
+                                   give_up_ns};
     struct http_response response;
-    backoff->permanent = false;
+    backoff->permanent = backoff->was_too_old = backoff->was_too_much = false;
     struct error *error =
         error_hint(http_post(&request, &response), "check the URL, and that the server is up");
     if (!error)
-        error = refusal(&response, &backoff->permanent);
+        error = explain(refusal(&response, &backoff->permanent), response.status, upload, backoff);
     if (!error) {
-        *backoff = (struct backoff){0};
+        *backoff = (struct backoff){.wait_ns = upload->part.plain_bytes * NS_PER_SECOND /
+                                               SERVER_BYTES_PER_SECOND};
         return NULL;
     }
     /* Up to a quarter more at random, so that a fleet does not come back all at once. */

@@ -3,6 +3,7 @@
 #define CLI_PUSH_SERVER_H
 
 #include "cli/push/http.h"
+#include "cli/push/upload.h"
 #include "cli/support/options.h"
 
 struct push_options {
@@ -24,16 +25,13 @@ struct server {
     const char *user, *password;
 };
 
-/* One pprof file and the span of Unix time that it covers. */
-struct upload {
-    struct buffer body;
-    uint64_t from_ns, until_ns;
-};
-
-/* How long to wait after each failure: twice as long each time, up to half a minute. */
+/* How long to wait before the next request. After a success, that keeps to the server's rate. After
+ * a failure it is twice as long each time, up to half a minute. */
 struct backoff {
     unsigned failures;
-    bool permanent; /* the last failure was a refusal that another try would only repeat */
+    bool permanent;    /* the last failure was a refusal that another try would only repeat */
+    bool was_too_old;  /* and the profile's age explains it */
+    bool was_too_much; /* the last answer was 429 */
     uint64_t wait_ns;
 };
 

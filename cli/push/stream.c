@@ -11,20 +11,24 @@
 #include "base/units.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
-#include "formats/export/pprof.h"
-#include "formats/profile/trust.h"
 #include "formats/ring/follower.h"
 
 #define DEFAULT_INTERVAL_NS  (10 * NS_PER_SECOND)
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
 
-/* When the run ends, we wait this long for a request under way, and again for the last profiles. */
+/* When the run ends, we wait this long for a request under way, and again for the last profiles,
+ * anew whenever one of them arrives. */
 #define LAST_PUSH_NS (2 * NS_PER_SECOND)
 
 /* The most that may wait during an outage. Beyond either limit, the oldest profile is dropped. */
 enum {
     MAX_WAITING = 64,
     MAX_WAITING_BYTES = 16 << 20
+};
+
+/* A request that gets 429 so often, while others get through, is too large for that server. */
+enum {
+    MOST_TIMES_TOO_MUCH = 4
 };
 
 /* The symbolizer keeps every file that it read, and a long run meets ever new ones. */
@@ -34,15 +38,10 @@ enum {
 
 const struct option_spec stream_option_specs[] = {
     {0, "push", OPTION_TEXT, offsetof(struct stream_options, push.url), "URL",
-     "also send the samples to this Pyroscope server"},
+     "also send them to this Pyroscope server (without -e: cpu-clock)"},
     {0, "every", OPTION_DURATION, offsetof(struct stream_options, every), "TIME",
      "how often (default: 10s)"},
     {0},
-};
-
-struct waiting {
-    struct upload upload;
-    uint64_t samples;
 };
 
 struct stream {
@@ -60,29 +59,38 @@ struct stream {
     /* The thread's own. */
     struct symbolizer *symbolizer;
     uint64_t collections, window_start_ns;
-    VEC(struct waiting) queue;
+    upload_list queue;
     struct backoff backoff;
     bool complained;
     uint64_t pushed, dropped; /* samples */
 };
 
-static void leave_queue(struct stream *stream, uint64_t *counter)
+static struct upload take_first(struct stream *stream)
 {
-    *counter += stream->queue.items[0].samples;
-    buffer_deinit(&stream->queue.items[0].upload.body);
+    struct upload first = stream->queue.items[0];
     memmove(stream->queue.items, stream->queue.items + 1,
             --stream->queue.count * sizeof *stream->queue.items);
+    return first;
 }
 
-static void join_queue(struct stream *stream, const struct waiting *waiting)
+static void leave_queue(struct stream *stream, uint64_t *counter)
 {
-    VEC_PUSH(&stream->queue, *waiting);
-    size_t bytes = 0;
-    VEC_FOREACH(item, &stream->queue)
-        bytes += item->upload.body.size;
-    while (stream->queue.count > MAX_WAITING ||
-           (bytes > MAX_WAITING_BYTES && stream->queue.count > 1)) {
-        bytes -= stream->queue.items[0].upload.body.size;
+    struct upload first = take_first(stream);
+    *counter += first.part.samples;
+    buffer_deinit(&first.part.file);
+}
+
+/* The `newest` requests stay, however large they are. */
+static void trim_queue(struct stream *stream, size_t newest)
+{
+    size_t bytes = 0, profiles = 0;
+    VEC_FOREACH(upload, &stream->queue) {
+        bytes += upload->part.file.size;
+        profiles += upload->is_first_part;
+    }
+    while ((profiles > MAX_WAITING || bytes > MAX_WAITING_BYTES) && stream->queue.count > newest) {
+        bytes -= stream->queue.items[0].part.file.size;
+        profiles -= stream->queue.items[0].is_first_part;
         leave_queue(stream, &stream->dropped);
     }
 }
@@ -107,20 +115,12 @@ static struct error *collect(struct stream *stream)
     profile_init(&profile);
     uint64_t now = units_unix_ns();
     TRY(read_new_samples(stream, &profile));
-    uint64_t from = stream->window_start_ns;
+    struct time_span window = {MAX_OF(stream->window_start_ns, now - SERVER_LONGEST_DATED_NS), now};
     stream->window_start_ns = now;
-    for (uint32_t event = 0; event < profile.events.count; event++) {
-        struct waiting waiting = {{.from_ns = from, .until_ns = now},
-                                  trust_measure(&profile, event).samples};
-        if (!waiting.samples)
-            continue;
-        struct pprof_options options = {.view.event = event,
-                                        .metric_names = true,
-                                        .start_unix_ns = from,
-                                        .duration_ns = now > from ? now - from : 1};
-        TRY(pprof_encode(&profile, &options, &waiting.upload.body));
-        join_queue(stream, &waiting);
-    }
+    size_t waiting = stream->queue.count;
+    for (struct profile_view view = {0}; view.event < profile.events.count; view.event++)
+        TRY(uploads_add(&stream->queue, &profile, &view, ALL_TIME, window));
+    trim_queue(stream, stream->queue.count - waiting);
     return NULL;
 }
 
@@ -134,15 +134,29 @@ static void complain(struct stream *stream, struct error *error)
     stream->complained |= error != NULL;
 }
 
+/* What the server finds too much goes to the back, so that it cannot hold up the rest. */
+static void make_way(struct stream *stream)
+{
+    struct upload *first = stream->queue.items;
+    if (!first->times_too_much++)
+        first->pushed_at_first_429 = stream->pushed;
+    if (first->times_too_much >= MOST_TIMES_TOO_MUCH && stream->pushed > first->pushed_at_first_429)
+        leave_queue(stream, &stream->dropped);
+    else
+        VEC_PUSH(&stream->queue, take_first(stream));
+}
+
 /* Sends the oldest profile, and returns when to send next. */
 static uint64_t send_one(struct stream *stream)
 {
-    struct error *error = server_send(&stream->server, &stream->queue.items[0].upload,
-                                      &stream->give_up_ns, &stream->backoff);
+    struct error *error = server_send(&stream->server, &stream->queue.items[0], &stream->give_up_ns,
+                                      &stream->backoff);
     if (!error && stream->complained)
         message("pushing to %s works again", stream->server.shown);
     if (!error || stream->backoff.permanent)
         leave_queue(stream, error ? &stream->dropped : &stream->pushed);
+    else if (stream->backoff.was_too_much)
+        make_way(stream);
     stream->complained &= error != NULL;
     complain(stream, error);
     return units_now_ns() + (stream->backoff.permanent ? 0 : stream->backoff.wait_ns);
@@ -165,9 +179,13 @@ static void push_the_rest(struct stream *stream)
     complain(stream, collect(stream));
     stream->backoff = (struct backoff){0};
     stream->give_up_ns = units_now_ns() + LAST_PUSH_NS;
-    for (uint64_t next = 0; stream->queue.count && next < stream->give_up_ns;
-         next = send_one(stream))
+    for (uint64_t next = 0; stream->queue.count && next < stream->give_up_ns;) {
+        uint64_t pushed = stream->pushed;
         units_sleep_until(next);
+        next = send_one(stream);
+        if (stream->pushed > pushed)
+            stream->give_up_ns = next + LAST_PUSH_NS;
+    }
     while (stream->queue.count)
         leave_queue(stream, &stream->dropped);
 }
@@ -249,5 +267,5 @@ void stream_free(struct stream **variable)
     symbolizer_free(stream->symbolizer);
     ring_follower_free(stream->follower);
     server_deinit(&stream->server);
-    VEC_FREE(&stream->queue);
+    uploads_deinit(&stream->queue);
 }

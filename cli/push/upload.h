@@ -12,6 +12,9 @@
 #define SERVER_OLDEST_NS        NS_PER_HOUR
 #define SERVER_NEWEST_NS        (10 * NS_PER_MINUTE)
 
+/* A profile that covers longer, up to now, is dated so long ago, lest it be too old on arrival. */
+#define SERVER_LONGEST_DATED_NS (SERVER_OLDEST_NS / 4)
+
 /* One request. */
 struct upload {
     struct pprof_part part;

@@ -7,7 +7,9 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "formats/export/gzip.h"
+#include "formats/export/pprof_samples.h"
 #include "formats/profile/trust.h"
 
 /* The field numbers of perftools.profiles.Profile and of the messages inside it. */
@@ -68,37 +70,21 @@ enum {
     WIRE_BYTES = 2
 };
 
-/* A stack of pprof's locations. Number 0 is the empty one. */
-struct path {
-    uint32_t parent, location;
-};
-
-/* Samples that pprof cannot tell apart, added up. */
-struct group {
-    uint32_t path, thread; /* the key */
-    struct tally tally;
-};
-
 /* pprof keeps the file with the function, so code from two files is two functions of one name. */
 struct function_key {
     uint32_t name, file;
 };
 
+/* The writing of one file. */
 struct encoder {
-    struct frame_walk walk;
     const struct profile *profile;
     const struct pprof_options *options;
+    const struct pprof_samples *samples;
     struct buffer file, message, inner, text;
     struct string_set strings;
-    VEC(struct path) paths;
-    VEC(struct group) groups;
     VEC(struct function_key) functions;
-    struct intern_index path_index, group_index, function_index;
-    /* The IDs of locations and mappings are their numbers in the profile. Markers such as
-     * [truncated] have no location there, so they get the IDs after the last, by kind. */
-    bool *location_used;
-    const char *marker_names[FRAME_KINDS]; /* of those that are used */
-    uint64_t first_ns, last_ns;
+    struct intern_index function_index;
+    bool *location_used; /* by ID */
 };
 
 static void encoder_deinit(struct encoder *encoder)
@@ -108,12 +94,7 @@ static void encoder_deinit(struct encoder *encoder)
     buffer_deinit(&encoder->inner);
     buffer_deinit(&encoder->text);
     string_set_deinit(&encoder->strings);
-    frame_walk_deinit(&encoder->walk);
-    VEC_FREE(&encoder->paths);
-    intern_index_deinit(&encoder->path_index);
-    VEC_FREE(&encoder->groups);
     VEC_FREE(&encoder->functions);
-    intern_index_deinit(&encoder->group_index);
     intern_index_deinit(&encoder->function_index);
     free(encoder->location_used);
 }
@@ -154,39 +135,6 @@ static uint32_t marker_location(const struct encoder *encoder, enum frame_kind k
     return (uint32_t)encoder->profile->locations.count + kind;
 }
 
-/* In pprof, the process and the thread are labels, and inlined calls are lines of one location. */
-static uint32_t extend_path(struct frame_walk *walk, uint32_t parent,
-                            const struct shown_frame *frame)
-{
-    struct encoder *encoder = CONTAINER_OF(walk, struct encoder, walk);
-    if (frame->kind == FRAME_PROCESS || frame->kind == FRAME_THREAD || frame->inline_depth)
-        return parent;
-    struct path path = {parent, frame->location};
-    if (frame->kind == FRAME_CODE) {
-        encoder->location_used[frame->location] = true;
-    } else {
-        encoder->marker_names[frame->kind] = frame->name;
-        path.location = marker_location(encoder, frame->kind);
-    }
-    return INTERN(&encoder->path_index, &encoder->paths, &path, sizeof path);
-}
-
-static void group_samples(struct encoder *encoder)
-{
-    encoder->first_ns = UINT64_MAX;
-    VEC_FOREACH(sample, &encoder->profile->samples) {
-        if (sample->event != encoder->options->view.event)
-            continue;
-        struct group key = {frame_walk_sample(&encoder->walk, 0, sample), sample->thread, {0}};
-        uint32_t number =
-            INTERN(&encoder->group_index, &encoder->groups, &key, offsetof(struct group, tally));
-        tally_add_sample(&encoder->groups.items[number].tally, encoder->profile, sample);
-        encoder->first_ns = MIN_OF(encoder->first_ns, sample->time_ns);
-        encoder->last_ns = MAX_OF(encoder->last_ns, sample->time_ns);
-    }
-    encoder->first_ns = MIN_OF(encoder->first_ns, encoder->last_ns);
-}
-
 static void put_value_type(struct encoder *encoder, unsigned field, const char *type,
                            const char *unit)
 {
@@ -214,7 +162,7 @@ static void put_types(struct encoder *encoder, const struct trust *trust)
         &encoder->profile->events.items[encoder->options->view.event];
     bool is_time = event->flags & MSHOT_EVENT_IS_TIME;
     AUTO_FREE char *name =
-        encoder->options->metric_names
+        encoder->options->for_server
             ? metric_name(&encoder->profile->event_identities.items[encoder->options->view.event])
             : alloc_string(event->name);
     const char *type = is_time ? "cpu" : name, *unit = is_time ? "nanoseconds" : "count";
@@ -224,17 +172,18 @@ static void put_types(struct encoder *encoder, const struct trust *trust)
                event->period ? event->period : trust->weight / MAX_OF(trust->samples, 1));
 }
 
-static void put_span(struct encoder *encoder)
+static void put_span(struct encoder *encoder, uint64_t delay_ns)
 {
     const struct pprof_options *options = encoder->options;
     const struct profile *profile = encoder->profile;
     uint64_t start = profile->sources.count ? profile->sources.items[0].run.start_unix_ns : 0;
     if (start)
-        start += encoder->first_ns;
+        start += encoder->samples->first_ns;
     put_number(&encoder->file, PROFILE_TIME_NS,
-               options->start_unix_ns ? options->start_unix_ns : start);
+               (options->start_unix_ns ? options->start_unix_ns : start) + delay_ns);
     put_number(&encoder->file, PROFILE_DURATION_NS,
-               options->duration_ns ? options->duration_ns : encoder->last_ns - encoder->first_ns);
+               options->duration_ns ? options->duration_ns
+                                    : encoder->samples->last_ns - encoder->samples->first_ns);
 }
 
 static void put_label(struct encoder *encoder, const char *key, unsigned field, uint64_t value)
@@ -246,11 +195,14 @@ static void put_label(struct encoder *encoder, const char *key, unsigned field, 
     put_message(&encoder->message, SAMPLE_LABEL, &encoder->inner);
 }
 
-static void put_sample(struct encoder *encoder, const struct group *group)
+static void put_sample(struct encoder *encoder, const struct pprof_sample *group)
 {
     const struct profile *profile = encoder->profile;
-    for (uint32_t at = group->path; at; at = encoder->paths.items[at].parent)
-        buffer_append_varint(&encoder->inner, encoder->paths.items[at].location);
+    const struct pprof_path *paths = encoder->samples->paths.items;
+    for (uint32_t at = group->path; at; at = paths[at].parent) {
+        buffer_append_varint(&encoder->inner, paths[at].location);
+        encoder->location_used[paths[at].location] = true;
+    }
     put_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
 
     buffer_append_varint(&encoder->inner, group->tally.samples);
@@ -266,7 +218,7 @@ static void put_sample(struct encoder *encoder, const struct group *group)
     const char *model = trust_model(profile, encoder->options->view.event);
     if (model)
         put_label(encoder, "simulated", LABEL_TEXT, string_number(encoder, model));
-    if (encoder->options->ids) {
+    if (!encoder->options->for_server) {
         put_label(encoder, "pid", LABEL_NUMBER, thread->pid);
         put_label(encoder, "tid", LABEL_NUMBER, thread->tid);
     }
@@ -289,7 +241,8 @@ static void put_location(struct encoder *encoder, uint32_t number)
     const struct profile_location *location = &profile->locations.items[number];
     put_number(&encoder->message, LOCATION_ID, number);
     put_number(&encoder->message, LOCATION_MAPPING, location->module);
-    put_number(&encoder->message, LOCATION_ADDRESS, location->address);
+    if (!encoder->options->for_server)
+        put_number(&encoder->message, LOCATION_ADDRESS, location->address);
     uint32_t count;
     const struct profile_line *lines =
         frames_shown_lines(profile, &encoder->options->view, number, &count);
@@ -325,10 +278,10 @@ static void put_locations_and_mappings(struct encoder *encoder)
         put_location(encoder, i);
     }
     for (enum frame_kind kind = 0; kind < FRAME_KINDS; kind++) {
-        if (!encoder->marker_names[kind])
+        if (!encoder->location_used[marker_location(encoder, kind)])
             continue;
         put_number(&encoder->message, LOCATION_ID, marker_location(encoder, kind));
-        put_line(encoder, encoder->marker_names[kind], NULL, 0);
+        put_line(encoder, encoder->samples->marker_names[kind], NULL, 0);
         put_message(&encoder->file, PROFILE_LOCATION, &encoder->message);
     }
     /* pprof takes the first mapping for the main program. */
@@ -350,32 +303,84 @@ static void put_functions(struct encoder *encoder)
     }
 }
 
-struct error *pprof_encode(const struct profile *profile, const struct pprof_options *options,
-                           struct buffer *out)
-{
-    CLEANUP(encoder_deinit) struct encoder encoder = {.profile = profile, .options = options};
-    encoder.location_used = alloc_zeroed(profile->locations.count, sizeof(bool));
-    frame_walk_init(&encoder.walk, profile, &options->view, extend_path);
-    VEC_PUSH(&encoder.paths, (struct path){0});
-    string_number(&encoder, NULL); /* string 0 must be the empty one */
-    struct trust trust = trust_measure(profile, options->view.event);
+/* What the files of one profile share. */
+struct job {
+    const struct profile *profile;
+    const struct pprof_options *options;
+    struct pprof_samples samples;
+    struct trust trust;
+};
 
-    group_samples(&encoder);
-    put_types(&encoder, &trust);
-    put_span(&encoder);
-    VEC_FOREACH(group, &encoder.groups)
-        put_sample(&encoder, group);
+static void job_init(struct job *job, const struct profile *profile,
+                     const struct pprof_options *options)
+{
+    *job = (struct job){profile, options, .trust = trust_measure(profile, options->view.event)};
+    pprof_samples_init(&job->samples, profile, options);
+}
+
+static void job_deinit(struct job *job)
+{
+    pprof_samples_deinit(&job->samples);
+}
+
+/* A file of `count` samples, not yet compressed. The caller releases it. */
+static struct buffer encode(const struct job *job, size_t first, size_t count, uint64_t delay_ns)
+{
+    const struct profile *profile = job->profile;
+    CLEANUP(encoder_deinit)
+    struct encoder encoder = {profile, job->options, .samples = &job->samples};
+    encoder.location_used = alloc_zeroed(profile->locations.count + FRAME_KINDS, sizeof(bool));
+    string_number(&encoder, NULL); /* string 0 must be the empty one */
+
+    put_types(&encoder, &job->trust);
+    put_span(&encoder, delay_ns);
+    for (size_t i = first; i < first + count; i++)
+        put_sample(&encoder, &job->samples.list.items[i]);
     put_locations_and_mappings(&encoder);
     put_functions(&encoder);
 
-    const char *model = trust_model(profile, options->view.event);
+    const char *model = trust_model(profile, job->options->view.event);
     AUTO_FREE char *simulated = model ? alloc_format("simulated with %s", model) : NULL;
     if (simulated)
         put_number(&encoder.file, PROFILE_COMMENT, string_number(&encoder, simulated));
     AUTO_BUFFER struct buffer caveats = {0};
-    if (trust_describe(&trust, &caveats))
+    if (trust_describe(&job->trust, &caveats))
         put_number(&encoder.file, PROFILE_COMMENT, string_number(&encoder, buffer_text(&caveats)));
     VEC_FOREACH(string, &encoder.strings.entries)
         put_bytes(&encoder.file, PROFILE_STRING, string->text, string->length);
-    return gzip_append(out, encoder.file.data, encoder.file.size);
+    struct buffer file = encoder.file;
+    encoder.file = (struct buffer){0};
+    return file;
+}
+
+struct error *pprof_encode(const struct profile *profile, const struct pprof_options *options,
+                           struct buffer *out)
+{
+    CLEANUP(job_deinit) struct job job;
+    job_init(&job, profile, options);
+    AUTO_BUFFER struct buffer file = encode(&job, 0, job.samples.list.count, 0);
+    return gzip_append(out, file.data, file.size);
+}
+
+struct error *pprof_encode_parts(const struct profile *profile, const struct pprof_options *options,
+                                 struct pprof_limits limits, pprof_parts *parts)
+{
+    CLEANUP(job_deinit) struct job job;
+    job_init(&job, profile, options);
+    size_t total = job.samples.list.count, count = limits.samples;
+    for (size_t first = 0, made = 0; first < total;) {
+        count = MIN_OF(MIN_OF(count, limits.samples), total - first);
+        AUTO_BUFFER struct buffer file = encode(&job, first, count, made * NS_PER_MS);
+        if (file.size <= limits.plain_bytes || count == 1) {
+            struct pprof_part part = {.plain_bytes = file.size};
+            for (size_t end = first + count; first < end; first++)
+                part.samples += job.samples.list.items[first].tally.samples;
+            VEC_PUSH(parts, part);
+            TRY(gzip_append(&VEC_LAST(parts).file, file.data, file.size));
+            made++;
+        }
+        /* Size grows more slowly than the count, since stacks share names. So aim a little low. */
+        count = MAX_OF(count * limits.plain_bytes / file.size * 7 / 8, 1);
+    }
+    return NULL;
 }

@@ -3,6 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "formats/profile/intervals.h"
+#include "formats/profile/wall_clock.h"
 
 struct grouper {
     struct frame_walk walk;

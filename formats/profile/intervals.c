@@ -76,6 +76,9 @@ static void shift_source(struct profile *profile, uint32_t number, size_t first,
     struct profile_source *source = &profile->sources.items[number];
     uint64_t shift = source->zero_unix_ns - zero_unix_ns;
     source->zero_unix_ns = zero_unix_ns;
+    if (!time_span_is_empty(source->span))
+        source->span = (struct time_span){source->span.from_ns + shift,
+                                          MIN_OF(source->span.to_ns, UINT64_MAX - shift) + shift};
     source->extent.from_ns += shift;
     source->extent.to_ns += shift;
     for (size_t i = first; i < end; i++)

@@ -189,7 +189,8 @@ struct profile_source {
     /* Its runs were appended, so all times count from `run.start_unix_ns`, the earliest start of
      * those that were read. Otherwise each run's times count from its own start. */
     bool is_on_calendar;
-    bool is_one_span;      /* of that calendar, so its runs are parts of a whole, and no repeats */
+    bool is_one_span; /* of one timeline: its runs are no repeats, and how they ended outside it is
+                         no matter */
     uint64_t zero_unix_ns; /* when its times were 0, if that is one known moment; else 0 */
     struct time_span
         extent;             /* of all samples and moments, if a span was chosen or it is a ring's */

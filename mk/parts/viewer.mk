@@ -58,5 +58,5 @@ HEAVY_SUITES += test-browser
 .PHONY: test-browser
 test-browser: $(NODE_STAMP) ## Test the viewers in Chromium, and exports in speedscope and pprof
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) chromium fonts-dejavu-core golang-go)
-	@$(REMAKE) $(BUILD)/microshot $(SCENE)
+	@$(REMAKE) $(BUILD)/microshot $(SCENE) $(SERVER_RING)
 	@BUILD=$(abspath $(BUILD)) node $(BROWSER_TESTS)/run.js $(filter-out *,$(FILTER))

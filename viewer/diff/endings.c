@@ -35,6 +35,10 @@ static struct endings find_endings(const struct profile *profile)
 {
     struct endings found = {0};
     VEC_FOREACH(moment, &profile->moments) {
+        const struct profile_source *source = &profile->sources.items[moment->source];
+        if (source->is_one_span &&
+            (moment->time_ns < source->span.from_ns || moment->time_ns >= source->span.to_ns))
+            continue;
         if (moment->type == MSHOT_RECORD_CRASH && !found.crash)
             found.crash = moment;
         if (moment->type != MSHOT_RECORD_EXIT)

@@ -1,10 +1,15 @@
 /* The profile as the page's script reads it: the tree and the samples, as columns. */
 #include "viewer/html/payload.h"
 
+#include <math.h>
+
 #include "base/alloc.h"
+#include "base/calendar.h"
 #include "base/cleanup.h"
 #include "formats/export/json.h"
 #include "formats/export/sample_order.h"
+#include "formats/profile/intervals.h"
+#include "formats/profile/wall_clock.h"
 #include "viewer/html/annotations.h"
 #include "viewer/html/places.h"
 
@@ -31,7 +36,11 @@ struct encoder {
     VEC(struct leaf) leaves;
     struct intern_index leaf_index;
     struct column sample_leaves, sample_steps, sample_weights;
+    /* An entry's samples after its first; and if it is merged and they differ in weight, the root
+     * of the sum of their squares. A column of zeros takes no room. */
+    struct column sample_repeats, sample_roots;
     uint64_t start_ns, tick_ns; /* the tick is 0 if samples have no times */
+    struct intervals coarse;    /* within which samples were merged; or of length 0 */
 };
 
 static void encoder_deinit(struct encoder *encoder)
@@ -59,6 +68,28 @@ static void put_column(struct encoder *encoder, const char *name, struct column 
     VEC_FREE(column);
 }
 
+/* Seconds and nanoseconds are apart, since a script's numbers have only 53 bits. */
+static void describe_calendar(struct encoder *encoder, const struct profile *profile)
+{
+    json_t *time = json_object_get(encoder->header, "time");
+    uint64_t start_ns = encoder->start_ns;
+    uint64_t zero = profile_zero_unix_ns(profile), merged_ns = profile_merged_ns(profile);
+    if (merged_ns && merged_ns < UINT64_MAX) {
+        encoder->coarse = intervals_of(zero, merged_ns);
+        json_put(time, "coarse",
+                 json_pack("{so so}", "interval", json_count(merged_ns), "phase",
+                           json_count(encoder->coarse.origin_ns % merged_ns)));
+    }
+    if (zero <= NS_PER_DAY)
+        return;
+    uint64_t local = zero + (uint64_t)calendar_offset_ns(zero + start_ns);
+    json_put(time, "calendar",
+             json_pack("{so so so}", "midnight",
+                       json_count((local - local % NS_PER_DAY) / NS_PER_SECOND), "sinceMidnight",
+                       json_count(local % NS_PER_DAY), "zone",
+                       json_text(calendar_format(zero + start_ns, "%Z").text)));
+}
+
 static void measure_time(struct encoder *encoder, const struct picture *picture)
 {
     const struct profile *profile = graph_profile(encoder->graph, 0);
@@ -68,7 +99,7 @@ static void measure_time(struct encoder *encoder, const struct picture *picture)
     uint64_t start = UINT64_MAX, end = 0;
     VEC_FOREACH(sample, &profile->samples) {
         start = MIN_OF(start, sample->time_ns);
-        end = MAX_OF(end, sample->time_ns);
+        end = MAX_OF(end, wall_clock_last_time(profile, sample));
     }
     VEC_FOREACH(moment, &profile->moments) {
         if (!annotations_show_moment(moment))
@@ -84,6 +115,27 @@ static void measure_time(struct encoder *encoder, const struct picture *picture)
     json_put(encoder->header, "time",
              json_pack("{so so so}", "start", json_count(encoder->start_ns), "end", json_count(end),
                        "tick", json_count(encoder->tick_ns)));
+    describe_calendar(encoder, profile);
+}
+
+/* Rounding down must not move merged samples into the interval before theirs. */
+static uint64_t ticks_of(const struct encoder *encoder, uint64_t time_ns)
+{
+    const struct intervals *coarse = &encoder->coarse;
+    uint64_t ticks = (time_ns - encoder->start_ns) / encoder->tick_ns;
+    return ticks + (coarse->length_ns &&
+                    intervals_number(coarse, encoder->start_ns + ticks * encoder->tick_ns) <
+                        intervals_number(coarse, time_ns));
+}
+
+static void add_cost(struct encoder *encoder, const struct profile *profile,
+                     const struct profile_sample *sample, uint64_t period)
+{
+    const struct profile_extra *extra = &profile->extras.items[sample->extra];
+    VEC_PUSH(&encoder->sample_weights, period ? 0 : sample->weight);
+    VEC_PUSH(&encoder->sample_repeats, MAX_OF(extra->periods, 1) - 1);
+    VEC_PUSH(&encoder->sample_roots,
+             extra->is_merged && !period ? (uint64_t)(sqrt(extra->squares) + 0.5) : 0);
 }
 
 static void add_track(struct encoder *encoder, size_t layer_number,
@@ -98,12 +150,11 @@ static void add_track(struct encoder *encoder, size_t layer_number,
         const struct profile_sample *sample = &profile->samples.items[number];
         struct leaf leaf = {layer->node_of[layer->tree.node_of_sample[number]],
                             places_of_sample(&encoder->places, &layer->tree, sample)};
-        uint64_t ticks =
-            encoder->tick_ns ? (sample->time_ns - encoder->start_ns) / encoder->tick_ns : 0;
+        uint64_t ticks = encoder->tick_ns ? ticks_of(encoder, sample->time_ns) : 0;
         uint32_t leaf_number = INTERN(&encoder->leaf_index, &encoder->leaves, &leaf, sizeof leaf);
         VEC_PUSH(&encoder->sample_leaves, leaf_number);
         VEC_PUSH(&encoder->sample_steps, ticks - previous);
-        VEC_PUSH(&encoder->sample_weights, period ? 0 : sample->weight);
+        add_cost(encoder, profile, sample, period);
         previous = ticks;
     }
     json_push(json_object_get(encoder->header, "tracks"),
@@ -149,10 +200,13 @@ static uint64_t common_weight(const struct profile *profile, const struct sample
 {
     if (profile->counts_are_weights || !order->samples.count)
         return 0;
-    uint64_t weight = profile->samples.items[order->samples.items[0]].weight;
-    VEC_FOREACH(number, &order->samples)
-        if (profile->samples.items[*number].weight != weight)
+    const struct profile_sample *first = &profile->samples.items[order->samples.items[0]];
+    uint64_t weight = first->weight / profile_sample_count(profile, first);
+    VEC_FOREACH(number, &order->samples) {
+        const struct profile_sample *sample = &profile->samples.items[*number];
+        if (sample->weight != weight * profile_sample_count(profile, sample))
             return 0;
+    }
     return weight;
 }
 
@@ -173,6 +227,8 @@ static void put_samples(struct encoder *encoder)
     put_column(encoder, "sampleLeaf", &encoder->sample_leaves);
     put_column(encoder, "sampleTimeStep", &encoder->sample_steps);
     put_column(encoder, "sampleWeight", &encoder->sample_weights);
+    put_column(encoder, "sampleRepeats", &encoder->sample_repeats);
+    put_column(encoder, "sampleRoot", &encoder->sample_roots);
 }
 
 static void put_nodes(struct encoder *encoder)

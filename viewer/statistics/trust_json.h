@@ -10,4 +10,7 @@
  * recording cannot tell. */
 void trust_json_put_unsampled(json_t *object, const struct trust *trust);
 
+/* That, and the counts of what is lost, truncated, unnamed, overwritten or damaged. */
+void trust_json_put_losses(json_t *object, const struct trust *trust);
+
 #endif

@@ -80,9 +80,6 @@ static uint64_t next_magic(struct scanner *scanner, uint64_t from)
     return NOWHERE;
 }
 
-#define FOREACH_MAGIC(at, scanner)                                                                 \
-    for (uint64_t at = 0; (at = next_magic(scanner, at)) != NOWHERE; at++)
-
 /* Copies out a header that may be unaligned, if it is all there and has that magic number. */
 static bool load(struct scanner *scanner, uint64_t at, uint32_t magic, void *header, size_t size)
 {
@@ -175,8 +172,7 @@ bool ring_has_signature(const void *bytes, size_t size)
 bool ring_has_traces(const void *bytes, size_t size)
 {
     struct scanner scanner = {.bytes = bytes, .size = size};
-    FOREACH_MAGIC(at, &scanner)
-    {
+    for (uint64_t at = 0; (at = next_magic(&scanner, at)) != NOWHERE; at++) {
         if (scanner.bytes[at] >= (uint8_t)MSHOT_MAGIC_RING &&
             scanner.bytes[at] <= (uint8_t)MSHOT_MAGIC_LANE)
             return true;
@@ -208,8 +204,7 @@ static void take_header(struct ring_scan *scan, const struct mshot_ring_header *
 /* Sets the ring's ID and version, or leaves the version 0. */
 static void choose_ring(struct ring_scan *scan, struct scanner *scanner)
 {
-    FOREACH_MAGIC(at, scanner)
-    {
+    for (uint64_t at = 0; (at = next_magic(scanner, at)) != NOWHERE; at++) {
         struct mshot_ring_header header;
         if (!load(scanner, at, MSHOT_MAGIC_RING, &header, sizeof header) ||
             !ring_has_signature(&header, sizeof header))
@@ -224,8 +219,7 @@ static void choose_ring(struct ring_scan *scan, struct scanner *scanner)
             return;
         }
     }
-    FOREACH_MAGIC(at, scanner)
-    {
+    for (uint64_t at = 0; (at = next_magic(scanner, at)) != NOWHERE; at++) {
         struct candidate candidate;
         if (examine(scanner, at, &candidate) && candidate.intact) {
             scan->version = candidate.version;

@@ -99,15 +99,14 @@ static struct error *make_rows(struct time_report *report, struct time_span span
 {
     struct intervals *intervals = &report->intervals;
     uint64_t merged_ns = profile_merged_ns(report->profile);
-    *intervals =
-        intervals_of(report->zero_unix_ns, MAX_OF(MAX_OF(interval_ns, merged_ns), NS_PER_MS));
+    *intervals = intervals_of(report->zero_unix_ns,
+                              interval_ns ? interval_ns : MAX_OF(merged_ns, NS_PER_MS));
     if (!interval_ns)
         intervals_fit(intervals, span, most_rows);
     uint64_t count = intervals_count(intervals, span);
-    if (count > TIME_REPORT_MOST_ROWS)
-        return error_hint(error_usage("intervals of %s would make %s rows, and the limit is %s",
+    if (count > TIME_REPORT_MOST_ROWS || merged_ns > intervals->length_ns)
+        return error_hint(error_usage("intervals of %s would make more than %s rows",
                                       units_duration(intervals->length_ns).text,
-                                      units_count(count).text,
                                       units_count(TIME_REPORT_MOST_ROWS).text),
                           "give a longer --interval, or choose a span with --from and --to");
     report->first_number = intervals_number(intervals, span.from_ns);

@@ -12,7 +12,8 @@ struct error *report_parse_grouping(const char *name, enum grouping *grouping)
         if (!name || strcmp(name, grouping_names[*grouping]) == 0)
             return NULL;
     return error_usage(
-        "--by is function, line, module, thread, process, command, cgroup or data, not '%s'", name);
+        "--by is function, line, module, thread, process, command, cgroup, data or time, not '%s'",
+        name);
 }
 
 static bool has_data_addresses(const struct profile *profile)

@@ -73,14 +73,11 @@ static json_t *summary_json(const struct rows *rows, const struct trust *trust)
                               event->model != NULL, "simulated_caches", event->model, "samples",
                               counts_json(event->whole.samples, event->unit), "events",
                               counts_json(event->whole.weight, event->unit)));
-    json_t *summary = json_pack(
-        "{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "by",
-        grouping_names[report->options.grouping], "shape", shapes[report->options.shape], "events",
-        events, "ratios", ratios_json(rows, NULL), "lost", json_count(trust->lost), "truncated",
-        json_count(trust->truncated), "unnamed", json_count(trust->unnamed), "overwritten",
-        json_count(trust->overwritten), "damaged_blocks", json_count(trust->damaged_blocks),
-        "hidden_rows", json_count(rows->hidden));
-    trust_json_put_unsampled(summary, trust);
+    json_t *summary =
+        json_pack("{s:s, s:s, s:o, s:o, s:o}", "by", grouping_names[report->options.grouping],
+                  "shape", shapes[report->options.shape], "events", events, "ratios",
+                  ratios_json(rows, NULL), "hidden_rows", json_count(rows->hidden));
+    trust_json_put_losses(summary, trust);
     return summary;
 }
 

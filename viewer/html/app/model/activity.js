@@ -19,13 +19,48 @@ import { samplesInSpan } from "./measure.js";
  */
 
 /**
+ * Spreads each entry evenly over its interval.
  * @param {Profile} profile
  * @param {Track} track
  * @param {Binning} binning
  * @returns {Activity}
  */
-export function activityOf(profile, track, { span, bins, classes, classOfLeaf }) {
-    const { sampleTime, sampleWeight, sampleLeaf } = profile;
+function coarseActivityOf(profile, track, { span, bins, classes, classOfLeaf }) {
+    const { sampleTime, sampleWeight, sampleRepeats, sampleLeaf, header } = profile;
+    const { period } = header.layers[track.layer];
+    const { interval, phase } = header.time?.coarse ?? { interval: 1, phase: 0 };
+    const [first, end] = samplesInSpan(profile, track, [span[0] - interval, span[1] + interval]);
+    if (first === end) return { firstBin: 0, weights: new Float64Array() };
+    const binsPerNs = bins / (span[1] - span[0]);
+    const width = interval * binsPerNs;
+    /** @param {number} i */
+    const leftOf = (i) =>
+        (sampleTime[i] - ((sampleTime[i] + phase) % interval) - span[0]) * binsPerNs;
+
+    const firstBin = Math.min(Math.max(Math.floor(leftOf(first)), 0), bins);
+    const endBin = Math.min(Math.max(Math.ceil(leftOf(end - 1) + width), firstBin), bins);
+    const weights = new Float64Array((endBin - firstBin) * classes);
+    for (let i = first; i < end; i++) {
+        const left = leftOf(i);
+        const right = Math.min(left + width, endBin);
+        const weight = (period * (1 + sampleRepeats[i]) || sampleWeight[i]) / width;
+        for (let bin = Math.max(Math.floor(left), firstBin); bin < right; bin++)
+            weights[(bin - firstBin) * classes + classOfLeaf[sampleLeaf[i]]] +=
+                weight * (Math.min(bin + 1, right) - Math.max(bin, left));
+    }
+    return { firstBin, weights };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Track} track
+ * @param {Binning} binning
+ * @returns {Activity}
+ */
+export function activityOf(profile, track, binning) {
+    if (profile.header.time?.coarse) return coarseActivityOf(profile, track, binning);
+    const { span, bins, classes, classOfLeaf } = binning;
+    const { sampleTime, sampleWeight, sampleRepeats, sampleLeaf } = profile;
     const { period } = profile.header.layers[track.layer];
     const [first, end] = samplesInSpan(profile, track, span);
     if (first === end) return { firstBin: 0, weights: new Float64Array() };
@@ -43,7 +78,7 @@ export function activityOf(profile, track, { span, bins, classes, classOfLeaf })
         const at = binAt(sampleTime[i]) - firstBin;
         const bin = at | 0;
         const slot = bin * classes + classOfLeaf[sampleLeaf[i]];
-        const weight = period || sampleWeight[i];
+        const weight = period * (1 + sampleRepeats[i]) || sampleWeight[i];
         weights[slot] += weight * (bin + 1 - at);
         if (at > bin) weights[slot + classes] += weight * (at - bin);
     }

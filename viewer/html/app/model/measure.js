@@ -43,9 +43,11 @@ export function firstAbove(sorted, limit, first, end) {
  * @param {Track} track
  * @param {number[] | null} span
  */
-export function samplesInSpan({ sampleTime }, { first, end }, span) {
+export function samplesInSpan(profile, { first, end }, span) {
     if (!span) return [first, end];
-    return [span[0] - 1, span[1]].map((time) => firstAbove(sampleTime, time, first, end));
+    const [from, to] = profile.snap(span);
+    const last = profile.header.time?.coarse ? to - 1 : to;
+    return [from - 1, last].map((time) => firstAbove(profile.sampleTime, time, first, end));
 }
 
 /** @param {Float64Array} values */
@@ -60,12 +62,15 @@ function accumulate(values) {
  * @param {number[][]} ranges of samples
  * @param {0 | 1 | 2} power
  */
-function sumPowers({ sampleLeaf, sampleWeight, leafCount }, ranges, power) {
+function sumPowers(profile, ranges, power) {
+    const { sampleLeaf, sampleWeight, sampleRepeats, sampleRoot, leafCount } = profile;
     const sums = new Float64Array(leafCount + 1);
     for (const [first, end] of ranges) {
         for (let i = first; i < end; i++) {
-            const weight = power ? sampleWeight[i] : 1;
-            sums[sampleLeaf[i] + 1] += power === 2 ? weight * weight : weight;
+            const count = 1 + sampleRepeats[i];
+            const weight = power ? sampleWeight[i] : count;
+            sums[sampleLeaf[i] + 1] +=
+                power === 2 ? sampleRoot[i] ** 2 || (weight * weight) / count : weight;
         }
     }
     return accumulate(sums);

@@ -40,6 +40,17 @@
  */
 
 /**
+ * @typedef {object} Time in nanoseconds
+ * @property {number} start
+ * @property {number} end
+ * @property {number} tick
+ * @property {{interval: number, phase: number}} [coarse] like samples within each interval are one
+ *     entry; time 0 lies `phase` into an interval
+ * @property {{midnight: number, sinceMidnight: number, zone: string}} [calendar] the local day of
+ *     time 0, in Unix seconds as if it were in UTC, and how far into that day time 0 is
+ */
+
+/**
  * @typedef {object} Header
  * @property {Layer[]} layers
  * @property {number} firstLayer
@@ -47,7 +58,7 @@
  * @property {{label: string, fill: number, light: number, ink: number}[]} palette
  * @property {Moment[]} moments
  * @property {Comparison | null} comparison
- * @property {{start: number, end: number, tick: number}} [time] in nanoseconds
+ * @property {Time} [time]
  * @property {{layer: number, thread: Thread, count: number}[]} tracks runs of samples
  * @property {string[]} names of functions
  * @property {string[]} paths of modules and source files; the first is empty

@@ -55,6 +55,10 @@ export class Profile {
 
         this.sampleLeaf = payload.column("sampleLeaf");
         this.sampleWeight = payload.wideColumn("sampleWeight");
+        /** An entry stands for one sample and so many more. */
+        this.sampleRepeats = payload.column("sampleRepeats");
+        /** If not 0, the root of the sum of their squared weights. */
+        this.sampleRoot = payload.wideColumn("sampleRoot");
         this.sampleTime = payload.wideColumn("sampleTimeStep");
         this.tracks = this.readTracks();
 
@@ -105,6 +109,27 @@ export class Profile {
             const keys = { processKey: processKeyOf(thread), threadKey: threadKeyOf(thread) };
             return { layer, thread, first, end, ...keys };
         });
+    }
+
+    /** @param {Track} track */
+    sampleCountOf({ first, end }) {
+        let count = end - first;
+        for (let i = first; i < end; i++) count += this.sampleRepeats[i];
+        return count;
+    }
+
+    /**
+     * In a coarse timeline, the nearest span of whole intervals.
+     * @param {number[]} span
+     */
+    snap(span) {
+        if (!this.header.time?.coarse) return span;
+        const { interval, phase } = this.header.time.coarse;
+        const [from, to] = span.map((time) => Math.round((time + phase) / interval));
+        const first = from < to ? from : Math.floor(((span[0] + span[1]) / 2 + phase) / interval);
+        return [first, Math.max(to, first + 1)].map((number) =>
+            Math.max(number * interval - phase, 0),
+        );
     }
 
     /** @param {number} fn */

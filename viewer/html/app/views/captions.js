@@ -3,7 +3,7 @@
 import { remembering } from "../model/session.js";
 import { Paint } from "./colors.js";
 import { button, byId, element } from "./dom.js";
-import { amountText, countText, plural, tallyText } from "./format.js";
+import { amountText, countText, lengthText, plural, tallyText } from "./format.js";
 
 /** @import { Measure } from "../model/measure.js" */
 /** @import { Profile } from "../model/profile.js" */
@@ -24,7 +24,7 @@ export function banner(className, lead, text) {
  * @param {number} layer
  */
 function fillBanners(session, layer) {
-    const { layers, moments, comparison } = session.profile.header;
+    const { layers, moments, comparison, time } = session.profile.header;
     const banners = [];
     for (const [number, { stack, text }] of moments.entries()) {
         if (!stack) continue;
@@ -56,6 +56,12 @@ function fillBanners(session, layer) {
             : "Incomplete";
         if (caveats && (comparison || number === layer)) banners.push(banner("", lead, caveats));
     }
+    if (time?.coarse) {
+        const text =
+            `This recording is long, so time is kept in intervals of ${lengthText(time.coarse.interval)}. ` +
+            "Every sample is counted. For finer times, draw a part of it with --from and --to.";
+        banners.push(banner("simulated", "Coarse timeline", text));
+    }
     byId("banners").replaceChildren(...banners);
 }
 
@@ -71,7 +77,7 @@ function summaryText(measure, layer) {
         return `${totals} ${measure.layer.isFolded ? "samples" : measure.layer.event}: ${comparison.whole}${note}`;
     }
     const tracks = profile.tracks.filter((track) => track.layer === layer);
-    const all = tracks.reduce((sum, { first, end }) => sum + end - first, 0);
+    const all = tracks.reduce((sum, track) => sum + profile.sampleCountOf(track), 0);
     const text = tallyText(measure, whole[0]);
     if (!measure.layer.isFolded && whole[0].samples < all) return `${text} of ${countText(all)}`;
     return tracks.length > 1 ? `${text}, ${plural(tracks.length, "thread")}` : text;

@@ -52,6 +52,15 @@ export function durationText(ns) {
     return scaledText(ns, TIME_UNITS);
 }
 
+/** @type {[number, string][]} */
+const LENGTH_UNITS = [[86400e9, "d"], [3600e9, "h"], [60e9, "min"], ...TIME_UNITS];
+
+/** @param {number} ns a round length of time */
+export function lengthText(ns) {
+    const [size, unit] = LENGTH_UNITS.find(([least]) => ns % least === 0) ?? [1, "ns"];
+    return `${ns / size} ${unit}`;
+}
+
 /**
  * A point in time, with the digits that tell it from one `step` away.
  * @param {number} ns

@@ -1,11 +1,13 @@
 // Draws the timeline: its axis, a chart for each thread, the marks and the crash.
 
 import { threadKeyOf } from "../model/profile.js";
+import { decimalStep } from "./clock.js";
 import { instantText } from "./format.js";
 import { fitText } from "./surface.js";
 
 /** @import { Activity } from "../model/activity.js" */
 /** @import { Moment } from "../model/payload.js" */
+/** @import { Clock } from "./clock.js" */
 /** @import { Colors } from "./colors.js" */
 
 /**
@@ -20,6 +22,7 @@ import { fitText } from "./surface.js";
 export const AXIS_PX = 22;
 export const FLAG_PX = 18;
 const TICK_SPACING_PX = 64;
+const CLOCK_SPACING_PX = 100;
 const GAP_PX = 3;
 const FADED_OPACITY = 0.3;
 const VEIL_OPACITY = 0.65;
@@ -50,11 +53,18 @@ export class TimeScale {
         return Math.min(Math.max(Math.round(time), this.span[0]), this.span[1]);
     }
 
-    /** The smallest of 1, 2 or 5 times a power of ten that leaves room for a label. */
-    tickStep() {
-        const least = TICK_SPACING_PX * this.nsPerPixel;
-        const power = 10 ** Math.floor(Math.log10(least));
-        return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+    /**
+     * Round times with room for their labels: of day, or in a short run since the start.
+     * @param {Clock | null} clock
+     */
+    ticks(clock) {
+        const [from, to] = this.span;
+        if (clock?.isPreferred) return clock.ticks(this.span, CLOCK_SPACING_PX * this.nsPerPixel);
+        const step = decimalStep(TICK_SPACING_PX * this.nsPerPixel);
+        const ticks = [];
+        for (let tick = Math.ceil(from / step); tick * step <= to; tick++)
+            ticks.push({ time: tick * step, label: instantText(tick * step, step, to) });
+        return ticks;
     }
 }
 
@@ -71,18 +81,19 @@ export class TimelinePainter {
         this.font = `11px ${colors.family}`;
     }
 
-    /** @param {CanvasRenderingContext2D} context */
-    paintAxis(context) {
+    /**
+     * @param {CanvasRenderingContext2D} context
+     * @param {string} corner what is written before the axis
+     * @param {Clock | null} clock
+     */
+    paintAxis(context, corner, clock) {
         const { scale, colors } = this;
-        const step = scale.tickStep();
         context.font = this.font;
         context.fillStyle = colors.quiet;
-        const hint = "Drag to select time";
-        if (context.measureText(hint).width < scale.left)
-            context.fillText(hint, 0, AXIS_PX / 2 + 1);
-        for (let tick = Math.ceil(scale.span[0] / step); tick * step <= scale.span[1]; tick++) {
-            const x = Math.round(scale.xOf(tick * step));
-            const label = instantText(tick * step, step, scale.span[1]);
+        if (context.measureText(corner).width < scale.left)
+            context.fillText(corner, 0, AXIS_PX / 2 + 1);
+        for (const { time, label } of scale.ticks(clock)) {
+            const x = Math.round(scale.xOf(time));
             context.fillStyle = colors.edge;
             context.fillRect(x, AXIS_PX / 4, 1, AXIS_PX);
             context.fillStyle = colors.quiet;

@@ -3,6 +3,7 @@
 import { activityOf, peakOfActivities, sumOfActivities } from "../model/activity.js";
 import { remembering } from "../model/session.js";
 import { parseSpan, spanText } from "../model/state.js";
+import { Clock } from "./clock.js";
 import { Paint } from "./colors.js";
 import { byId } from "./dom.js";
 import { instantText, threadText } from "./format.js";
@@ -34,6 +35,7 @@ export class TimelineView {
         this.session = session;
         this.colors = colors;
         this.whole = whole;
+        this.clock = Clock.of(session.profile.header.time);
         this.holder = byId("timeline");
         this.axis = /** @type {HTMLCanvasElement} */ (byId("axis"));
         this.surface = new Surface(this.holder, () => this.render());
@@ -57,6 +59,15 @@ export class TimelineView {
         const width = this.holder.clientWidth;
         const span = parseSpan(this.session.state.window) ?? this.whole;
         return new TimeScale(span, Math.min(MAX_LABEL_PX, Math.round(width / 4)), width);
+    }
+
+    /** The day that times of day are of, or when the times since the start began. */
+    get corner() {
+        const { clock } = this;
+        if (!clock) return "Drag to select time";
+        return clock.isPreferred
+            ? `${clock.dateText(this.scale.span[0])} ${clock.zone}`
+            : `${clock.timeText(0, 1e9)} + (drag to select)`;
     }
 
     get lanes() {
@@ -118,7 +129,7 @@ export class TimelineView {
         const moments = this.moments.filter(({ time }) => time >= from && time <= to);
         const painter = new TimelinePainter(scale, colors, moments);
         const axisHeight = AXIS_PX + (this.moments.length ? FLAG_PX : 0);
-        painter.paintAxis(freshContext(this.axis, scale.right, axisHeight));
+        painter.paintAxis(freshContext(this.axis, scale.right, axisHeight), this.corner, this.clock);
 
         const context = this.surface.begin();
         const fills = matches
@@ -155,9 +166,8 @@ export class TimelineView {
     draggedSpan(x) {
         const { scale, dragStart } = this;
         if (dragStart === null || Math.abs(x - dragStart) < MIN_DRAG_PX) return "";
-        return spanText(
-            [Math.min(x, dragStart), Math.max(x, dragStart)].map((at) => scale.timeAt(at)),
-        );
+        const ends = [Math.min(x, dragStart), Math.max(x, dragStart)];
+        return spanText(this.session.profile.snap(ends.map((at) => scale.timeAt(at))));
     }
 
     /** @param {PointerEvent} event */
@@ -182,6 +192,7 @@ export class TimelineView {
             [`${moment.stack ? "Crash" : "Mark"}: ${moment.text}`],
             [
                 ["Time", instantText(moment.time, scale.nsPerPixel, scale.span[1])],
+                ["Time of day", this.clock?.timeText(moment.time, scale.nsPerPixel) ?? ""],
                 ["Thread", moment.thread ? threadText(moment.thread) : ""],
                 ["In", moment.stack?.[0]?.name ?? ""],
             ],

@@ -3,6 +3,7 @@
 import { remembering } from "../model/session.js";
 import { parseSpan } from "../model/state.js";
 import { lineageOf } from "../model/trees.js";
+import { Clock } from "./clock.js";
 import { button, byId, element } from "./dom.js";
 import { durationText, instantText } from "./format.js";
 
@@ -20,6 +21,7 @@ const SPAN_STEPS = 100;
  */
 export function createTrail(session, graph) {
     const { names, nodeFunction } = session.profile;
+    const clock = Clock.of(session.profile.header.time);
     byId("magnify").addEventListener("click", () => session.step({ window: session.state.span }));
     byId("clear-span").addEventListener("click", () => session.step({ span: "", window: "" }));
 
@@ -43,7 +45,7 @@ export function createTrail(session, graph) {
         byId("span").hidden = !span && !session.state.window;
         byId("magnify").hidden = !span || session.state.span === session.state.window;
         const length = span ? span[1] - span[0] : 0;
-        const ends = span?.map((ns) => instantText(ns, length / SPAN_STEPS, span[1]));
+        const ends = span?.map((ns) => clock?.isPreferred ? clock.timeText(ns, length / SPAN_STEPS) : instantText(ns, length / SPAN_STEPS, span[1]));
         byId("span-text").textContent = ends ? `${ends.join(" – ")} (${durationText(length)})` : "";
     };
 }
