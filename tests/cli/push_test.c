@@ -87,3 +87,73 @@ Test(push, an_events_name_becomes_one_that_a_metric_may_have)
     cr_assert_eq(ran.status, 0, "%s", ran.err);
     cr_assert_str_eq(requests("map(.types)"), "[[\"samples\",\"cache_misses_u\"]]\n");
 }
+
+/* The server takes profiles of one time for copies, and keeps only one. */
+static void assert_all_arrived_once(const char *samples)
+{
+    cr_assert_str_eq(requests("map(.status) | unique"), "[200]\n");
+    cr_assert_str_eq(requests("map(.samples) | add"), samples);
+    cr_assert_str_eq(requests("length > 1 and length == (map(.time_ms) | unique | length)"),
+                     "true\n");
+}
+
+Test(push, more_stacks_than_the_server_takes_are_split)
+{
+    struct ran ran = with_server("200", "seq -f 'app;f%.0f 2' 17000 | microshot push - --to $URL "
+                                        "--name a --retries 0");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    assert_all_arrived_once("34000\n");
+}
+
+Test(push, more_bytes_than_the_server_takes_are_split_and_sent_at_its_rate)
+{
+    struct ran ran = with_server("200", "seq -f 'app;f%03000.0f 1' 1200 | microshot push - --to "
+                                        "$URL --name a --retries 0");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    assert_all_arrived_once("1200\n");
+}
+
+Test(push, samples_that_the_server_cannot_tell_apart_are_merged)
+{
+    write_text("perf.txt", "app 7 1.0: 9 cpu-clock: 1130 work+0x10 (/bin/app)\n"
+                           "app 8 1.1: 9 cpu-clock: 1134 work+0x14 (/bin/app)\n"
+                           "sh 9 1.2: 9 cpu-clock: 1134 work+0x14 (/bin/app)\n");
+    cr_assert_eq(with_server("200", "microshot push perf.txt --to $URL --name a").status, 0);
+    cr_assert_str_eq(requests("map([.stacks, .samples])"), "[[2,3]]\n");
+}
+
+Test(push, what_is_too_old_is_explained_and_the_rest_arrives)
+{
+    shell_ok("START=$(($(date +%%s) - 7200)) \"$BUILD/tests/server_ring\" r.mshot 100 2h");
+    struct ran ran = with_server("200", "microshot push r.mshot --to $URL --name a");
+    cr_assert_eq(ran.status, 1);
+    assert_contains(ran.err, "over an hour old");
+    assert_contains(ran.err, "did not get there");
+    cr_assert_str_eq(requests("map(select(.status != 200)) | length"), "1\n");
+    cr_assert_str_eq(requests("map(select(.status == 200).samples) | add | . > 40 and . < 52"),
+                     "true\n");
+
+    ran = with_server("200", "microshot push r.mshot --to $URL --name a --date-now");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    cr_assert_str_eq(requests("map(.samples)"), "[100]\n");
+}
+
+Test(push, record_samples_a_clock_unless_told_otherwise, .init = build_workload)
+{
+    struct ran ran = with_server("200", "microshot record --push $URL --name a -- ./shares 100");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    cr_assert_str_eq(requests("map(.types) | unique"), "[[\"samples\",\"cpu\"]]\n");
+    assert_contains(shell_ok("microshot info --json | jq .event"), "cpu-clock");
+    assert_lacks(ran.err, "cycles");
+}
+
+Test(push, a_request_that_the_server_finds_too_much_does_not_hold_up_the_next,
+     .init = build_workload)
+{
+    struct ran ran = with_server(
+        "429,429,200", "microshot record --push $URL --name a --every 100ms -- ./shares 1000");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    cr_assert_str_eq(requests("map(select(.status == 200).samples) | add"),
+                     shell_ok("microshot info --json | jq .samples"));
+    cr_assert_str_eq(requests(".[0].time_ms != .[1].time_ms"), "true\n");
+}

@@ -1,4 +1,5 @@
-/* Writes the recording of a made-up server, which begins on 2026-03-01 at 15:00 UTC.
+/* Writes the recording of a made-up server, which begins on 2026-03-01 at 15:00 UTC, or at
+ * the Unix time $START.
  * Usage: server_ring OUT SAMPLES SECONDS [STACKS]
  *
  * The samples are spread evenly. In the seventh tenth of the time, every other one is of the
@@ -11,8 +12,6 @@
 #include "base/units.h"
 #include "formats/ring/writer.h"
 #include "tests/support/random.h"
-
-#define START_UNIX_NS (UINT64_C(1772377200) * NS_PER_SECOND)
 
 enum {
     THREADS = 8,
@@ -56,8 +55,9 @@ static void make_stack(uint64_t number, struct ring_frame *frames)
 
 int main(int argc, char **argv)
 {
-    uint64_t samples, length_ns, stacks = 2000, seed = 1;
-    if (argc < 4 || !units_parse_count(argv[2], &samples) || !samples ||
+    uint64_t samples, length_ns, stacks = 2000, seed = 1, start = 1772377200;
+    if ((getenv("START") && !units_parse_count(getenv("START"), &start)) || argc < 4 ||
+        !units_parse_count(argv[2], &samples) || !samples ||
         !units_parse_duration(argv[3], &length_ns) ||
         (argc > 4 && !units_parse_count(argv[4], &stacks)))
         check(error_new("usage: server_ring OUT SAMPLES SECONDS [STACKS]"));
@@ -71,12 +71,12 @@ int main(int argc, char **argv)
     uint64_t step_ns = length_ns / samples;
     struct event_description clock = {.name = "cpu-clock", .flags = MSHOT_EVENT_IS_TIME};
     struct ring_writer *writer;
-    check(ring_writer_open(
-        &(struct ring_options){.path = argv[1],
-                               .run = {.route = MSHOT_ROUTE_PERF, .start_unix_ns = START_UNIX_NS},
-                               .events = &clock,
-                               .event_count = 1},
-        &writer));
+    check(ring_writer_open(&(struct ring_options){.path = argv[1],
+                                                  .run = {.route = MSHOT_ROUTE_PERF,
+                                                          .start_unix_ns = start * NS_PER_SECOND},
+                                                  .events = &clock,
+                                                  .event_count = 1},
+                           &writer));
     for (uint64_t i = 0; i < samples; i++) {
         struct ring_frame frames[DEPTH];
         struct ring_sample sample = {

@@ -73,8 +73,8 @@ static void add_causes(struct table *table, const struct time_row *row, enum cau
     for (size_t i = 0; i < MIN_OF(row->cause_counts[kind], most); i++) {
         const struct time_cause *cause = &row->causes[kind][i];
         if (!i || cause->weight >= row->tally.weight / LEAST_ONE_IN)
-            buffer_format(&text, "%s%s %.0f%%", i ? ", " : "", cause->name,
-                          100 * (double)cause->weight / (double)MAX_OF(row->tally.weight, 1));
+            buffer_format(&text, "%s%s %s", i ? ", " : "", cause->name,
+                          units_share(cause->weight, row->tally.weight).text);
     }
     table_cell(table, CELL_PLAIN, "%s", buffer_text(&text));
 }
