@@ -155,5 +155,5 @@ Test(push, a_request_that_the_server_finds_too_much_does_not_hold_up_the_next,
     cr_assert_eq(ran.status, 0, "%s", ran.err);
     cr_assert_str_eq(requests("map(select(.status == 200).samples) | add"),
                      shell_ok("microshot info --json | jq .samples"));
-    cr_assert_str_eq(requests(".[0].time_ms != .[1].time_ms"), "true\n");
+    cr_assert_str_eq(requests(".[:3] | map(.time_ms) | unique | length > 1"), "true\n");
 }

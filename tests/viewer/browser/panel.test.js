@@ -150,3 +150,21 @@ test("a difference marks neither the machine's speed nor a crashed run's gains",
     assert.match(await v.page.textContent("#banners"), /After is incomplete.*the run crashed/);
     assert.ok(!(await marked()).includes("layout"));
 });
+
+test("a long recording has a coarse timeline in times of day, and counts every sample", async (v) => {
+    shell(
+        "server_ring long.mshot 2100000 2h 200 && TZ=CET-1 microshot flame long.mshot -o long.html",
+    );
+    await v.view("long.html");
+    assert.match(await v.text("#banners"), /Coarse timeline.* intervals of 30 s\./);
+    assert.match(await v.text("#summary"), / 2,100,000 samples/);
+
+    await v.view("long.html", "#span=4320-5040");
+    assert.match(await v.text("#span-text"), /^17:12:00 – 17:24:00/);
+    const folded = shell("microshot fold long.mshot --from 16:12Z --to 16:24Z");
+    const samples = folded.match(/\d+$/gm).reduce((sum, count) => sum + Number(count), 0);
+    assert.match(
+        await v.text("#summary"),
+        new RegExp(` ${samples.toLocaleString("en")} samples of`),
+    );
+});

@@ -55,7 +55,8 @@ export class Clock {
         const step =
             least <= SECOND
                 ? decimalStep(least)
-                : (ROUND_STEPS.find((round) => round >= least) ?? DAY * decimalStep(Math.max(least / DAY, 1)));
+                : (ROUND_STEPS.find((round) => round >= least) ??
+                  DAY * decimalStep(Math.max(least / DAY, 1)));
         const ticks = [];
         const first = Math.ceil((from + this.sinceMidnight) / step) * step - this.sinceMidnight;
         for (let i = 0; first + i * step <= to; i++) {

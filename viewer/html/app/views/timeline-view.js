@@ -129,7 +129,11 @@ export class TimelineView {
         const moments = this.moments.filter(({ time }) => time >= from && time <= to);
         const painter = new TimelinePainter(scale, colors, moments);
         const axisHeight = AXIS_PX + (this.moments.length ? FLAG_PX : 0);
-        painter.paintAxis(freshContext(this.axis, scale.right, axisHeight), this.corner, this.clock);
+        painter.paintAxis(
+            freshContext(this.axis, scale.right, axisHeight),
+            this.corner,
+            this.clock,
+        );
 
         const context = this.surface.begin();
         const fills = matches
@@ -192,9 +196,9 @@ export class TimelineView {
             [`${moment.stack ? "Crash" : "Mark"}: ${moment.text}`],
             [
                 ["Time", instantText(moment.time, scale.nsPerPixel, scale.span[1])],
-                ["Time of day", this.clock?.timeText(moment.time, scale.nsPerPixel) ?? ""],
                 ["Thread", moment.thread ? threadText(moment.thread) : ""],
                 ["In", moment.stack?.[0]?.name ?? ""],
+                ["Time of day", this.clock?.timeText(moment.time, scale.nsPerPixel) ?? ""],
             ],
         );
     }

@@ -45,7 +45,11 @@ export function createTrail(session, graph) {
         byId("span").hidden = !span && !session.state.window;
         byId("magnify").hidden = !span || session.state.span === session.state.window;
         const length = span ? span[1] - span[0] : 0;
-        const ends = span?.map((ns) => clock?.isPreferred ? clock.timeText(ns, length / SPAN_STEPS) : instantText(ns, length / SPAN_STEPS, span[1]));
+        const ends = span?.map((ns) =>
+            clock?.isPreferred
+                ? clock.timeText(ns, length / SPAN_STEPS)
+                : instantText(ns, length / SPAN_STEPS, span[1]),
+        );
         byId("span-text").textContent = ends ? `${ends.join(" – ")} (${durationText(length)})` : "";
     };
 }
