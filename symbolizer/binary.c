@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "symbolizer/dwarf/session.h"
 #include "symbolizer/names/demangle.h"
@@ -13,6 +14,7 @@
 #include "symbolizer/symbols/minidebug.h"
 #include "symbolizer/symbols/stubs.h"
 #include "unwind/freestanding/cfi/cfi.h"
+#include "unwind/freestanding/derive/derive.h"
 
 #define GO_ASSEMBLY_SUFFIX ".abi0"
 
@@ -23,6 +25,7 @@ void binary_deinit(struct binary *binary)
     symbol_table_deinit(&binary->stubs);
     symbol_table_deinit(&binary->variables);
     unwind_file_deinit(&binary->unwind);
+    VEC_FREE(&binary->derived);
     elf_file_close(binary->minidebug);
     module_files_deinit(&binary->files);
     map_deinit(&binary->chains);
@@ -170,6 +173,46 @@ bool binary_function_range(struct binary *binary, uint64_t address, uint64_t *st
         return false;
     *start = function.start;
     *end = function.end;
+    return true;
+}
+
+/* Each answer takes a sweep through the code, and holds for all that lies between it and the
+ * address that was asked about. So the highest address that gives the same is sought, and both are
+ * kept. */
+static struct derived_function derive_function(const struct unwind_module *module, uint64_t address)
+{
+    enum {
+        FIRST_STEP = 64
+    };
+    struct derived_function found = {unwind_derive_function_start(module, address), address};
+    for (uint64_t step = FIRST_STEP;
+         found.start && unwind_derive_function_start(module, address + step) == found.start;
+         step *= 2)
+        found.last = address + step;
+    return found;
+}
+
+bool binary_function_start(struct binary *binary, uint64_t address, uint64_t *start)
+{
+    uint64_t end;
+    if (binary_function_range(binary, address, start, &end))
+        return true;
+    size_t above = SEARCH_COUNT_UP_TO(&binary->derived, start, address);
+    if (above && address <= binary->derived.items[above - 1].last) {
+        *start = binary->derived.items[above - 1].start;
+        return true;
+    }
+    struct derived_function found = derive_function(unwind_tables(binary), address);
+    /* It cannot begin in a function that is known otherwise, and has ended. */
+    uint64_t other;
+    if (!found.start || binary_function_range(binary, found.start, &other, &end))
+        return false;
+    above = SEARCH_COUNT_UP_TO(&binary->derived, start, found.start);
+    VEC_PUSH(&binary->derived, found);
+    struct derived_function *items = binary->derived.items;
+    memmove(items + above + 1, items + above, (binary->derived.count - 1 - above) * sizeof *items);
+    items[above] = found;
+    *start = found.start;
     return true;
 }
 

@@ -9,6 +9,11 @@
 #include "symbolizer/symbols/table.h"
 #include "unwind/hosted/file.h"
 
+/* A function that is known only from its instructions. It may go on after `last`. */
+struct derived_function {
+    uint64_t start, last;
+};
+
 /* Zero it, and set the first four members. All that it returns lives as long as it does. */
 struct binary {
     const char *path; /* where the module was when it ran */
@@ -27,6 +32,7 @@ struct binary {
     struct symbol_table functions, stubs, variables;
     struct elf_file *minidebug;
     struct unwind_file unwind;
+    VEC(struct derived_function) derived; /* ascending */
     struct dwarf_session *dwarf;
     bool functions_read, stubs_read, variables_read, unwind_read, dwarf_opened;
     struct map chains; /* by address */
@@ -52,6 +58,9 @@ void binary_show_name(const struct binary *binary, const char *name, bool full, 
 
 /* The run of code that holds `address`. Leaves the results alone if it is unknown. */
 bool binary_function_range(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end);
+
+/* Its start alone, which the instructions may also tell. */
+bool binary_function_start(struct binary *binary, uint64_t address, uint64_t *start);
 
 /* The name of the variable that holds `address`, or NULL. */
 const char *binary_variable(struct binary *binary, uint64_t address);

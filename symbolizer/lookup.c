@@ -89,8 +89,8 @@ static const char *shown_function(struct lookup *lookup, const char *name)
 
 static const char *unnamed_function(struct lookup *lookup, uint64_t address)
 {
-    uint64_t start, end;
-    if (!binary_function_range(&lookup->binary, address, &start, &end))
+    uint64_t start;
+    if (!binary_function_start(&lookup->binary, address, &start))
         return "[unknown]";
     AUTO_FREE char *name = alloc_format("%s+0x%" PRIx64, text_base_name(lookup->real_path), start);
     return printable(lookup, name);

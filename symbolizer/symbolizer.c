@@ -210,9 +210,9 @@ static void name_code(struct naming *naming, uint32_t location, uint64_t address
     naming->lines.count = 0;
     for (const struct source_frame *frame = chain->frames; frame < chain->frames + chain->count;
          frame++) {
-        uint64_t start = address, end;
+        uint64_t start = address;
         if (!frame->function)
-            binary_function_range(naming->binary, address, &start, &end);
+            binary_function_start(naming->binary, address, &start);
         uint32_t function = frame->function
                                 ? named_function(naming, frame->function)
                                 : profile_unnamed_function(naming->profile, naming->number, start);

@@ -22,6 +22,7 @@
 #include "sampler/assembler/assembler.h"
 #include "sampler/live/activity.h"
 #include "sampler/live/target.h"
+#include "symbolizer/search/search.h"
 
 #define NEVER UINT64_MAX
 
@@ -138,6 +139,7 @@ static struct error *open_ring(struct session *session)
     live_target_init(&session->machine, given->no_cache ? NULL : build_cache_new());
     if (given->no_command_lines)
         session->machine.target.command_line = NULL;
+    session->machine.target.open_debug_frames = search_debug_frames;
     session->unwinder = unwinder_new(session->request.unwinder);
     struct assembler_options options = {
         .ring = {.path = session->job->output,
@@ -445,6 +447,14 @@ static struct error *close_assembler(struct session *session)
     return error;
 }
 
+static enum mshot_cut commonest_cut(const struct books *books)
+{
+    enum mshot_cut commonest = MSHOT_CUT_UNKNOWN;
+    for (size_t cause = 0; cause < MSHOT_CUT_CAUSES; cause++)
+        commonest = books->cuts[cause] > books->cuts[commonest] ? cause : commonest;
+    return commonest;
+}
+
 static struct error *end_run(struct session *session)
 {
     struct record_result *result = session->result;
@@ -465,6 +475,7 @@ static struct error *end_run(struct session *session)
         result->cpu_ns >= SHORTEST_IDLE_RUN_NS && !session->route->events[0].period;
     result->loss_hint = session->route->loss_hint;
     result->truncation_hint = session->route->truncation_hint;
+    result->commonest_cut = commonest_cut(assembler_books(session->assembler));
     error_keep_first(&error, close_assembler(session));
     session->recording->lost = result->lost;
     session->recording->wall_ns = result->wall_ns;

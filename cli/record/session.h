@@ -27,6 +27,7 @@ struct record_result {
     const char *loss_hint, *truncation_hint; /* or NULL */
     struct nameless_runtime nameless;
     enum runtime_start runtime_start;
+    enum mshot_cut commonest_cut;
 };
 
 /* Embed it to keep state. Every member is optional. All are called on the thread that drains the

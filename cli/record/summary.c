@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "cli/record/session.h"
 #include "cli/support/messages.h"
+#include "formats/profile/cuts.h"
 
 #define NOTABLE_CACHE_BYTES (UINT64_C(100) << 20)
 
@@ -13,6 +14,16 @@
 static bool is_notable(uint64_t part, uint64_t whole)
 {
     return part > 1 && part * 100 > whole;
+}
+
+static void explain_truncation(const struct record_result *result)
+{
+    const struct cut_words *words = cut_words(result->commonest_cut);
+    if (result->truncation_hint)
+        message("some stacks are truncated\n  %s", result->truncation_hint);
+    else if (words->advice)
+        message("some stacks are truncated: %s\n  %s; microshot info says where", words->label,
+                words->advice);
 }
 
 static void print_caveats(const struct record_result *result)
@@ -30,9 +41,8 @@ static void print_caveats(const struct record_result *result)
         message("shares are of what was sampled, and %s was not (%s)\n  %s",
                 unsampled_amount(&result->unsampled, largest.amount).text, largest.label,
                 largest.advice);
-    if (result->truncation_hint &&
-        is_notable(statistics->truncated, statistics->samples - statistics->overwritten))
-        message("some stacks are truncated\n  %s", result->truncation_hint);
+    if (is_notable(statistics->truncated, statistics->samples - statistics->overwritten))
+        explain_truncation(result);
 }
 
 static const char *explain_no_samples(const struct record_result *result)

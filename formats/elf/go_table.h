@@ -33,4 +33,30 @@ bool go_table_init(struct go_table *table, const struct elf_image *image);
 /* False past the last function. They are in the order of their addresses. */
 bool go_table_function(const struct go_table *table, uint64_t index, struct go_function *function);
 
+/* A run of instructions with one size of frame, which leaves out a return address that was pushed.
+ */
+struct go_frame_row {
+    uint64_t start, end;
+    int32_t size;
+    struct cursor rest;
+};
+
+/* Before the function's first row. */
+static inline struct go_frame_row go_frame_rows(const struct go_function *function)
+{
+    return (struct go_frame_row){function->start, function->start, -1, function->frame_sizes};
+}
+
+/* False past the last. `rest` has then failed if the table is damaged. */
+static inline bool go_frame_row_next(const struct go_table *table, struct go_frame_row *row)
+{
+    uint32_t change = cursor_zigzag(&row->rest);
+    if (!change)
+        return false;
+    row->size = (int32_t)((uint32_t)row->size + change);
+    row->start = row->end;
+    row->end += cursor_varint(&row->rest) * table->instruction_bytes;
+    return true;
+}
+
 #endif

@@ -23,7 +23,7 @@ LIBRARY_PARTS   := $(filter-out sampler/signal/record/% %/unwinder.c $(OTHER_MAC
                        $(addprefix formats/ring/,freestanding codec write) \
                        kernel-shim/linux/signal $(addprefix sampler/,assembler live signal))) \
                    $(EVENT_PARSER_SOURCES) unwind/hosted/file.c unwind/hosted/go.c \
-                   formats/ring/read/scan.c formats/ring/read/waits.c
+                   unwind/hosted/go_landmarks.c formats/ring/read/scan.c formats/ring/read/waits.c
 library_objects  = $(patsubst %.c,$(BUILD)/obj/pic/%.o,$(1))
 
 # It goes into other people's programs, so it is never built with sanitizers; and always optimised,

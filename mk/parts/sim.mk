@@ -30,7 +30,8 @@ SIM_FLAGS   := -isystem $(call valgrind-variable,includedir) -DVGA_amd64=1 -DVGO
 SIM_SOURCES := $(call sources,$(SIM_FOLDERS) kernel-shim/sim/freestanding kernel-shim/freestanding/core \
                  unwind/freestanding formats/elf/freestanding sampler/signal/freestanding) \
                $(addprefix base/,alloc.c buffer.c text.c vec.c) formats/elf/compression.c \
-               formats/elf/go_table.c unwind/hosted/file.c unwind/hosted/go.c sampler/signal/request.c
+               formats/elf/go_table.c unwind/hosted/file.c unwind/hosted/go.c \
+               unwind/hosted/go_landmarks.c sampler/signal/request.c
 
 $(foreach f,$(SIM_FOLDERS),$(BUILD)/tidy/$(f)/%): TIDY_FLAGS = $(SIM_FLAGS)
 

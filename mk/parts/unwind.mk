@@ -3,12 +3,12 @@
 REQUIRED += libunwind-dev:libunwind.h
 LIBS     += -lunwind-generic -lunwind
 
-TEST_PACKAGES  += clang lld mold perl sqlite3 libc6-arm64-cross
+TEST_PACKAGES  += clang lld mold perl sqlite3 libc6-arm64-cross musl-tools
 BENCH_PACKAGES += g++ python3
-BENCH_INPUTS   += $(BUILD)/bench/unwind
+BENCH_INPUTS   += $(BUILD)/bench/unwind $(BUILD)/bench/hidden_cfi
 
-$(BUILD)/bench/unwind: TEST_LIBS += $(PARTS) $(LIBS)
-$(BUILD)/bench/unwind: $(call objects,$(call sources,tests/unwind/support))
+$(BUILD)/bench/unwind $(BUILD)/bench/hidden_cfi: TEST_LIBS += $(PARTS) $(LIBS)
+$(BUILD)/bench/unwind $(BUILD)/bench/hidden_cfi: $(call objects,$(call sources,tests/unwind/support))
 
 # What a signal handler calls may need nothing but what the compiler itself may emit.
 LINT_TARGETS += lint-unwind-symbols

@@ -69,6 +69,60 @@ static uint64_t find_bias(const struct address_space *space, const struct module
     return report->start - address;
 }
 
+/* A library may have been unloaded since, so its bytes must be seen to be the same. */
+static bool is_copy_of(const struct address_space *space, pid_t pid, const struct mapping *original,
+                       const struct mapping_report *report)
+{
+    uint8_t copy[256];
+    uint64_t bias = original->range.bias;
+    const struct target *target = space->modules->target;
+    VEC_FOREACH(segment, &original->module->file->segments) {
+        uint64_t start = MAX_OF(report->start - bias, segment->address);
+        uint64_t end = MIN_OF(report->end - bias, segment->address + segment->file_bytes);
+        if (segment->type != PT_LOAD || !(segment->flags & PF_X) || start >= end)
+            continue;
+        struct elf_bytes own =
+            elf_file_bytes_at(original->module->file, start, MIN_OF(end - start, sizeof copy));
+        if (!own.size || !target->read_memory ||
+            !target->read_memory(pid, start + bias, copy, own.size))
+            return original->module->ring.description.kind == MSHOT_MODULE_PROGRAM;
+        return memcmp(copy, own.data, own.size) == 0;
+    }
+    return false;
+}
+
+/* To get huge pages, a program puts a copy of its text in anonymous memory at the same address. */
+static const struct mapping *find_original(const struct address_space *space, pid_t pid,
+                                           const struct mapping_report *report)
+{
+    for (size_t i = first_above(space, report->start ? report->start - 1 : 0);
+         i < space->mappings.count && space->mappings.items[i].range.start <= report->end; i++) {
+        const struct mapping *mapping = &space->mappings.items[i];
+        if (mapping->module->file && is_copy_of(space, pid, mapping, report))
+            return mapping;
+    }
+    return NULL;
+}
+
+/* With a reference to its module. */
+static struct mapping mapping_of(struct address_space *space, pid_t pid,
+                                 const struct mapping_report *report)
+{
+    struct module *module = module_table_acquire(space->modules, pid, report);
+    const struct mapping *original = module->ring.description.kind == MSHOT_MODULE_JIT
+                                         ? find_original(space, pid, report)
+                                         : NULL;
+    if (original) {
+        module_table_release(space->modules, module);
+        module = original->module;
+        module->references++;
+    }
+    uint64_t bias = original ? original->range.bias : find_bias(space, module, report);
+    return (struct mapping){.range = {report->start, report->end, bias, NULL},
+                            .module = module,
+                            .executable = report->executable};
+}
+
 static bool means_the_same(const struct mapping *a, const struct mapping *b)
 {
     return a->module == b->module && a->range.bias == b->range.bias &&
@@ -94,12 +148,7 @@ bool address_space_map(struct address_space *space, pid_t pid, const struct mapp
 {
     if (report->start >= report->end)
         return false;
-    struct module *module = module_table_acquire(space->modules, pid, report);
-    struct mapping added = {
-        .range = {report->start, report->end, find_bias(space, module, report), NULL},
-        .module = module,
-        .executable = report->executable,
-    };
+    struct mapping added = mapping_of(space, pid, report);
 
     /* Neighbours that touch are included, and joined if they can be: we never hear of munmap, so
      * an allocator's mappings would pile up. */
@@ -184,7 +233,7 @@ const struct unwind_mapping *address_space_find_code(const struct address_space 
     if (!mapping || !mapping->executable)
         return NULL;
     if (!mapping->range.module)
-        mapping->range.module = module_code(mapping->module);
+        mapping->range.module = module_code(mapping->module, space->modules->target);
     return &mapping->range;
 }
 

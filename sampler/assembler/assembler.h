@@ -46,7 +46,7 @@ struct books {
     uint64_t moments; /* marks, crashes and ends */
     uint64_t thread_exits;
     uint64_t truncated;
-    uint64_t stacks_past_copy; /* those of them that were deeper than their copy */
+    uint64_t cuts[MSHOT_CUT_CAUSES]; /* the same, by cause */
     struct source_losses losses;
     uint64_t cpu_ns; /* 0 if no source can tell */
     struct balance balance;

@@ -56,6 +56,7 @@ struct stack_copy {
     struct unwind_stack memory;
     bool was_cut; /* it fills all the room that it had, so there may have been more */
     bool is_32_bit;
+    uint64_t time_ns; /* which the assembler sets */
     /* Needed without registers: the PC, then the return addresses that frame pointers lead to. */
     const uint64_t *chain;
     size_t chain_depth;

@@ -2,7 +2,9 @@
 #include "sampler/assembler/module_code.h"
 
 #include "base/alloc.h"
+#include "base/cleanup.h"
 #include "formats/elf/mapping.h"
+#include "formats/elf/section.h"
 #include "unwind/hosted/file.h"
 
 struct code {
@@ -29,13 +31,28 @@ static struct code *load_code(const struct elf_file *file)
     return code;
 }
 
-const struct unwind_module *module_code(struct module *module)
+static void add_debug_frames(struct code *code, const struct target *target,
+                             const struct module *module)
+{
+    if (!code->usable || code->file.module.debug_frame.size || !target->open_debug_frames)
+        return;
+    AUTO_ELF struct elf_file *file =
+        target->open_debug_frames(module->file, module->ring.description.path);
+    struct elf_bytes frames = {0};
+    if (file)
+        error_free(elf_section_read(file, elf_file_debug_section(file, "frame"), &frames));
+    if (frames.size)
+        unwind_file_add_debug_frame(&code->file, frames);
+}
+
+const struct unwind_module *module_code(struct module *module, const struct target *target)
 {
     if (!module->file)
         return NULL;
     if (!module->code) {
         module->code = load_code(module->file);
         module->release_code = release_code;
+        add_debug_frames(module->code, target, module);
     }
     const struct code *code = module->code;
     return code->usable ? &code->file.module : NULL;

@@ -7,6 +7,6 @@
 
 /* NULL if it has none. Lives as long as the module. If the file is cut while it is mapped, as `cp`
  * over it does, the missing part reads as zeros. */
-const struct unwind_module *module_code(struct module *module);
+const struct unwind_module *module_code(struct module *module, const struct target *target);
 
 #endif

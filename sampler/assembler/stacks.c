@@ -1,32 +1,55 @@
 /* Makes a stack, in whichever form its source gives it, into frames of the ring. */
+#include "formats/profile/cuts.h"
 #include "formats/ring/freestanding/layout.h"
+#include "sampler/assembler/freestanding/walk_flags.h"
 #include "sampler/assembler/state.h"
 #include "sampler/assembler/unwinder.h"
 
-static struct unwind_result as_walked_by_source(const struct source_stack *stack)
+#define FLAGS_OF_WALK                                                                              \
+    (MSHOT_SAMPLE_TRUNCATED | MSHOT_SAMPLE_CUT | MSHOT_SAMPLE_FRAME_POINTER |                      \
+     MSHOT_SAMPLE_BY_INSTRUCTIONS)
+
+/* The user's part of a stack. */
+struct walked {
+    size_t depth;
+    uint32_t flags; /* among FLAGS_OF_WALK */
+};
+
+static struct walked as_walked_by_source(const struct source_stack *stack)
 {
-    return (struct unwind_result){
-        .depth = stack->depth,
-        .end = stack->flags & MSHOT_SAMPLE_TRUNCATED ? UNWIND_TOO_DEEP : UNWIND_ROOT,
-        .used_frame_pointer = stack->flags & MSHOT_SAMPLE_FRAME_POINTER,
-        .used_instructions = stack->flags & MSHOT_SAMPLE_BY_INSTRUCTIONS,
-    };
+    return (struct walked){stack->depth, stack->flags & FLAGS_OF_WALK};
 }
 
-static struct unwind_result unwind_copy(struct assembler *assembler, const struct process *process,
-                                        const struct stack_copy *copy)
+/* `missed` is an address that the walk needed and the copy lacks, or 0 if that is not known. */
+static enum mshot_cut why_not_in_copy(const struct stack_copy *copy, uint64_t missed)
+{
+    enum {
+        RED_ZONE_BYTES = 128,
+        LARGE_STACK_BYTES = 8 << 20,
+    };
+    if (missed < copy->memory.start && copy->memory.start - missed <= RED_ZONE_BYTES)
+        return MSHOT_CUT_RED_ZONE;
+    if (missed && missed - copy->memory.start > LARGE_STACK_BYTES)
+        return MSHOT_CUT_OTHER_STACK;
+    return copy->was_cut ? MSHOT_CUT_COPY : MSHOT_CUT_UNREADABLE;
+}
+
+static struct walked unwind_copy(struct assembler *assembler, const struct process *process,
+                                 const struct stack_copy *copy)
 {
     struct unwinder *unwinder = assembler->options.unwinder;
     VEC_RESERVE(&assembler->user_frames, MSHOT_MAX_DEPTH);
     struct unwind_result walk = unwinder->walk(unwinder, &process->space, copy,
                                                assembler->user_frames.items, MSHOT_MAX_DEPTH);
-    assembler->books.stacks_past_copy += walk.end == UNWIND_STACK_ENDED && copy->was_cut;
-    return walk;
+    uint32_t flags = walk_flags(&walk);
+    if (walk.end == UNWIND_STACK_ENDED)
+        flags =
+            (flags & ~MSHOT_SAMPLE_CUT) | MSHOT_SAMPLE_CUT_BY(why_not_in_copy(copy, walk.missed));
+    return (struct walked){walk.depth, flags};
 }
 
-static struct unwind_result find_mappings(struct assembler *assembler,
-                                          const struct process *process,
-                                          const struct source_stack *stack)
+static struct walked find_mappings(struct assembler *assembler, const struct process *process,
+                                   const struct source_stack *stack)
 {
     VEC_RESERVE(&assembler->user_frames, stack->depth);
     struct unwind_frame *frames = assembler->user_frames.items;
@@ -39,16 +62,18 @@ static struct unwind_result find_mappings(struct assembler *assembler,
     }
     if (stack->evidence &&
         !assembler->processes.observer->walk_holds(stack->evidence, frames, stack->depth))
-        return (struct unwind_result){.depth = MIN_OF(stack->depth, 1), .end = UNWIND_BAD_CFI};
+        return (struct walked){MIN_OF(stack->depth, 1), MSHOT_SAMPLE_CUT_BY(MSHOT_CUT_MAPPINGS)};
     return as_walked_by_source(stack);
 }
 
-static struct unwind_result find_user_frames(struct assembler *assembler,
-                                             const struct process *process,
-                                             const struct source_stack *stack)
+static struct walked find_user_frames(struct assembler *assembler, const struct process *process,
+                                      const struct source_stack *stack, uint64_t time_ns)
 {
-    if (stack->form == STACK_COPIED)
-        return unwind_copy(assembler, process, stack->copy);
+    if (stack->form == STACK_COPIED) {
+        struct stack_copy copy = *stack->copy;
+        copy.time_ns = time_ns;
+        return unwind_copy(assembler, process, &copy);
+    }
     if (stack->form == STACK_WALKED)
         return find_mappings(assembler, process, stack);
     return as_walked_by_source(stack);
@@ -87,9 +112,9 @@ static void put_numbered_frames(struct ring_frame *out, const struct numbered_fi
 /* From the moment that exec has replaced the memory until it returns, the user's registers are
  * still those of the old program. The new one has no stack yet, so none is missing. */
 static bool is_between_images(struct process *process, const struct source_stack *stack,
-                              struct unwind_result walk)
+                              struct walked walk)
 {
-    if (!(stack->flags & MSHOT_SAMPLE_KERNEL_MODE) || walk.end == UNWIND_ROOT)
+    if (!(stack->flags & MSHOT_SAMPLE_KERNEL_MODE) || !(walk.flags & MSHOT_SAMPLE_TRUNCATED))
         process->in_exec = false;
     return process->in_exec &&
            (stack->form != STACK_COPIED || stack->copy->memory.start == stack->copy->memory.end);
@@ -103,14 +128,14 @@ uint32_t assemble_stack(struct assembler *assembler, struct process *process,
         assembler->options.unwinder->time_ns = time_ns;
     }
     size_t depth = assembler->kernel_names ? MIN_OF(stack->kernel_depth, MSHOT_MAX_DEPTH) : 0;
-    struct unwind_result walk = find_user_frames(assembler, process, stack);
+    struct walked walk = find_user_frames(assembler, process, stack, time_ns);
     if (is_between_images(process, stack, walk) && depth)
-        walk = (struct unwind_result){.end = UNWIND_ROOT};
+        walk = (struct walked){0};
     /* A kernel stack that was cut has a gap below it, so the user's frames are not its callers. */
     if (depth && stack->kernel_was_cut)
-        walk = (struct unwind_result){.end = UNWIND_TOO_DEEP};
+        walk = (struct walked){0, MSHOT_SAMPLE_CUT_BY(MSHOT_CUT_DEPTH)};
     if (depth + walk.depth > MSHOT_MAX_DEPTH)
-        walk = (struct unwind_result){.depth = MSHOT_MAX_DEPTH - depth, .end = UNWIND_TOO_DEEP};
+        walk = (struct walked){MSHOT_MAX_DEPTH - depth, MSHOT_SAMPLE_CUT_BY(MSHOT_CUT_DEPTH)};
 
     VEC_RESERVE(&assembler->frames, depth + walk.depth + 1);
     struct ring_frame *frames = assembler->frames.items;
@@ -124,11 +149,7 @@ uint32_t assemble_stack(struct assembler *assembler, struct process *process,
                           time_ns);
     assembler->frames.count = depth + walk.depth;
 
-    return (stack->flags & ~(uint32_t)(MSHOT_SAMPLE_TRUNCATED | MSHOT_SAMPLE_FRAME_POINTER |
-                                       MSHOT_SAMPLE_BY_INSTRUCTIONS)) |
-           (walk.end != UNWIND_ROOT ? MSHOT_SAMPLE_TRUNCATED : 0) |
-           (walk.used_frame_pointer ? MSHOT_SAMPLE_FRAME_POINTER : 0) |
-           (walk.used_instructions ? MSHOT_SAMPLE_BY_INSTRUCTIONS : 0);
+    return (stack->flags & ~(uint32_t)FLAGS_OF_WALK) | walk.flags;
 }
 
 static struct ring_frame precise_frame(struct assembler *assembler, struct process *process,
@@ -188,6 +209,7 @@ struct error *assemble_sample(struct assembler *assembler, const struct source_s
     assembler->books.samples++;
     assembler->books.was_sampled[sample->event] = true;
     assembler->books.truncated += !!(flags & MSHOT_SAMPLE_TRUNCATED);
+    assembler->books.cuts[cut_of(flags)] += !!(flags & MSHOT_SAMPLE_TRUNCATED);
     uint64_t weight = sample->weight ? sample->weight : event->period;
     assembler->books.weight += weight;
     process->sampled += ledger_enter_sample(&assembler->ledger, sample->event, weight);

@@ -52,6 +52,8 @@ struct target {
     enum file_location (*open_file)(struct target *self, pid_t pid,
                                     const struct mapping_report *report, const char *path,
                                     struct elf_file **file);
+    /* A separate file with the .debug_frame of `file`, for the caller to close; or NULL. */
+    struct elf_file *(*open_debug_frames)(struct elf_file *file, const char *path);
     /* A sample lies in this file, so its names will be wanted even after it has changed. */
     void (*keep_file)(struct target *self, const struct elf_file *file, const char *path);
 

@@ -2,7 +2,6 @@
 #include "sampler/assembler/unwinder.h"
 
 #include "base/alloc.h"
-#include "base/units.h"
 #include "kernel-shim/linux/perf/registers.h"
 #include "sampler/assembler/generated_code.h"
 #include "sampler/assembler/jit_map.h"
@@ -17,7 +16,7 @@ struct copy_unwinder {
     struct unwind_cache cache;
     void *own_cache;
     struct generated_code generated;
-    uint64_t walk_ns; /* when this walk first needed generated code, or 0 */
+    uint64_t sample_ns;
     struct stand_in stand_in;
 };
 
@@ -33,9 +32,8 @@ static bool find_code(struct unwind_space *walked, uint64_t address, struct unwi
     const struct mapping *mapping = address_space_find(self->space, address);
     if (!mapping || !mapping->executable)
         return false;
-    self->walk_ns = self->walk_ns ? self->walk_ns : units_now_ns();
     return generated_code_find(&self->generated, self->space->modules->target, self->space->pid,
-                               address, self->walk_ns, code);
+                               address, self->sample_ns, code);
 }
 
 static struct elf_bytes find_eh_frame(struct unwind_space *walked, uint64_t address)
@@ -67,21 +65,54 @@ static struct unwind_result walk_without_registers(struct copy_unwinder *self,
     return result;
 }
 
+/* The kernel gives the registers as its own, which x86 numbers in another order. Of a 32-bit Arm
+ * program only the PC is known. */
+static struct unwind_result walk_32_bit(struct copy_unwinder *self, const struct stack_copy *copy,
+                                        struct unwind_frame *frames, size_t capacity)
+{
+    static const uint8_t wide_numbers[] = {0, 2, 1, 3, 7, 6, 4, 5};
+    struct unwind_registers registers = {.pc = copy->registers->pc, .interrupted = true};
+    if (self->walked.machine != UNWIND_X86_64) {
+        frames[0] = (struct unwind_frame){registers.pc, find_mapping(&self->walked, registers.pc)};
+        return (struct unwind_result){.depth = 1, .end = UNWIND_NO_CFI};
+    }
+    for (unsigned number = 0; number < COUNT_OF(wide_numbers); number++)
+        if (unwind_register_known(copy->registers, wide_numbers[number]))
+            unwind_register_set(&registers, number,
+                                (uint32_t)copy->registers->value[wide_numbers[number]]);
+    self->walked.machine = UNWIND_X86;
+    struct unwind_result result =
+        unwind_walk(&self->walked, &registers, &copy->memory, frames, capacity);
+    self->walked.machine = UNWIND_X86_64;
+    return result;
+}
+
+static struct unwind_result walk_copy(struct copy_unwinder *self, const struct stack_copy *copy,
+                                      struct unwind_frame *frames, size_t capacity)
+{
+    if (!copy->registers)
+        return walk_without_registers(self, copy, frames, capacity);
+    if (copy->is_32_bit)
+        return walk_32_bit(self, copy, frames, capacity);
+    return self->walk_stack(&self->walked, copy->registers, &copy->memory, frames, capacity);
+}
+
 static struct unwind_result walk(struct unwinder *unwinder, const struct address_space *space,
                                  const struct stack_copy *copy, struct unwind_frame *frames,
                                  size_t capacity)
 {
     struct copy_unwinder *self = CONTAINER_OF(unwinder, struct copy_unwinder, unwinder);
     self->space = space;
-    self->walk_ns = 0;
-    if (!copy->registers)
-        return walk_without_registers(self, copy, frames, capacity);
-    uint64_t pc = copy->registers->pc;
-    if (copy->is_32_bit) {
-        frames[0] = (struct unwind_frame){pc, address_space_find_code(space, pc)};
-        return (struct unwind_result){.depth = 1, .end = UNWIND_NO_CFI};
-    }
-    return self->walk_stack(&self->walked, copy->registers, &copy->memory, frames, capacity);
+    self->sample_ns = copy->time_ns;
+    self->generated.was_rewritten = false;
+    struct unwind_result result = walk_copy(self, copy, frames, capacity);
+    if (!self->generated.was_rewritten)
+        return result;
+    size_t sure = 0;
+    while (sure < result.depth && frames[sure].mapping && frames[sure].mapping->module)
+        sure++;
+    return (struct unwind_result){.depth = MIN_OF(sure + 1, result.depth),
+                                  .end = UNWIND_CODE_CHANGED};
 }
 
 struct unwinder *unwinder_new(enum unwinder_kind kind)

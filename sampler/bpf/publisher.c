@@ -72,8 +72,8 @@ static void request_table(struct rule_publisher *publisher, const struct unwind_
     map_insert(&publisher->tables, module->cache_key)->value = number;
 }
 
-static struct walk_mapping describe(struct rule_publisher *publisher, const struct mapping *mapping,
-                                    bool eager)
+static struct walk_mapping describe(struct rule_publisher *publisher, const struct target *target,
+                                    const struct mapping *mapping, bool eager)
 {
     struct unwind_mapping range = mapping->range;
     struct walk_mapping described = {
@@ -81,7 +81,7 @@ static struct walk_mapping describe(struct rule_publisher *publisher, const stru
     if (mapping->module->file && !mapping->module->code && !eager)
         return described;
 
-    range.module = module_code(mapping->module);
+    range.module = module_code(mapping->module, target);
     described.tag = tag_of(&range);
     if (!range.module) {
         described.table = WALK_NO_MODULE;
@@ -115,8 +115,8 @@ static void write_process(struct rule_publisher *publisher, const struct process
     };
     VEC_FOREACH(mapping, &process->space.mappings) {
         if (mapping->executable)
-            publisher->rules->mappings[publisher->mappings_used++] =
-                describe(publisher, mapping, count <= MAX_EAGER_MAPPINGS);
+            publisher->rules->mappings[publisher->mappings_used++] = describe(
+                publisher, process->space.modules->target, mapping, count <= MAX_EAGER_MAPPINGS);
     }
     __atomic_store_n(&slot_of(publisher, process->pid)->bits, slot.bits, __ATOMIC_RELEASE);
     map_insert(&publisher->processes, (uint64_t)process->pid)->value = process->space.version;

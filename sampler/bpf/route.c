@@ -185,7 +185,8 @@ static struct error *stop(struct route *route)
     TRY(perf_source_stop(&self->perf));
     route->told_of_silence = self->perf.told_of_silence;
     route->loss_hint = perf_explain_lost_samples(&self->plan);
-    if (self->source.stacks_past_limit * 2 > assembler_books(self->perf.assembler)->truncated)
+    const struct books *books = assembler_books(self->perf.assembler);
+    if (books->cuts[MSHOT_CUT_DEPTH] * 2 > books->truncated)
         route->truncation_hint = "they have more frames than the BPF program follows";
     else if (perf_copies_were_too_short(&self->perf))
         route->truncation_hint = "they were too deep to copy, and the BPF program lacked their "

@@ -26,11 +26,12 @@ static struct source_stack stack_of(const struct walk_record *record, uint64_t m
         .frames = chain + record->kernel_depth,
         .depth = record->user_depth,
         .evidence = record,
-        .flags = MSHOT_SAMPLE_WALKED_IN_KERNEL |
-                 (record->kernel_depth ? MSHOT_SAMPLE_KERNEL_MODE : 0) |
-                 (record->flags & WALK_RECORD_TRUNCATED ? MSHOT_SAMPLE_TRUNCATED : 0) |
-                 (record->flags & WALK_RECORD_FRAME_POINTER ? MSHOT_SAMPLE_FRAME_POINTER : 0) |
-                 (record->flags & WALK_RECORD_BY_INSTRUCTIONS ? MSHOT_SAMPLE_BY_INSTRUCTIONS : 0),
+        .flags =
+            MSHOT_SAMPLE_WALKED_IN_KERNEL | (record->kernel_depth ? MSHOT_SAMPLE_KERNEL_MODE : 0) |
+            (record->flags & WALK_RECORD_TOO_DEEP ? MSHOT_SAMPLE_CUT_BY(MSHOT_CUT_DEPTH) : 0) |
+            (record->flags & WALK_RECORD_SWITCHING ? MSHOT_SAMPLE_CUT_BY(MSHOT_CUT_SWITCHING) : 0) |
+            (record->flags & WALK_RECORD_FRAME_POINTER ? MSHOT_SAMPLE_FRAME_POINTER : 0) |
+            (record->flags & WALK_RECORD_BY_INSTRUCTIONS ? MSHOT_SAMPLE_BY_INSTRUCTIONS : 0),
     };
 }
 
@@ -49,7 +50,6 @@ static struct error *emit_sample(struct bpf_source *source, const struct walk_re
         !fast_clock_keeps(&perf->fast_clock, record->event, is_fast, record->time_ns))
         return NULL;
 
-    source->stacks_past_limit += record->kernel_depth + record->user_depth == WALK_MAX_FRAMES;
     const struct source_sample sample = {
         .event = record->event,
         .cpu = record->cpu,

@@ -16,7 +16,6 @@ struct bpf_source {
     struct merged_source merged;
     struct map streams; /* by event and CPU: one of those that have the program */
     uint64_t due_end;   /* the position in `records` up to which this drain reads */
-    uint64_t stacks_past_limit;
 };
 
 /* Takes note that the program is attached to this stream. */

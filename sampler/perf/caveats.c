@@ -77,5 +77,5 @@ struct error *perf_tell_caveats(struct perf_source *source)
 bool perf_copies_were_too_short(const struct perf_source *source)
 {
     const struct books *books = assembler_books(source->assembler);
-    return books->stacks_past_copy * 2 > books->truncated;
+    return books->cuts[MSHOT_CUT_COPY] * 2 > books->truncated;
 }

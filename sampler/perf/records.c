@@ -48,8 +48,10 @@ static struct error *take_sample(struct perf_source *source, const struct perf_e
                   .kernel_was_cut = parsed.kernel_depth >= source->max_kernel_depth,
                   .form = has_copy ? STACK_COPIED : STACK_ABSENT,
                   .copy = &copy,
-                  .flags = (parsed.in_kernel ? MSHOT_SAMPLE_KERNEL_MODE : 0) |
-                           (parsed.user == PERF_USER_MISSED ? MSHOT_SAMPLE_TRUNCATED : 0)},
+                  .flags =
+                      (parsed.in_kernel ? MSHOT_SAMPLE_KERNEL_MODE : 0) |
+                      (parsed.user == PERF_USER_MISSED ? MSHOT_SAMPLE_CUT_BY(MSHOT_CUT_SWITCHING)
+                                                       : 0)},
     };
     return emit(source, SOURCE_SAMPLE, head->pid, head->tid, head->time_ns,
                 (struct source_event){.sample = &sample});

@@ -239,22 +239,42 @@ static bool is_linked_file(const struct elf_file *file, const struct elf_file *f
     return file->image && libdeflate_crc32(0, file->image, file->file_bytes) == checksum;
 }
 
-/* The section is a file name, padding to a multiple of four bytes, and that file's CRC-32. */
+/* The section is a file name, padding to a multiple of four bytes, and that file's CRC-32, which is
+ * returned. */
+static uint32_t list_by_debuglink(const struct search *search, const char *module_path,
+                                  struct elf_file *from, struct path_list *paths)
+{
+    struct elf_bytes link;
+    error_free(elf_section_read(from, elf_file_section(from, ".gnu_debuglink"), &link));
+    if (link.size <= sizeof(uint32_t) || !memchr(link.data, 0, link.size - sizeof(uint32_t)))
+        return 0;
+    search_list_companions(search, module_path, NULL, (const char *)link.data, paths);
+    search_list_companions(search, from->path, NULL, (const char *)link.data, paths);
+    return (uint32_t)bytes_number(link.data + link.size - sizeof(uint32_t), sizeof(uint32_t),
+                                  from->big_endian);
+}
+
+struct elf_file *search_debug_frames(struct elf_file *from, const char *path)
+{
+    struct search *search = search_new(&(struct symbolizer_options){0});
+    AUTO_PATHS struct path_list paths = {0};
+    list_by_build_id(search, &from->build_id, &paths);
+    uint32_t checksum = list_by_debuglink(search, path, from, &paths);
+    search_free(search);
+    VEC_FOREACH(candidate, &paths) {
+        AUTO_ELF struct elf_file *file = open_quietly(*candidate);
+        if (file && elf_file_debug_section(file, "frame") && is_linked_file(file, from, checksum))
+            return TAKE(file);
+    }
+    return NULL;
+}
+
 static void follow_debuglink(struct module_search *sought)
 {
     struct module_files *files = sought->files;
     struct elf_file *from = files->code;
-    struct elf_bytes link;
-    error_free(elf_section_read(from, elf_file_section(from, ".gnu_debuglink"), &link));
-    if (link.size <= sizeof(uint32_t) || !memchr(link.data, 0, link.size - sizeof(uint32_t)))
-        return;
-    const char *name = (const char *)link.data;
-    uint32_t checksum = (uint32_t)bytes_number(link.data + link.size - sizeof(uint32_t),
-                                               sizeof(uint32_t), from->big_endian);
-
     AUTO_PATHS struct path_list paths = {0};
-    search_list_companions(sought->search, sought->module->path, NULL, name, &paths);
-    search_list_companions(sought->search, from->path, NULL, name, &paths);
+    uint32_t checksum = list_by_debuglink(sought->search, sought->module->path, from, &paths);
     for (size_t i = 0; i < paths.count && !files->dwarf; i++) {
         AUTO_ELF struct elf_file *file = open_quietly(paths.items[i]);
         if (file && is_linked_file(file, from, checksum))

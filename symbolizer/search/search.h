@@ -44,6 +44,10 @@ void search_module(struct search *search, const struct profile_module *module,
 void search_from_file(struct search *search, const char *path, struct elf_file *file,
                       struct module_files *files);
 
+/* The debug file of `from`, which is at `path`, if it is in a usual place on this machine and has a
+ * .debug_frame; or NULL. The caller closes it. */
+struct elf_file *search_debug_frames(struct elf_file *from, const char *path);
+
 /* Where a file that belongs to the module at `module_path` may be, if it once was `name` in
  * `folder`. `folder` may be NULL. */
 void search_list_companions(const struct search *search, const char *module_path,

@@ -1,8 +1,8 @@
 /* What a walk needs to know of an architecture. BPF programs include this.
  *
  * To add one, describe it here, give it a case in walk.c and in rules/stubs.h, and list it in
- * unwind_architecture_of(). Its words are little-endian; in registers and frames they are widened
- * to 64 bits. */
+ * unwind_architecture_of(). Rules from instructions need a decoder in derive/ besides. Its words
+ * are little-endian; in registers and frames they are widened to 64 bits. */
 #ifndef UNWIND_FREESTANDING_ARCHITECTURE_H
 #define UNWIND_FREESTANDING_ARCHITECTURE_H
 
@@ -80,6 +80,21 @@ static const struct unwind_architecture unwind_x86_64 = {
     .signal = {16, {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7}},
 };
 
+/* Only copies are walked, and not through a signal's frame. */
+static const struct unwind_architecture unwind_x86 = {
+    .machine = UNWIND_X86,
+    .word_size = 4,
+    .register_count = 8,
+    .sp = UNWIND_X86_SP,
+    .fp = UNWIND_X86_FP,
+    .extra = UNWIND_X86_BX,
+    .return_column = 8,
+    .system_call_result = 0,
+    .record_is_below_cfa = true,
+    .scratch = 0x07,
+    .address_mask = UINT32_MAX,
+};
+
 static const struct unwind_architecture unwind_aarch64 = {
     .machine = UNWIND_AARCH64,
     .word_size = 8,
@@ -108,6 +123,7 @@ UNWIND_INLINE const struct unwind_architecture *unwind_architecture_of(uint16_t 
 {
     return machine == UNWIND_X86_64    ? &unwind_x86_64
            : machine == UNWIND_AARCH64 ? &unwind_aarch64
+           : machine == UNWIND_X86     ? &unwind_x86
                                        : NULL;
 }
 

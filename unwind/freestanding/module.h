@@ -4,7 +4,7 @@
 #define UNWIND_FREESTANDING_MODULE_H
 
 #include "formats/elf/freestanding/image.h"
-#include "unwind/freestanding/architecture.h"
+#include "unwind/freestanding/rule.h"
 
 /* Where the description of the function at `start` is. */
 struct unwind_index_entry {
@@ -13,14 +13,10 @@ struct unwind_index_entry {
     bool in_debug_frame;
 };
 
-/* A function of which the module's runtime knows more than its CFI says. */
+/* Code of which the module's runtime knows more than its CFI says. */
 struct unwind_landmark {
     uint64_t start, end;
-    enum unwind_landmark_kind {
-        UNWIND_LANDMARK_ROOT,
-        UNWIND_LANDMARK_NEW_STACK, /* what it calls begins an empty stack */
-        UNWIND_LANDMARK_SWITCH,    /* it may have left its caller's stack for another */
-    } kind;
+    struct unwind_rule rule;
 };
 
 /* What names the functions that a 64-bit module calls in others. Each may be empty, and the last

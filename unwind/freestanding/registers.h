@@ -8,12 +8,16 @@
 /* The general registers of every supported machine have numbers below this. */
 #define UNWIND_REGISTER_COUNT 32
 
-/* x86-64 numbers them rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15. */
+/* x86-64 numbers them rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15; and x86 eax, ecx, edx,
+ * ebx, esp, ebp, esi, edi. */
 enum {
     UNWIND_X86_64_AX = 0,
     UNWIND_X86_64_BX = 3,
     UNWIND_X86_64_FP = 6,
     UNWIND_X86_64_SP = 7,
+    UNWIND_X86_BX = 3,
+    UNWIND_X86_SP = 4,
+    UNWIND_X86_FP = 5,
     UNWIND_AARCH64_FP = 29,
     UNWIND_AARCH64_LR = 30,
     UNWIND_AARCH64_SP = 31,
@@ -57,6 +61,7 @@ enum unwind_status {
     UNWIND_NO_PROGRESS,    /* the caller's frame would not be above this one */
     UNWIND_NO_CALL,        /* a rule from instructions led to an address that follows no call */
     UNWIND_SWITCHED_STACK, /* a language's runtime moved to another stack here */
+    UNWIND_CODE_CHANGED,   /* generated code was rewritten before it could be read */
 };
 
 #endif

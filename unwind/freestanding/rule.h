@@ -17,6 +17,7 @@ enum unwind_rule_kind {
     UNWIND_RULE_CLONE,       /* just after the system call: the root if it returned 0 */
     UNWIND_RULE_ROOT,
     UNWIND_RULE_NEW_STACK,  /* the root of what it calls; itself, it may be on either stack */
+    UNWIND_RULE_LEFT_STACK, /* it has moved to another stack: see rules/left_stack.h */
     UNWIND_RULE_NO_CFI,     /* try the frame pointer */
     UNWIND_RULE_MAYBE_LEAF, /* the same, or the link register if the record lacks it */
     UNWIND_RULE_COMPLEX,    /* only the CFI itself will do */

@@ -133,6 +133,16 @@ static bool has_met_end_marker(const struct unwind_walker *walker)
            !registers->pc && unwind_register_known(registers, fp) && !registers->value[fp];
 }
 
+static bool has_passed_bottom(const struct unwind_walker *walker, const struct unwind_frame *frames)
+{
+    size_t depth = walker->result.depth;
+    const struct unwind_mapping *mapping = depth ? frames[depth - 1].mapping : NULL;
+    return mapping && mapping->module && !walker->result.used_frame_pointer &&
+           unwind_is_bottom(walker->space->cache, mapping->module,
+                            frames[depth - 1].address - mapping->bias,
+                            depth == walker->depth_of_interrupted, walker->registers.pc);
+}
+
 /* The tight loop does not keep track of which registers are known, so it needs exactly its own. */
 UNWIND_INLINE bool may_walk_ordinary(const struct unwind_walker *walker,
                                      const struct unwind_mapping *mapping,
@@ -155,7 +165,9 @@ walk_frames(struct unwind_walker *walker, struct unwind_frame *frames, size_t ca
         if (!mapping || !unwind_mapping_holds(mapping, site))
             mapping = walker->space->find_mapping(walker->space, site);
         if (!mapping && !walker->registers.interrupted)
-            return has_met_end_marker(walker) ? UNWIND_ROOT : UNWIND_NOT_CODE;
+            return has_met_end_marker(walker) || has_passed_bottom(walker, frames)
+                       ? UNWIND_ROOT
+                       : UNWIND_NOT_CODE;
 
         if (may_walk_ordinary(walker, mapping, arch)) {
             walk_ordinary(walker, mapping, frames, capacity, arch);
@@ -176,6 +188,8 @@ walk_frames(struct unwind_walker *walker, struct unwind_frame *frames, size_t ca
         rule.kind &= ~UNWIND_RULE_DERIVED;
         frames[walker->result.depth++] = (struct unwind_frame){
             rule.kind == UNWIND_RULE_SIGNAL ? walker->registers.pc : site, mapping};
+        if (walker->registers.interrupted)
+            walker->depth_of_interrupted = walker->result.depth;
         enum unwind_status status = unwind_apply(walker, mapping, rule);
         if (status != UNWIND_FRAME)
             return status;
@@ -190,6 +204,8 @@ walk_by_machine(struct unwind_walker *walker, struct unwind_frame *frames, size_
         return walk_frames(walker, frames, capacity, &unwind_x86_64);
     case UNWIND_AARCH64:
         return walk_frames(walker, frames, capacity, &unwind_aarch64);
+    case UNWIND_X86:
+        return walk_frames(walker, frames, capacity, &unwind_x86);
     default:
         return UNWIND_NO_CFI;
     }
@@ -212,6 +228,7 @@ struct unwind_result unwind_walk(struct unwind_space *space,
         walker.registers = *registers;
         walker.sp_is_lower_bound = false;
         walker.last_step = UNWIND_STEP_SURE;
+        walker.depth_of_interrupted = 0;
         walker.result = (struct unwind_result){0};
         walker.result.end = walk_by_machine(&walker, frames, capacity);
         if (walker.result.end != UNWIND_LOST_REGISTER || walker.follows_all_registers)

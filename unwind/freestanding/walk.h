@@ -66,6 +66,7 @@ struct unwind_result {
     enum unwind_status end;  /* the stack is whole only if this is UNWIND_ROOT */
     bool used_frame_pointer; /* a frame had no rule, so a caller may have been skipped */
     bool used_instructions;  /* a frame had no CFI, and its rule was derived */
+    uint64_t missed;         /* with UNWIND_STACK_ENDED: the address that could not be read, or 0 */
 };
 
 /* Fills `frames`, innermost first; the first is that of `registers`. These must include the stack

@@ -1,6 +1,7 @@
 /* Prepares an ELF file for unwinding. */
 #include "unwind/hosted/file.h"
 
+#include "base/alloc.h"
 #include "base/vec.h"
 #include "formats/elf/compression.h"
 #include "unwind/freestanding/cfi/cfi.h"
@@ -57,10 +58,19 @@ bool unwind_file_init(struct unwind_file *file, const void *bytes, size_t size)
     if (!elf_image_init(&elf, bytes, size))
         return false;
     unwind_module_from_image(&file->module, &elf);
-    expand_debug_frame(file, &elf);
-    unwind_read_go_table(file, &elf);
+    if (!unwind_read_go_table(file, &elf))
+        expand_debug_frame(file, &elf);
     build_index(file);
     return true;
+}
+
+void unwind_file_add_debug_frame(struct unwind_file *file, struct elf_bytes debug_frame)
+{
+    free(file->index);
+    free(file->debug_frame);
+    file->debug_frame = alloc_copy(debug_frame.data, debug_frame.size);
+    file->module.debug_frame = (struct elf_bytes){file->debug_frame, debug_frame.size, 0};
+    build_index(file);
 }
 
 void unwind_file_deinit(struct unwind_file *file)

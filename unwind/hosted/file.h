@@ -14,6 +14,9 @@ struct unwind_file {
  * needed are touched. False if it is no ELF file; a file without CFI is fine. */
 bool unwind_file_init(struct unwind_file *file, const void *bytes, size_t size);
 
+/* Copies that of a separate debug file. Call it before the first walk. */
+void unwind_file_add_debug_frame(struct unwind_file *file, struct elf_bytes debug_frame);
+
 /* Safe on a zeroed one. */
 void unwind_file_deinit(struct unwind_file *file);
 

@@ -1,50 +1,11 @@
-/* Uses .gopclntab. On x86-64, Go's CFI marks neither where a stack begins nor where the runtime
- * moves to another, and would lead a walk on into stale memory at both. And a stripped program has
- * no CFI, but the table still gives the size of the frame at every address. */
+/* Makes CFI from .gopclntab, which gives the size of the frame at every address. A stripped program
+ * has no other, and Go's own does not say where the frame pointer is saved. */
 #include "unwind/hosted/go.h"
 
-#include <string.h>
-
 #include "base/buffer.h"
-#include "base/vec.h"
-#include "formats/elf/go_table.h"
 #include "unwind/freestanding/cfi/cfi.h"
 #include "unwind/freestanding/cfi/opcodes.h"
-
-static bool is_named(const struct go_function *function, const char *wanted)
-{
-    struct cursor name = function->name;
-    return cursor_match(&name, wanted, strlen(wanted) + 1);
-}
-
-/* False for an ordinary function. */
-static bool classify(const struct go_function *function, enum unwind_landmark_kind *kind)
-{
-    static const struct {
-        const char *name;
-        bool writes_sp; /* which tells it from a wrapper of the same name */
-        enum unwind_landmark_kind kind;
-    } known[] = {
-        {"runtime.goexit", false, UNWIND_LANDMARK_ROOT},
-        {"runtime.mstart", false, UNWIND_LANDMARK_ROOT},
-        {"runtime.rt0_go", false, UNWIND_LANDMARK_ROOT},
-        /* It parks the goroutine: the scheduler runs on nobody's behalf. */
-        {"runtime.mcall", false, UNWIND_LANDMARK_ROOT},
-        /* These start at the top of the thread's own stack. If it is in use already, the first
-         * jumps and so leaves no frame, and the second aborts. */
-        {"runtime.systemstack", true, UNWIND_LANDMARK_NEW_STACK},
-        {"runtime.morestack", true, UNWIND_LANDMARK_NEW_STACK},
-        /* The one call that systemstack makes before it moves. */
-        {"gosave_systemstack_switch", false, UNWIND_LANDMARK_SWITCH},
-    };
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        *kind = known[i].kind;
-        if ((function->writes_sp || !known[i].writes_sp) && is_named(function, known[i].name))
-            return true;
-    }
-    *kind = UNWIND_LANDMARK_SWITCH;
-    return function->writes_sp;
-}
+#include "unwind/hosted/go_landmarks.h"
 
 static void append_number(struct buffer *out, uint64_t value, unsigned size)
 {
@@ -77,33 +38,37 @@ static void append_cie(struct buffer *out, const struct unwind_architecture *arc
 
 /* Go saves a link register at the bottom of every frame that is not empty. */
 static void append_row(struct buffer *out, const struct unwind_architecture *arch,
-                       int64_t frame_size, uint64_t length)
+                       int64_t frame_size, bool has_saved_fp, uint64_t length)
 {
     buffer_append_byte(out, CFA_DEF_CFA_OFFSET);
     buffer_append_varint(out, frame_size + unwind_call_size(arch));
-    if (arch->has_link_register) {
-        buffer_append_byte(out, (frame_size > 0 ? CFA_OFFSET : CFA_RESTORE) | arch->extra);
-        if (frame_size > 0)
-            buffer_append_varint(out, frame_size);
-    }
+    bool is_saved = arch->has_link_register ? frame_size > 0 : has_saved_fp;
+    buffer_append_byte(out, (is_saved ? CFA_OFFSET : CFA_RESTORE) |
+                                (arch->has_link_register ? arch->extra : arch->fp));
+    if (is_saved)
+        buffer_append_varint(out,
+                             arch->has_link_register ? frame_size : 2 * (int64_t)arch->word_size);
     buffer_append_byte(out, CFA_ADVANCE_LOC4);
     append_number(out, length, 4);
 }
 
-static void append_fde(struct buffer *out, const struct go_table *table,
-                       const struct go_function *function, const struct unwind_architecture *arch)
+static void append_fde(struct buffer *out, const struct unwind_module *module,
+                       const struct go_table *table, const struct go_function *function)
 {
+    const struct unwind_architecture *arch = unwind_architecture_of(module->machine);
     AUTO_BUFFER struct buffer body = {0};
     append_number(&body, function->start, arch->word_size);
     append_number(&body, function->end - function->start, arch->word_size);
-    struct cursor sizes = function->frame_sizes;
-    uint32_t frame_size = UINT32_MAX;
-    for (uint32_t change; (change = cursor_zigzag(&sizes));) {
-        frame_size += change;
-        append_row(&body, arch, (int32_t)frame_size,
-                   cursor_varint(&sizes) * table->instruction_bytes);
+    uint64_t saved_from = go_find_saved_fp(module, table, function);
+    struct go_frame_row row = go_frame_rows(function);
+    while (go_frame_row_next(table, &row)) {
+        uint64_t split = row.size > 0 ? MIN_OF(MAX_OF(saved_from, row.start), row.end) : row.end;
+        if (split > row.start)
+            append_row(&body, arch, row.size, false, split - row.start);
+        if (split < row.end)
+            append_row(&body, arch, row.size, true, row.end - split);
     }
-    if (!sizes.failed)
+    if (!row.rest.failed)
         append_entry(out, 0, &body);
 }
 
@@ -111,8 +76,6 @@ static void make_debug_frame(struct unwind_file *file, const struct go_table *ta
 {
     struct unwind_module *module = &file->module;
     const struct unwind_architecture *arch = unwind_architecture_of(module->machine);
-    if (!unwind_module_is_for(module, arch))
-        return;
     struct buffer out = {0};
     append_cie(&out, arch);
 
@@ -122,7 +85,7 @@ static void make_debug_frame(struct unwind_file *file, const struct go_table *ta
          go_table_function(table, i, &function); i++) {
         size_t before = out.size;
         if (function.has_frame_sizes)
-            append_fde(&out, table, &function, arch);
+            append_fde(&out, module, table, &function);
         if (out.size > budget || (function.has_frame_sizes && out.size == before))
             break;
     }
@@ -130,24 +93,15 @@ static void make_debug_frame(struct unwind_file *file, const struct go_table *ta
     module->debug_frame = (struct elf_bytes){.data = (uint8_t *)out.data, .size = out.size};
 }
 
-void unwind_read_go_table(struct unwind_file *file, const struct elf_image *elf)
+bool unwind_read_go_table(struct unwind_file *file, const struct elf_image *elf)
 {
+    struct unwind_module *module = &file->module;
     struct go_table table;
-    if (!go_table_init(&table, elf))
-        return;
-    if (!file->module.debug_frame.size)
-        make_debug_frame(file, &table);
-
-    VEC(struct unwind_landmark) landmarks = {0};
-    struct go_function function;
-    for (uint64_t i = 0, previous_end = 0; go_table_function(&table, i, &function); i++) {
-        if (function.start < previous_end || function.end < function.start)
-            break;
-        previous_end = function.end;
-        enum unwind_landmark_kind kind;
-        if (classify(&function, &kind))
-            VEC_PUSH(&landmarks, (struct unwind_landmark){function.start, function.end, kind});
-    }
-    file->module.landmarks = file->landmarks = landmarks.items;
-    file->module.landmark_count = landmarks.count;
+    if (!unwind_module_is_for(module, unwind_architecture_of(module->machine)) ||
+        !go_table_init(&table, elf))
+        return false;
+    make_debug_frame(file, &table);
+    module->landmarks = file->landmarks =
+        go_find_landmarks(module, &table, &module->landmark_count);
+    return true;
 }

@@ -95,7 +95,7 @@ static void cover(struct builder *builder, uint64_t end, struct unwind_rule rule
         if (landmark && landmark->end <= builder->covered)
             builder->next_landmark++;
         else if (landmark && landmark->start <= builder->covered)
-            add_row(builder, MIN_OF(end, landmark->end), unwind_landmark_rule(landmark));
+            add_row(builder, MIN_OF(end, landmark->end), landmark->rule);
         else
             add_row(builder, landmark ? MIN_OF(end, landmark->start) : end, rule);
     }

@@ -231,6 +231,31 @@ static json_t *describe_processes(const struct profile_source *source)
     return processes;
 }
 
+static json_t *count_cuts(const struct cuts *cuts)
+{
+    json_t *object = json_object();
+    for (size_t cause = 0; cause < MSHOT_CUT_CAUSES; cause++)
+        if (cuts->samples[cause])
+            json_put(object, cut_words(cause)->key, number(cuts->samples[cause]));
+    return object;
+}
+
+static json_t *describe_cuts(const struct overview *overview)
+{
+    json_t *array = json_array();
+    VEC_FOREACH(place, &overview->cuts.places) {
+        json_t *object = json_object();
+        json_put(object, "cause", text(cut_words(place->cause)->key));
+        json_put(object, "function",
+                 text(place->function == CUT_NO_FUNCTION
+                          ? NULL
+                          : overview->profile->functions.items[place->function].name));
+        json_put(object, "samples", number(place->samples));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
 void overview_write_json(const struct overview *overview, FILE *out)
 {
     const struct profile_source *source = overview->source;
@@ -266,6 +291,8 @@ void overview_write_json(const struct overview *overview, FILE *out)
     json_put(root, "route", text(overview_route(source)));
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_put(root, counts[i].key, number(counts[i].value));
+    json_put(root, "truncated_by", count_cuts(&overview->cuts));
+    json_put(root, "truncated_in", describe_cuts(overview));
     json_put(root, "closed_cleanly", json_boolean(source->closed_cleanly));
     json_put(root, "command", text(source->run.command));
     json_put(root, "host", text(source->run.host));

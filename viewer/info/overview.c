@@ -139,6 +139,7 @@ void overview_init(struct overview *overview, const struct profile *profile, uin
         .event = event,
         .trust = trust_measure(profile, event),
     };
+    cuts_init(&overview->cuts, profile, event);
     tally_samples(overview);
     find_the_end(overview);
     if (overview->source->format_version)
@@ -147,6 +148,7 @@ void overview_init(struct overview *overview, const struct profile *profile, uin
 
 void overview_deinit(struct overview *overview)
 {
+    cuts_deinit(&overview->cuts);
     VEC_FREE(&overview->modules);
     VEC_FREE(&overview->threads);
     VEC_FREE(&overview->final_samples);

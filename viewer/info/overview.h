@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "formats/profile/cost.h"
+#include "formats/profile/cuts.h"
 #include "formats/profile/frames.h"
 #include "formats/profile/trust.h"
 
@@ -21,6 +22,7 @@ struct overview {
     const struct profile_source *source;
     uint32_t event; /* all that follows is of this one */
     struct trust trust;
+    struct cuts cuts;
     uint64_t first_ns, last_ns;
     overview_rows modules, threads; /* heaviest first */
 
@@ -46,6 +48,7 @@ const char *overview_route(const struct profile_source *source);
 uint64_t overview_period(const struct event_description *event, const struct trust *trust);
 double overview_rate_hz(const struct event_description *event,
                         const struct trust *trust); /* or 0 */
+void overview_write_cuts(const struct overview *overview, FILE *out);
 void overview_write_crash(const struct overview *overview, FILE *out);
 
 #endif

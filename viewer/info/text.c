@@ -201,6 +201,7 @@ static void write_trust(const struct overview *overview, FILE *out)
     fputs("\nHow far to trust it\n", out);
     write_count(out, "truncated", trust->truncated, trust->samples,
                 "stacks did not reach their root");
+    overview_write_cuts(overview, out);
     write_count(out, "unnamed", trust->unnamed, trust->samples, "samples are in code with no name");
     if (!source->format_version)
         return;

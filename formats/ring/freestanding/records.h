@@ -241,6 +241,7 @@ enum mshot_sample_flag {
     MSHOT_SAMPLE_BY_INSTRUCTIONS = 32, /* some step had no CFI, and a rule from the instructions */
     MSHOT_SAMPLE_STATE = 0x300,        /* of a wall-clock sample: enum mshot_state */
     MSHOT_SAMPLE_GOES_ON = 0x400,      /* a wait that had not ended: see MSHOT_RECORD_WAITS */
+    MSHOT_SAMPLE_CUT = 0xf000,         /* of a truncated one: an enum mshot_cut */
 };
 
 enum mshot_state {
@@ -249,6 +250,26 @@ enum mshot_state {
     MSHOT_STATE_SLEEPING = 0x200,
     MSHOT_STATE_DISK = 0x300, /* a sleep that no signal ends */
 };
+
+#define MSHOT_SAMPLE_CUT_SHIFT 12
+
+/* Why a stack did not reach its root. */
+enum mshot_cut {
+    MSHOT_CUT_UNKNOWN = 0,
+    MSHOT_CUT_DEPTH = 1,
+    MSHOT_CUT_COPY = 2,
+    MSHOT_CUT_NO_RULE = 3,
+    MSHOT_CUT_BAD_STEP = 4,
+    MSHOT_CUT_REGISTER = 5,
+    MSHOT_CUT_OTHER_STACK = 6,
+    MSHOT_CUT_SWITCHING = 7,
+    MSHOT_CUT_RED_ZONE = 8,
+    MSHOT_CUT_UNREADABLE = 9,
+    MSHOT_CUT_MAPPINGS = 10,
+    MSHOT_CUT_CAUSES
+};
+
+#define MSHOT_SAMPLE_CUT_BY(cause) (MSHOT_SAMPLE_TRUNCATED | (cause) << MSHOT_SAMPLE_CUT_SHIFT)
 
 enum mshot_extra {
     MSHOT_EXTRA_CPU = 1,

@@ -65,10 +65,11 @@ struct walk_settings {
 
 enum walk_record_flag {
     WALK_RECORD_MISS = 1, /* no sample: the kernel's own follows, and `data_address` has no rule */
-    WALK_RECORD_TRUNCATED = 2,
+    WALK_RECORD_TOO_DEEP = 2,
     WALK_RECORD_FRAME_POINTER = 4,
     WALK_RECORD_BY_INSTRUCTIONS = 8,
     WALK_RECORD_MISSED_RETURN = 16, /* of a miss: the address is the last byte of a call */
+    WALK_RECORD_SWITCHING = 32,     /* cut, because the thread was moving between two stacks */
 };
 
 /* Followed by its frames, innermost first: the kernel's as it gives them, then the user's as

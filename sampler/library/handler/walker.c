@@ -6,6 +6,7 @@
 #include "base/macros.h"
 #include "kernel-shim/linux/signal/machine.h"
 #include "kernel-shim/linux/signal/system.h"
+#include "sampler/assembler/freestanding/walk_flags.h"
 #include "sampler/library/handler/memory.h"
 
 static struct unwind_cache rules;
@@ -110,7 +111,7 @@ void walker_walk(struct walker *walker, struct queue *queue,
 
 uint16_t walker_flags(const struct walker *walker)
 {
-    return queue_walk_flags(&walker->result);
+    return walk_flags(&walker->result);
 }
 
 void walker_encode(const struct walker *walker, uint64_t *frames)

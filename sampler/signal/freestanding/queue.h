@@ -79,14 +79,6 @@ static inline uint64_t queue_frame(uint64_t module_number, uint64_t address)
     return module_number << QUEUE_ADDRESS_BITS | (address & QUEUE_ADDRESS_MASK);
 }
 
-/* A record's flags, for a stack that was walked so. */
-static inline uint16_t queue_walk_flags(const struct unwind_result *walk)
-{
-    return (walk->end == UNWIND_ROOT ? 0 : MSHOT_SAMPLE_TRUNCATED) |
-           (walk->used_frame_pointer ? MSHOT_SAMPLE_FRAME_POINTER : 0) |
-           (walk->used_instructions ? MSHOT_SAMPLE_BY_INSTRUCTIONS : 0);
-}
-
 /* Modules are numbered from 1, once for all processes, and are never forgotten. So a sample can be
  * understood whenever it is read, even after a dlclose or the end of its process. */
 struct queue_module {

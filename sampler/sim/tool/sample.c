@@ -1,6 +1,7 @@
 /* Takes a sample when a simulated counter overflows. */
 #include "sampler/sim/tool/sample.h"
 
+#include "sampler/assembler/freestanding/walk_flags.h"
 #include "sampler/sim/tool/heap.h"
 #include "sampler/sim/tool/link.h"
 #include "sampler/sim/tool/ranges.h"
@@ -55,6 +56,6 @@ void sample_take(unsigned event, uint64_t weight, const struct sim_overflow *at)
         access.allocation = heap_allocation_of(at->data_address);
         access.data = data_frame(at->data_address, access.allocation);
     }
-    link_send_sample(event, weight, queue_walk_flags(&walk), at->data_address ? &access : NULL,
-                     frames, walk.depth);
+    link_send_sample(event, weight, walk_flags(&walk), at->data_address ? &access : NULL, frames,
+                     walk.depth);
 }

@@ -1,6 +1,6 @@
 /* Derives a rule for each instruction of a library, and compares it with the library's CFI. Prints
- * the differences to standard error, and then: tried, solved, by another register, different, and
- * microseconds for each. Usage: hidden_cfi FILE [STEP] */
+ * the differences to standard error, and then: tried, solved, by another register, different,
+ * functions left out, and microseconds for each. Usage: hidden_cfi FILE [STEP] */
 #include "tests/unwind/support/hidden_cfi.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ int main(int argc, char **argv)
         return 2;
     struct hidden_cfi_tally tally =
         hidden_cfi_compare(&file.module, argc > 2 ? atoi(argv[2]) : 1, stderr);
-    printf("%u %u %u %u %.1f\n", tally.tried, tally.solved, tally.other_base, tally.different,
-           1e6 * clock() / CLOCKS_PER_SEC / tally.tried);
+    printf("%u %u %u %u %u %.1f\n", tally.tried, tally.solved, tally.other_base, tally.different,
+           tally.refuted, 1e6 * clock() / CLOCKS_PER_SEC / tally.tried);
     return 0;
 }

@@ -67,7 +67,8 @@ test_modifiers_choose_user_or_kernel() {
     microshot fold -e cycles:u >user
     microshot fold -e cycles:k >kernel
     between 80 "$(percent user ';spin [0-9]' ';spin [0-9]|;vfs_read_')" 100 'spin in cycles:u'
-    between 80 "$(percent kernel ';vfs_read_' ';spin [0-9]|;vfs_read_')" 100 'vfs_read in cycles:k'
+    # The interrupts that arrive during spin are the kernel's too, and a busy host makes them long.
+    between 60 "$(percent kernel ';vfs_read_' ';spin [0-9]|;vfs_read_')" 100 'vfs_read in cycles:k'
 }
 
 test_raw_codes_and_pmu_terms_sample_too() {

@@ -89,7 +89,7 @@ Test(unwinder, a_file_that_is_cut_while_it_is_mapped_reads_as_zeros)
     struct elf_file *file;
     cr_assert_null(elf_file_open("copy", ELF_COPY, &file));
     struct module module = {.file = file};
-    const struct unwind_module *code = module_code(&module);
+    const struct unwind_module *code = module_code(&module, &(struct target){0});
     cr_assert(code && code->eh_frame.size);
     shell_ok(": >copy");
     cr_assert_eq(*(const volatile uint8_t *)code->eh_frame.data, 0);

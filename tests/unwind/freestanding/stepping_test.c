@@ -20,7 +20,7 @@ struct call {
 struct watch {
     struct tracee tracee;
     VEC(struct call) calls; /* those made since we began to watch, outermost first */
-    size_t steps, interpreted, whole_by_libunwind;
+    size_t steps, interpreted, whole_by_libunwind, cut;
 };
 
 static const char *describe(const struct unwind_frame *frames, struct unwind_result result)
@@ -51,9 +51,13 @@ static void check_walk(struct watch *watch, const struct stack_copy *copy)
     struct unwind_space *space = &watch->tracee.space;
     struct unwind_result result =
         unwind_walk(space, &copy->registers, &copy->stack, frames, COUNT_OF(frames));
-    if (!is_right(watch, frames, result))
+    if (watch->tracee.hides_cfi && result.end != UNWIND_ROOT)
+        watch->cut++;
+    else if (!is_right(watch, frames, result))
         cr_assert_fail("after %zu steps and %zu calls, %s", watch->steps, watch->calls.count,
                        describe(frames, result));
+    if (watch->tracee.hides_cfi)
+        return;
     const struct unwind_mapping *first = frames[0].mapping;
     watch->interpreted +=
         unwind_compile(first->module, frames[0].address - first->bias).kind == UNWIND_RULE_COMPLEX;
@@ -87,36 +91,52 @@ static void note_calls(struct watch *watch, const struct unwind_registers *befor
         watch->calls.count--;
 }
 
-/* From the program's first trap, or from its very first instruction, to its end. */
-static struct watch *watch_program(const char *compiler, bool from_entry)
+static struct watch *start(const char *const *command)
 {
     static struct watch watch;
     require(HAS_X86_64); /* This test recognises no other machine's calls. */
-    shell_ok("%s -D_GNU_SOURCE $SOURCE/tests/unwind/programs/awkward.c -o awkward", compiler);
     require(HAS_PTRACE);
-    cr_assert(tracee_start(&watch.tracee, (const char *[]){"./awkward", NULL}));
-    cr_assert(from_entry || tracee_run_to_trap(&watch.tracee));
+    cr_assert(tracee_start(&watch.tracee, command));
+    return &watch;
+}
 
-    struct stack_copy copy = tracee_copy_stack(&watch.tracee, COPY_SIZE);
-    for (;; watch.steps++) {
-        check_walk(&watch, &copy);
+static struct watch *start_awkward(const char *compiler)
+{
+    require(HAS_X86_64);
+    shell_ok("%s -D_GNU_SOURCE $SOURCE/tests/unwind/programs/awkward.c -o awkward", compiler);
+    return start((const char *[]){"./awkward", NULL});
+}
+
+static void step(struct watch *watch, size_t limit)
+{
+    struct stack_copy copy = tracee_copy_stack(&watch->tracee, COPY_SIZE);
+    for (;; watch->steps++) {
+        check_walk(watch, &copy);
         free((void *)copy.stack.bytes);
         struct unwind_registers before = copy.registers;
-        bool signalled = watch.tracee.pending_signal == SIGUSR1;
-        if (!tracee_step(&watch.tracee) || (from_entry && watch.steps == 3000))
+        bool signalled = watch->tracee.pending_signal == SIGUSR1;
+        if (!tracee_step(&watch->tracee) || watch->steps == limit)
             break;
-        copy = tracee_copy_stack(&watch.tracee, COPY_SIZE);
-        note_calls(&watch, &before, &copy.registers, signalled);
+        copy = tracee_copy_stack(&watch->tracee, COPY_SIZE);
+        note_calls(watch, &before, &copy.registers, signalled);
     }
-    cr_assert_gt(watch.steps, 200);
-    return &watch;
+    cr_assert_gt(watch->steps, 200);
+}
+
+static const struct watch *watch_awkward(const char *compiler, bool hides_cfi)
+{
+    struct watch *watch = start_awkward(compiler);
+    watch->tracee.hides_cfi = hides_cfi;
+    cr_assert(tracee_run_to_trap(&watch->tracee));
+    step(watch, SIZE_MAX);
+    return watch;
 }
 
 #define EVERY_INSTRUCTION(name, needs, compiler)                                                   \
     Test(stepping, every_instruction_has_its_true_callers_with_##name)                             \
     {                                                                                              \
         require_program(needs);                                                                    \
-        const struct watch *watch = watch_program(compiler, false);                                \
+        const struct watch *watch = watch_awkward(compiler, false);                                \
         cr_assert_gt(watch->interpreted, 0);                                                       \
         if (!strstr(compiler, "-fno-asynchronous-unwind-tables"))                                  \
             cr_assert_geq(watch->whole_by_libunwind, watch->steps * 97 / 100);                     \
@@ -133,5 +153,31 @@ EVERY_INSTRUCTION(mold, "mold", "gcc -O2 -fuse-ld=mold -Wl,-z,lazy")
 
 Test(stepping, the_entry_of_the_loader_is_a_root)
 {
-    watch_program("gcc -O2", true);
+    step(start_awkward("gcc -O2"), 3000);
+}
+
+#define WITHOUT_CFI(name, needs, compiler)                                                         \
+    Test(stepping, without_cfi_no_whole_stack_is_false_with_##name)                                \
+    {                                                                                              \
+        require_program(needs);                                                                    \
+        const struct watch *watch = watch_awkward(compiler, true);                                 \
+        cr_assert_leq(watch->cut, watch->steps / 5, "%zu of %zu", watch->cut, watch->steps);       \
+    }
+
+WITHOUT_CFI(gcc, "gcc", "gcc -O2 -Wl,-z,now")
+WITHOUT_CFI(gcc_unoptimised, "gcc", "gcc -O0 -static")
+WITHOUT_CFI(clang, "clang", "clang -O2 -fcf-protection -fstack-clash-protection -static")
+WITHOUT_CFI(musl, "musl-gcc", "musl-gcc -Os -static")
+
+Test(stepping, without_cfi_no_whole_stack_of_a_real_program_is_false)
+{
+    require_program("sqlite3");
+    const char *query = "with recursive n(i) as (select 1 union all select i + 1 from n) "
+                        "select sum(length(printf('%d %f', i, i))) from n";
+    struct watch *watch = start((const char *[]){"sqlite3", ":memory:", query, NULL});
+    watch->tracee.hides_cfi = true;
+    while (shell_number("awk '{ print $14 }' /proc/%d/stat", watch->tracee.pid) < 5)
+        cr_assert(tracee_run_for(&watch->tracee, 50000));
+    step(watch, 8000);
+    cr_assert_leq(watch->cut, watch->steps / 100, "%zu of %zu", watch->cut, watch->steps);
 }

@@ -14,10 +14,22 @@ static void build(const char *environment)
              environment);
 }
 
+static bool is_landmark(const struct unwind_module *module, uint64_t address)
+{
+    for (size_t i = 0; i < module->landmark_count; i++)
+        if (address >= module->landmarks[i].start && address < module->landmarks[i].end)
+            return true;
+    return false;
+}
+
+/* Go's table is read wherever there is one, so the oracle must be without it. Its CFI knows nothing
+ * of the frame pointer or of moves between stacks, and calls the signal handler a root. */
 static void compare_rules(void)
 {
+    shell_ok("sed -i s/[.]gopclntab/.elsewhere/g full");
     const struct unwind_module *full = &read_module("full")->file.module;
     const struct unwind_module *stripped = &read_module("stripped")->file.module;
+    cr_assert_eq(full->landmark_count, 0);
     size_t count = 0;
     struct cfi_function function;
     for (uint64_t cursor = 0; cfi_next_function(full, &cursor, &function);) {
@@ -25,8 +37,9 @@ static void compare_rules(void)
         for (cfi_rows_init(&rows, full, &function); cfi_rows_next(&rows); count++) {
             struct unwind_rule theirs = unwind_compile(full, rows.row.start);
             struct unwind_rule ours = unwind_compile(stripped, rows.row.start);
-            /* Go's CFI calls the signal handler a root, and ours goes on to what it interrupted. */
-            if (theirs.kind != UNWIND_RULE_ROOT && memcmp(&ours, &theirs, sizeof(ours)) != 0)
+            ours.fp_slot = theirs.fp_slot;
+            if (theirs.kind != UNWIND_RULE_ROOT && !is_landmark(stripped, rows.row.start) &&
+                memcmp(&ours, &theirs, sizeof(ours)) != 0)
                 cr_assert_fail("the rules at %#" PRIx64 " differ", rows.row.start);
         }
     }
@@ -81,20 +94,56 @@ Test(go, a_goroutines_stack_is_whole_without_the_frame_pointer)
     tracee_deinit(&tracee);
 }
 
-Test(go, the_runtimes_work_on_a_threads_own_stack_is_whole)
+static const char *fold_on_route(const char *program, const char *route)
 {
-    build("");
-    shell_ok("GOCACHE=$BUILD/go-cache CGO_ENABLED=0 go build "
-             "$SOURCE/tests/unwind/programs/allocates.go");
+    require_that("[ -n \"$TEST_GO\" ]", "it needs the Go toolchain: make test-unwind-go");
+    require(HAS_X86_64);
+    shell_ok("GOCACHE=$BUILD/go-cache go build $SOURCE/tests/unwind/programs/%s.go", program);
+    return shell_ok("microshot record --via %s -e cpu-clock -- ./%s && microshot fold --no-inline",
+                    route, program);
+}
+
+static void assert_under(const char *outer, const char *inner)
+{
+    double count = folded_count(shell_ok("microshot fold --no-inline | grep -F ';%s'", inner), "");
+    const char *under =
+        shell_ok("microshot fold --no-inline | grep ';runtime.main;.*;%s;.*%s'", outer, inner);
+    cr_assert_geq(folded_count(under, ""), 0.8 * count, "%s is not under %s", inner, outer);
+}
+
+static void crosses_back_to_the_goroutine(const char *route)
+{
+    const char *folded = fold_on_route("crosses", route);
+    cr_assert_lt(folded_count(folded, "[truncated]") * 10, folded_count(folded, ""), "%s", folded);
+    assert_under("main.callsC", "runtime.asmcgocall;");
+    assert_under("main.readsClock", "time.now");
+    shell_ok("microshot fold --no-inline | grep ';main.allocates;.*;runtime.systemstack;runtime'");
+}
+
+Test(go, the_bpf_route_crosses_back_to_the_goroutine)
+{
+    require_bpf_route();
+    crosses_back_to_the_goroutine("bpf");
+}
+
+Test(go, the_signal_route_crosses_back_to_the_goroutine)
+{
+    crosses_back_to_the_goroutine("signal");
+}
+
+Test(go, the_perf_route_says_that_it_copies_one_stack)
+{
     require(HAS_PERF_EVENTS);
-    const char *routes[] = {"perf", "auto"};
-    for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        const char *folded = shell_ok(
-            "microshot record --via %s -e cpu-clock -- ./allocates && microshot fold", routes[i]);
-        cr_assert_gt(folded_count(folded, "allocates;runtime.systemstack;runtime."), 0);
-        cr_assert_lt(folded_count(folded, "[truncated]") * 20, folded_count(folded, ""), "%s",
-                     folded);
-        assert_lacks(folded, "[truncated];runtime.systemstack;runtime.gc");
-        assert_lacks(folded, "[truncated];runtime.morestack;runtime.newstack");
-    }
+    const char *folded = fold_on_route("crosses", "perf");
+    cr_assert_gt(folded_count(folded, "[truncated];runtime.asmcgocall"), 0, "%s", folded);
+    cr_assert_geq(shell_number("microshot info --json | jq '.truncated_by.other_stack'"),
+                  0.9 * folded_count(folded, "[truncated]"));
+}
+
+Test(go, the_growth_of_a_stack_is_whole)
+{
+    require(HAS_PERF_EVENTS);
+    const char *folded = fold_on_route("allocates", "perf");
+    cr_assert_gt(folded_count(folded, "allocates;runtime.morestack;runtime.newstack"), 0);
+    assert_lacks(folded, "[truncated];runtime.morestack;runtime.newstack");
 }

@@ -34,8 +34,8 @@ static void compare_at(const struct unwind_module *module, uint64_t pc, bool is_
         unwind_rule_without_cfi(&(struct unwind_cache){entries, 0}, module, pc, !is_return);
     ours.kind &= ~UNWIND_RULE_DERIVED;
     tally->tried++;
-    if (ours.kind == UNWIND_RULE_NO_CFI || ours.fp_slot == UNWIND_SLOT_LOST ||
-        ours.extra_slot == UNWIND_SLOT_LOST)
+    if (ours.kind == UNWIND_RULE_NO_CFI || ours.kind == UNWIND_RULE_FAIL ||
+        ours.fp_slot == UNWIND_SLOT_LOST || ours.extra_slot == UNWIND_SLOT_LOST)
         return;
     tally->solved++;
     if (ours.kind != UNWIND_RULE_ROOT &&
@@ -54,6 +54,18 @@ static void compare_at(const struct unwind_module *module, uint64_t pc, bool is_
                 cfi.offset, cfi.fp_slot, cfi.extra_slot);
 }
 
+/* Some assembly has CFI that says nothing: one row, though the function begins with a push. */
+static bool is_refuted(struct code *code, const struct cfi_function *function)
+{
+    struct instruction first;
+    code_decode(code, function->start, &first);
+    struct cfi_rows rows;
+    cfi_rows_init(&rows, code->reader.module, function);
+    return first.operation_count == 2 && first.operations->kind == OPERATION_STORE &&
+           first.operations->second == code->architecture->sp && cfi_rows_next(&rows) &&
+           !cfi_rows_next(&rows);
+}
+
 struct hidden_cfi_tally hidden_cfi_compare(const struct unwind_module *module, unsigned step,
                                            FILE *differences)
 {
@@ -64,16 +76,20 @@ struct hidden_cfi_tally hidden_cfi_compare(const struct unwind_module *module, u
     struct cfi_function function;
     unsigned count = 0;
     for (uint64_t cursor = 0; cfi_next_function(module, &cursor, &function);) {
+        if (count++ % step)
+            continue;
+        if (is_refuted(&code, &function)) {
+            tally.refuted++;
+            continue;
+        }
         struct instruction instruction;
-        for (uint64_t pc = function.start; count % step == 0 && pc < function.end;
-             pc += instruction.size) {
+        for (uint64_t pc = function.start; pc < function.end; pc += instruction.size) {
             code_decode(&code, pc, &instruction);
             if (!instruction.is_padding)
                 compare_at(module, pc, false, &tally, differences);
             if (instruction.flow == FLOW_CALL || instruction.flow == FLOW_INDIRECT_CALL)
                 compare_at(module, pc + instruction.size, true, &tally, differences);
         }
-        count++;
     }
     return tally;
 }

@@ -12,6 +12,7 @@ struct hidden_cfi_tally {
     unsigned tried, solved;
     unsigned other_base; /* solved, by another register than the CFI's, so not comparable */
     unsigned different;
+    unsigned refuted; /* functions left out, because their CFI is plainly wrong */
 };
 
 /* Takes every `step`th function, and prints each difference to `differences` unless that is NULL.

@@ -26,6 +26,8 @@ const char *unwind_status_text(enum unwind_status status)
         return "a derived rule led to an address that follows no call";
     case UNWIND_SWITCHED_STACK:
         return "the runtime switched stacks";
+    case UNWIND_CODE_CHANGED:
+        return "the code was rewritten";
     }
     return "unknown";
 }

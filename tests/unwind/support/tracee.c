@@ -41,6 +41,12 @@ static void load_module(struct tracee_mapping *entry, uint64_t offset)
     }
 }
 
+static void hide_cfi(struct unwind_module *module)
+{
+    module->eh_frame = module->eh_frame_hdr = module->debug_frame = (struct elf_bytes){0};
+    module->index_count = 0;
+}
+
 static const struct unwind_mapping *read_mapping(struct tracee *tracee, uint64_t address)
 {
     AUTO_FREE char *path = alloc_format("/proc/%d/maps", tracee->pid);
@@ -53,6 +59,8 @@ static const struct unwind_mapping *read_mapping(struct tracee *tracee, uint64_t
         if (mode[2] == 'x' && entry.mapping.start <= address && address < entry.mapping.end) {
             VEC_PUSH(&tracee->mappings, alloc_copy(&entry, sizeof(entry)));
             load_module(VEC_LAST(&tracee->mappings), offset);
+            if (tracee->hides_cfi)
+                hide_cfi(&VEC_LAST(&tracee->mappings)->file.module);
             return &VEC_LAST(&tracee->mappings)->mapping;
         }
     }

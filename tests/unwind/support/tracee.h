@@ -22,6 +22,7 @@ struct tracee {
     struct unwind_cache cache;
     pid_t pid;
     int pending_signal;
+    bool hides_cfi; /* of the modules that are met from then on */
     VEC(struct tracee_mapping *) mappings;
     void *libunwind;
 };

@@ -3,12 +3,14 @@
 
 #include "unwind/freestanding/derive/entry.h"
 #include "unwind/freestanding/derive/path.h"
+#include "unwind/freestanding/derive/way_in.h"
 
 enum {
     BUDGET = 100000,
     GENERATED_BUDGET = 10000,
     BOUNDS_BUDGET = 2000000,
     MAX_FRAME_BYTES = 64 << 20,
+    MAX_WAY_IN_PIECES = 12,
 };
 
 static const struct unwind_rule unsolved = {.kind = UNWIND_RULE_NO_CFI};
@@ -207,12 +209,18 @@ static bool is_bare(const struct unwind_architecture *arch, struct unwind_rule r
     return rule.base == arch->sp && rule.offset == (int32_t)unwind_call_size(arch);
 }
 
-/* For a place from which no exit could be found, and which begins with the instruction at `start`.
- * `onward` is the search for that exit. */
-static struct unwind_rule derive_from_entry(struct code *code, uint64_t start, uint64_t pc,
-                                            struct path *onward)
+/* Of a search for an exit that has found none. */
+static bool is_dead_end(const struct path *onward)
 {
-    bool calls = onward->met_call, jumps = onward->met_indirect_jump;
+    return onward->met_call && !onward->gave_up && !onward->met_indirect_jump;
+}
+
+/* For a place from which no exit could be found, and which begins with the instruction at `start`.
+ * `onward` is the search for that exit. `way` is made longer if the answer lies further back. */
+static struct unwind_rule derive_from_entry(struct code *code, uint64_t start, uint64_t pc,
+                                            struct path *onward, struct way_in *way)
+{
+    bool calls = onward->met_call, jumps = onward->met_indirect_jump, ends = is_dead_end(onward);
     struct surroundings around = entry_find_surroundings(code, start);
     struct path *path = onward;
     *path = (struct path){.goal = PATH_TO_ADDRESS, .start = around.prologue, .address = start};
@@ -221,6 +229,8 @@ static struct unwind_rule derive_from_entry(struct code *code, uint64_t start, u
 
     /* Only a table leads to the cases of a switch, and each begins with the frame of the jump. */
     bool is_inside = calls || path->farthest_branch > start, is_elsewhere = !path->gave_up;
+    if (ends && (way_in_by_jump(code, way) || way_in_by_exception(code, way)))
+        return unsolved;
     *path = (struct path){.goal = PATH_TO_SWITCH, .start = around.prologue};
     if (around.prologue && path_find(code, path))
         return is_inside && follow_straight(code, &path->state, around.block, start)
@@ -229,7 +239,8 @@ static struct unwind_rule derive_from_entry(struct code *code, uint64_t start, u
 
     /* It belongs to no function with a frame, so it is one that only passes a call on. */
     *path = (struct path){.goal = PATH_TO_ANY_JUMP, .start = start};
-    if (around.prologue && is_elsewhere && jumps && !calls && path_find(code, path)) {
+    if (around.prologue && is_elsewhere && jumps && !calls && !entry_is_among_calls(code, start) &&
+        path_find(code, path)) {
         struct unwind_rule rule = rule_at_exit(&path->state);
         if (is_bare(code->architecture, rule))
             return rule;
@@ -237,13 +248,11 @@ static struct unwind_rule derive_from_entry(struct code *code, uint64_t start, u
     return unsolved;
 }
 
-static struct unwind_rule derive(struct code *code, uint64_t pc, bool is_return, uint64_t *exit)
+static struct unwind_rule derive_here(struct code *code, uint64_t pc, uint64_t *exit,
+                                      struct way_in *way)
 {
     const struct unwind_architecture *arch = code->architecture;
-    uint64_t start = pc;
-    if (is_return && !code_find_call(code, pc, &start))
-        return unsolved;
-    struct path path = {.goal = PATH_TO_EXIT, .start = start};
+    struct path path = {.goal = PATH_TO_EXIT, .start = way->address};
     struct unwind_rule rule = path_find(code, &path) ? rule_at_exit(&path.state) : unsolved;
     *exit = path.end;
 
@@ -252,9 +261,41 @@ static struct unwind_rule derive(struct code *code, uint64_t pc, bool is_return,
     if (rule.kind != UNWIND_RULE_NO_CFI && (base == arch->sp || base == arch->fp))
         return rule;
     struct unwind_rule other =
-        code->reader.module ? derive_from_entry(code, start, pc, &path) : unsolved;
+        code->reader.module ? derive_from_entry(code, way->address, pc, &path, way) : unsolved;
     bool is_plain = rule.kind == (UNWIND_RULE_OFFSET | UNWIND_RULE_DERIVED) && code->reader.module;
     return other.kind == UNWIND_RULE_NO_CFI && is_plain ? rule : other;
+}
+
+/* Makes the rule for a way's beginning into the one for its end. */
+static struct unwind_rule carry(const struct unwind_architecture *arch, struct unwind_rule rule,
+                                const struct way_in *way)
+{
+    unsigned base = rule.base & UNWIND_RULE_BASE_MASK;
+    if (rule.kind != (UNWIND_RULE_OFFSET | UNWIND_RULE_DERIVED) ||
+        (base == arch->sp ? way->sp_moved && rule.base != base
+                          : base != arch->fp || way->changes_fp))
+        return unsolved;
+    if (base == arch->sp)
+        rule.offset -= (int32_t)way->sp_moved;
+    if (way->changes_fp && rule.fp_slot == UNWIND_SLOT_UNCHANGED)
+        rule.fp_slot = UNWIND_SLOT_LOST;
+    if (way->changes_extra && rule.extra_slot == UNWIND_SLOT_UNCHANGED)
+        rule.extra_slot = UNWIND_SLOT_LOST;
+    return rule;
+}
+
+static struct unwind_rule derive(struct code *code, uint64_t pc, bool is_return, uint64_t *exit)
+{
+    struct way_in way = {.address = pc};
+    if (is_return && !code_find_call(code, pc, &way.address))
+        return unsolved;
+    for (unsigned pieces = 0; pieces <= MAX_WAY_IN_PIECES; pieces++) {
+        uint64_t tried = way.address;
+        struct unwind_rule rule = derive_here(code, pieces ? tried : pc, exit, &way);
+        if (way.address == tried)
+            return pieces ? carry(code->architecture, rule, &way) : rule;
+    }
+    return unsolved;
 }
 
 static bool open_module(struct code *code, const struct unwind_module *module, int budget)
@@ -284,6 +325,34 @@ struct unwind_rule unwind_derive_generated(struct unwind_space *space, uint64_t 
                         .budget = GENERATED_BUDGET};
     *exit = pc;
     return unwind_can_derive(code.architecture) ? derive(&code, pc, is_return, exit) : unsolved;
+}
+
+bool unwind_derive_never_returns(const struct unwind_module *module, uint64_t pc, bool is_return)
+{
+    struct code code;
+    if (!open_module(&code, module, BUDGET) ||
+        !unwind_stack_holds(&code.reader.window, pc - is_return, 1))
+        return false;
+    struct path path = {.goal = PATH_TO_EXIT, .start = pc};
+    if (is_return)
+        code_find_call(&code, pc, &path.start);
+    return !path_find(&code, &path) && is_dead_end(&path);
+}
+
+bool unwind_derive_lacks_record(const struct unwind_module *module, uint64_t pc, bool is_return)
+{
+    struct code code;
+    if (!open_module(&code, module, BUDGET) || code.architecture->has_link_register ||
+        !unwind_stack_holds(&code.reader.window, pc - is_return, 1))
+        return false;
+    /* Only a function that makes calls is sure to be the one that the last prologue begins. */
+    if (is_return ? !code_find_call(&code, pc, &pc) : !entry_is_among_calls(&code, pc))
+        return true;
+    const struct unwind_architecture *arch = code.architecture;
+    struct path path = {.goal = PATH_TO_CALL, .start = entry_find_surroundings(&code, pc).prologue};
+    return !path.start || !path_find(&code, &path) ||
+           !value_equals(path.state.registers[arch->fp],
+                         value_plus(value_of_register(arch->sp), -arch->word_size));
 }
 
 uint64_t unwind_derive_function_start(const struct unwind_module *module, uint64_t address)

@@ -17,6 +17,12 @@ struct unwind_rule unwind_derive(const struct unwind_module *module, uint64_t pc
 struct unwind_rule unwind_derive_generated(struct unwind_space *space, uint64_t pc, bool is_return,
                                            uint64_t *exit);
 
+/* Whether the function cannot return from there. False if the instructions do not tell. */
+bool unwind_derive_never_returns(const struct unwind_module *module, uint64_t pc, bool is_return);
+
+/* For x86-64 code with no rule: true unless the function is seen to have made a frame record. */
+bool unwind_derive_lacks_record(const struct unwind_module *module, uint64_t pc, bool is_return);
+
 /* Where the function begins that holds any byte at `address`, or 0 if that cannot be told. */
 uint64_t unwind_derive_function_start(const struct unwind_module *module, uint64_t address);
 

@@ -107,6 +107,69 @@ struct surroundings entry_find_surroundings(struct code *code, uint64_t address)
     return found;
 }
 
+bool entry_is_among_calls(struct code *code, uint64_t address)
+{
+    bool is_passed_over = false;
+    for (struct sweep sweep = sweep_from(code, address, 16 * FIRST_REACH);
+         sweep_on(code, &sweep, address);) {
+        enum flow flow = sweep.instruction.flow;
+        is_passed_over |=
+            flow == FLOW_BRANCH && sweep.instruction.target - address < 16 * FIRST_REACH;
+        if (is_passed_over && (flow == FLOW_CALL || flow == FLOW_INDIRECT_CALL))
+            return true;
+    }
+    return false;
+}
+
+struct jump entry_find_jump(struct code *code, uint64_t address)
+{
+    struct jump found = {0};
+    for (struct sweep sweep = sweep_from(code, address, MAX_SHORT_JUMP);
+         sweep_on(code, &sweep, address);) {
+        uint64_t to = sweep.instruction.target;
+        if ((sweep.instruction.flow == FLOW_BRANCH || sweep.instruction.flow == FLOW_JUMP) &&
+            to > MAX_OF(sweep.address, found.to) && to <= address)
+            found = (struct jump){sweep.address, to};
+    }
+    return found;
+}
+
+static bool pushes(const struct code *code, const struct instruction *instruction)
+{
+    unsigned sp = code->architecture->sp;
+    for (unsigned i = 0; i < instruction->operation_count; i++) {
+        const struct operation *operation = &instruction->operations[i];
+        if (operation->kind == OPERATION_SET && operation->first == sp)
+            return operation->second == sp && operation->constant < 0;
+    }
+    return false;
+}
+
+struct handler entry_find_handler(struct code *code, uint64_t address)
+{
+    struct sweep sweep = sweep_from(code, address, 8 * FIRST_REACH);
+    struct handler found = {0};
+    uint64_t call = 0;
+    bool in_prologue = false, has_pushed = false;
+    while (sweep_on(code, &sweep, address)) {
+        const struct instruction *instruction = &sweep.instruction;
+        if (sweep.after != AFTER_OTHER && is_prologue(code, sweep.address)) {
+            found = (struct handler){0};
+            call = 0;
+            in_prologue = true;
+        } else if (sweep.after == AFTER_END ||
+                   (sweep.after == AFTER_CALL && instruction->is_landing)) {
+            found = (struct handler){sweep.address, call};
+        }
+        has_pushed |= !in_prologue && pushes(code, instruction);
+        if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_INDIRECT_CALL) {
+            call = has_pushed ? call : sweep.address;
+            in_prologue = has_pushed = false;
+        }
+    }
+    return code->budget < 0 ? (struct handler){0} : found;
+}
+
 /* A function with no frame is known by returning with the stack as it found it. */
 __attribute__((noinline)) static bool returns_as_it_began(struct code *code, uint64_t address)
 {

@@ -224,6 +224,8 @@ static bool has_arrived(struct search *search, const struct checks *checks,
         sp_at_entry = sp;
     } else if (path->goal == PATH_TO_SWITCH && value_equals(sp, sp_at_entry)) {
         return false;
+    } else if (path->goal == PATH_WITHIN_FRAME) {
+        sp_at_entry = value_plus(sp_at_entry, unwind_call_size(arch));
     }
     return !checks->is_out_of_line &&
            is_aligned_to(checks->sp_at_calls, sp_at_entry, unwind_call_size(arch));
@@ -270,6 +272,7 @@ static bool may_end_at(const struct path *path, uint64_t address, enum flow flow
 {
     switch (path->goal) {
     case PATH_TO_ADDRESS:
+    case PATH_WITHIN_FRAME:
         return address == path->address;
     case PATH_TO_SWITCH:
         return flow == FLOW_INDIRECT_JUMP;

@@ -9,11 +9,12 @@
 #include "unwind/freestanding/derive/state.h"
 
 enum path_goal {
-    PATH_TO_EXIT,     /* a return, or a jump that leaves the function as one would */
-    PATH_TO_ANY_JUMP, /* also any other indirect jump */
-    PATH_TO_ADDRESS,  /* from a function's entry */
-    PATH_TO_SWITCH,   /* from a function's entry to an indirect jump inside its frame */
-    PATH_TO_CALL,     /* from a function's entry to its first call */
+    PATH_TO_EXIT,      /* a return, or a jump that leaves the function as one would */
+    PATH_TO_ANY_JUMP,  /* also any other indirect jump */
+    PATH_TO_ADDRESS,   /* from a function's entry */
+    PATH_TO_SWITCH,    /* from a function's entry to an indirect jump inside its frame */
+    PATH_TO_CALL,      /* to the first call */
+    PATH_WITHIN_FRAME, /* to an address, from a place where the function has its frame */
 };
 
 struct path {

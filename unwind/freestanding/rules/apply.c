@@ -2,6 +2,7 @@
 #include "unwind/freestanding/rules/apply.h"
 
 #include "base/macros.h"
+#include "unwind/freestanding/rules/left_stack.h"
 
 #define BIT(number) ((uint32_t)1 << (number))
 
@@ -14,8 +15,10 @@ unwind_walker_read(struct cfi_memory *memory, uint64_t address, void *bytes, siz
         struct unwind_space *space = walker->space;
         struct unwind_stack other;
         if (!space->find_stack || !space->find_stack(space, address, &other) ||
-            !unwind_stack_holds(&other, address, size))
+            !unwind_stack_holds(&other, address, size)) {
+            walker->result.missed = address;
             return false;
+        }
         walker->stack = other;
     }
     const volatile uint8_t *from = walker->stack.bytes;
@@ -29,8 +32,9 @@ unwind_walker_read(struct cfi_memory *memory, uint64_t address, void *bytes, siz
     return true;
 }
 
-static bool read_word(struct unwind_walker *walker, uint64_t address, uint64_t *value)
+static bool read_word(void *context, uint64_t address, uint64_t *value)
 {
+    struct unwind_walker *walker = context;
     *value = 0;
     return unwind_walker_read(&walker->memory, address, value, walker->architecture->word_size);
 }
@@ -130,6 +134,15 @@ static enum unwind_status leave_frame(struct unwind_walker *walker, struct unwin
     return UNWIND_FRAME;
 }
 
+static enum unwind_status leave_other_stack(struct unwind_walker *walker, struct unwind_rule rule)
+{
+    if (rule.base == UNWIND_BACK_BY_FRAME_POINTER &&
+        !unwind_register_known(&walker->registers, walker->architecture->fp))
+        return UNWIND_LOST_REGISTER;
+    enum unwind_status status = unwind_go_back(&rule, walker->registers.value, read_word, walker);
+    return status == UNWIND_FRAME ? leave_frame(walker, rule) : status;
+}
+
 static enum unwind_status leave_signal_frame(struct unwind_walker *walker, struct unwind_rule rule)
 {
     struct unwind_registers *registers = &walker->registers;
@@ -207,6 +220,8 @@ enum unwind_status unwind_apply(struct unwind_walker *walker, const struct unwin
         return UNWIND_ROOT;
     case UNWIND_RULE_NEW_STACK:
         return registers->interrupted ? UNWIND_SWITCHED_STACK : UNWIND_ROOT;
+    case UNWIND_RULE_LEFT_STACK:
+        return leave_other_stack(walker, rule);
     case UNWIND_RULE_FAIL:
         return rule.offset;
     case UNWIND_RULE_SIGNAL:

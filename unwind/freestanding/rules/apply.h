@@ -14,6 +14,7 @@ struct unwind_walker {
      * only known to be at least this. */
     bool sp_is_lower_bound;
     enum unwind_last_step last_step;
+    size_t depth_of_interrupted; /* up to and with the latest frame that was */
     struct unwind_result result;
     struct unwind_registers registers;
 };

@@ -219,7 +219,7 @@ struct unwind_rule unwind_compile(const struct unwind_module *module, uint64_t a
 {
     for (size_t i = 0; i < module->landmark_count && module->landmarks[i].start <= address; i++) {
         if (address < module->landmarks[i].end)
-            return unwind_landmark_rule(&module->landmarks[i]);
+            return module->landmarks[i].rule;
     }
     struct cfi_function function;
     if (!cfi_find_function(module, address, &function)) {

@@ -21,12 +21,4 @@ static inline struct unwind_rule unwind_failing_rule(enum unwind_status status)
     return (struct unwind_rule){.kind = UNWIND_RULE_FAIL, .offset = status};
 }
 
-static inline struct unwind_rule unwind_landmark_rule(const struct unwind_landmark *landmark)
-{
-    if (landmark->kind == UNWIND_LANDMARK_SWITCH)
-        return unwind_failing_rule(UNWIND_SWITCHED_STACK);
-    bool is_root = landmark->kind == UNWIND_LANDMARK_ROOT;
-    return (struct unwind_rule){.kind = is_root ? UNWIND_RULE_ROOT : UNWIND_RULE_NEW_STACK};
-}
-
 #endif

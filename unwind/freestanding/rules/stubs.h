@@ -1,6 +1,5 @@
-/* Rules for code without CFI that its instructions give away: the PLTs of lld, mold and arm64,
- * signal trampolines, the middle of clone, and the ends of a function, where the frame pointer is
- * still the caller's. No loops and no tables, because BPF programs include this. */
+/* Rules for code without CFI that is known by its bytes: the PLTs of lld, mold and arm64, signal
+ * trampolines, and the first moments of a thread or a coroutine. BPF programs include this. */
 #ifndef UNWIND_FREESTANDING_RULES_STUBS_H
 #define UNWIND_FREESTANDING_RULES_STUBS_H
 
@@ -35,21 +34,18 @@ UNWIND_INLINE struct unwind_rule unwind_bare_rule(uint8_t sp, int32_t size)
 
 /* Instructions, or their first bytes, as unwind_code_at() gives them. */
 enum {
-    X86_PUSH_RBP = 0x55,
     X86_PUSH_CONSTANT = 0x68,
-    X86_RET = 0xc3,
     X86_JUMP = 0xe9,
     X86_JUMP_THROUGH_GOT = 0x25ff,
     X86_PUSH_FROM_GOT = 0x35ff,
     X86_PUSH_R11 = 0x5341,
     X86_LOAD_R11D = 0xbb41,
-    X86_SP_TO_RBP = 0xe58948,
-    X86_RBX_TO_SP = 0xdc8948,
 };
 #define X86_ENDBR64      UINT64_C(0xfa1e0ff3)
 #define X86_SIGRETURN    UINT64_C(0x0f0000000fc0c748) /* mov $15,%rax; syscall */
 #define X86_CLONE_TEST   UINT64_C(0x7cc08548050f)     /* syscall; test %rax,%rax; jl */
 #define X86_CLONE_RETURN UINT64_C(0xc30174)           /* jz over; ret */
+#define X86_END_CONTEXT  UINT64_C(0x243c8b48dc8948)   /* mov %rbx,%rsp; mov (%rsp),%rdi */
 #define X86_MUSL_THREAD  UINT64_C(0xd1ff415fed31)     /* xor %ebp,%ebp; pop %rdi; call *%r9 */
 
 /* glibc ends clone's CFI before the system call, after which there are two stacks. */
@@ -59,52 +55,30 @@ UNWIND_INLINE bool x86_in_clone(const struct unwind_code *code, int since_syscal
            unwind_code_at(code, 7 - since_syscall, 3) == X86_CLONE_RETURN;
 }
 
-#define X86_MAKE_A_WORD  UINT64_C(0x08ec8348)   /* sub $8,%rsp */
-#define X86_DROP_AND_RET UINT64_C(0xc308c48348) /* add $8,%rsp; ret */
-#define X86_LOAD_RAX     UINT64_C(0x058b48)     /* mov N(%rip),%rax */
-#define X86_SET_RAX      UINT64_C(0xc0c748)     /* mov $N,%rax */
-#define X86_COMPARE_FLAG UINT64_C(0x3d80)       /* cmpb $0,N(%rip) */
-
-UNWIND_INLINE bool x86_in_init(const struct unwind_code *code, int since_start)
+/* Whether the `push` of a lazy PLT entry lies at that offset. */
+UNWIND_INLINE bool x86_pushes_entry(const struct unwind_code *code, int at)
 {
-    uint64_t second = unwind_code_at(code, 4 - since_start, 3);
-    return unwind_code_at(code, -since_start, 4) == X86_MAKE_A_WORD &&
-           (second == X86_LOAD_RAX || second == X86_SET_RAX);
+    return unwind_code_at(code, at, 1) == X86_PUSH_CONSTANT &&
+           unwind_code_at(code, at + 5, 1) == X86_JUMP &&
+           (at == 4 || unwind_code_at(code, at - 6, 2) == X86_JUMP_THROUGH_GOT ||
+            unwind_code_at(code, at - 4, 4) == X86_ENDBR64);
 }
 
-/* The C runtime's _init, _fini and destructor stub. They run for a moment only, but they are the
- * first to touch their pages, so page faults land there. */
-UNWIND_INLINE int x86_runtime_frame_size(const struct unwind_code *code)
+/* How many bytes are on the stack in a PLT, with the return address; 0 for other code. Lazy binding
+ * leaves its words for the loader to take, so following the instructions would not tell. */
+UNWIND_INLINE int x86_plt_frame_size(const struct unwind_code *code)
 {
-    if (x86_in_init(code, 4) || x86_in_init(code, 11) || x86_in_init(code, 14) ||
-        unwind_code_at(code, 0, 5) == X86_DROP_AND_RET)
-        return 16;
-    if (x86_in_init(code, 0) ||
-        (unwind_code_at(code, 0, 4) == X86_MAKE_A_WORD &&
-         unwind_code_at(code, 4, 5) == X86_DROP_AND_RET) ||
-        unwind_code_at(code, -4, 6) == (X86_ENDBR64 | X86_COMPARE_FLAG << 32))
-        return 8;
-    return 0;
-}
-
-/* How many bytes are on the stack, with the return address; 0 if the code does not tell. */
-UNWIND_INLINE int x86_bare_frame_size(const struct unwind_code *code)
-{
-    uint64_t one = unwind_code_at(code, 0, 1), two = unwind_code_at(code, 0, 2);
-    if (two == X86_JUMP_THROUGH_GOT) /* the PLT's header has pushed two words by then */
+    int at = unwind_code_at(code, 0, 4) == X86_ENDBR64 ? 4 : 0;
+    uint64_t two = unwind_code_at(code, at, 2);
+    if (two == X86_JUMP_THROUGH_GOT) /* the header has pushed two words by then */
         return unwind_code_at(code, -6, 2) == X86_PUSH_FROM_GOT ? 24 : 8;
     if ((two == X86_PUSH_FROM_GOT && unwind_code_at(code, 6, 2) == X86_JUMP_THROUGH_GOT) ||
-        (one == X86_JUMP && unwind_code_at(code, -5, 1) == X86_PUSH_CONSTANT) ||
-        (unwind_code_at(code, 0, 3) == X86_SP_TO_RBP &&
-         unwind_code_at(code, -1, 1) == X86_PUSH_RBP))
+        x86_pushes_entry(code, -5))
         return 16;
-    if (one == X86_RET || unwind_code_at(code, 0, 4) == X86_ENDBR64 ||
-        (one == X86_PUSH_RBP && unwind_code_at(code, 1, 3) == X86_SP_TO_RBP) ||
-        (one == X86_PUSH_CONSTANT && unwind_code_at(code, 5, 1) == X86_JUMP) ||
-        (two == X86_LOAD_R11D && unwind_code_at(code, 6, 2) == X86_JUMP_THROUGH_GOT) ||
-        (two == X86_PUSH_R11 && unwind_code_at(code, 2, 2) == X86_PUSH_FROM_GOT))
-        return 8;
-    return x86_runtime_frame_size(code);
+    bool is_molds =
+        (two == X86_PUSH_R11 && unwind_code_at(code, at + 2, 2) == X86_PUSH_FROM_GOT) ||
+        (two == X86_LOAD_R11D && unwind_code_at(code, at + 6, 2) == X86_JUMP_THROUGH_GOT);
+    return is_molds || x86_pushes_entry(code, at) ? 8 : 0;
 }
 
 UNWIND_INLINE struct unwind_rule x86_64_stub_rule(const struct unwind_code *code, bool interrupted)
@@ -114,7 +88,8 @@ UNWIND_INLINE struct unwind_rule x86_64_stub_rule(const struct unwind_code *code
         return unwind_signal_rule(&unwind_x86_64);
     if (!interrupted) {
         /* makecontext plants the first as the return address of a coroutine. */
-        bool is_root = unwind_code_at(code, 0, 3) == X86_RBX_TO_SP ||
+        int at = unwind_code_at(code, 0, 4) == X86_ENDBR64 ? 4 : 0;
+        bool is_root = unwind_code_at(code, at, 7) == X86_END_CONTEXT ||
                        unwind_code_at(code, -6, 6) == X86_MUSL_THREAD;
         return (struct unwind_rule){.kind = is_root ? UNWIND_RULE_ROOT : UNWIND_RULE_NO_CFI};
     }
@@ -124,9 +99,22 @@ UNWIND_INLINE struct unwind_rule x86_64_stub_rule(const struct unwind_code *code
         rule.kind = UNWIND_RULE_CLONE;
         return rule;
     }
-    int size = x86_bare_frame_size(code);
+    int size = x86_plt_frame_size(code);
     return size ? unwind_bare_rule(UNWIND_X86_64_SP, size)
                 : (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+}
+
+#define X86_LEAVE_VSYSCALL UINT64_C(0xc3595a5d) /* pop %ebp; pop %edx; pop %ecx; ret */
+
+/* Every system call of a 32-bit program returns to this place in its vDSO, of which we have no
+ * file. */
+UNWIND_INLINE struct unwind_rule x86_stub_rule(const struct unwind_code *code)
+{
+    struct unwind_rule rule = unwind_bare_rule(UNWIND_X86_SP, 16);
+    rule.kind =
+        unwind_code_at(code, 0, 4) == X86_LEAVE_VSYSCALL ? UNWIND_RULE_OFFSET : UNWIND_RULE_NO_CFI;
+    rule.fp_slot = -4;
+    return rule;
 }
 
 #define ARM64_SIGRETURN  UINT64_C(0xd4000001d2801168) /* mov x8,#139; svc #0 */
@@ -180,7 +168,7 @@ UNWIND_INLINE struct unwind_rule unwind_stub_rule(const struct unwind_architectu
         return x86_64_stub_rule(code, interrupted);
     if (architecture->machine == UNWIND_AARCH64)
         return arm64_stub_rule(code, interrupted);
-    return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+    return x86_stub_rule(code);
 }
 
 /* Whether a frame without CFI was called from outside the mapping [start, end), and still has the

@@ -19,6 +19,44 @@ static bool read_around(struct code_reader *reader, uint64_t address, struct unw
     return false;
 }
 
+static bool is_in_entry_function(const struct unwind_module *module, uint64_t site)
+{
+    enum {
+        MAX_BYTES = 4096,
+        MAX_BARE_BYTES = 64,
+    };
+    struct cfi_function function;
+    if (cfi_find_function(module, site, &function))
+        return function.start == module->entry;
+    /* An entry that sets up no frame is not seen as the start of a function. */
+    uint64_t start =
+        site - module->entry < MAX_BYTES ? unwind_derive_function_start(module, site) : UINT64_MAX;
+    return start == module->entry ||
+           (start < module->entry && site - module->entry < MAX_BARE_BYTES);
+}
+
+/* A fiber's first function is given an address to return to, which follows no call. */
+static bool is_planted(const struct unwind_module *module, uint64_t pc, bool interrupted)
+{
+    struct code_reader reader = code_reader_of_module(module);
+    struct unwind_code code;
+    return !interrupted && read_around(&reader, pc, &code) &&
+           !unwind_size_of_call(unwind_architecture_of(module->machine),
+                                unwind_code_at(&code, -8, 8));
+}
+
+/* The frame pointer of a function that has made no record is its caller's, and would skip that. */
+static struct unwind_rule rule_of_unsolved(const struct unwind_module *module, uint64_t pc,
+                                           bool interrupted)
+{
+    if ((is_planted(module, pc, interrupted) || is_in_entry_function(module, pc - !interrupted)) &&
+        unwind_derive_never_returns(module, pc, !interrupted))
+        return (struct unwind_rule){.kind = UNWIND_RULE_ROOT | UNWIND_RULE_DERIVED};
+    return unwind_derive_lacks_record(module, pc, !interrupted)
+               ? unwind_failing_rule(UNWIND_NO_CFI)
+               : (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+}
+
 struct unwind_rule unwind_rule_without_cfi(const struct unwind_cache *cache,
                                            const struct unwind_module *module, uint64_t pc,
                                            bool interrupted)
@@ -33,6 +71,8 @@ struct unwind_rule unwind_rule_without_cfi(const struct unwind_cache *cache,
     rule = unwind_stub_rule(unwind_architecture_of(module->machine), &code, interrupted);
     if (rule.kind == UNWIND_RULE_NO_CFI)
         rule = unwind_derive(module, pc, !interrupted);
+    if (rule.kind == UNWIND_RULE_NO_CFI)
+        rule = rule_of_unsolved(module, pc, interrupted);
     unwind_cache_add(cache, key, rule);
     return rule;
 }
@@ -65,6 +105,9 @@ struct unwind_rule unwind_rule_of_generated(struct unwind_space *space, uint64_t
     struct unwind_rule rule = {.kind = UNWIND_RULE_NO_CFI}, distance;
     if (!read_around(&reader, pc, &code))
         return rule_from_runtime(space, pc - !interrupted);
+    const struct unwind_architecture *arch = unwind_architecture_of(space->machine);
+    if (!unwind_can_derive(arch))
+        return unwind_stub_rule(arch, &code, interrupted);
     uint64_t key = unwind_key_of_code(unwind_key_without_cfi(pc, interrupted), &code), exit = pc;
     bool is_cached = unwind_cache_find(space->cache, key, &distance);
     bool was_unsolved = is_cached && distance.kind == UNWIND_RULE_NO_CFI;
@@ -86,6 +129,35 @@ struct unwind_rule unwind_rule_of_generated(struct unwind_space *space, uint64_t
     if (rule.kind != UNWIND_RULE_NO_CFI)
         unwind_cache_add(space->cache, key_with_exit(&reader, key, exit), rule);
     return rule;
+}
+
+/* Its offset is that of unwind_is_bottom_by(). A fiber's first function may find a zero to return
+ * to, and a program's entry finds its number of arguments. */
+static struct unwind_rule find_bottom(const struct unwind_module *module, uint64_t site,
+                                      bool interrupted)
+{
+    enum {
+        LOWEST_ADDRESS = 64 << 10
+    };
+    uint64_t pc = site + !interrupted;
+    if (is_in_entry_function(module, site))
+        return (struct unwind_rule){.kind = UNWIND_RULE_ROOT, .offset = LOWEST_ADDRESS};
+    if (!unwind_derive_never_returns(module, pc, !interrupted))
+        return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
+    return (struct unwind_rule){.kind = UNWIND_RULE_ROOT,
+                                .offset = !is_planted(module, pc, interrupted)};
+}
+
+bool unwind_is_bottom(const struct unwind_cache *cache, const struct unwind_module *module,
+                      uint64_t site, bool interrupted, uint64_t next)
+{
+    uint64_t key = unwind_key_of_bottom(module->cache_key + site);
+    struct unwind_rule rule;
+    if (!unwind_cache_find(cache, key, &rule)) {
+        rule = find_bottom(module, site, interrupted);
+        unwind_cache_add(cache, key, rule);
+    }
+    return unwind_is_bottom_by(&rule, next);
 }
 
 bool unwind_may_follow_call(struct unwind_space *space, const struct unwind_mapping *mapping,

@@ -9,6 +9,7 @@
 #include <bpf/bpf_helpers.h>
 
 #include "kernel-shim/linux/bpf/program/machine.h"
+#include "unwind/freestanding/rules/left_stack.h"
 #include "unwind/freestanding/rules/stubs.h"
 
 #define BIT(number) ((uint32_t)1 << (number))
@@ -162,6 +163,20 @@ __noinline int leave_frame(struct frame *frame)
     return return_from(frame, base, cfa);
 }
 
+UNWIND_INLINE bool read_for_go(void *unused, uint64_t address, uint64_t *value)
+{
+    (void)unused;
+    return read_word(address, value);
+}
+
+__noinline int leave_other_stack(struct frame *frame)
+{
+    if (!frame || (frame->rule.base == UNWIND_BACK_BY_FRAME_POINTER && !fetch(frame, FP)))
+        return UNWIND_LOST_REGISTER;
+    int status = unwind_go_back(&frame->rule, frame->value, read_for_go, NULL);
+    return status == UNWIND_FRAME ? leave_frame(frame) : status;
+}
+
 /* Takes all registers from `frame->saved`. */
 UNWIND_INLINE void enter_interrupted(struct frame *frame,
                                      const struct unwind_saved_registers *layout)
@@ -233,6 +248,8 @@ __noinline int apply_rule(struct frame *frame)
         return UNWIND_ROOT;
     case UNWIND_RULE_NEW_STACK:
         return frame->interrupted ? UNWIND_SWITCHED_STACK : UNWIND_ROOT;
+    case UNWIND_RULE_LEFT_STACK:
+        return leave_other_stack(frame);
     case UNWIND_RULE_SIGNAL:
         return leave_signal_frame(frame);
     case UNWIND_RULE_NO_CFI:

@@ -32,7 +32,8 @@ struct walk {
     struct walk_mapping mapping;
     struct unwind_table_place table;
     uint64_t site, epoch, woke_at_ns;
-    uint64_t key; /* of the mapping, in `cache` */
+    uint64_t key;      /* of the mapping, in `cache` */
+    uint64_t last_key; /* of the last frame's mapping, in the recorder's cache */
     int status;
     struct cached_rule cache[CACHED_RULES];
     struct walk_record record;
@@ -225,6 +226,7 @@ __noinline int take_frame(struct walk *walk)
     walk->record.user_depth++;
     walk->record.tag_sum += walk->mapping.tag;
     walk->record.rule_hash = rule_hash;
+    walk->last_key = walk->mapping.cache_key - walk->mapping.bias;
     return apply_rule(frame);
 }
 
@@ -277,6 +279,17 @@ __noinline int take_ordinary_frames(struct walk *walk)
             return false;
     }
     return true;
+}
+
+/* For a walk that has met an address in no mapping that we know. */
+__noinline int has_passed_bottom(struct walk *walk)
+{
+    if (!walk || !walk->record.user_depth || walk->frame.used_frame_pointer)
+        return false;
+    uint64_t last = (uint64_t)walk->record.kernel_depth + walk->record.user_depth - 1;
+    return last < WALK_MAX_FRAMES &&
+           find_cached(&walk->frame, unwind_key_of_bottom(walk->last_key + walk->frames[last])) &&
+           unwind_is_bottom_by(&walk->frame.rule, walk->frame.pc);
 }
 
 static long each_frame(uint32_t index, struct walk **walk)
@@ -347,6 +360,8 @@ UNWIND_INLINE int walk_user_stack(struct walk *walk, const struct walk_rules *ru
     walk->status = UNWIND_TOO_DEEP;
     struct walk *argument = walk;
     bpf_loop(WALK_MAX_FRAMES + 1, each_frame, &argument, 0);
+    if (walk->status == NEEDS_RULES && has_passed_bottom(walk))
+        walk->status = UNWIND_ROOT;
     if (frame->used_frame_pointer)
         walk->record.flags |= WALK_RECORD_FRAME_POINTER;
     if (frame->used_instructions)
@@ -416,7 +431,7 @@ int mshot_walk(struct overflow *overflow)
      * of the stack: it has the whole CFI, and it knows if the process has changed. */
     int status = walk_user_stack(walk, rules, overflow);
     if (status == UNWIND_TOO_DEEP || status == UNWIND_SWITCHED_STACK) {
-        record->flags |= WALK_RECORD_TRUNCATED;
+        record->flags |= status == UNWIND_TOO_DEEP ? WALK_RECORD_TOO_DEEP : WALK_RECORD_SWITCHING;
     } else if (status != UNWIND_ROOT) {
         if (status == NEEDS_RULES)
             report_miss(walk);
