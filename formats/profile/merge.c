@@ -63,10 +63,29 @@ static uint64_t interval_of(struct merger *merger, const struct merged_samples *
                : APART | merger->kept_apart++;
 }
 
-static void add(struct merger *merger, struct merged_samples *more)
+static bool have_same_key(const struct merged_samples *a, const struct merged_samples *b)
+{
+    return a->interval == b->interval && a->stack == b->stack && a->thread == b->thread &&
+           a->precise_location == b->precise_location && a->data_location == b->data_location &&
+           a->allocation_location == b->allocation_location && a->event == b->event &&
+           a->flags == b->flags;
+}
+
+/* A stack mostly comes with the same thread as the last time, which spares the hashing. */
+static uint32_t find_or_add(struct merger *merger, const struct merged_samples *more)
+{
+    while (merger->latest.count <= more->stack)
+        VEC_PUSH(&merger->latest, 0);
+    uint32_t *latest = &merger->latest.items[more->stack];
+    if (*latest >= merger->sums.count || !have_same_key(&merger->sums.items[*latest], more))
+        *latest = INTERN(&merger->index, &merger->sums, more, KEY_BYTES);
+    return *latest;
+}
+
+static void add(struct merger *merger, const struct merged_samples *more)
 {
     size_t count = merger->sums.count;
-    uint32_t number = INTERN(&merger->index, &merger->sums, more, KEY_BYTES);
+    uint32_t number = find_or_add(merger, more);
     if (number == count)
         return;
     struct merged_samples *sum = &merger->sums.items[number];
@@ -226,5 +245,6 @@ void merger_finish(struct merger *merger)
             merger->intervals.length_ns ? merger->intervals.length_ns : UINT64_MAX;
     }
     VEC_FREE(&merger->sums);
+    VEC_FREE(&merger->latest);
     VEC_FREE(&merger->nameless);
 }

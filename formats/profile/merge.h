@@ -40,6 +40,7 @@ struct merger {
     struct time_span seen;
     VEC(struct merged_samples) sums;
     struct intern_index index;
+    VEC(uint32_t) latest;   /* by stack: the sum that it was last added to */
     VEC(uint32_t) nameless; /* by thread: the like one without IDs, plus 1 */
     uint64_t kept_apart;
     size_t room; /* for sums, before the intervals are lengthened */

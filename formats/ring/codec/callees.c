@@ -22,8 +22,7 @@ uint32_t callees_site(struct callees *callees, uint64_t frame)
     return INTERN(&callees->index, &callees->sites, &site, sizeof frame);
 }
 
-/* Adds an entry at the end. If the list is full, its last entry is replaced. */
-static uint32_t extend(struct callees *callees, struct callee_list *list)
+uint32_t callees_extend(struct callees *callees, struct callee_list *list)
 {
     if (list->count == CALLEES_MAX_RANKS)
         return list->count - 1;
@@ -36,19 +35,4 @@ static uint32_t extend(struct callees *callees, struct callee_list *list)
         list->items = items;
     }
     return list->count++;
-}
-
-void callees_learn(struct callees *callees, uint32_t caller, bool leaf, uint32_t rank,
-                   uint32_t site)
-{
-    struct callee_list *list = callees_of(callees, caller, leaf);
-    struct callee callee = {site, 1};
-    if (rank < list->count)
-        callee.uses += list->items[rank].uses;
-    else
-        rank = extend(callees, list);
-    for (; rank && list->items[rank - 1].uses <= callee.uses; rank--)
-        list->items[rank] = list->items[rank - 1];
-    list->items[rank] = callee;
-    callees->sites.items[caller].latest = site;
 }

@@ -13,6 +13,7 @@ enum {
 
 struct callee {
     uint32_t site, uses;
+    uint32_t parent, node; /* the decoder's: the node that this step last led to, and from which */
 };
 
 struct callee_list {
@@ -45,8 +46,27 @@ static inline struct callee_list *callees_of(struct callees *callees, uint32_t c
     return leaf ? &callees->sites.items[caller].leaves : &callees->sites.items[caller].calls;
 }
 
-/* Notes that `site` followed `caller`, at `rank` of its list, or at the list's length if new. */
-void callees_learn(struct callees *callees, uint32_t caller, bool leaf, uint32_t rank,
-                   uint32_t site);
+/* Adds an entry at the end, and returns its rank. If the list is full, its last is replaced. */
+uint32_t callees_extend(struct callees *callees, struct callee_list *list);
+
+/* Notes that `site` followed `caller`, at `rank` of its list, or at the list's length if new.
+ * Returns its entry. Inlined, since it runs for every frame of every sample. */
+static inline struct callee *callees_learn(struct callees *callees, uint32_t caller, bool leaf,
+                                           uint32_t rank, uint32_t site)
+{
+    struct callee_list *list = callees_of(callees, caller, leaf);
+    struct callee callee = {.site = site};
+    if (rank < list->count)
+        callee = list->items[rank];
+    else
+        rank = callees_extend(callees, list);
+    callee.uses++;
+    struct callee *place = &list->items[rank];
+    for (; place > list->items && place[-1].uses <= callee.uses; place--)
+        *place = place[-1];
+    *place = callee;
+    callees->sites.items[caller].latest = site;
+    return place;
+}
 
 #endif

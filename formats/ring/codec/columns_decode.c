@@ -5,7 +5,7 @@
 #include "formats/ring/codec/history.h"
 
 enum {
-    EXTRA_MASK_BITS = COLUMNS_FLAGS_SHIFT - COLUMNS_EVENT_BITS
+    SAMPLES_BETWEEN_CHECKS = 64 /* a column that has failed gives zeros, which do no harm */
 };
 
 struct decoder {
@@ -13,6 +13,7 @@ struct decoder {
     struct cursor *columns;
     struct callees callees;
     struct history history;
+    VEC(uint32_t) node_sites;
 };
 
 static uint32_t take_new_follower(struct decoder *decoder, uint32_t caller, enum column_step step)
@@ -38,20 +39,39 @@ static uint32_t take_new_follower(struct decoder *decoder, uint32_t caller, enum
     return callees_site(&decoder->callees, frame);
 }
 
-/* Moves `site` and `node` one frame inwards; false at the end of the calls or the leaf. */
-static bool take_frame(struct decoder *decoder, uint32_t *site, uint32_t *node, bool leaf)
+static uint32_t add_node(struct decoder *decoder, uint32_t parent, uint32_t site,
+                         struct cursor *steps)
+{
+    uint32_t node =
+        content_push(decoder->content, parent, decoder->callees.sites.items[site].frame, steps);
+    VEC_RESERVE(&decoder->node_sites, (size_t)node + 1);
+    decoder->node_sites.items[node] = site;
+    return node;
+}
+
+/* Moves `site` and `node` one frame inwards; false at the end of the calls or the leaf. A step that
+ * was taken from the same node before leads to the same node, so stacks that recur add none. */
+__attribute__((always_inline)) static inline bool
+take_frame(struct decoder *decoder, uint32_t *site, uint32_t *node, bool leaf)
 {
     struct cursor *steps = &decoder->columns[leaf ? COLUMN_LEAVES : COLUMN_CALLS];
     uint32_t step = cursor_byte(steps), caller = *site;
-    const struct callee_list *list = callees_of(&decoder->callees, caller, leaf);
-    steps->failed |= step >= STEP_RANK + list->count;
-    if (step == STEP_END || steps->failed)
+    if (step == STEP_END)
         return false;
+    const struct callee_list *list = callees_of(&decoder->callees, caller, leaf);
+    if (step >= STEP_RANK + list->count) {
+        steps->failed = true;
+        return false;
+    }
 
     uint32_t rank = step >= STEP_RANK ? step - STEP_RANK : list->count;
     *site = step >= STEP_RANK ? list->items[rank].site : take_new_follower(decoder, caller, step);
-    callees_learn(&decoder->callees, caller, leaf, rank, *site);
-    *node = content_push(decoder->content, *node, decoder->callees.sites.items[*site].frame, steps);
+    struct callee *callee = callees_learn(&decoder->callees, caller, leaf, rank, *site);
+    if (!callee->node || callee->parent != *node) {
+        callee->parent = *node;
+        callee->node = add_node(decoder, *node, *site, steps);
+    }
+    *node = callee->node;
     return true;
 }
 
@@ -59,7 +79,7 @@ static uint32_t take_stack(struct decoder *decoder, struct history_entry *entry)
 {
     struct cursor *drops = &decoder->columns[COLUMN_DROPS];
     uint32_t node = content_pop(decoder->content, entry->caller_node, cursor_varint(drops), drops);
-    uint32_t site = callees_site(&decoder->callees, decoder->content->nodes.items[node].frame);
+    uint32_t site = node ? decoder->node_sites.items[node] : 0;
     while (take_frame(decoder, &site, &node, false))
         continue;
     entry->caller_node = node;
@@ -67,31 +87,28 @@ static uint32_t take_stack(struct decoder *decoder, struct history_entry *entry)
     return node;
 }
 
-static struct content_sample take_sample(struct decoder *decoder,
-                                         const struct content_sample *previous, uint64_t time_step)
+static void take_sample(struct decoder *decoder, struct content_sample *sample,
+                        const struct content_sample *previous, uint64_t time_step)
 {
     struct cursor *columns = decoder->columns;
     uint64_t kind = cursor_varint(&columns[COLUMN_KINDS]);
-    struct content_sample sample = {
-        .thread = (previous ? previous->thread : 0) + cursor_zigzag(&columns[COLUMN_THREADS]),
-        .event = (uint8_t)kind,
-        .extra_mask = (uint8_t)(kind >> COLUMNS_EVENT_BITS),
-        .flags = (uint32_t)(kind >> COLUMNS_FLAGS_SHIFT),
-    };
-    struct history_entry *entry = history_of(&decoder->history, &sample, previous);
-    sample.time = entry->time += time_step + cursor_zigzag(&columns[COLUMN_TIMES]);
-    sample.weight = entry->weight += cursor_zigzag(&columns[COLUMN_WEIGHTS]);
-    sample.node = take_stack(decoder, entry);
+    sample->thread = (previous ? previous->thread : 0) + cursor_zigzag(&columns[COLUMN_THREADS]);
+    sample->event = (uint8_t)kind;
+    sample->extra_mask = (uint8_t)(kind >> COLUMNS_EVENT_BITS);
+    sample->flags = (uint32_t)(kind >> COLUMNS_FLAGS_SHIFT);
+    struct history_entry *entry = history_of(&decoder->history, sample, previous);
+    sample->time = entry->time += time_step + cursor_zigzag(&columns[COLUMN_TIMES]);
+    sample->weight = entry->weight += cursor_zigzag(&columns[COLUMN_WEIGHTS]);
+    sample->node = take_stack(decoder, entry);
 
-    uint64_t innermost = decoder->content->nodes.items[sample.node].frame;
-    for (unsigned extra = 1; sample.extra_mask && extra < EXTRA_MASK_BITS; extra++) {
-        uint64_t difference =
-            sample.extra_mask & 1u << extra ? cursor_zigzag(&columns[COLUMN_EXTRAS]) : 0;
-        if (sample.extra_mask & 1u << extra && extra < MSHOT_EXTRA_END)
-            sample.extras[extra] = entry->extras[extra] =
+    for (unsigned mask = sample->extra_mask & ~1u; mask; mask &= mask - 1) {
+        unsigned extra = (unsigned)__builtin_ctz(mask);
+        uint64_t difference = cursor_zigzag(&columns[COLUMN_EXTRAS]);
+        uint64_t innermost = decoder->content->nodes.items[sample->node].frame;
+        if (extra < MSHOT_EXTRA_END)
+            sample->extras[extra] = entry->extras[extra] =
                 history_extra_base(entry, extra, innermost) + difference;
     }
-    return sample;
 }
 
 static bool any_failed(const struct cursor *columns)
@@ -112,9 +129,13 @@ bool columns_decode(struct content *content, const struct content_record *record
 
     struct decoder decoder = {.content = content, .columns = fields.bytes};
     callees_init(&decoder.callees);
-    for (uint64_t i = 0; i < count && !any_failed(fields.bytes); i++)
-        VEC_PUSH(&content->samples, take_sample(&decoder, i ? &VEC_LAST(&content->samples) : NULL,
-                                                fields.numbers[COLUMNS_TIME_STEP]));
+    for (uint64_t i = 0; i < count && (i % SAMPLES_BETWEEN_CHECKS || !any_failed(fields.bytes));
+         i++) {
+        VEC_RESERVE(&content->samples, content->samples.count + 1);
+        struct content_sample *sample = &content->samples.items[content->samples.count++];
+        take_sample(&decoder, sample, i ? sample - 1 : NULL, fields.numbers[COLUMNS_TIME_STEP]);
+    }
+    VEC_FREE(&decoder.node_sites);
     callees_deinit(&decoder.callees);
     history_deinit(&decoder.history);
     return !any_failed(fields.bytes);

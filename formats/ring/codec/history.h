@@ -15,6 +15,7 @@ struct history_entry {
 struct history {
     VEC(struct history_entry) entries;
     struct intern_index index;
+    uint32_t recent[256]; /* by a few bits of the key: the entry that was last found with them */
 };
 
 /* A new entry is a copy of the one added before it, but for its time, which is that of the
@@ -23,15 +24,21 @@ static inline struct history_entry *history_of(struct history *history,
                                                const struct content_sample *sample,
                                                const struct content_sample *previous)
 {
+    uint32_t *recent =
+        &history
+             ->recent[(sample->thread + sample->event * UINT64_C(97)) % COUNT_OF(history->recent)];
+    if (history->entries.count && history->entries.items[*recent].thread == sample->thread &&
+        history->entries.items[*recent].event == sample->event)
+        return &history->entries.items[*recent];
     struct history_entry entry =
         history->entries.count ? VEC_LAST(&history->entries) : (struct history_entry){0};
     entry.thread = sample->thread;
     entry.event = sample->event;
     entry.time = previous ? previous->time : 0;
     entry.caller_node = 0;
-    uint32_t number =
+    *recent =
         INTERN(&history->index, &history->entries, &entry, offsetof(struct history_entry, time));
-    return &history->entries.items[number];
+    return &history->entries.items[*recent];
 }
 
 /* What an extra is stored as a difference from. A precise PC lies close to the innermost frame. */

@@ -224,6 +224,8 @@ static void define_all(struct loader *loader, const struct content *content)
     map_clear(&loader->threads);
     VEC_FOREACH(record, &content->records) {
         struct record_fields fields;
+        if (record->type == MSHOT_RECORD_SYMBOL)
+            continue;
         record_read_fields(record, &fields);
         if (record->type == MSHOT_RECORD_RUN)
             define_run(loader, &fields);

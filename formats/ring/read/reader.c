@@ -128,8 +128,10 @@ static void load_block(struct reader *reader, struct writer_account *account,
         return;
     if (is_in_span(reader, index) || is_in_span(reader, index - 1))
         add_to_span_balance(reader, &before);
+    size_t loaded = profile->samples.count;
     profile_select_samples(profile, first_sample, &reader->options->selection);
-    profile_drop_unused_extras(profile, first_sample, first_extra);
+    if (profile->samples.count < loaded)
+        profile_drop_unused_extras(profile, first_sample, first_extra);
     merger_take(&reader->merger);
 }
 
