@@ -1,5 +1,5 @@
 /* Times of day, `report --by time`, and `diff` of two spans. The recordings begin on 2026-03-01 at
- * 15:00 UTC, with a sample in the first half of each step. */
+ * 15:00 UTC, with a sample near the start of each step. */
 #include "tests/support/shell.h"
 
 static void write_hour(void)

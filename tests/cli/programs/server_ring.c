@@ -21,7 +21,7 @@ enum {
     DEPTH = 12,
     BRANCHES = 7,
     CPUS = 8,
-    WEIGHT_JITTER = 4096,
+    WEIGHT_JITTER = 16,
 };
 
 static struct ring_module module = {.description = {.path = "[jit]", .kind = MSHOT_MODULE_JIT}};
@@ -80,7 +80,7 @@ int main(int argc, char **argv)
     for (uint64_t i = 0; i < samples; i++) {
         struct ring_frame frames[DEPTH];
         struct ring_sample sample = {
-            .time_ns = i * step_ns + random_below(&seed, step_ns / 2 + 1),
+            .time_ns = i * step_ns + random_below(&seed, step_ns / 128 + 1),
             .thread = &threads[random_below(&seed, THREADS)],
             .weight = step_ns + random_below(&seed, WEIGHT_JITTER),
             .frames = frames,
