@@ -241,8 +241,8 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
         TRY(result_file_open(&words, draws ? "-" : output, paths));
 
     /* A page can be narrowed to one process or thread. */
-    options->input.merging =
-        (struct merge_options){TIME_UNUSED, .keeps_ids = draws && !file.is_svg};
+    options->input.merging = (struct merge_options){
+        TIME_UNUSED, .threads = draws && !file.is_svg ? THREADS_AS_FITS : THREADS_BY_NAME};
     AUTO_INPUT struct input before = {0};
     AUTO_INPUT struct input after = {0};
     TRY(load_sides(options, paths, &before, &after));

@@ -92,7 +92,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
         return error_usage("pprof is binary and will not go to a terminal; give -o FILE");
 
     if (!format->write_json)
-        options->input.merging = (struct merge_options){TIME_UNUSED, .keeps_ids = true};
+        options->input.merging = (struct merge_options){TIME_UNUSED, .threads = THREADS_AS_FITS};
     AUTO_INPUT struct input input = {0};
     TRY(input_load(&input, &options->input, arguments->operands.items, arguments->operands.count,
                    0));

@@ -45,8 +45,9 @@ static struct error *draw(const struct flame_options *options, const struct opti
 {
     bool every_event = !file->is_svg && !options->input.selection.event;
     struct input_options reading = options->input;
-    reading.merging = (struct merge_options){file->is_svg ? TIME_UNUSED : TIME_AS_FITS,
-                                             .keeps_ids = !file->is_svg};
+    reading.merging =
+        (struct merge_options){file->is_svg ? TIME_UNUSED : TIME_AS_FITS,
+                               .threads = file->is_svg ? THREADS_BY_NAME : THREADS_AS_FITS};
     AUTO_INPUT struct input input = {0};
     TRY(input_load(&input, &reading, paths->items, paths->count,
                    input_flags | (every_event ? INPUT_ALL_EVENTS : 0)));

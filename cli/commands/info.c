@@ -20,7 +20,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     (void)status;
     struct info_options *options = values;
     options->input.merging =
-        (struct merge_options){TIME_UNUSED, .keeps_ids = true, .keeps_endings = true};
+        (struct merge_options){TIME_UNUSED, .threads = THREADS_SUMMED, .keeps_endings = true};
     if (arguments->operands.count > 1)
         return error_usage("info reads one file");
 

@@ -141,8 +141,9 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     struct report_options options;
     TRY(read_options(values, &options));
     values->input.threads |= options.grouping == BY_THREAD; /* so that --focus finds their names */
-    values->input.merging = (struct merge_options){
-        TIME_UNUSED, .keeps_ids = options.grouping > BY_MODULE && options.grouping != BY_DATA};
+    bool by_stack = options.grouping <= BY_MODULE || options.grouping == BY_DATA;
+    values->input.merging =
+        (struct merge_options){TIME_UNUSED, .threads = by_stack ? THREADS_BY_NAME : THREADS_SUMMED};
     AUTO_INPUT struct input input = {0};
     TRY(input_load(&input, &values->input, arguments->operands.items, arguments->operands.count,
                    INPUT_ALL_EVENTS | (values->json ? 0 : INPUT_QUIET)));
@@ -152,6 +153,12 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     options.view = input.view;
     if (!input.profile.counts_are_weights)
         options.view.event = TRUST_ALL_EVENTS;
+    struct trust trust = trust_measure(&input.profile, options.view.event);
+    if (input.profile.thread_sums.count) {
+        VEC_FREE(&input.profile.samples);
+        input.profile.samples = input.profile.thread_sums;
+        input.profile.thread_sums = (sample_list){0};
+    }
     AUTO_REPORT struct report report;
     report_init(&report, &options);
     report_add(&report, &input.profile);
@@ -161,7 +168,6 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
         return error_hint(error_new("nothing named '%s' has samples", options.root),
                           "give the whole name, as microshot report shows it");
 
-    struct trust trust = trust_measure(&input.profile, options.view.event);
     AUTO_OUTPUT_FILE struct output_file out = {0};
     TRY(result_file_open(&out, values->output, &arguments->operands));
     (values->json ? report_write_json : write_text)(&rows, &trust, out.stream);

@@ -93,6 +93,10 @@ static struct error *read_ring(struct profile *profile, const char *name,
                                               .merging = options->merging,
                                               .wants_calendar = flags & INPUT_ONE_CALENDAR,
                                               .notifier = &message_notifier}));
+    if (VEC_LAST(&profile->sources).lost_thread_ids)
+        message("%s has so many threads that those of one name are shown as one\n"
+                "  to tell them apart, choose a part of it with --from, --to or --pid",
+                name);
     return selection_check_source(&selection, profile);
 }
 
@@ -190,10 +194,15 @@ struct error *input_load(struct input *input, const struct input_options *option
     profile_init(profile);
     profile->full_names = options->naming.full_names;
     TRY(input_check_options(options));
+    /* Sums by thread have no stacks to match, and must hold all the samples. */
+    struct input_options reading = *options;
+    if (reading.merging.threads == THREADS_SUMMED &&
+        (count > 1 || options->selection.focus || options->selection.ignore))
+        reading.merging.threads = THREADS_EACH;
     AUTO_VEC VEC(size_t) first_samples = {0};
     for (size_t i = 0; i < MAX_OF(count, 1); i++) {
         VEC_PUSH(&first_samples, profile->samples.count);
-        TRY(read_file(profile, count ? paths[i] : DEFAULT_RECORDING, options, flags));
+        TRY(read_file(profile, count ? paths[i] : DEFAULT_RECORDING, &reading, flags));
     }
     if (flags & INPUT_ONE_CALENDAR)
         profile_join_calendars(profile, first_samples.items);

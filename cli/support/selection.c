@@ -226,6 +226,12 @@ struct error *selection_choose_event(const struct selection_options *options,
         }
     }
     profile->samples.count = kept;
+    kept = 0;
+    VEC_FOREACH(sum, &profile->thread_sums) {
+        if (sampled[sum->event])
+            profile->thread_sums.items[kept++] = *sum;
+    }
+    profile->thread_sums.count = kept;
     for (size_t i = profile->events.count; !options->event && i--;)
         *event = sampled[i] ? (uint32_t)i : *event;
 

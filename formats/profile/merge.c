@@ -11,7 +11,9 @@ enum {
     /* A timeline is of no use with fewer intervals, and the page cannot tell more apart. */
     FEWEST_INTERVALS = 32,
     MOST_INTERVALS = 100000,
-    ENDING_ONE_IN = 8, /* of the threshold: the samples that are kept as an ending */
+    MANY_THREADS = 1000,
+    ROOM_WITHOUT_TIMES = 8, /* times as much, since no sum is then repeated for each interval */
+    ENDING_ONE_IN = 8,      /* of the threshold: the samples that are kept as an ending */
 };
 
 #define KEY_BYTES  offsetof(struct merged_samples, first_ns)
@@ -30,7 +32,8 @@ void merger_init(struct merger *merger, struct profile *profile,
     };
     if (!options->threshold)
         merger->options.threshold = options->time == TIME_AS_FITS ? TIMELINE_THRESHOLD : THRESHOLD;
-    merger->room = merger->options.threshold / TIMELINE_SUMS_ONE_IN;
+    merger->room = merger->options.threshold / TIMELINE_SUMS_ONE_IN *
+                   (options->time == TIME_AS_FITS ? 1 : ROOM_WITHOUT_TIMES);
     if (options->time == TIME_AS_FITS)
         merger->options.most_intervals = MOST_INTERVALS;
     if (options->time == TIME_AS_FITS || options->time == TIME_INTERVAL)
@@ -60,7 +63,7 @@ static uint64_t interval_of(struct merger *merger, const struct merged_samples *
     uint64_t number = intervals_number(intervals, sum->first_ns);
     return sum->last_ns == sum->first_ns || intervals_number(intervals, sum->last_ns) == number
                ? number
-               : APART | merger->kept_apart++;
+               : APART | merger->sums.kept_apart++;
 }
 
 static bool have_same_key(const struct merged_samples *a, const struct merged_samples *b)
@@ -72,29 +75,29 @@ static bool have_same_key(const struct merged_samples *a, const struct merged_sa
 }
 
 /* A stack mostly comes with the same thread as the last time, which spares the hashing. */
-static uint32_t find_or_add(struct merger *merger, const struct merged_samples *more)
+static uint32_t find_or_add(struct sum_table *table, const struct merged_samples *more)
 {
-    while (merger->latest.count <= more->stack)
-        VEC_PUSH(&merger->latest, 0);
-    uint32_t *latest = &merger->latest.items[more->stack];
-    if (*latest >= merger->sums.count || !have_same_key(&merger->sums.items[*latest], more))
-        *latest = INTERN(&merger->index, &merger->sums, more, KEY_BYTES);
+    while (table->latest.count <= more->stack)
+        VEC_PUSH(&table->latest, 0);
+    uint32_t *latest = &table->latest.items[more->stack];
+    if (*latest >= table->list.count || !have_same_key(&table->list.items[*latest], more))
+        *latest = INTERN(&table->index, &table->list, more, KEY_BYTES);
     return *latest;
 }
 
-static void add(struct merger *merger, const struct merged_samples *more)
+static void add(struct sum_table *table, const struct merged_samples *more)
 {
-    size_t count = merger->sums.count;
-    uint32_t number = find_or_add(merger, more);
+    size_t count = table->list.count;
+    uint32_t number = find_or_add(table, more);
     if (number == count)
         return;
-    struct merged_samples *sum = &merger->sums.items[number];
+    struct merged_samples *sum = &table->list.items[number];
     /* An entry's count has 32 bits, so a full one is set apart under a new key. */
     if (sum->tally.samples > MOST_COUNT || more->tally.samples > MOST_COUNT) {
         struct merged_samples full = *sum;
         *sum = *more;
-        full.interval = APART | merger->kept_apart++;
-        INTERN(&merger->index, &merger->sums, &full, KEY_BYTES);
+        full.interval = APART | table->kept_apart++;
+        INTERN(&table->index, &table->list, &full, KEY_BYTES);
         return;
     }
     sum->first_ns = MIN_OF(sum->first_ns, more->first_ns);
@@ -106,14 +109,26 @@ static void add(struct merger *merger, const struct merged_samples *more)
 /* Sums only move down the array, which is read ahead of where it is written. */
 static void merge_again(struct merger *merger)
 {
-    size_t count = merger->sums.count;
-    merger->sums.count = 0;
-    intern_index_deinit(&merger->index);
+    size_t count = merger->sums.list.count;
+    merger->sums.list.count = 0;
+    intern_index_deinit(&merger->sums.index);
     for (size_t i = 0; i < count; i++) {
-        struct merged_samples sum = merger->sums.items[i];
+        struct merged_samples sum = merger->sums.list.items[i];
         sum.interval = interval_of(merger, &sum);
-        add(merger, &sum);
+        if (merger->options.threads == THREADS_BY_NAME)
+            sum.thread = nameless_thread(merger, sum.thread);
+        add(&merger->sums, &sum);
     }
+}
+
+static void fit_threads(struct merger *merger)
+{
+    if (merger->options.threads != THREADS_AS_FITS || merger->sums.list.count <= merger->room ||
+        merger->profile->threads.count < MANY_THREADS)
+        return;
+    merger->options.threads = THREADS_BY_NAME;
+    VEC_LAST(&merger->profile->sources).lost_thread_ids = true;
+    merge_again(merger);
 }
 
 static void fit_intervals(struct merger *merger)
@@ -124,7 +139,7 @@ static void fit_intervals(struct merger *merger)
         intervals_fit(intervals, merger->seen, merger->options.most_intervals);
     if (intervals->length_ns != length)
         merge_again(merger);
-    while (merger->options.time == TIME_AS_FITS && merger->sums.count > merger->room) {
+    while (merger->options.time == TIME_AS_FITS && merger->sums.list.count > merger->room) {
         struct intervals longer = {intervals_longer_length(intervals->length_ns),
                                    intervals->origin_ns};
         if (intervals_count(&longer, merger->seen) < FEWEST_INTERVALS)
@@ -140,8 +155,7 @@ static void add_sample(struct merger *merger, const struct profile_sample *sampl
     const struct profile_extra *extra = &profile->extras.items[sample->extra];
     struct merged_samples sum = {
         .stack = sample->stack,
-        .thread =
-            merger->options.keeps_ids ? sample->thread : nameless_thread(merger, sample->thread),
+        .thread = sample->thread,
         .precise_location = extra->precise_location,
         .data_location = extra->data_location,
         .allocation_location = extra->allocation_location,
@@ -152,12 +166,22 @@ static void add_sample(struct merger *merger, const struct profile_sample *sampl
     };
     tally_add_sample(&sum.tally, profile, sample);
     time_span_cover(&merger->seen, sum.first_ns, sum.last_ns);
-    sum.interval = stays ? APART | merger->kept_apart++ : interval_of(merger, &sum);
-    add(merger, &sum);
+    enum thread_detail threads = merger->options.threads;
+    if (threads == THREADS_SUMMED)
+        add(&merger->thread_sums, &(struct merged_samples){.thread = sum.thread,
+                                                           .event = sum.event,
+                                                           .flags = sum.flags & MSHOT_SAMPLE_STATE,
+                                                           .first_ns = sum.first_ns,
+                                                           .last_ns = sum.last_ns,
+                                                           .tally = sum.tally});
+    if (!stays && (threads == THREADS_BY_NAME || threads == THREADS_SUMMED))
+        sum.thread = nameless_thread(merger, sum.thread);
+    sum.interval = stays ? APART | merger->sums.kept_apart++ : interval_of(merger, &sum);
+    add(&merger->sums, &sum);
 }
 
-/* Takes all but the last `left` samples out of the profile. The last `apart` stay as they are. */
-static void merge(struct merger *merger, size_t left, size_t apart)
+/* Takes all but the last `left` samples out of the profile. With `stay`, none is merged. */
+static void merge(struct merger *merger, size_t left, bool stay)
 {
     enum {
         BATCH = 4096
@@ -166,8 +190,11 @@ static void merge(struct merger *merger, size_t left, size_t apart)
     struct profile_sample *samples = profile->samples.items + merger->first_sample;
     size_t count = profile->samples.count - merger->first_sample;
     for (size_t i = 0; i + left < count; i++) {
-        add_sample(merger, &samples[i], i + apart >= count);
-        if (merger->intervals.length_ns && (i % BATCH == 0 || i + left + 1 == count))
+        add_sample(merger, &samples[i], stay);
+        if (i % BATCH && i + left + 1 < count)
+            continue;
+        fit_threads(merger);
+        if (merger->intervals.length_ns)
             fit_intervals(merger);
     }
     memmove(samples, samples + count - left, left * sizeof *samples);
@@ -199,9 +226,9 @@ void merger_take(struct merger *merger)
     if (options->time == TIME_OF_EACH)
         return;
     if (ending && meets_first_crash(merger) && count)
-        merge(merger, 0, 2 * ending);
-    else if (count > (merger->has_begun ? 4 * ending : options->threshold))
-        merge(merger, ending, 0);
+        merge(merger, 0, true);
+    else if (count > (merger->has_begun ? 2 * ending : options->threshold))
+        merge(merger, ending, false);
 }
 
 static struct profile_sample entry_of(struct profile *profile, const struct merged_samples *sum)
@@ -229,22 +256,24 @@ static struct profile_sample entry_of(struct profile *profile, const struct merg
     return sample;
 }
 
+static void put_back(struct profile *profile, struct sum_table *table, sample_list *samples)
+{
+    intern_index_deinit(&table->index);
+    VEC_FREE(&table->latest);
+    VEC_FOREACH(sum, &table->list)
+        VEC_PUSH(samples, entry_of(profile, sum));
+    VEC_FREE(&table->list);
+}
+
 void merger_finish(struct merger *merger)
 {
     struct profile *profile = merger->profile;
-    intern_index_deinit(&merger->index);
-    if (merger->sums.count) {
-        size_t left = profile->samples.count - merger->first_sample, sums = merger->sums.count;
-        VEC_RESERVE(&profile->samples, profile->samples.count + sums);
-        profile->samples.count += sums;
-        struct profile_sample *samples = profile->samples.items + merger->first_sample;
-        memmove(samples + sums, samples, left * sizeof *samples);
-        for (size_t i = 0; i < sums; i++)
-            samples[i] = entry_of(profile, &merger->sums.items[i]);
-        VEC_LAST(&profile->sources).merged_ns =
-            merger->intervals.length_ns ? merger->intervals.length_ns : UINT64_MAX;
-    }
-    VEC_FREE(&merger->sums);
-    VEC_FREE(&merger->latest);
+    if (!merger->has_begun)
+        return;
+    merge(merger, 0, merger->options.keeps_endings);
+    put_back(profile, &merger->sums, &profile->samples);
+    put_back(profile, &merger->thread_sums, &profile->thread_sums);
     VEC_FREE(&merger->nameless);
+    VEC_LAST(&profile->sources).merged_ns =
+        merger->intervals.length_ns ? merger->intervals.length_ns : UINT64_MAX;
 }

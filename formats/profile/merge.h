@@ -13,11 +13,19 @@ enum time_detail {
     TIME_UNUSED,
 };
 
+/* What it needs to know of the threads. */
+enum thread_detail {
+    THREADS_BY_NAME, /* and by run */
+    THREADS_AS_FITS, /* by name only if there are very many */
+    THREADS_SUMMED,  /* by name, and each thread's own sum is in the profile's `thread_sums` */
+    THREADS_EACH,
+};
+
 struct merge_options {
     enum time_detail time;
     /* For TIME_INTERVAL: the length, which grows if `most_intervals` is not 0 and is exceeded. */
     uint64_t interval_ns, most_intervals;
-    bool keeps_ids;     /* otherwise threads are told apart only by their names and runs */
+    enum thread_detail threads;
     bool keeps_endings; /* leaves the last samples, and those before the first crash, as they are */
     size_t threshold;   /* so many samples are not yet merged; 0 is a default that suits `time` */
 };
@@ -32,18 +40,22 @@ struct merged_samples {
     bool is_several; /* entries */
 };
 
+struct sum_table {
+    VEC(struct merged_samples) list;
+    struct intern_index index;
+    VEC(uint32_t) latest; /* by stack: the sum that it was last added to */
+    uint64_t kept_apart;
+};
+
 struct merger {
     struct profile *profile;
     struct merge_options options;
     size_t first_sample, first_extra, next_moment;
     struct intervals intervals; /* their length is 0 for TIME_UNUSED */
     struct time_span seen;
-    VEC(struct merged_samples) sums;
-    struct intern_index index;
-    VEC(uint32_t) latest;   /* by stack: the sum that it was last added to */
+    struct sum_table sums, thread_sums;
     VEC(uint32_t) nameless; /* by thread: the like one without IDs, plus 1 */
-    uint64_t kept_apart;
-    size_t room; /* for sums, before the intervals are lengthened */
+    size_t room;            /* for sums, before threads or intervals are merged */
     bool has_begun, has_met_crash, has_met_kill;
 };
 

@@ -53,6 +53,7 @@ void profile_deinit(struct profile *profile)
     VEC_FREE(&profile->threads);
     VEC_FREE(&profile->extras);
     VEC_FREE(&profile->samples);
+    VEC_FREE(&profile->thread_sums);
     VEC_FREE(&profile->moments);
     string_set_deinit(&profile->strings);
     string_set_deinit(&profile->module_keys);

@@ -106,6 +106,8 @@ struct profile_sample {
     uint16_t flags; /* enum mshot_sample_flag */
 };
 
+typedef VEC(struct profile_sample) sample_list;
+
 struct profile_register {
     uint32_t number; /* DWARF's */
     uint64_t value;
@@ -196,6 +198,7 @@ struct profile_source {
         extent;             /* of all samples and moments, if a span was chosen or it is a ring's */
     struct time_span span;  /* that was chosen; empty if none was */
     uint64_t merged_ns;     /* like samples within such intervals may be one entry; or 0 */
+    bool lost_thread_ids;   /* it had so many threads that those of one name were merged */
     bool has_unread_blocks; /* outside the span */
     struct balance span_balance; /* if so, of the blocks that were read */
     uint64_t file_bytes, capacity;
@@ -222,7 +225,10 @@ struct profile {
     VEC(struct profile_stack) stacks;
     VEC(struct profile_thread) threads;
     VEC(struct profile_extra) extras;
-    VEC(struct profile_sample) samples;
+    sample_list samples;
+    /* Empty, or the same samples added up by thread with no stacks. Then `samples` may have no IDs.
+     */
+    sample_list thread_sums;
     VEC(struct profile_moment) moments;
 
     /* Folded text: one entry of `samples` stands for `weight` samples. */

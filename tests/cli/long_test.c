@@ -9,7 +9,7 @@ static void assert_same(const char *line, const char *other)
 Test(long_recording, adds_up_to_what_its_short_spans_do)
 {
     setenv("TZ", "UTC", 1);
-    shell_ok("\"$BUILD/tests/server_ring\" profile.mshot 900000 1h 50");
+    shell_ok("\"$BUILD/tests/server_ring\" profile.mshot 900000 1h");
     cr_assert_gt(shell_number("stat -c %%s profile.mshot"), 4 << 20);
     assert_same("microshot fold --weight events",
                 "for span in '--to 15:20' '--from 15:20 --to 40m' '--from 40m'; do "

@@ -33,6 +33,12 @@ Test(times, a_span_may_be_named_by_the_clock_in_any_zone)
     cr_assert_eq(count("microshot fold --from 15:36 --to 15:42 --comm backup"), 180);
 }
 
+Test(times, info_tells_the_times_of_day)
+{
+    assert_contains(shell_ok("TZ=CET-1 microshot info --from 16:10 --to 16:20"),
+                    "2026-03-01 16:10:00 CET to 2026-03-01 16:19:59 CET");
+}
+
 Test(times, a_time_of_day_is_its_latest_occurrence)
 {
     shell_ok("\"$BUILD/tests/server_ring\" profile.mshot 2890 2890m 5"); /* until 15:10 */

@@ -75,6 +75,9 @@ static void write_moment(const struct overview *overview, const struct profile_m
     }
     if (crash->time_ns && overview->source->has_times)
         info_line(out, "  after      %s", units_duration(crash->time_ns).text);
+    if (crash->time_ns && overview->source->zero_unix_ns)
+        info_line(out, "  on         %s",
+                  units_date(overview->source->zero_unix_ns + crash->time_ns).text);
     if (crash->has_fault_address)
         info_line(out, "  address    0x%" PRIx64, crash->fault_address);
     if (crash->stack) {

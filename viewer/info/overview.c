@@ -50,11 +50,13 @@ static void tally_samples(struct overview *overview)
         uint32_t module = innermost(profile, sample)->module;
         if (module)
             tally_add_sample(tally_of(&overview->modules, &modules, module), profile, sample);
-        if (profile->threads.items[sample->thread].process_name)
-            tally_add_sample(tally_of(&overview->threads, &threads, sample->thread), profile,
-                             sample);
         overview->first_ns = MIN_OF(overview->first_ns, sample->time_ns);
         overview->last_ns = MAX_OF(overview->last_ns, sample->time_ns);
+    }
+    VEC_FOREACH(sample, profile->thread_sums.count ? &profile->thread_sums : &profile->samples) {
+        if (sample->event == overview->event && profile->threads.items[sample->thread].process_name)
+            tally_add_sample(tally_of(&overview->threads, &threads, sample->thread), profile,
+                             sample);
     }
     VEC_SORT(&overview->modules, compare_rows);
     VEC_SORT(&overview->threads, compare_rows);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/calendar.h"
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "viewer/info/names.h"
@@ -70,6 +71,10 @@ static void write_run(const struct overview *overview, FILE *out)
     if (source->has_times && overview->trust.samples)
         info_line(out, "  sampled    from %s to %s", units_duration(overview->first_ns).text,
                   units_duration(overview->last_ns).text);
+    if (source->zero_unix_ns && overview->trust.samples)
+        info_line(out, "             which is %s to %s",
+                  units_date(source->zero_unix_ns + overview->first_ns).text,
+                  units_date(source->zero_unix_ns + overview->last_ns).text);
     const struct profile_moment *end = overview->exit;
     if (end && end->signal)
         info_line(out, "  ended      by %s", signal_name(end->signal).text);
@@ -237,6 +242,17 @@ static void write_trust(const struct overview *overview, FILE *out)
                     "samples were unwound in the kernel");
 }
 
+/* Empty if it is not known. A recording that lasts less than a day names its days elsewhere. */
+static struct units_text date_of(const struct overview *overview,
+                                 const struct profile_moment *moment)
+{
+    const struct profile_source *source = overview->source;
+    const char *format = !source->zero_unix_ns               ? ""
+                         : source->extent.to_ns < NS_PER_DAY ? "%T "
+                                                             : "%F %T ";
+    return calendar_format(source->zero_unix_ns + moment->time_ns, format);
+}
+
 static void write_moments(const struct overview *overview, enum mshot_record_type type,
                           const char *title, FILE *out)
 {
@@ -249,8 +265,8 @@ static void write_moments(const struct overview *overview, enum mshot_record_typ
         fprintf(out, "\n%s\n", title);
     VEC_FOREACH(moment, &overview->profile->moments) {
         if (moment->type == type && ++seen + LISTED_MOMENTS > count)
-            info_line(out, "  %9s  %s", units_duration(moment->time_ns).text,
-                      moment->text ? moment->text : "");
+            info_line(out, "  %s%9s  %s", date_of(overview, moment).text,
+                      units_duration(moment->time_ns).text, moment->text ? moment->text : "");
     }
 }
 

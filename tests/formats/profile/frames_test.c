@@ -30,8 +30,8 @@ static void build(void)
                                    {.function = profile_function(&profile, 0, "work")}};
     profile_set_lines(&profile, work, lines, 2);
     stack = profile_stack(&profile, profile_stack(&profile, 0, main), work);
-    app = profile_thread(&profile, &(struct profile_thread){"app", "worker", 1, 2, 0});
-    tool = profile_thread(&profile, &(struct profile_thread){"tool", NULL, 3, 3, 0});
+    app = profile_thread(&profile, &(struct profile_thread){"app", "worker", 1, 2, 0, NULL, NULL});
+    tool = profile_thread(&profile, &(struct profile_thread){"tool", NULL, 3, 3, 0, NULL, NULL});
     VEC_PUSH(&paths, "");
 }
 

@@ -170,10 +170,10 @@ Test(span, merging_keeps_the_sum_of_every_interval, .init = write_waits)
 {
     static const struct merge_options ways[] = {
         {TIME_UNUSED, .threshold = 100},
-        {TIME_UNUSED, .keeps_ids = true, .keeps_endings = true, .threshold = 100},
+        {TIME_UNUSED, .threads = THREADS_SUMMED, .keeps_endings = true, .threshold = 100},
         {TIME_INTERVAL, 7 * NS_PER_SECOND, .threshold = 100},
         {TIME_INTERVAL, .most_intervals = 20, .threshold = 100},
-        {TIME_AS_FITS, .keeps_ids = true, .threshold = 4000},
+        {TIME_AS_FITS, .threads = THREADS_AS_FITS, .threshold = 4000},
     };
     AUTO_PROFILE struct profile exact;
     read_file(&exact, "r", (struct ring_read_options){0});
@@ -193,4 +193,59 @@ Test(span, merging_keeps_the_sum_of_every_interval, .init = write_waits)
             }
         }
     }
+}
+
+/* 2,000 processes of one name take turns in 5 stacks. The first of them crashes halfway. */
+static void write_processes(void)
+{
+    static struct ring_thread threads[2000];
+    for (uint32_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = (struct ring_thread){.pid = 1 + i, .tid = 1 + i, .process_name = "cc1"};
+    struct ring_writer *writer = open_ring("r", 4 << 20);
+    for (uint64_t i = 0; i < 40000; i++) {
+        struct ring_frame frame = {.address = 1 + i / COUNT_OF(threads) % 5};
+        struct ring_sample sample = {i * NS_PER_MS, &threads[i % COUNT_OF(threads)],
+                                     .frames = &frame, .depth = 1};
+        assert_ok(ring_writer_add_sample(writer, &sample));
+        if (i == 20000)
+            assert_ok(ring_writer_add_moment(
+                writer,
+                &(struct ring_moment){MSHOT_RECORD_CRASH, i * NS_PER_MS, .thread = threads}));
+    }
+    assert_ok(ring_writer_close(writer, NULL));
+}
+
+Test(span, many_threads_do_not_multiply_the_stacks, .init = write_processes)
+{
+    AUTO_PROFILE struct profile summed;
+    read_file(&summed, "r",
+              (struct ring_read_options){
+                  .merging = {TIME_UNUSED, .threads = THREADS_SUMMED, .threshold = 100}});
+    cr_assert_eq(summed.samples.count, 5);
+    cr_assert_eq(summed.thread_sums.count, 2000);
+    VEC_FOREACH(sum, &summed.thread_sums)
+        cr_assert_eq(profile_sample_count(&summed, sum), 20);
+
+    AUTO_PROFILE struct profile fitted;
+    read_file(&fitted, "r",
+              (struct ring_read_options){
+                  .merging = {TIME_UNUSED, .threads = THREADS_AS_FITS, .threshold = 100}});
+    cr_assert(fitted.sources.items[0].lost_thread_ids);
+    cr_assert_eq(fitted.samples.count, 5);
+    cr_assert_eq(add_up(&fitted, ALL_TIME, false).samples, 40000);
+}
+
+Test(span, the_samples_before_a_crash_are_not_merged, .init = write_processes)
+{
+    AUTO_PROFILE struct profile profile;
+    read_file(&profile, "r",
+              (struct ring_read_options){
+                  .merging = {TIME_UNUSED, .keeps_endings = true, .threshold = 8000}});
+    size_t found = 0;
+    VEC_FOREACH(sample, &profile.samples) {
+        found +=
+            profile.threads.items[sample->thread].pid == 1 && sample->time_ns == 20 * NS_PER_SECOND;
+    }
+    cr_assert_eq(found, 1);
+    cr_assert_lt(profile.samples.count, 30000);
 }
