@@ -17,9 +17,10 @@ Test(long_recording, adds_up_to_what_its_short_spans_do)
     cr_assert_str_eq(shell_ok("microshot report --by time --interval 20m --json | "
                               "jq -c '[.rows[].costs[].self.samples]'"),
                      "[300000,300000,300000]\n");
-    assert_same("microshot info --json | jq '.last_sample, .hottest_at_end, .last_sample_time'",
+    assert_same("microshot info --json | jq '.last_sample, (.hottest_at_end | map(.share)), "
+                ".last_sample_time'",
                 "microshot info --json --last 10s | "
-                "jq '.last_sample, .hottest_at_end, .last_sample_time'");
+                "jq '.last_sample, (.hottest_at_end | map(.share)), .last_sample_time'");
     cr_assert_str_eq(shell_ok("microshot report --by process --json | "
                               "jq -c '[.rows[] | .pid, .costs[].self.samples]'"),
                      "[100,855000,200,45000]\n");

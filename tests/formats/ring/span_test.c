@@ -61,6 +61,18 @@ Test(span, only_the_blocks_of_a_span_are_read_and_all_are_counted, .init = write
     }
 }
 
+Test(span, a_span_is_found_in_blocks_that_have_no_labels)
+{
+    AUTO_BUFFER struct buffer bytes = make_recording(RING_MIN_CAPACITY, 3000);
+    cr_assert_null(memmem(bytes.data, bytes.size, "\x5d\x2a\x4d\x18", 4));
+    write_file("small", bytes.data, bytes.size);
+    AUTO_PROFILE struct profile part;
+    read_file(&part, "small", between(2950, 2960));
+    cr_assert_eq(part.samples.count, 10);
+    cr_assert_eq(part.sources.items[0].samples,
+                 read_and_verify(bytes.data, bytes.size).source.samples);
+}
+
 Test(span, a_damaged_file_reads_as_its_bytes_do, .init = write_ring)
 {
     AUTO_BUFFER struct buffer bytes = load_file("r");
