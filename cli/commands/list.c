@@ -185,6 +185,24 @@ static void list_simulated(struct listing *listing, bool all)
     }
 }
 
+/* A script may give each name to stat, which cannot count this one, so it must ask for it. */
+static void list_wall_clock(struct listing *listing)
+{
+    static const char description[] = "Every thread's time, whether it runs or waits";
+    if (!is_wanted(listing, "wall", EVENT_WALL_CLOCK) ||
+        (listing->json && !listing->patterns->count))
+        return;
+    listing->count++;
+    if (listing->json) {
+        json_t *object = add_json(listing, EVENT_WALL_CLOCK, 0, description);
+        json_object_set_new(object, "kind", json_string("wall"));
+        json_object_set_new(object, "available", json_true());
+        return;
+    }
+    begin_section(listing, "For record, flame and top");
+    printf("  %-*s %s\n", NAME_COLUMNS, EVENT_WALL_CLOCK, description);
+}
+
 static void print_other_forms(bool has_pmu)
 {
     puts("\nOther forms:");
@@ -215,6 +233,7 @@ static void list_machine(struct listing *listing, bool all)
         if (available || all)
             add_entry(listing, entry, available);
     }
+    list_wall_clock(listing);
     list_simulated(listing, all);
     if (listing->json || listing->patterns->count)
         return;

@@ -22,6 +22,7 @@
 #include "sampler/assembler/assembler.h"
 #include "sampler/live/activity.h"
 #include "sampler/live/target.h"
+#include "sampler/wall/plan.h"
 #include "symbolizer/search/search.h"
 
 #define NEVER UINT64_MAX
@@ -358,7 +359,8 @@ static struct error *do_what_is_due(struct session *session)
         session->check_at = targets_fd(&session->targets) < 0 ? time_ns + CHECK_INTERVAL_NS : NEVER;
         TRY(targets_check_attached(&session->targets, session->assembler));
     }
-    activity_look(&session->activity, time_ns);
+    if (!wall_is_among(session->request.events))
+        activity_look(&session->activity, time_ns);
     if (time_ns >= session->flush_at || lost_samples(session) != session->result->lost)
         TRY(flush(session));
     return time_ns >= session->tick_at ? tick(session) : NULL;
@@ -468,7 +470,7 @@ static struct error *end_run(struct session *session)
                                                 &(struct source_event){SOURCE_NOTE, units_now_ns(),
                                                                        .text = NO_DESCRIPTORS}));
     error_keep_first(&error, update_result(session, wall_ns));
-    result->mostly_waited = mostly_waited(session);
+    result->mostly_waited = !wall_is_among(session->request.events) && mostly_waited(session);
     result->ended_in_delay = session->enable_at != NEVER;
     result->told_of_silence = session->route->told_of_silence;
     result->should_have_samples =

@@ -16,6 +16,16 @@ static bool is_notable(uint64_t part, uint64_t whole)
     return part > 1 && part * 100 > whole;
 }
 
+static uint64_t kept_samples(const struct ring_statistics *statistics)
+{
+    return statistics->samples - statistics->overwritten + statistics->repeats;
+}
+
+static uint64_t truncated_samples(const struct ring_statistics *statistics)
+{
+    return statistics->truncated + statistics->truncated_repeats;
+}
+
 static void explain_truncation(const struct record_result *result)
 {
     const struct cut_words *words = cut_words(result->commonest_cut);
@@ -31,7 +41,7 @@ static void print_caveats(const struct record_result *result)
     const struct ring_statistics *statistics = &result->statistics;
     if (result->mostly_waited)
         message("the program mostly waited: it used %s of CPU time in %s, and a CPU profile does "
-                "not show waiting",
+                "not show waiting\n  -e wall-clock shows where it waited",
                 units_duration(result->cpu_ns).text, units_duration(result->wall_ns).text);
     bool lost_many = is_notable(result->lost, statistics->samples + result->lost);
     if (lost_many)
@@ -41,7 +51,7 @@ static void print_caveats(const struct record_result *result)
         message("shares are of what was sampled, and %s was not (%s)\n  %s",
                 unsampled_amount(&result->unsampled, largest.amount).text, largest.label,
                 largest.advice);
-    if (is_notable(statistics->truncated, statistics->samples - statistics->overwritten))
+    if (is_notable(truncated_samples(statistics), kept_samples(statistics)))
         explain_truncation(result);
 }
 
@@ -59,7 +69,7 @@ static const char *explain_no_samples(const struct record_result *result)
         return "the time went to programs that the library did not reach\n  use --via perf";
     if (result->mostly_waited)
         return "the program mostly waited, and a CPU profile does not show waiting\n"
-               "  record it while it works";
+               "  -e wall-clock shows where it waited";
     return "the run ended before the event had occurred often enough\n"
            "  record for longer, or sample more often (-F, -c)";
 }
@@ -80,9 +90,10 @@ void record_print_summary(const struct record_result *result, const char *output
 
     AUTO_BUFFER struct buffer line = {0};
     buffer_format(&line, "%s sample%s in %s (%s), %s lost, %s truncated",
-                  units_count(statistics->samples - statistics->overwritten).text,
-                  statistics->samples == 1 ? "" : "s", output, units_size(statistics->bytes).text,
-                  units_count(result->lost).text, units_count(statistics->truncated).text);
+                  units_count(kept_samples(statistics)).text,
+                  statistics->samples + statistics->repeats == 1 ? "" : "s", output,
+                  units_size(statistics->bytes).text, units_count(result->lost).text,
+                  units_count(truncated_samples(statistics)).text);
     if (statistics->overwritten)
         buffer_format(&line, ", %s overwritten", units_count(statistics->overwritten).text);
     if (statistics->earlier)

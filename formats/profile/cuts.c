@@ -30,6 +30,9 @@ const struct cut_words *cut_words(enum mshot_cut cause)
                                   "the stack could not be read, as while it grows", NULL},
         [MSHOT_CUT_MAPPINGS] = {"changed_mappings", "the process had just replaced some code",
                                 NULL},
+        [MSHOT_CUT_REFUSED] = {"not_permitted", "ptrace's rules forbade reading a waiting thread",
+                               NULL},
+        [MSHOT_CUT_WOKE] = {"woke", "the wait was over before its stack had been copied", NULL},
     };
     return &words[cause];
 }

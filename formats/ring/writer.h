@@ -113,8 +113,10 @@ struct ring_statistics {
     uint64_t samples; /* ever stored, with those overwritten, but not those cut from the file */
     uint64_t overwritten;
     uint64_t truncated; /* of those that were not overwritten */
-    uint64_t bytes;     /* of the file */
-    uint64_t earlier;   /* samples of the runs that were appended to, and are not overwritten */
+    /* What wall-clock rows that were not overwritten stand for, beyond one sample each. */
+    uint64_t repeats, truncated_repeats;
+    uint64_t bytes;   /* of the file */
+    uint64_t earlier; /* samples of the runs that were appended to, and are not overwritten */
 };
 
 struct ring_writer;
@@ -145,6 +147,9 @@ bool ring_writer_can_prolong(const struct ring_writer *writer, struct ring_slot 
 struct error *ring_writer_prolong_waits(struct ring_writer *writer, uint64_t until_ns) MUST_USE;
 struct error *ring_writer_end_wait(struct ring_writer *writer, struct ring_slot sample,
                                    uint64_t periods) MUST_USE;
+
+/* For the statistics: a row of the open block has come to stand for so many samples more. */
+void ring_writer_count_growth(struct ring_writer *writer, int64_t samples, bool is_truncated);
 
 /* Names, after the fact, the frames of `module` that were stored without a symbol. */
 struct error *ring_writer_add_symbol(struct ring_writer *writer, struct ring_module *module,

@@ -28,7 +28,7 @@ test-guest: ## Test the arm64 build in QEMU on real overflow interrupts; CASE=st
 		tests/guest/run.sh "$$sysroot" $(ARM64_BUILD) '$(CASE)'
 
 # The guest finds each on its PATH. GUEST_FLAGS, set for one program, adds to its flags.
-GUEST_PROGRAMS := $(addprefix $(BUILD)/guest/bin/,shares shares-signed \
+GUEST_PROGRAMS := $(addprefix $(BUILD)/guest/bin/,shares shares-signed waits \
                     $(basename $(notdir $(wildcard tests/guest/programs/*.c))))
 guest-programs: $(GUEST_PROGRAMS)
 
@@ -43,3 +43,5 @@ $(BUILD)/guest/bin/%: tests/guest/programs/%.c
 $(BUILD)/guest/bin/shares $(BUILD)/guest/bin/shares-signed: tests/programs/shares.c
 	$(link-guest-program)
 $(BUILD)/guest/bin/shares-signed: GUEST_FLAGS := -mbranch-protection=pac-ret+leaf
+$(BUILD)/guest/bin/waits: tests/programs/waits.c
+	$(link-guest-program)

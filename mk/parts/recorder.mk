@@ -18,3 +18,10 @@ TEST_INPUTS += $(BUILD)/test-inputs/scenes
 $(BUILD)/test-inputs/scenes: tests/cli/record/programs/scenes.c
 	$(call say,CC)
 	$(Q)$(CC) -O1 -g -fno-inline -fno-pie -no-pie -pthread $< -o $@
+
+# For wall-clock profiles. Without optimisation, its frames are based on the frame pointer.
+BENCH_PACKAGES += postgresql
+TEST_INPUTS    += $(BUILD)/test-inputs/waits-O0 $(BUILD)/test-inputs/waits-O2
+$(BUILD)/test-inputs/waits-O%: tests/programs/waits.c
+	$(call say,CC)
+	$(Q)$(CC) -O$* -g -D_GNU_SOURCE -pthread $< -o $@

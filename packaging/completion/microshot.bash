@@ -14,7 +14,7 @@ _microshot() {
         choices=$("$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p')
     else
         case $previous in
-        --via) choices='auto bpf perf signal sim' ;;
+        --via) choices='auto bpf perf signal sim proc' ;;
         --format) choices='pprof speedscope firefox' ;;
         --weight) choices='samples events' ;;
         -e | --event) [[ ${COMP_WORDS[1]} == symbolize ]] || choices=$("$program" list --json 2>/dev/null |

@@ -17,7 +17,7 @@ elif [[ $PREFIX == -* ]]; then
     _describe option choices
 else
     case $words[2],$words[CURRENT-1] in
-    *,--via) compadd auto bpf perf signal sim ;;
+    *,--via) compadd auto bpf perf signal sim proc ;;
     *,--format) compadd pprof speedscope firefox ;;
     *,--weight) compadd samples events ;;
     symbolize,*) _files ;;

@@ -71,7 +71,7 @@ static void enter_process_time(struct assembler *assembler, const struct source_
                          process ? process->sampled : 0);
 }
 
-static struct thread *thread_of(struct assembler *assembler, const struct source_task *task)
+struct thread *assembler_thread(struct assembler *assembler, const struct source_task *task)
 {
     if (task->name)
         return process_table_named_thread(&assembler->processes, task->pid, task->tid, task->name,
@@ -86,6 +86,7 @@ static void take_fork(struct assembler *assembler, const struct source_event *ev
                          event->time_ns);
     process_table_fork(&assembler->processes, event->task.pid, event->task.tid, parent.pid,
                        parent.tid);
+    wall_clock_note_task(assembler->wall_clock, event->task.pid, event->task.tid);
 }
 
 /* The event's task has our numbers. */
@@ -96,7 +97,7 @@ static struct error *apply(struct assembler *assembler, const struct source_even
     struct books *books = &assembler->books;
     switch (event->kind) {
     case SOURCE_SAMPLE:
-        return assemble_sample(assembler, event->sample, thread_of(assembler, task),
+        return assemble_sample(assembler, event->sample, assembler_thread(assembler, task),
                                event->time_ns);
     case SOURCE_MAP:
         process_table_map(processes, task->pid, event->mapping);
@@ -112,9 +113,11 @@ static struct error *apply(struct assembler *assembler, const struct source_even
         break;
     case SOURCE_EXEC:
         process_table_exec(processes, task->pid, event->text);
-        thread_of(assembler, task);
+        assembler_thread(assembler, task);
+        wall_clock_note_task(assembler->wall_clock, task->pid, task->pid);
         break;
     case SOURCE_RENAME:
+        TRY(wall_clock_note_rename(assembler->wall_clock, task->tid, event->time_ns));
         process_table_rename(processes, task->pid, task->tid, event->text);
         break;
     case SOURCE_EXIT:
@@ -127,7 +130,11 @@ static struct error *apply(struct assembler *assembler, const struct source_even
     case SOURCE_CRASH:
     case SOURCE_CRASH_UNDONE:
     case SOURCE_MARK:
-        return assemble_thread_moment(assembler, event, thread_of(assembler, task));
+        return assemble_thread_moment(assembler, event, assembler_thread(assembler, task));
+    case SOURCE_LOOK:
+    case SOURCE_LOOKS_END:
+    case SOURCE_ROUND:
+        return wall_clock_take(assembler->wall_clock, event);
     case SOURCE_LOSSES:
         enter_losses(assembler, event->losses, event->time_ns);
         break;
@@ -182,6 +189,7 @@ struct error *assembler_catch_up(struct assembler *assembler, uint64_t time_ns)
 
 struct error *assembler_load_process(struct assembler *assembler, pid_t pid)
 {
+    wall_clock_note_task(assembler->wall_clock, pid, pid);
     return process_table_load(&assembler->processes, pid);
 }
 
@@ -235,6 +243,7 @@ static struct error *release(struct assembler *assembler)
     numbered_files_deinit(&assembler->numbered_files);
     namespaces_deinit(&assembler->namespaces);
     kernel_names_free(assembler->kernel_names);
+    wall_clock_free(assembler->wall_clock);
     VEC_FREE(&assembler->user_frames);
     VEC_FREE(&assembler->frames);
     free(assembler);

@@ -95,6 +95,22 @@ struct source_sample {
     struct source_stack stack;
 };
 
+/* What a thread was found doing, for a wall-clock event (wall_clock.h). Looks come in rounds, and
+ * an event's time is that of its round. A sleeping thread with no look in a round is as it was. */
+struct source_look {
+    enum mshot_state state; /* MSHOT_STATE_RUNNING also if it only wants to run */
+    const char *name;       /* which may be newer than the last event of a rename; or NULL */
+    bool may_have_slept;    /* since the last look; only of a running one */
+    uint64_t since_ns;      /* the round before */
+    uint64_t unchanged_ns;  /* until when it was as in the last look; or when it began to count */
+    /* The scheduler's counters since it began to count, and when they were read. */
+    uint64_t ran_ns, queued_ns, turns, read_ns;
+
+    struct source_stack stack;           /* of a sleeping one: STACK_WALKED, or none */
+    const char *const *kernel_functions; /* innermost first */
+    size_t kernel_depth;
+};
+
 struct source_crash {
     int signal, code; /* as in a siginfo_t */
     uint64_t address;
@@ -158,8 +174,11 @@ enum source_event_kind {
     SOURCE_CRASH_UNDONE, /* the thread survived its last crash */
     SOURCE_PROCESS_TIME, /* its process has ended, or is left, having used `cpu_ns` */
     SOURCE_MARK,         /* with the label `text` */
+    SOURCE_LOOK,         /* `look` */
+    SOURCE_LOOKS_END,    /* it was as in its last look until the event's time, and gets no more */
 
     /* Of the whole recording. */
+    SOURCE_ROUND,    /* a round of looks is complete */
     SOURCE_LOSSES,   /* `losses` */
     SOURCE_COUNT,    /* `count` */
     SOURCE_CPU_TIME, /* the target has used at least `cpu_ns` so far */
@@ -177,6 +196,7 @@ struct source_event {
         const struct mapping_report *mapping;
         const struct source_file *file;
         const struct source_task *parent;
+        const struct source_look *look;
         const struct source_crash *crash;
         const struct source_losses *losses;
         const struct source_count *count;

@@ -22,11 +22,12 @@ static bool is_time(const struct ledger *ledger)
     return ledger->description->flags & MSHOT_EVENT_IS_TIME;
 }
 
-/* The scheduler's time says nothing of a simulator, or of a clock that leaves the user out. */
+/* The scheduler's time says nothing of a simulator, or of a clock that leaves the user out. A wall
+ * clock has samples without stacks for what is missing. */
 static bool follows_cpu_time(const struct ledger *ledger)
 {
     return is_time(ledger) && !ledger->description->model &&
-           !(ledger->description->flags & MSHOT_EVENT_NO_USER);
+           !(ledger->description->flags & (MSHOT_EVENT_NO_USER | MSHOT_EVENT_WALL_CLOCK));
 }
 
 void ledger_init(struct ledger *ledger, const struct ring_options *ring)

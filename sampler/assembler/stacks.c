@@ -206,12 +206,21 @@ struct error *assemble_sample(struct assembler *assembler, const struct source_s
     if (assembler->options.census)
         runtime_census_count(assembler->options.census, &process->runtime, stored.frames,
                              stored.depth);
-    assembler->books.samples++;
-    assembler->books.was_sampled[sample->event] = true;
-    assembler->books.truncated += !!(flags & MSHOT_SAMPLE_TRUNCATED);
-    assembler->books.cuts[cut_of(flags)] += !!(flags & MSHOT_SAMPLE_TRUNCATED);
     uint64_t weight = sample->weight ? sample->weight : event->period;
-    assembler->books.weight += weight;
     process->sampled += ledger_enter_sample(&assembler->ledger, sample->event, weight);
-    return ring_writer_add_sample(assembler->writer, &stored);
+    return assembler->wall_clock ? wall_clock_take_sample(assembler->wall_clock, &stored)
+                                 : assemble_row(assembler, &stored);
+}
+
+struct error *assemble_row(struct assembler *assembler, const struct ring_sample *sample)
+{
+    struct books *books = &assembler->books;
+    const struct event_description *event = &assembler->options.ring.events[sample->event];
+    bool is_truncated = sample->flags & MSHOT_SAMPLE_TRUNCATED;
+    books->samples++;
+    books->was_sampled[sample->event] = true;
+    books->truncated += is_truncated;
+    books->cuts[cut_of(sample->flags)] += is_truncated;
+    books->weight += sample->weight ? sample->weight : event->period;
+    return ring_writer_add_sample(assembler->writer, sample);
 }

@@ -10,6 +10,8 @@
 #include "sampler/signal/record/route.h"
 #include "sampler/sim/route.h"
 #include "sampler/sim/simulation.h"
+#include "sampler/wall/plan.h"
+#include "sampler/wall/route.h"
 
 /* In the order in which "auto" tries them. It never takes the last, whose events are not real. */
 static const struct route_class *const classes[] = {
@@ -44,7 +46,10 @@ static struct error *choose_named(const char *via, const struct route_request *r
                 "use --via perf, or leave --unwinder out");
         return classes[i]->probe(request, route);
     }
-    return error_usage("--via takes auto, bpf, perf, signal or sim, not '%s'", via);
+    if (strcmp(via, WALL_ALONE) == 0)
+        return error_usage("--via " WALL_ALONE
+                           " samples only wall-clock, so it needs -e wall-clock");
+    return error_usage("--via takes auto, bpf, perf, signal, proc or sim, not '%s'", via);
 }
 
 /* The perf route's refusal is the one that tells the user most. A route before it is a shortcut
@@ -85,6 +90,8 @@ static struct error *choose(const char *via, const struct route_request *request
 struct error *route_choose(const char *via, const struct route_request *request,
                            struct route **route)
 {
+    if (wall_is_among(request->events))
+        return wall_route_probe(via, request, choose, route);
     struct error *refusal = choose(via, request, route);
     if (!refusal || !request->events || (via && strcmp(via, sim_route_class.name) == 0))
         return refusal;

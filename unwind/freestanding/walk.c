@@ -1,6 +1,7 @@
 /* The walk: a tight loop for ordinary warm frames, and a general step for all the others. */
 #include "unwind/freestanding/walk.h"
 
+#include "unwind/freestanding/derive/frame_pointer.h"
 #include "unwind/freestanding/rules/apply.h"
 #include "unwind/freestanding/rules/compile.h"
 #include "unwind/freestanding/rules/stubs.h"
@@ -59,6 +60,18 @@ static inline struct unwind_rule find_rule(const struct unwind_walker *walker,
         unwind_cache_add(walker->space->cache, module->cache_key + address, rule);
     }
     return rule.kind == UNWIND_RULE_NO_CFI ? find_without_cfi(walker, mapping) : rule;
+}
+
+/* Returns whether the rule needs a frame pointer that the walk began without, and now has it. */
+static bool supply_frame_pointer(struct unwind_walker *walker, const struct unwind_mapping *mapping,
+                                 struct unwind_rule rule)
+{
+    unsigned fp = walker->architecture->fp;
+    return (rule.kind & ~UNWIND_RULE_DERIVED) == UNWIND_RULE_OFFSET &&
+           (rule.base & UNWIND_RULE_BASE_MASK) == fp &&
+           !unwind_register_known(&walker->registers, fp) && !walker->sp_is_lower_bound &&
+           mapping && mapping->module &&
+           unwind_derive_frame_pointer(walker->space->cache, mapping, &walker->registers);
 }
 
 /* A live stack holds other functions' red zones, which AddressSanitizer would defend. */
@@ -183,6 +196,8 @@ walk_frames(struct unwind_walker *walker, struct unwind_frame *frames, size_t ca
         if (walker->last_step != UNWIND_STEP_SURE && mapping &&
             !last_step_holds(walker, mapping, rule))
             return UNWIND_NO_CALL;
+        if (walker->began_without_fp && supply_frame_pointer(walker, mapping, rule))
+            rule.kind |= UNWIND_RULE_DERIVED;
         walker->last_step = unwind_step_by(rule.kind, mapping && !mapping->module);
         walker->result.used_instructions |= rule.kind & UNWIND_RULE_DERIVED;
         rule.kind &= ~UNWIND_RULE_DERIVED;
@@ -220,6 +235,8 @@ struct unwind_result unwind_walk(struct unwind_space *space,
     walker.memory.read = unwind_walker_read;
     walker.space = space;
     walker.architecture = unwind_architecture_of(space->machine);
+    walker.began_without_fp =
+        walker.architecture && !unwind_register_known(registers, walker.architecture->fp);
 
     /* A frame can be based on a register that rules do not follow. That is rare enough to start
      * again and follow them all. */

@@ -46,7 +46,7 @@ static int write_again(struct store *store, uint64_t intact_bytes)
         } else {
             block->is_destroyed = true;
             store->destroyed_samples += block->counts.samples;
-            store->truncated -= block->counts.truncated;
+            store_discount(store, &block->counts);
         }
     }
     return errnum;

@@ -220,7 +220,7 @@ static struct error *drop_blocks(struct store *store, uint64_t end)
         if (block->is_destroyed)
             store->destroyed_samples -= block->counts.samples;
         else
-            store->truncated -= block->counts.truncated;
+            store_discount(store, &block->counts);
         if (block->copy)
             forget_oldest_copy(store);
     }
@@ -253,6 +253,8 @@ struct error *store_seal_lane(struct store *store, struct block_counts counts)
     store->total_blocks++;
     store->total_samples += counts.samples;
     store->truncated += counts.truncated;
+    store->repeats += counts.repeats;
+    store->truncated_repeats += counts.truncated_repeats;
     return NULL;
 }
 

@@ -21,6 +21,8 @@ enum {
 
 struct block_counts {
     uint32_t samples, truncated;
+    uint32_t going_on;
+    uint64_t repeats, truncated_repeats; /* as in struct ring_statistics */
 };
 
 struct stored_block {
@@ -47,7 +49,7 @@ struct store {
     bool was_cut, is_disposable;
     uint32_t total_blocks;
     uint64_t total_samples, overwritten_samples, destroyed_samples;
-    uint64_t truncated; /* of the samples in `blocks` */
+    uint64_t truncated, repeats, truncated_repeats; /* of the samples in `blocks` */
 
     /* Of the ring that was appended to. */
     uint64_t inherited_samples;
@@ -62,6 +64,14 @@ struct error *store_create(struct store *store, const struct ring_options *optio
 static inline size_t store_head_bytes(const struct store *store)
 {
     return sizeof *store->header + store->lane_bytes + SEAL_OVERHEAD;
+}
+
+/* The block's samples are no longer in the file. */
+static inline void store_discount(struct store *store, const struct block_counts *counts)
+{
+    store->truncated -= counts->truncated;
+    store->repeats -= counts->repeats;
+    store->truncated_repeats -= counts->truncated_repeats;
 }
 
 /* Brings the file up to date with what the lane has committed. */

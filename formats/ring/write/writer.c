@@ -228,13 +228,20 @@ struct error *ring_writer_add_sample(struct ring_writer *writer, const struct ri
 {
     uint64_t block_length =
         MAX_OF(FIRST_BLOCK_SAMPLES, MIN_OF(writer->store.total_samples, LONGEST_BLOCK_SAMPLES));
-    if (writer->block.samples >= block_length)
+    /* Waits that go on would all be stored again in the next block. */
+    if (writer->block.samples - writer->block.going_on >= block_length)
         TRY(next_block(writer));
     TRY(store_totals_if_due(writer));
     struct item item = {put_sample, MIN_OF(sample->depth, MSHOT_MAX_DEPTH), .sample = sample};
     TRY(store_item(writer, &item));
     writer->block.samples++;
-    writer->block.truncated += !!(writer->previous_row.flags & MSHOT_SAMPLE_TRUNCATED);
+    bool is_truncated = writer->previous_row.flags & MSHOT_SAMPLE_TRUNCATED;
+    writer->block.truncated += is_truncated;
+    writer->block.going_on += !!(sample->flags & MSHOT_SAMPLE_GOES_ON);
+    const struct event_description *event = &writer->events.items[sample->event];
+    if (event->flags & MSHOT_EVENT_WALL_CLOCK && sample->weight > event->period)
+        ring_writer_count_growth(writer, (int64_t)(sample->weight / event->period) - 1,
+                                 is_truncated);
     if (own_samples(writer) > 1)
         return NULL;
     TRY(store_publish(&writer->store));
@@ -305,6 +312,12 @@ struct ring_slot ring_writer_last_sample(const struct ring_writer *writer)
 bool ring_writer_can_prolong(const struct ring_writer *writer, struct ring_slot sample)
 {
     return sample.block == writer->definitions.block;
+}
+
+void ring_writer_count_growth(struct ring_writer *writer, int64_t samples, bool is_truncated)
+{
+    writer->block.repeats += (uint64_t)samples;
+    writer->block.truncated_repeats += is_truncated ? (uint64_t)samples : 0;
 }
 
 static void put_waits(struct ring_writer *writer, const struct item *item)
@@ -492,6 +505,8 @@ struct ring_statistics ring_writer_statistics(const struct ring_writer *writer)
         .samples = own_samples(writer) - store->destroyed_samples,
         .overwritten = store->overwritten_samples - inherited_and_gone,
         .truncated = store->truncated + writer->block.truncated,
+        .repeats = store->repeats + writer->block.repeats,
+        .truncated_repeats = store->truncated_repeats + writer->block.truncated_repeats,
         .bytes = store->file_bytes,
         .earlier = store->inherited_samples - inherited_and_gone,
     };

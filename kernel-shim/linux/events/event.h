@@ -77,6 +77,9 @@ struct error *event_list_parse(struct event_list *list, const char *text,
 struct error *event_list_add_default(struct event_list *list, const struct event_source *source,
                                      bool *fell_back) MUST_USE;
 
+/* No event of the kernel's: a recorder takes it out of a list before that is parsed. */
+#define EVENT_WALL_CLOCK "wall-clock"
+
 #define EVENT_FALLBACK_NOTICE "no PMU can sample cycles here, so sampling cpu-clock instead"
 
 /* Samples a second where no rate is given: 999, unless the kernel allows fewer. It lowers its limit

@@ -297,7 +297,8 @@ static struct error *tell_missed_starts(struct signal_route *self)
 static struct error *tell_rate(struct signal_route *self)
 {
     const struct books *books = assembler_books(self->collector.assembler);
-    if (!signal_plan_uses_timers(&self->plan) || !books->weight)
+    if (!signal_plan_uses_timers(&self->plan) || !books->weight ||
+        strcmp(self->plan.events[0].name, EVENT_WALL_CLOCK) == 0)
         return NULL;
     AUTO_BUFFER struct buffer text = {0};
     buffer_format(

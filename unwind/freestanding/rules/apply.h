@@ -9,6 +9,7 @@ struct unwind_walker {
     struct unwind_space *space;
     struct unwind_stack stack;
     const struct unwind_architecture *architecture;
+    bool began_without_fp;
     bool follows_all_registers; /* and not only those that rules do */
     /* A frame record on arm64 may lie anywhere in its frame, so after one the stack pointer is
      * only known to be at least this. */

@@ -173,7 +173,9 @@ static struct error *unknown_name(const struct name_context *context, const char
     }
     AUTO_EVENT_CATALOG struct event_catalog catalog;
     event_catalog_init(&catalog, context->source);
-    AUTO_FREE char *nearest = event_catalog_nearest(&catalog, name);
+    AUTO_FREE char *nearest = text_starts_with(name, "wall") || strcmp(name, "off-cpu") == 0
+                                  ? alloc_string(EVENT_WALL_CLOCK)
+                                  : event_catalog_nearest(&catalog, name);
     struct error *error = error_usage("unknown event '%s'", name);
     if (!nearest)
         return error_hint(error, "microshot list shows what works here");
@@ -184,6 +186,10 @@ struct error *name_resolve(const struct name_context *context, const char *name,
                            struct event *event)
 {
     event->scale = 1;
+    if (strcmp(name, EVENT_WALL_CLOCK) == 0)
+        return error_hint(error_usage("the kernel does not count wall-clock"),
+                          "record, flame and top sample it, outside any group: "
+                          "microshot record -e wall-clock …");
     VEC_FOREACH(pmu, &context->pmus.pmus)
         if (terms && pmu_answers_to(pmu, name))
             TRY(error_wrap(add_from_terms(event, pmu, terms), "%s", pmu->name));
