@@ -11,6 +11,7 @@
 #include "formats/export/pprof.h"
 #include "formats/export/speedscope.h"
 #include "formats/profile/trust.h"
+#include "formats/profile/wall_clock.h"
 
 struct export_command_options {
     const char *format, *output, *weight;
@@ -63,6 +64,8 @@ static void compose_title(const struct input *input, struct buffer *title)
     buffer_append_text(title, first->run.command ? first->run.command : first->name);
     if (input->profile.sources.count > 1)
         buffer_format(title, " and %zu more", input->profile.sources.count - 1);
+    if (event_is_wall_clock(&input->profile.events.items[input->view.event]))
+        buffer_append_text(title, ", in wall-clock time");
     const char *model = trust_model(&input->profile, input->view.event);
     if (model)
         buffer_format(title, ", simulated with %s", model);

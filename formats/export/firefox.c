@@ -9,11 +9,15 @@
 #include "formats/export/json.h"
 #include "formats/export/sample_order.h"
 #include "formats/profile/trust.h"
+#include "formats/profile/wall_clock.h"
 
 /* The profiler upgrades older files as it opens them. This version still has tables for each
  * thread, so only one thread's need be in memory. */
 #define PROCESSED_VERSION 48
 #define GECKO_VERSION     29
+
+/* The format has no sample that lasts, so waits are cut into about so many pieces in all. */
+#define MAX_WAIT_PIECES 500000
 
 #define INSTANT_PHASE 0
 #define DUMP_FLAGS    (JSON_COMPACT | JSON_REAL_PRECISION(15))
@@ -24,6 +28,8 @@ struct writer {
     struct sample_order order;
     bool timed;
     double interval_ms;
+    bool is_wall_clock;
+    uint64_t piece; /* the most samples of a wait that one row has */
 };
 
 static double milliseconds(uint64_t ns)
@@ -31,17 +37,21 @@ static double milliseconds(uint64_t ns)
     return (double)ns / (double)NS_PER_MS;
 }
 
-static json_t *describe_categories(void)
+static json_t *describe_categories(bool with_states)
 {
     static const struct {
         const char *name, *color;
     } categories[] = {
-        [FUNCTION_PROGRAM] = {"Program", "orange"}, [FUNCTION_LIBRARY] = {"Library", "blue"},
-        [FUNCTION_KERNEL] = {"Kernel", "purple"},   [FUNCTION_JIT] = {"JIT", "green"},
+        [FUNCTION_PROGRAM] = {"Program", "orange"},
+        [FUNCTION_LIBRARY] = {"Library", "blue"},
+        [FUNCTION_KERNEL] = {"Kernel", "purple"},
+        [FUNCTION_JIT] = {"JIT", "green"},
         [FUNCTION_MARKER] = {"Other", "grey"}, /* the grey one is the default */
+        [FIREFOX_OTHER_CATEGORY + WALL_RUNNABLE] = {"Runnable", "yellow"},
+        [FIREFOX_OTHER_CATEGORY + WALL_WAITING] = {"Idle", "transparent"},
     };
     json_t *list = json_array();
-    for (size_t i = 0; i < COUNT_OF(categories); i++)
+    for (size_t i = 0; i < (with_states ? COUNT_OF(categories) : FIREFOX_OTHER_CATEGORY + 1); i++)
         json_push(list, json_pack("{ss ss s[s]}", "name", categories[i].name, "color",
                                   categories[i].color, "subcategories", "Other"));
     return list;
@@ -68,7 +78,7 @@ static json_t *describe_meta(const struct writer *writer)
              json_real(milliseconds(profile->sources.items[0].run.start_unix_ns)));
     json_put(meta, "processType", json_integer(0));
     json_put(meta, "stackwalk", json_integer(1));
-    json_put(meta, "categories", describe_categories());
+    json_put(meta, "categories", describe_categories(writer->is_wall_clock));
     json_put(meta, "markerSchema", describe_marker_schema());
     /* These keep it from asking Mozilla's servers for names and sources. */
     json_put(meta, "symbolicated", json_true());
@@ -95,23 +105,46 @@ static json_t *describe_libraries(const struct profile *profile)
     return libraries;
 }
 
+struct row {
+    double time_ms, weight;
+    size_t stack, order;
+};
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct row *a = left, *b = right;
+    return a->time_ms != b->time_ms ? COMPARE(a->time_ms, b->time_ms) : COMPARE(a->order, b->order);
+}
+
 static void add_samples(const struct writer *writer, const struct sample_track *track,
                         struct firefox_tables *tables, json_t *thread)
 {
     const struct profile *profile = writer->profile;
     bool weighs_time = export_weighs_time(profile, writer->options);
     double unit = weighs_time ? (double)NS_PER_MS : profile_count_unit(profile);
-    json_t *samples = firefox_table(thread, "samples", FIREFOX_COLUMNS("stack", "time", "weight"));
+    AUTO_VEC VEC(struct row) rows = {0};
     for (size_t i = 0; i < track->count; i++) {
         const struct profile_sample *sample =
             &profile->samples.items[writer->order.samples.items[track->first + i]];
-        /* The format needs times, so samples that have none are set one after the other. */
-        double time =
-            writer->timed ? milliseconds(sample->time_ns) : (double)i * writer->interval_ms;
-        firefox_row(samples,
-                    json_pack("[o f f]", json_count(firefox_tables_stack(tables, sample)), time,
-                              (double)export_weight(profile, writer->options, sample) / unit));
+        size_t stack = firefox_tables_stack(tables, sample);
+        uint64_t step = wall_clock_step(profile, sample);
+        uint64_t count = step ? profile_sample_count(profile, sample) : 1;
+        double each =
+            (double)export_weight(profile, writer->options, sample) / unit / (double)count;
+        for (uint64_t done = 0; done < count; done += writer->piece) {
+            /* The format needs times, so samples that have none are set one after the other. */
+            double time = writer->timed ? milliseconds(sample->time_ns + done * step)
+                                        : (double)rows.count * writer->interval_ms;
+            VEC_PUSH(&rows, (struct row){time, each * (double)MIN_OF(writer->piece, count - done),
+                                         stack, rows.count});
+        }
     }
+    if (writer->is_wall_clock)
+        VEC_SORT(&rows, compare_rows);
+    json_t *samples = firefox_table(thread, "samples", FIREFOX_COLUMNS("stack", "time", "weight"));
+    VEC_FOREACH(row, &rows)
+        firefox_row(samples,
+                    json_pack("[o f f]", json_count(row->stack), row->time_ms, row->weight));
     json_put(samples, "weightType", json_string(weighs_time ? "tracing-ms" : "samples"));
 }
 
@@ -193,6 +226,8 @@ void firefox_write(struct profile *profile, const struct export_options *options
                             .options = options,
                             .timed = true,
                             .interval_ms = interval_ms(profile, options->view.event)};
+    writer.is_wall_clock = event_is_wall_clock(&profile->events.items[options->view.event]);
+    writer.piece = trust_measure(profile, options->view.event).samples / MAX_WAIT_PIECES + 1;
     VEC_FOREACH(source, &profile->sources)
         writer.timed &= source->has_times;
     sample_order_init(&writer.order, profile, options->view.event);

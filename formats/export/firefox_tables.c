@@ -2,6 +2,7 @@
 #include "formats/export/firefox_tables.h"
 
 #include "formats/export/json.h"
+#include "formats/profile/wall_clock.h"
 
 #define RESOURCE_IS_LIBRARY 1
 #define NO_ADDRESS          (-1)
@@ -105,6 +106,16 @@ static size_t function_of(struct firefox_tables *tables, uint32_t number)
     return entry->value - 1;
 }
 
+static int category_of(const struct firefox_tables *tables, uint32_t number)
+{
+    const struct profile *profile = tables->profile;
+    const struct profile_function *function = &profile->functions.items[number];
+    bool has_states = event_is_wall_clock(&profile->events.items[tables->walk.view.event]);
+    return function->kind + (has_states && function->kind == FUNCTION_MARKER
+                                 ? (int)wall_state_of_frame(function->name)
+                                 : 0);
+}
+
 static size_t frame_of(struct firefox_tables *tables, const struct shown_frame *frame,
                        uint32_t number)
 {
@@ -124,7 +135,7 @@ static size_t frame_of(struct firefox_tables *tables, const struct shown_frame *
             1 + firefox_row(tables->frames,
                             json_pack("[I i i i o o n n n n]",
                                       has_address ? (json_int_t)location->address : NO_ADDRESS,
-                                      (int)frame->inline_depth, function->kind, 0,
+                                      (int)frame->inline_depth, category_of(tables, number), 0,
                                       json_count(function_of(tables, number)),
                                       has_line ? json_count(frame->line->line) : json_null()));
     }
@@ -145,8 +156,7 @@ static uint32_t push_frame(struct frame_walk *walk, uint32_t state, const struct
         stack->value =
             1 + firefox_row(tables->stacks,
                             json_pack("[o o i i]", prefix ? json_count(prefix - 1) : json_null(),
-                                      json_count(row),
-                                      tables->profile->functions.items[function].kind, 0));
+                                      json_count(row), category_of(tables, function), 0));
     return tables->first_state + (uint32_t)stack->value;
 }
 

@@ -11,6 +11,7 @@
 #include "formats/export/gzip.h"
 #include "formats/export/pprof_samples.h"
 #include "formats/profile/trust.h"
+#include "formats/profile/wall_clock.h"
 
 /* The field numbers of perftools.profiles.Profile and of the messages inside it. */
 enum {
@@ -165,7 +166,8 @@ static void put_types(struct encoder *encoder, const struct trust *trust)
         encoder->options->for_server
             ? metric_name(&encoder->profile->event_identities.items[encoder->options->view.event])
             : alloc_string(event->name);
-    const char *type = is_time ? "cpu" : name, *unit = is_time ? "nanoseconds" : "count";
+    const char *type = event_is_wall_clock(event) ? "wall" : is_time ? "cpu" : name;
+    const char *unit = is_time ? "nanoseconds" : "count";
     put_value_type(encoder, PROFILE_SAMPLE_TYPE, type, unit);
     put_value_type(encoder, PROFILE_PERIOD_TYPE, type, unit);
     put_number(&encoder->file, PROFILE_PERIOD,

@@ -27,6 +27,8 @@ const struct swatch palette[PAINT_COUNT] = {
     [PAINT_NOISE] = {"within noise", 0xdfe1e6, 0xdfe1e6, DARK_INK},
     [PAINT_NEW] = {"new", 0xa3230f, 0xa3230f, WHITE},
     [PAINT_GONE] = {"gone", 0x17479e, 0x17479e, WHITE},
+    [PAINT_RUNNABLE] = {"waiting for a CPU", 0xe9a8dc, 0xf2c1e8, DARK_INK},
+    [PAINT_WAITING] = {"waiting", 0x566578, 0x66768a, WHITE},
 };
 
 uint32_t palette_mix(uint32_t from, uint32_t to, double amount)

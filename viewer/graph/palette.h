@@ -19,6 +19,9 @@ enum paint {
     PAINT_NOISE,
     PAINT_NEW,
     PAINT_GONE,
+    /* In a wall-clock profile. */
+    PAINT_RUNNABLE,
+    PAINT_WAITING,
     PAINT_COUNT
 };
 

@@ -39,8 +39,9 @@ struct encoder {
     /* An entry's samples after its first; and if it is merged and they differ in weight, the root
      * of the sum of their squares. A column of zeros takes no room. */
     struct column sample_repeats, sample_roots;
-    uint64_t start_ns, tick_ns; /* the tick is 0 if samples have no times */
-    struct intervals coarse;    /* within which samples were merged; or of length 0 */
+    struct column sample_lasted; /* from the first to the last sample of a wait */
+    uint64_t start_ns, tick_ns;  /* the tick is 0 if samples have no times */
+    struct intervals coarse;     /* within which samples were merged; or of length 0 */
 };
 
 static void encoder_deinit(struct encoder *encoder)
@@ -134,6 +135,8 @@ static void add_cost(struct encoder *encoder, const struct profile *profile,
     const struct profile_extra *extra = &profile->extras.items[sample->extra];
     VEC_PUSH(&encoder->sample_weights, period ? 0 : sample->weight);
     VEC_PUSH(&encoder->sample_repeats, MAX_OF(extra->periods, 1) - 1);
+    VEC_PUSH(&encoder->sample_lasted,
+             wall_clock_step(profile, sample) * VEC_LAST(&encoder->sample_repeats));
     VEC_PUSH(&encoder->sample_roots,
              extra->is_merged && !period ? (uint64_t)(sqrt(extra->squares) + 0.5) : 0);
 }
@@ -228,6 +231,7 @@ static void put_samples(struct encoder *encoder)
     put_column(encoder, "sampleTimeStep", &encoder->sample_steps);
     put_column(encoder, "sampleWeight", &encoder->sample_weights);
     put_column(encoder, "sampleRepeats", &encoder->sample_repeats);
+    put_column(encoder, "sampleLasted", &encoder->sample_lasted);
     put_column(encoder, "sampleRoot", &encoder->sample_roots);
 }
 
@@ -265,12 +269,13 @@ static void put_names(struct encoder *encoder)
     json_t *names = json_array(), *path_list = json_array();
     path_number(&paths, path_list, NULL);
 
-    struct column modules = {0}, kinds = {0}, unnamed = {0}, files = {0}, lines = {0};
+    struct column modules = {0}, kinds = {0}, unnamed = {0}, states = {0}, files = {0}, lines = {0};
     VEC_FOREACH(function, &encoder->graph->functions) {
         json_push(names, json_text(function->name));
         VEC_PUSH(&modules, path_number(&paths, path_list, function->module));
         VEC_PUSH(&kinds, function->kind);
         VEC_PUSH(&unnamed, function->unnamed);
+        VEC_PUSH(&states, wall_state_of_frame(function->name));
     }
     VEC_FOREACH(place, &encoder->places.all) {
         VEC_PUSH(&files, path_number(&paths, path_list, place->file));
@@ -281,6 +286,7 @@ static void put_names(struct encoder *encoder)
     put_column(encoder, "functionModule", &modules);
     put_column(encoder, "functionKind", &kinds);
     put_column(encoder, "functionUnnamed", &unnamed);
+    put_column(encoder, "functionState", &states);
     put_column(encoder, "placeFile", &files);
     put_column(encoder, "placeLine", &lines);
 }

@@ -7,6 +7,7 @@
 #include "base/cleanup.h"
 #include "viewer/diff/change_text.h"
 #include "viewer/graph/caption.h"
+#include "viewer/graph/waiting.h"
 
 /* The strongest colour for a change within sampling noise, and the weakest for one beyond it. */
 #define NOISE_TINT 0.22
@@ -36,7 +37,7 @@ static void paint_change(struct frame *frame, const struct change *change)
     frame->fill = palette_mix(palette[PAINT_NOISE].fill, palette[direction].fill, tint);
 }
 
-static void paint_frame(const struct picture *picture, struct frame *frame)
+static void paint_frame(const struct picture *picture, const uint8_t *states, struct frame *frame)
 {
     if (picture->comparison) {
         struct change change = comparison_of_node(picture->comparison, frame->node);
@@ -45,7 +46,10 @@ static void paint_frame(const struct picture *picture, struct frame *frame)
     }
     const struct graph_node *node = &picture->graph->nodes.items[frame->node];
     const struct graph_function *function = &picture->graph->functions.items[node->function];
-    frame->paint = node->inlined ? PAINT_INLINED : (enum paint)function->kind;
+    frame->paint = states[frame->node] == WALL_WAITING    ? PAINT_WAITING
+                   : states[frame->node] == WALL_RUNNABLE ? PAINT_RUNNABLE
+                   : node->inlined                        ? PAINT_INLINED
+                                                          : (enum paint)function->kind;
     frame->fill = palette_shade(frame->paint, function->name);
 }
 
@@ -55,6 +59,7 @@ void frames_init(struct frames *frames, const struct picture *picture, double mi
     *frames = (struct frames){.picture = picture};
     if (!picture->comparison)
         frames->costs = graph_node_costs(graph, picture->layer);
+    AUTO_FREE uint8_t *states = frames->costs ? graph_node_states(graph, frames->costs) : NULL;
 
     double whole = size_of(frames, 0);
     AUTO_FREE double *next_child_left = alloc_zeroed(graph->nodes.count, sizeof(double));
@@ -70,7 +75,7 @@ void frames_init(struct frames *frames, const struct picture *picture, double mi
             frames->omitted++;
             continue;
         }
-        paint_frame(picture, &frame);
+        paint_frame(picture, states, &frame);
         frames->max_depth = MAX_OF(frames->max_depth, node->depth);
         VEC_PUSH(&frames->shown, frame);
     }

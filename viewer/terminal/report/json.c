@@ -1,6 +1,7 @@
 /* A report as JSON. The rows are written one by one, so that a large one needs little memory. */
 #include <jansson.h>
 
+#include "base/units.h"
 #include "formats/export/json.h"
 #include "viewer/statistics/counts.h"
 #include "viewer/statistics/trust_json.h"
@@ -34,6 +35,15 @@ static void set_if_known(json_t *object, const char *key, uint32_t number)
         json_object_set_new(object, key, json_integer(number));
 }
 
+static json_t *states_json(struct state_times times)
+{
+    json_t *seconds = json_object();
+    for (size_t state = 0; state < WALL_STATES; state++)
+        json_put(seconds, wall_state_name(state),
+                 json_real((double)times.ns[state] / (double)NS_PER_SECOND));
+    return seconds;
+}
+
 static json_t *row_json(const struct rows *rows, const struct row *row)
 {
     const struct report *report = rows->report;
@@ -57,6 +67,8 @@ static json_t *row_json(const struct rows *rows, const struct row *row)
             json_pack("{s:o*, s:o}", "self", self, "total", tally_json(&cost->total, event)));
     }
     json_object_set_new(object, "costs", costs);
+    if (report->states_by_place.count)
+        json_object_set_new(object, "seconds", states_json(report_states(report, place)));
     if (rows->ratios.count)
         json_object_set_new(object, "ratios", ratios_json(rows, row));
     return object;
@@ -78,6 +90,10 @@ static json_t *summary_json(const struct rows *rows, const struct trust *trust)
                   "shape", shapes[report->options.shape], "events", events, "ratios",
                   ratios_json(rows, NULL), "hidden_rows", json_count(rows->hidden));
     trust_json_put_losses(summary, trust);
+    VEC_FOREACH(event, &report->events) {
+        if (event->is_wall_clock)
+            json_object_set_new(summary, "seconds", states_json(report->states));
+    }
     return summary;
 }
 

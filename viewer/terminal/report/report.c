@@ -32,6 +32,7 @@ void report_deinit(struct report *report)
         VEC_FREE(&event->by_place);
     VEC_FREE(&report->events);
     VEC_FREE(&report->places);
+    VEC_FREE(&report->states_by_place);
     report_tree_deinit(&report->tree);
     intern_index_deinit(&report->place_index);
     string_set_deinit(&report->strings);
@@ -187,11 +188,33 @@ static size_t event_number(struct report *report, const struct profile *profile,
     event->model = keep(report, description->model);
     event->is_folded = profile->counts_are_weights;
     event->is_time = description->flags & MSHOT_EVENT_IS_TIME;
+    event->is_wall_clock = event_is_wall_clock(description);
     event->lacks_kernel = description->flags & MSHOT_EVENT_NO_KERNEL;
     bool took_turns = description->running_ns && description->running_ns < description->enabled_ns;
     event->covered =
         took_turns ? (double)description->running_ns / (double)description->enabled_ns : 1;
     return number;
+}
+
+static void add_state(struct builder *builder, uint32_t node, const struct profile_sample *sample)
+{
+    struct report *report = builder->report;
+    enum wall_state state = wall_clock_state(sample);
+    report->states.ns[state] += sample->weight;
+    if (node != builder->owners[sample->thread])
+        return;
+    while (report->states_by_place.count < report->places.count)
+        VEC_PUSH(&report->states_by_place, (struct state_times){0});
+    for (const struct report_node *nodes = builder->tree->nodes.items; node;
+         node = nodes[node].parent)
+        report->states_by_place.items[nodes[node].place].ns[state] += sample->weight;
+}
+
+struct state_times report_states(const struct report *report, const struct place *place)
+{
+    size_t number = (size_t)(place - report->places.items);
+    return number < report->states_by_place.count ? report->states_by_place.items[number]
+                                                  : (struct state_times){0};
 }
 
 static void add_to_place(struct report *report, const struct report_tree *tree, uint32_t node,
@@ -243,8 +266,10 @@ void report_add(struct report *report, const struct profile *profile)
         size_t event = events[sample->event];
         if (event == NOT_COUNTED)
             continue;
-        struct cost *cost = report_tree_cost(builder.tree, event, node_of(&builder, sample));
-        tally_add_sample(&cost->self, profile, sample);
+        uint32_t node = node_of(&builder, sample);
+        tally_add_sample(&report_tree_cost(builder.tree, event, node)->self, profile, sample);
+        if (report->events.items[event].is_wall_clock)
+            add_state(&builder, node, sample);
         tally_add_sample(&report->events.items[event].whole, profile, sample);
     }
     frame_walk_deinit(&builder.walk);

@@ -5,6 +5,7 @@
 
 #include "formats/profile/frames.h"
 #include "formats/profile/trust.h"
+#include "formats/profile/wall_clock.h"
 #include "viewer/terminal/report/grouping.h"
 #include "viewer/terminal/report/tree.h"
 
@@ -35,7 +36,7 @@ struct report_event {
     const char *name;
     const char *model; /* or NULL: it was not simulated */
     struct event_identity identity;
-    bool is_time, lacks_kernel;
+    bool is_time, is_wall_clock, lacks_kernel;
     bool is_folded; /* folded text, which does not say what it counts */
     unsigned unit;  /* of its tallies: see profile_count_unit() */
     double covered; /* the share of the time for which it had a counter */
@@ -43,11 +44,19 @@ struct report_event {
     cost_list by_place;
 };
 
+/* Of wall-clock samples. */
+struct state_times {
+    uint64_t ns[WALL_STATES];
+};
+
 struct report {
     struct report_options options;
     VEC(struct report_event) events;
     VEC(struct place) places;
     struct report_tree tree; /* kept only if the shape needs it */
+    struct state_times states;
+    VEC(struct state_times)
+    states_by_place; /* only where the rows are threads, or groups of them */
     struct intern_index place_index;
     struct string_set strings;
 };
@@ -56,6 +65,9 @@ void report_init(struct report *report, const struct report_options *options);
 void report_deinit(struct report *report);
 
 #define AUTO_REPORT CLEANUP(report_deinit)
+
+/* Zeros for a place that has none. */
+struct state_times report_states(const struct report *report, const struct place *place);
 
 /* The profile must be named. */
 void report_add(struct report *report, const struct profile *profile);

@@ -39,12 +39,17 @@ static struct row make_row(const struct rows *rows, uint32_t place, uint32_t cos
     }
     row.rank = ranks_by_total(rows) ? total : self;
     row.tie = ranks_by_total(rows) ? self : total;
+    struct state_times states = report_states(report, row.place);
+    row.busy_ns = states.ns[WALL_RUNNING] + states.ns[WALL_RUNNABLE];
     return row;
 }
 
 static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
+    /* An idle thread has as much wall-clock time as any. */
+    if (a->busy_ns != b->busy_ns)
+        return COMPARE(b->busy_ns, a->busy_ns);
     if (a->rank != b->rank || a->tie != b->tie)
         return a->rank != b->rank ? COMPARE(b->rank, a->rank) : COMPARE(b->tie, a->tie);
     int by_name = strcmp(a->place->name, b->place->name);
@@ -204,6 +209,8 @@ static void add_plain_ratio(struct rows *rows, size_t event)
 {
     const struct report_event *events = rows->report->events.items;
     size_t above = events[event].is_time ? 0 : event, below = above ? 0 : event;
+    if (events[above].is_wall_clock || events[below].is_wall_clock)
+        return;
     if (!events[below].is_time)
         add_ratio(rows, above, below, 1, "ratio", "");
     else if (!events[above].is_time)

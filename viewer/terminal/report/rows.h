@@ -11,6 +11,7 @@ struct row {
     bool is_last;     /* of the rows below its parent */
     bool is_sole;     /* it has all of its parent's cost */
     double rank, tie; /* the shares that it is sorted by */
+    uint64_t busy_ns; /* which goes before them, if it has states */
 };
 
 /* factor × numerator ÷ denominator, of two events of the report. */

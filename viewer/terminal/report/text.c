@@ -13,7 +13,7 @@
 struct layout {
     const struct rows *rows;
     struct table table;
-    bool self, total, samples, module;
+    bool self, total, samples, states, module;
     struct buffer indent;
     VEC(size_t) indent_bytes; /* for the children of the row at each depth */
 };
@@ -28,6 +28,10 @@ void report_write_totals(const struct rows *rows, const struct trust *trust, str
             buffer_format(out, " of %s: %s%s", event->name,
                           (event->is_time ? units_duration : units_count)(whole->weight).text,
                           event->is_time ? "" : " events");
+        for (size_t state = 0; event->is_wall_clock && state < WALL_STATES; state++)
+            buffer_format(out, "%s%s %s%s", state ? ", " : " (",
+                          units_share(rows->report->states.ns[state], whole->weight).text,
+                          wall_state_name(state), state + 1 == WALL_STATES ? ")" : "");
         if (event->model)
             buffer_format(out, ", simulated with %s", event->model);
         else if (event->lacks_kernel)
@@ -73,6 +77,9 @@ static void add_headings(struct layout *layout)
         table_share_heading(table, ratio->heading);
     if (layout->samples)
         table_cell(table, CELL_BOLD | CELL_RIGHT, "Samples");
+    static const char *const states[WALL_STATES] = {"Running", "Runnable", "Waiting"};
+    for (size_t state = 0; layout->states && state < WALL_STATES; state++)
+        table_cell(table, CELL_BOLD | CELL_RIGHT, "%s", states[state]);
     if (layout->module)
         table_cell(table, CELL_BOLD, "Module");
     table_cell(table, CELL_BOLD, "%s%s", titles[report->options.grouping],
@@ -132,6 +139,10 @@ static void add_numbers(struct layout *layout, const struct row *row)
         unsigned unit = rows->report->events.items[0].unit;
         table_cell(table, CELL_RIGHT, "%s", samples ? counts_text(samples, unit).text : "");
     }
+    for (size_t state = 0; layout->states && state < WALL_STATES; state++) {
+        uint64_t ns = report_states(rows->report, row->place).ns[state];
+        table_cell(table, CELL_RIGHT, "%s", ns ? units_duration(ns).text : "");
+    }
 }
 
 static void add_row(struct layout *layout, const struct row *row)
@@ -158,6 +169,7 @@ void report_write_table(const struct rows *rows, bool color, struct buffer *out)
         .self = options->shape == SHAPE_FLAT || (options->shape == SHAPE_TREE && nests),
         .total = options->shape != SHAPE_FLAT || nests,
         .samples = rows->report->events.count == 1,
+        .states = rows->report->states_by_place.count,
     };
     VEC_FOREACH(row, &rows->list)
         layout.module |= row->place->module && options->grouping != BY_MODULE;

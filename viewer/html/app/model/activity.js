@@ -1,8 +1,10 @@
 // How busy threads were over time, and in what kind of code.
 
-import { samplesInSpan } from "./measure.js";
+import { countBefore, entriesWithin } from "./entries.js";
 
 /** @import { Profile, Track } from "./profile.js" */
+
+const PIECES_PER_BIN = 4;
 
 /**
  * @typedef {object} Binning
@@ -19,6 +21,35 @@ import { samplesInSpan } from "./measure.js";
  */
 
 /**
+ * Calls `add` for the samples of a range of entries. A wait comes in pieces well within a bin.
+ * @param {Profile} profile
+ * @param {Track} track
+ * @param {{limits: number[], binNs: number}} sight
+ * @param {(leaf: number, time: number, weight: number) => void} add
+ */
+function forEachPiece(profile, track, { limits, binNs }, add) {
+    const { sampleTime, sampleWeight, sampleLeaf, sampleRepeats, sampleLasted } = profile;
+    const { period } = profile.header.layers[track.layer];
+    const [first, end] = entriesWithin(profile, track, limits);
+    for (let i = first; i < end; i++) {
+        const all = 1 + sampleRepeats[i];
+        const weight = period * all || sampleWeight[i];
+        if (!sampleLasted[i]) {
+            if (sampleTime[i] >= limits[0]) add(sampleLeaf[i], sampleTime[i], weight);
+            continue;
+        }
+        const step = sampleLasted[i] / sampleRepeats[i];
+        const last = countBefore(profile, i, limits[1] + 1);
+        const piece = Math.max(Math.floor(binNs / PIECES_PER_BIN / step), 1);
+        for (let done = countBefore(profile, i, limits[0]); done < last; done += piece) {
+            const count = Math.min(piece, last - done);
+            const time = sampleTime[i] + (done + (count - 1) / 2) * step;
+            add(sampleLeaf[i], time, (weight * count) / all);
+        }
+    }
+}
+
+/**
  * Spreads each entry evenly over its interval.
  * @param {Profile} profile
  * @param {Track} track
@@ -26,28 +57,28 @@ import { samplesInSpan } from "./measure.js";
  * @returns {Activity}
  */
 function coarseActivityOf(profile, track, { span, bins, classes, classOfLeaf }) {
-    const { sampleTime, sampleWeight, sampleRepeats, sampleLeaf, header } = profile;
-    const { period } = header.layers[track.layer];
+    const { sampleTime, header } = profile;
     const { interval, phase } = header.time?.coarse ?? { interval: 1, phase: 0 };
-    const [first, end] = samplesInSpan(profile, track, [span[0] - interval, span[1] + interval]);
+    const limits = [span[0] - interval, span[1] + interval];
+    const [first, end] = entriesWithin(profile, track, limits);
     if (first === end) return { firstBin: 0, weights: new Float64Array() };
     const binsPerNs = bins / (span[1] - span[0]);
     const width = interval * binsPerNs;
-    /** @param {number} i */
-    const leftOf = (i) =>
-        (sampleTime[i] - ((sampleTime[i] + phase) % interval) - span[0]) * binsPerNs;
+    /** @param {number} time */
+    const leftOf = (time) => (time - ((time + phase) % interval) - span[0]) * binsPerNs;
 
-    const firstBin = Math.min(Math.max(Math.floor(leftOf(first)), 0), bins);
-    const endBin = Math.min(Math.max(Math.ceil(leftOf(end - 1) + width), firstBin), bins);
+    const firstBin = Math.min(Math.max(Math.floor(leftOf(sampleTime[first])), 0), bins);
+    const lastLeft = leftOf(sampleTime[end - 1] + track.longest);
+    const endBin = Math.min(Math.max(Math.ceil(lastLeft + width), firstBin), bins);
     const weights = new Float64Array((endBin - firstBin) * classes);
-    for (let i = first; i < end; i++) {
-        const left = leftOf(i);
+    const binNs = Math.min(1 / binsPerNs, interval / PIECES_PER_BIN);
+    forEachPiece(profile, track, { limits, binNs }, (leaf, time, weight) => {
+        const left = leftOf(time);
         const right = Math.min(left + width, endBin);
-        const weight = (period * (1 + sampleRepeats[i]) || sampleWeight[i]) / width;
         for (let bin = Math.max(Math.floor(left), firstBin); bin < right; bin++)
-            weights[(bin - firstBin) * classes + classOfLeaf[sampleLeaf[i]]] +=
-                weight * (Math.min(bin + 1, right) - Math.max(bin, left));
-    }
+            weights[(bin - firstBin) * classes + classOfLeaf[leaf]] +=
+                (weight / width) * (Math.min(bin + 1, right) - Math.max(bin, left));
+    });
     return { firstBin, weights };
 }
 
@@ -60,9 +91,8 @@ function coarseActivityOf(profile, track, { span, bins, classes, classOfLeaf }) 
 export function activityOf(profile, track, binning) {
     if (profile.header.time?.coarse) return coarseActivityOf(profile, track, binning);
     const { span, bins, classes, classOfLeaf } = binning;
-    const { sampleTime, sampleWeight, sampleRepeats, sampleLeaf } = profile;
-    const { period } = profile.header.layers[track.layer];
-    const [first, end] = samplesInSpan(profile, track, span);
+    const { sampleTime } = profile;
+    const [first, end] = entriesWithin(profile, track, span);
     if (first === end) return { firstBin: 0, weights: new Float64Array() };
     const [start] = span;
     const binsPerNs = bins / (span[1] - start);
@@ -71,17 +101,16 @@ export function activityOf(profile, track, binning) {
 
     const firstBin = Math.floor(binAt(sampleTime[first]));
     const weights = new Float64Array(
-        (Math.ceil(binAt(sampleTime[end - 1])) + 1 - firstBin) * classes,
+        (Math.ceil(binAt(sampleTime[end - 1] + track.longest)) + 1 - firstBin) * classes,
     );
-    for (let i = first; i < end; i++) {
+    forEachPiece(profile, track, { limits: span, binNs: 1 / binsPerNs }, (leaf, time, weight) => {
         // Shared between the two nearest bins, or a steady rate would beat against them.
-        const at = binAt(sampleTime[i]) - firstBin;
+        const at = binAt(time) - firstBin;
         const bin = at | 0;
-        const slot = bin * classes + classOfLeaf[sampleLeaf[i]];
-        const weight = period * (1 + sampleRepeats[i]) || sampleWeight[i];
+        const slot = bin * classes + classOfLeaf[leaf];
         weights[slot] += weight * (bin + 1 - at);
         if (at > bin) weights[slot + classes] += weight * (at - bin);
-    }
+    });
     return { firstBin, weights };
 }
 

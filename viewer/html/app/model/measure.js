@@ -1,6 +1,8 @@
 // The samples that pass the filters, added up so that any range of leaves costs one subtraction.
 
+import { countWithin, entriesWithin, limitsOf } from "./entries.js";
 import { noiseScore, shareOf } from "./statistics.js";
+import { WallState, STATE_NAMES } from "./waiting.js";
 
 /** @import { Profile, Track } from "./profile.js" */
 /** @import { Cost } from "./statistics.js" */
@@ -10,6 +12,8 @@ import { noiseScore, shareOf } from "./statistics.js";
  * @property {number} layer
  * @property {string} process a track's key, or empty for all
  * @property {string} thread likewise
+ * @property {string} state the name of one, or empty for all
+ * @property {boolean} hidesIdle
  * @property {number[] | null} span from and to, in nanoseconds
  * @property {string} width in a difference: "before", "after" or "both"
  */
@@ -21,35 +25,6 @@ import { noiseScore, shareOf } from "./statistics.js";
  * @property {boolean} beyondNoise
  */
 
-/**
- * The first index from `first` to `end` whose value is above `limit`.
- * @param {Float64Array} sorted
- * @param {number} limit
- * @param {number} first
- * @param {number} end
- */
-export function firstAbove(sorted, limit, first, end) {
-    while (first < end) {
-        const middle = (first + end) >>> 1;
-        if (sorted[middle] > limit) end = middle;
-        else first = middle + 1;
-    }
-    return first;
-}
-
-/**
- * The track's samples that lie in the span, as a first and an end.
- * @param {Profile} profile
- * @param {Track} track
- * @param {number[] | null} span
- */
-export function samplesInSpan(profile, { first, end }, span) {
-    if (!span) return [first, end];
-    const [from, to] = profile.snap(span);
-    const last = profile.header.time?.coarse ? to - 1 : to;
-    return [from - 1, last].map((time) => firstAbove(profile.sampleTime, time, first, end));
-}
-
 /** @param {Float64Array} values */
 function accumulate(values) {
     for (let i = 1; i < values.length; i++) values[i] += values[i - 1];
@@ -57,48 +32,72 @@ function accumulate(values) {
 }
 
 /**
- * Running sums over the leaves of each sample's weight to a power: entry N holds all before N.
+ * For each leaf, the sum of its samples' weights to a power. Leaf N's is entry N + 1.
  * @param {Profile} profile
- * @param {number[][]} ranges of samples
+ * @param {Track[]} tracks
+ * @param {Filter} filter
  * @param {0 | 1 | 2} power
  */
-function sumPowers(profile, ranges, power) {
-    const { sampleLeaf, sampleWeight, sampleRepeats, sampleRoot, leafCount } = profile;
+function sumPowers(profile, tracks, { span, state }, power) {
+    const { sampleLeaf, sampleWeight, sampleRepeats, sampleRoot, leafState, leafCount } = profile;
     const sums = new Float64Array(leafCount + 1);
-    for (const [first, end] of ranges) {
+    const limits = limitsOf(profile, span);
+    for (const track of tracks) {
+        const [first, end] = entriesWithin(profile, track, limits);
         for (let i = first; i < end; i++) {
-            const count = 1 + sampleRepeats[i];
-            const weight = power ? sampleWeight[i] : count;
-            sums[sampleLeaf[i] + 1] +=
-                power === 2 ? sampleRoot[i] ** 2 || (weight * weight) / count : weight;
+            const all = 1 + sampleRepeats[i];
+            const count = track.longest ? countWithin(profile, i, limits) : all;
+            const weight = power ? sampleWeight[i] : all;
+            const sum = power === 2 ? sampleRoot[i] ** 2 || (weight * weight) / all : weight;
+            sums[sampleLeaf[i] + 1] += count === all ? sum : (sum * count) / all;
         }
     }
-    return accumulate(sums);
+    const wanted = STATE_NAMES.indexOf(state);
+    return state ? sums.map((sum, at) => ((leafState[at - 1] ?? 0) === wanted ? sum : 0)) : sums;
 }
 
 /**
+ * Those of a layer that pass the filters.
+ * @param {Profile} profile
+ * @param {number} layer
+ * @param {Pick<Filter, "process" | "thread" | "hidesIdle">} filter
+ */
+export function tracksOf(profile, layer, { process, thread, hidesIdle }) {
+    return profile.tracks
+        .filter((track) => track.layer === layer && !(hidesIdle && track.isIdle))
+        .filter((track) => !process || track.processKey === process)
+        .filter((track) => !thread || track.threadKey === thread);
+}
+
+/**
+ * Running sums over the leaves: entry N holds all before N.
  * @param {Profile} profile
  * @param {number} layer
  * @param {Filter} filter
  */
-function sumLeaves(profile, layer, { process, thread, span }) {
-    const ranges = profile.tracks
-        .filter((track) => track.layer === layer)
-        .filter((track) => !process || track.processKey === process)
-        .filter((track) => !thread || track.threadKey === thread)
-        .map((track) => samplesInSpan(profile, track, span));
+function sumLeaves(profile, layer, filter) {
+    const tracks = tracksOf(profile, layer, filter);
     const { isFolded, unit, period } = profile.header.layers[layer];
-    if (isFolded) {
-        const counts = sumPowers(profile, ranges, 1).map((sum) => sum / unit);
-        return { samples: counts, weight: counts, squares: counts };
-    }
-    const samples = sumPowers(profile, ranges, 0);
+    const samples = isFolded
+        ? sumPowers(profile, tracks, filter, 1).map((sum) => sum / unit)
+        : sumPowers(profile, tracks, filter, 0);
     /** @param {1 | 2} power */
     const sumOf = (power) => {
-        const each = period ** power;
-        return period ? samples.map((count) => count * each) : sumPowers(profile, ranges, power);
+        const each = isFolded ? 1 : period ** power;
+        return each
+            ? samples.map((count) => count * each)
+            : sumPowers(profile, tracks, filter, power);
     };
-    return { samples, weight: sumOf(1), squares: sumOf(2) };
+    const [weight, squares] = [sumOf(1), sumOf(2)];
+    const states = (profile.hasStates ? [WallState.runnable, WallState.waiting] : []).map((state) =>
+        accumulate(weight.map((sum, at) => (profile.leafState[at - 1] === state ? sum : 0))),
+    );
+    return {
+        samples: accumulate(samples),
+        weight: accumulate(weight),
+        squares: accumulate(squares),
+        states,
+    };
 }
 
 export class Measure {
@@ -135,10 +134,14 @@ export class Measure {
      */
     addLeaves(cost, first, end) {
         for (let side = 0; side < cost.length; side++) {
-            const { samples, weight, squares } = this.sides[side];
+            const { samples, weight, squares, states } = this.sides[side];
             cost[side].samples += samples[end] - samples[first];
             cost[side].weight += weight[end] - weight[first];
             cost[side].squares += squares[end] - squares[first];
+            if (!states.length) continue;
+            const [runnable, waiting] = states.map((sums) => sums[end] - sums[first]);
+            cost[side].runnable = (cost[side].runnable ?? 0) + runnable;
+            cost[side].waiting = (cost[side].waiting ?? 0) + waiting;
         }
         return cost;
     }

@@ -3,6 +3,8 @@
 // Nodes are in preorder. A leaf is a node and a line at which samples ended, and leaves are in the
 // order of their nodes. So all that runs under a node is one range of leaves.
 
+import { neverRan } from "./waiting.js";
+
 /** @import { Payload, Thread } from "./payload.js" */
 
 /**
@@ -13,6 +15,9 @@
  * @property {string} threadKey
  * @property {number} first
  * @property {number} end
+ * @property {number} samples how many its entries stand for
+ * @property {number} longest the time that its longest entry lasted
+ * @property {boolean} isIdle it never ran
  */
 
 /** @param {Thread} thread */
@@ -52,6 +57,12 @@ export class Profile {
         this.firstLeaf = new Uint32Array(this.nodeCount + 1);
         this.leafDepth = new Uint32Array(this.leafCount);
         this.linkLeaves(climbs);
+        this.functionState = payload.column("functionState");
+        this.hasStates = this.functionState.some((state) => state > 0);
+        this.leafState = Uint8Array.from(
+            this.hasStates ? this.leafNode : [],
+            (node) => this.functionState[this.nodeFunction[node]],
+        );
 
         this.sampleLeaf = payload.column("sampleLeaf");
         this.sampleWeight = payload.wideColumn("sampleWeight");
@@ -60,7 +71,10 @@ export class Profile {
         /** If not 0, the root of the sum of their squared weights. */
         this.sampleRoot = payload.wideColumn("sampleRoot");
         this.sampleTime = payload.wideColumn("sampleTimeStep");
+        /** From the first to the last sample of a wait; otherwise 0. */
+        this.sampleLasted = payload.wideColumn("sampleLasted");
         this.tracks = this.readTracks();
+        for (const track of this.hasStates ? this.tracks : []) track.isIdle = neverRan(this, track);
 
         /** @type {Map<string, number>} */
         this.functionOfKey = new Map();
@@ -105,17 +119,15 @@ export class Profile {
         return this.header.tracks.map(({ layer, thread, count }) => {
             const first = end;
             end += count;
-            for (let i = first, time = start; i < end; i++) times[i] = time += times[i] * tick;
+            let [samples, longest] = [count, 0];
+            for (let i = first, time = start; i < end; i++) {
+                times[i] = time += times[i] * tick;
+                samples += this.sampleRepeats[i];
+                longest = Math.max(longest, this.sampleLasted[i]);
+            }
             const keys = { processKey: processKeyOf(thread), threadKey: threadKeyOf(thread) };
-            return { layer, thread, first, end, ...keys };
+            return { layer, thread, first, end, samples, longest, isIdle: false, ...keys };
         });
-    }
-
-    /** @param {Track} track */
-    sampleCountOf({ first, end }) {
-        let count = end - first;
-        for (let i = first; i < end; i++) count += this.sampleRepeats[i];
-        return count;
     }
 
     /**

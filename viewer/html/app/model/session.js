@@ -38,8 +38,10 @@ export class Session {
 
         this.measureFor = remembering(
             /** @type {(layer: number, ...filters: string[]) => Measure} */
-            (layer, process, thread, span, width) =>
-                new Measure(profile, { layer, process, thread, span: parseSpan(span), width }),
+            (layer, process, thread, span, width, state, idle) => {
+                const filter = { layer, process, thread, width, state, hidesIdle: idle === "off" };
+                return new Measure(profile, { ...filter, span: parseSpan(span) });
+            },
         );
         this.treeFor = remembering(
             /** @type {(measure: Measure, inverted: boolean, byCost: boolean) => Tree} */
@@ -62,8 +64,8 @@ export class Session {
     }
 
     get measure() {
-        const { process, thread, span, width } = this.state;
-        return this.measureFor(this.layer, process, thread, span, width);
+        const { process, thread, span, width, state, idle } = this.state;
+        return this.measureFor(this.layer, process, thread, span, width, state, idle);
     }
 
     get tree() {

@@ -15,6 +15,8 @@ const CHOICES = {
     sort: ["self", "total", "name", "-self", "-total", "-name"],
     theme: ["light", "dark"],
     panel: ["on", "off"],
+    state: ["running", "runnable", "waiting"],
+    idle: ["on", "off"],
 };
 
 /** @param {Header} header */
@@ -30,6 +32,8 @@ function defaultState(header) {
         event: header.layers[header.firstLayer].event,
         process: "",
         thread: "",
+        state: "",
+        idle: "on", // threads that never ran
         span: "", // FROM-TO in seconds
         window: "", // likewise, the part of the time that the timeline shows
         sort: "self",

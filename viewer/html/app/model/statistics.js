@@ -6,6 +6,8 @@
  * @property {number} samples
  * @property {number} weight
  * @property {number} squares of each sample's weight
+ * @property {number} [runnable] the part of the weight in that state, in a wall-clock profile
+ * @property {number} [waiting] likewise
  */
 
 /** @typedef {Tally[]} Cost one tally; in a difference, before and after */

@@ -1,7 +1,7 @@
 // The two trees that can be drawn. Both make a box's children only when they are first needed, so
 // the work follows what is on the screen and not the size of the profile.
 
-import { firstAbove } from "./measure.js";
+import { firstAbove } from "./entries.js";
 
 /** @import { Measure } from "./measure.js" */
 

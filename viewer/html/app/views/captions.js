@@ -1,7 +1,8 @@
 // What the page says around the graph: the totals, the warnings and the key to the colours.
 
 import { remembering } from "../model/session.js";
-import { Paint } from "./colors.js";
+import { WallState } from "../model/waiting.js";
+import { Paint, PAINT_OF_STATE } from "./colors.js";
 import { button, byId, element } from "./dom.js";
 import { amountText, countText, lengthText, plural, tallyText } from "./format.js";
 
@@ -77,18 +78,22 @@ function summaryText(measure, layer) {
         return `${totals} ${measure.layer.isFolded ? "samples" : measure.layer.event}: ${comparison.whole}${note}`;
     }
     const tracks = profile.tracks.filter((track) => track.layer === layer);
-    const all = tracks.reduce((sum, track) => sum + profile.sampleCountOf(track), 0);
+    const all = tracks.reduce((sum, { samples }) => sum + samples, 0);
     const text = tallyText(measure, whole[0]);
     if (!measure.layer.isFolded && whole[0].samples < all) return `${text} of ${countText(all)}`;
     return tracks.length > 1 ? `${text}, ${plural(tracks.length, "thread")}` : text;
 }
 
 /** @param {Profile} profile */
-function paintsInUse({ header, functionKind, nodeInlined }) {
+function paintsInUse({ header, functionKind, functionState, nodeInlined }) {
     if (header.comparison) return [Paint.new, Paint.grew, Paint.noise, Paint.shrank, Paint.gone];
     const kinds = [Paint.program, Paint.library, Paint.kernel, Paint.jit];
     const used = kinds.filter((kind) => functionKind.includes(kind));
-    return nodeInlined.includes(1) ? [...used, Paint.inlined] : used;
+    const states = [WallState.runnable, WallState.waiting].filter((state) =>
+        functionState.includes(state),
+    );
+    if (nodeInlined.includes(1)) used.push(Paint.inlined);
+    return [...used, ...states.map((state) => PAINT_OF_STATE[state])];
 }
 
 /**

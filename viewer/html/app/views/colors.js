@@ -1,9 +1,11 @@
 // The colours of frames, from the palette in the payload, and of the page, from its style.
 
+import { WallState, stateOfTally } from "../model/waiting.js";
 import { element } from "./dom.js";
 
 /** @import { Change } from "../model/measure.js" */
 /** @import { Profile } from "../model/profile.js" */
+/** @import { Cost } from "../model/statistics.js" */
 
 /** @typedef {{fill: string, ink: string}} Look */
 
@@ -20,6 +22,14 @@ export const Paint = {
     noise: 8,
     new: 9,
     gone: 10,
+    runnable: 11,
+    waiting: 12,
+};
+
+/** For each state of a wall-clock sample but running. */
+export const PAINT_OF_STATE = {
+    [WallState.runnable]: Paint.runnable,
+    [WallState.waiting]: Paint.waiting,
 };
 
 const SHADES = 5;
@@ -77,15 +87,24 @@ export class Colors {
         this.unmatched = { fill: variable("hover"), ink: this.quiet };
     }
 
-    /** @param {number} node */
-    paintOf(node) {
-        const { nodeInlined, nodeFunction, functionKind } = this.profile;
-        return nodeInlined[node] ? Paint.inlined : functionKind[nodeFunction[node]];
+    /**
+     * @param {number} node
+     * @param {Cost | null} cost of its frame, which is set apart if nearly all of that is waiting
+     */
+    paintOf(node, cost = null) {
+        const { nodeInlined, nodeFunction, functionKind, functionState } = this.profile;
+        const fn = nodeFunction[node];
+        const isOtherMarker = functionKind[fn] === Paint.marker && !functionState[fn];
+        const state = cost && !isOtherMarker ? stateOfTally(cost[0]) : WallState.running;
+        return PAINT_OF_STATE[state] ?? (nodeInlined[node] ? Paint.inlined : functionKind[fn]);
     }
 
-    /** @param {number} node */
-    lookOfNode(node) {
-        return this.looks[this.paintOf(node)][(this.profile.nodeFunction[node] * 2) % SHADES];
+    /**
+     * @param {number} node
+     * @param {Cost | null} cost
+     */
+    lookOfNode(node, cost) {
+        return this.looks[this.paintOf(node, cost)][(this.profile.nodeFunction[node] * 2) % SHADES];
     }
 
     /**

@@ -171,6 +171,8 @@ export function costFacts(measure, total, self) {
         : [
               ["Samples", countText(total[0].samples)],
               ["Events", eventsText(measure, total[0])],
+              ["Runnable", total[0].runnable ? amountText(measure, total[0].runnable) : ""],
+              ["Waiting", total[0].waiting ? amountText(measure, total[0].waiting) : ""],
           ];
     return [["Total", verdictText(measure, total)], ["Self", selfText], ...amounts];
 }

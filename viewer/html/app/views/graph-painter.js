@@ -74,7 +74,10 @@ export class GraphPainter {
         const { measure } = this.tree;
         return measure.comparison
             ? this.colors.lookOfChange(measure.changeOf(this.tree.totalOf(box)))
-            : this.colors.lookOfNode(box.node);
+            : this.colors.lookOfNode(
+                  box.node,
+                  this.profile.hasStates ? this.tree.totalOf(box) : null,
+              );
     }
 
     /**
@@ -106,10 +109,11 @@ export class GraphPainter {
         const inverted = tree instanceof InvertedTree;
         const [step, last] = inverted ? [1, depth] : [-1, box.depth];
         let node = inverted ? box.node : profile.leafNode[leaf];
+        const cost = profile.hasStates ? tree.totalOf(box) : null;
         for (let at = inverted ? box.depth : depth, from = at; at !== last + step; at += step) {
-            const paint = colors.paintOf(node);
+            const paint = colors.paintOf(node, cost);
             node = profile.parent[node];
-            if (at !== last && colors.paintOf(node) === paint) continue;
+            if (at !== last && colors.paintOf(node, cost) === paint) continue;
             this.fillRows(sliver, [from, at], colors.looks[paint][0].fill);
             from = at + step;
         }

@@ -125,7 +125,7 @@ export class GraphView {
         const place = tree.placeOf(box);
         showTooltip(
             event,
-            [colors.swatch(paint), profile.names[fn]],
+            [colors.swatch(colors.paintOf(box.node, tree.totalOf(box))), profile.names[fn]],
             [
                 ...costFacts(measure, tree.totalOf(box), tree.selfOf(box)),
                 ["Kind", paint === Paint.marker ? "" : colors.palette[paint].label],

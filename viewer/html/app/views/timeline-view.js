@@ -1,6 +1,7 @@
 // The timeline: which lanes it has, and selecting on it by pointer and by key.
 
 import { activityOf, peakOfActivities, sumOfActivities } from "../model/activity.js";
+import { tracksOf } from "../model/measure.js";
 import { remembering } from "../model/session.js";
 import { parseSpan, spanText } from "../model/state.js";
 import { Clock } from "./clock.js";
@@ -15,6 +16,12 @@ import { hideTooltip, showTooltip } from "./tooltip.js";
 /** @import { Session } from "../model/session.js" */
 /** @import { Colors } from "./colors.js" */
 /** @import { Lane } from "./timeline-painter.js" */
+
+/** From the bottom of a lane up: the kinds of code that ran, and then the other two states. */
+const LANE_PAINTS = [
+    ...[Paint.program, Paint.library, Paint.kernel, Paint.jit, Paint.marker],
+    ...[Paint.runnable, Paint.waiting],
+];
 
 const LONE_LANE_PX = 40;
 const LANE_PX = 24;
@@ -72,7 +79,8 @@ export class TimelineView {
 
     get lanes() {
         const { layer, matches, state } = this.session;
-        return this.lanesFor(layer, state.process, matches, state.window, this.holder.clientWidth);
+        const width = this.holder.clientWidth;
+        return this.lanesFor(layer, state.process, state.idle, matches, state.window, width);
     }
 
     get laneHeight() {
@@ -80,29 +88,33 @@ export class TimelineView {
     }
 
     /**
-     * Samples are coloured by the kind of code that ran, or by whether the search matches them.
+     * Samples are coloured by their state or the kind of code that ran, or by whether the search
+     * matches them.
      * @param {number} layer
      * @param {string} process
+     * @param {string} idle
      * @param {Matches | null} matches
      * @param {...unknown} _scaleInputs
      * @returns {Lane[]}
      */
-    makeLanes(layer, process, matches, ..._scaleInputs) {
+    makeLanes(layer, process, idle, matches, ..._scaleInputs) {
         const { profile } = this.session;
         const { span, left, right } = this.scale;
-        const tracks = profile.tracks.filter(
-            (track) => track.layer === layer && (!process || track.processKey === process),
-        );
+        const tracks = tracksOf(profile, layer, { process, thread: "", hidesIdle: idle === "off" });
         const inSight = (span[1] - span[0]) / (this.whole[1] - this.whole[0]);
-        const samples = tracks.reduce((sum, { first, end }) => sum + end - first, 0) * inSight;
+        // Every thread that lives has a sample in each period of a wall clock.
+        const samples =
+            (profile.hasStates
+                ? tracks.reduce((most, track) => Math.max(most, track.samples), 0)
+                : tracks.reduce((sum, track) => sum + track.samples, 0)) * inSight;
         const wanted = Math.max(samples / SAMPLES_PER_BIN, MIN_BINS);
-        const classOfLeaf = new Uint8Array(profile.leafCount).map((_, leaf) =>
-            matches
-                ? 1 - matches.leaves[leaf]
-                : profile.functionKind[profile.nodeFunction[profile.leafNode[leaf]]],
-        );
+        const classOfLeaf = new Uint8Array(profile.leafCount).map((_, leaf) => {
+            if (matches) return 1 - matches.leaves[leaf];
+            const kind = profile.functionKind[profile.nodeFunction[profile.leafNode[leaf]]];
+            return kind + (profile.leafState[leaf] ?? 0); // A state's frame is a marker.
+        });
         const bins = Math.ceil(Math.min(wanted, Math.max((right - left) / MIN_BIN_PX, 1)));
-        const binning = { span, bins, classes: matches ? 2 : Paint.marker + 1, classOfLeaf };
+        const binning = { span, bins, classes: matches ? 2 : LANE_PAINTS.length, classOfLeaf };
 
         const activities = tracks.map((track) => activityOf(profile, track, binning));
         const peak = peakOfActivities(activities, binning);
@@ -138,7 +150,7 @@ export class TimelineView {
         const context = this.surface.begin();
         const fills = matches
             ? [colors.accent, colors.edge]
-            : colors.looks.slice(0, Paint.marker + 1).map(([look]) => look.fill);
+            : LANE_PAINTS.map((paint) => colors.looks[paint][0].fill);
         lanes.forEach((lane, i) => {
             const top = i * height;
             if (top + height < holder.scrollTop || top > holder.scrollTop + holder.clientHeight)

@@ -3,8 +3,9 @@
 import { matchedCost } from "../model/search.js";
 import { remembering } from "../model/session.js";
 import { shareOf } from "../model/statistics.js";
+import { STATE_NAMES } from "../model/waiting.js";
 import { byId } from "./dom.js";
-import { percentText, threadText } from "./format.js";
+import { percentText, plural, threadText } from "./format.js";
 
 /** @import { Session } from "../model/session.js" */
 
@@ -56,7 +57,7 @@ export class Toolbar {
         byId("width").hidden = !session.profile.header.comparison;
         for (const choice of this.viewButtons)
             choice.addEventListener("click", () => showView(session, choice.value));
-        for (const id of ["order", "width", "event", "process", "thread"])
+        for (const id of ["order", "width", "event", "process", "thread", "state"])
             byId(id).addEventListener("change", () => {
                 session.step({
                     ...(id === "process" && { thread: "" }),
@@ -65,15 +66,19 @@ export class Toolbar {
             });
         this.search.addEventListener("input", () => session.adjust({ search: this.search.value }));
         byId("toggle-panel").addEventListener("click", () => togglePanel(session));
+        byId("hide-idle").addEventListener("click", () =>
+            session.step({ idle: session.state.idle === "on" ? "off" : "on" }),
+        );
     }
 
     /**
      * @param {string} event
      * @param {string} process
      * @param {string} thread
+     * @param {string} state
      */
-    fillFilters(event, process, thread) {
-        const { tracks, header } = this.session.profile;
+    fillFilters(event, process, thread, state) {
+        const { tracks, header, hasStates } = this.session.profile;
         const processes = new Map();
         const threads = new Map();
         // The IDs of one run mean nothing in the other.
@@ -86,6 +91,11 @@ export class Toolbar {
         fillChoices("event", "", new Map(header.layers.map((l) => [l.event, l.event])), event);
         fillChoices("process", "All processes", processes, process);
         fillChoices("thread", "All threads", threads, thread);
+        const states = new Map((hasStates ? STATE_NAMES : []).map((name) => [name, name]));
+        fillChoices("state", "All states", states, state);
+        const idle = tracks.filter((track) => track.isIdle && track.layer === this.session.layer);
+        byId("hide-idle").hidden = !idle.length || header.layers[this.session.layer].isFolded;
+        byId("hide-idle").textContent = `Hide ${plural(idle.length, "idle thread")}`;
     }
 
     matchedText() {
@@ -98,7 +108,8 @@ export class Toolbar {
 
     render() {
         const { state, measure } = this.session;
-        this.fillIfChanged(measure.layer.event, state.process, state.thread);
+        this.fillIfChanged(measure.layer.event, state.process, state.thread, state.state);
+        byId("hide-idle").ariaPressed = String(state.idle === "off");
         for (const choice of this.viewButtons)
             choice.ariaPressed = String(choice.value === state.view);
         selectById("order").value = state.order;
