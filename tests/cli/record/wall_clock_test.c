@@ -1,5 +1,7 @@
 /* -e wall-clock on real programs. A loaded machine adds time in the queue for a CPU, so what is
  * held here is the time asleep. tests/bench/wall.sh has the figures. */
+#include <stdio.h>
+
 #include "tests/cli/record/stage.h"
 
 #define WALL "microshot record -e wall-clock "

@@ -1,8 +1,6 @@
 /* Wall-clock samples from made-up looks, whose true times are known. */
 #include "sampler/assembler/wall_clock.h"
 
-#include <fcntl.h>
-
 #include "base/units.h"
 #include "formats/ring/follower.h"
 #include "tests/support/random.h"
@@ -125,7 +123,8 @@ Test(wall_clock, a_long_wait_outlives_the_block_in_which_it_began)
 Test(wall_clock, a_follower_gets_each_period_once)
 {
     open_ring(1 << 20);
-    struct ring_follower *follower = ring_follower_new(open("profile.mshot", O_RDONLY));
+    struct ring_follower *follower;
+    cr_assert_null(ring_follower_open("profile.mshot", &follower));
     uint64_t seed = 17, weight = 0, missed;
     for (uint64_t round = 0; round <= 9001; round++) {
         if (round <= 9000)
