@@ -10,7 +10,7 @@ const struct cut_words *cut_words(enum mshot_cut cause)
         [MSHOT_CUT_UNKNOWN] = {"unknown", "the recording does not say why", NULL},
         [MSHOT_CUT_DEPTH] = {"depth", "more frames than are followed", NULL},
         [MSHOT_CUT_COPY] = {"stack_copy", "deeper than the part that was copied",
-                            "try --stack-size 64K, --via bpf or --via signal"},
+                            "try --via bpf or --via signal, or up to --stack-size 64K"},
         [MSHOT_CUT_NO_RULE] = {"no_rule", "there is no CFI, and the instructions do not tell",
                                "give the code CFI or a frame pointer; for a JVM, use --runtimes"},
         [MSHOT_CUT_BAD_STEP] = {"bad_step", "a step led to something that is no caller",

@@ -23,8 +23,8 @@ $(BUILD)/tests/languages: $(LANGUAGE_TESTS) $(call objects,$(TEST_SUPPORT)) $(BU
 	$(Q)$(LINK) $^ $(LIBS) $(CRITERION_LIBS) -o $@
 
 .PHONY: test-languages
-test-languages: ## Profile programs in Go, Rust, JavaScript, Java and Erlang
+test-languages: ## Profile programs in Go, Rust, JavaScript, Java, Erlang and Lua
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) golang-go rustc nodejs \
-		default-jdk-headless erlang-base)
+		default-jdk-headless erlang-base luajit)
 	@$(REMAKE) $(BUILD)/microshot $(BUILD)/tests/languages
 	@scripts/run-tests.sh '$(FILTER)' $(BUILD)/tests/languages

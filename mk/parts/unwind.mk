@@ -4,7 +4,8 @@ REQUIRED += libunwind-dev:libunwind.h
 LIBS     += -lunwind-generic -lunwind
 
 TEST_PACKAGES  += clang lld mold perl sqlite3 libc6-arm64-cross musl-tools
-BENCH_PACKAGES += g++ python3
+BENCH_PACKAGES += g++ python3 bzip2 brotli openssl gmp-ecm flac lame opus-tools libjpeg-turbo-progs \
+                  webp x264 ffmpeg busybox-static luajit ruby php-cli
 BENCH_INPUTS   += $(BUILD)/bench/unwind $(BUILD)/bench/hidden_cfi
 
 $(BUILD)/bench/unwind $(BUILD)/bench/hidden_cfi: TEST_LIBS += $(PARTS) $(LIBS)

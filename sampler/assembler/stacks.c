@@ -15,6 +15,13 @@ struct walked {
     uint32_t flags; /* among FLAGS_OF_WALK */
 };
 
+enum {
+    RED_ZONE_BYTES = 128,
+    PAGE_BYTES = 4096,
+    LARGEST_COPY_BYTES = 64 << 10,
+    LARGE_STACK_BYTES = 8 << 20,
+};
+
 static struct walked as_walked_by_source(const struct source_stack *stack)
 {
     return (struct walked){stack->depth, stack->flags & FLAGS_OF_WALK};
@@ -23,15 +30,23 @@ static struct walked as_walked_by_source(const struct source_stack *stack)
 /* `missed` is an address that the walk needed and the copy lacks, or 0 if that is not known. */
 static enum mshot_cut why_not_in_copy(const struct stack_copy *copy, uint64_t missed)
 {
-    enum {
-        RED_ZONE_BYTES = 128,
-        LARGE_STACK_BYTES = 8 << 20,
-    };
     if (missed < copy->memory.start && copy->memory.start - missed <= RED_ZONE_BYTES)
         return MSHOT_CUT_RED_ZONE;
     if (missed && missed - copy->memory.start > LARGE_STACK_BYTES)
         return MSHOT_CUT_OTHER_STACK;
-    return copy->was_cut ? MSHOT_CUT_COPY : MSHOT_CUT_UNREADABLE;
+    bool too_far = missed && missed - copy->memory.start > LARGEST_COPY_BYTES;
+    return copy->was_cut || too_far ? MSHOT_CUT_COPY : MSHOT_CUT_UNREADABLE;
+}
+
+/* An interrupt cannot fault, so its copy ends at the first page that a large frame has left
+ * untouched. A read maps the kernel's shared page of zeros there, and later copies pass it. */
+static void fill_holes(struct target *target, pid_t pid, uint64_t from, uint64_t to)
+{
+    uint8_t byte;
+    if (!target->read_memory || to - from > LARGEST_COPY_BYTES)
+        return;
+    while (from <= to && target->read_memory(pid, from, &byte, sizeof byte))
+        from += PAGE_BYTES;
 }
 
 static struct walked unwind_copy(struct assembler *assembler, const struct process *process,
@@ -42,10 +57,12 @@ static struct walked unwind_copy(struct assembler *assembler, const struct proce
     struct unwind_result walk = unwinder->walk(unwinder, &process->space, copy,
                                                assembler->user_frames.items, MSHOT_MAX_DEPTH);
     uint32_t flags = walk_flags(&walk);
-    if (walk.end == UNWIND_STACK_ENDED)
-        flags =
-            (flags & ~MSHOT_SAMPLE_CUT) | MSHOT_SAMPLE_CUT_BY(why_not_in_copy(copy, walk.missed));
-    return (struct walked){walk.depth, flags};
+    if (walk.end != UNWIND_STACK_ENDED)
+        return (struct walked){walk.depth, flags};
+    enum mshot_cut cause = why_not_in_copy(copy, walk.missed);
+    if (cause == MSHOT_CUT_UNREADABLE && copy->memory.start != copy->memory.end)
+        fill_holes(assembler->options.target, process->pid, copy->memory.end, walk.missed);
+    return (struct walked){walk.depth, (flags & ~MSHOT_SAMPLE_CUT) | MSHOT_SAMPLE_CUT_BY(cause)};
 }
 
 static struct walked find_mappings(struct assembler *assembler, const struct process *process,

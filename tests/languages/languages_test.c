@@ -1,4 +1,4 @@
-/* Programs in Go and Rust, from recording to names. */
+/* Programs in Go, Rust and Lua, from recording to names. */
 #include "tests/languages/shares.h"
 
 #define COMPARE_PY "$SOURCE/tests/symbolizer/oracle/compare.py"
@@ -54,4 +54,18 @@ Test(rust, v0_mangling)
 {
     assert_rust_named("-Csymbol-mangling-version=v0",
                       ";grid::main;<grid::world::Grid as grid::world::Step>::step");
+}
+
+Test(luajit, traces_lead_back_to_the_call_that_entered_the_interpreter)
+{
+    require(HAS_X86_64);
+    require_program("luajit");
+    const char *folded = shell_ok("microshot record --via signal -- luajit " PROGRAMS
+                                  "/spills.lua && microshot fold");
+    assert_whole(folded);
+    assert_share(folded, ";lua_pcall;[jit", 0.7);
+    /* A wrong size of frame that passed the check would leave some of these out. */
+    assert_lacks(shell_ok("microshot fold | { grep -vE ';main;lua_cpcall;([^;]*;){3}lua_pcall;"
+                          "|truncated' || true; }"),
+                 "[jit");
 }

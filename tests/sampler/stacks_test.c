@@ -40,7 +40,7 @@ static void assert_whole(const char *folded, const char *path)
 static void build_odd_stacks(const char *route)
 {
     require_route(route);
-    shell_ok("gcc -O2 " PROGRAMS "odd_stacks.c -o odd");
+    shell_ok("gcc -O2 -fno-stack-clash-protection " PROGRAMS "odd_stacks.c -o odd");
 }
 
 static void odd_code_is_whole(const char *route)
@@ -94,6 +94,21 @@ Test(stacks, the_red_zone_is_named_with_the_routes_that_read_it)
     cr_assert_eq(fact(".truncated_by.red_zone"), fact(".truncated"));
     assert_contains(shell_ok("microshot info"), "--via signal");
     assert_whole(record("signal", "./odd red_zone"), ";main;repeat;red_zone ");
+}
+
+Test(stacks, untouched_pages_of_a_frame_do_not_keep_cutting_its_copies)
+{
+    build_odd_stacks("perf");
+    assert_mostly(record("perf", "./odd hollow"), ";in_hollow_fiber;repeat;hollow;", 0.3);
+}
+
+Test(stacks, a_frame_that_no_copy_can_hold_is_named_with_the_routes_that_read_it)
+{
+    build_odd_stacks("perf");
+    assert_mostly(record("perf", "./odd huge"), "odd;[truncated];huge;assembly;", 0.8);
+    cr_assert_geq(fact(".truncated_by.stack_copy"), 0.9 * fact(".truncated"));
+    assert_contains(shell_ok("microshot info"), "--via signal");
+    assert_whole(record("signal", "./odd huge"), ";main;repeat;huge;assembly;");
 }
 
 Test(stacks, a_musl_program_is_whole)

@@ -17,7 +17,7 @@ enum model {
 };
 
 /* Builds its files in the test's folder, and makes perf_event_open answer as it does. */
-const struct event_source *become(enum model model);
+const struct event_source *become(enum model wanted);
 
 /* The events that were opened for sampling and kept, one to a line, with all that they count. The
  * text lives until the next call. */

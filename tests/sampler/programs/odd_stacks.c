@@ -45,6 +45,24 @@ APART static void in_fiber(void)
     KEEP();
 }
 
+/* Of these frames, only the ends are ever touched. */
+#define HOLLOW(name, bytes)                                                                        \
+    APART static void name(long rounds)                                                            \
+    {                                                                                              \
+        char unused[bytes];                                                                        \
+        assembly(rounds);                                                                          \
+        __asm__ volatile("" : : "r"(unused));                                                      \
+    }
+
+HOLLOW(hollow, 6 * PAGE)
+HOLLOW(huge, 40 * PAGE)
+
+APART static void in_hollow_fiber(void)
+{
+    repeat(hollow);
+    KEEP();
+}
+
 MOVED __attribute__((aligned(PAGE))) static void moved_leaf(long rounds)
 {
     while (rounds--)
@@ -90,6 +108,8 @@ int main(int argc, char **argv)
     const char *shape = argc > 1 ? argv[1] : "";
     if (!strcmp(shape, "fiber"))
         start_fiber(stack + sizeof stack, in_fiber);
+    if (!strcmp(shape, "hollow"))
+        start_fiber(stack + sizeof stack, in_hollow_fiber);
     if (!strcmp(shape, "moved")) {
         move_text();
         repeat(moved);
@@ -102,6 +122,7 @@ int main(int argc, char **argv)
     } else {
         repeat(!strcmp(shape, "red_zone")   ? red_zone
                : !strcmp(shape, "unstated") ? unstated
+               : !strcmp(shape, "huge")     ? huge
                                             : assembly);
     }
     return 0;

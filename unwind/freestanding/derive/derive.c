@@ -2,6 +2,7 @@
 #include "unwind/freestanding/derive/derive.h"
 
 #include "unwind/freestanding/derive/entry.h"
+#include "unwind/freestanding/derive/luajit.h"
 #include "unwind/freestanding/derive/path.h"
 #include "unwind/freestanding/derive/way_in.h"
 
@@ -324,7 +325,11 @@ struct unwind_rule unwind_derive_generated(struct unwind_space *space, uint64_t 
                         .reader.space = space,
                         .budget = GENERATED_BUDGET};
     *exit = pc;
-    return unwind_can_derive(code.architecture) ? derive(&code, pc, is_return, exit) : unsolved;
+    if (!unwind_can_derive(code.architecture))
+        return unsolved;
+    struct unwind_rule rule = derive(&code, pc, is_return, exit);
+    code.budget = GENERATED_BUDGET;
+    return rule.kind == UNWIND_RULE_NO_CFI ? luajit_derive(&code, pc, exit) : rule;
 }
 
 bool unwind_derive_never_returns(const struct unwind_module *module, uint64_t pc, bool is_return)
