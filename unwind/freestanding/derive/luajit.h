@@ -5,7 +5,7 @@
 #include "unwind/freestanding/derive/code.h"
 #include "unwind/freestanding/rule.h"
 
-/* UNWIND_RULE_NO_CFI unless `pc` is in a trace. `end` is then given the trace's last instruction. */
+/* UNWIND_RULE_NO_CFI unless `pc` is in a trace. Then `end` receives its last instruction. */
 struct unwind_rule luajit_derive(struct code *code, uint64_t pc, uint64_t *end);
 
 #endif
