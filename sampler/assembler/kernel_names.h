@@ -7,8 +7,8 @@
 
 struct kernel_names;
 
-/* The file is read when the first frame is asked for. `path` must outlive the result, and may
- * be NULL. */
+/* The file is read when the first frame is asked for, and again when the list `modules` beside it
+ * has changed. `path` must outlive the result, and may be NULL. */
 struct kernel_names *kernel_names_new(const char *path);
 
 /* Has no symbol while the file is being read, or if it names nothing there. */

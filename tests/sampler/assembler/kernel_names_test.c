@@ -47,3 +47,32 @@ Test(kernel_names, hidden_addresses_name_nothing)
     cr_assert_null(kernel_names_frame(names, 0xffff800000001000).symbol);
     kernel_names_free(names);
 }
+
+Test(kernel_names, a_module_that_loads_later_is_named_and_so_is_its_successor)
+{
+    struct kernel_names *names = load("ffff800000001000 T first\n");
+    struct ring_writer *writer;
+    struct event_description event = {.name = "cpu-clock", .period = 1};
+    cr_assert_null(ring_writer_open(
+        &(struct ring_options){.path = "profile.mshot", .events = &event, .event_count = 1},
+        &writer));
+    const uint64_t address = 0xffff900000001010;
+
+    shell_ok("echo 'fuse 4096 0 - Live 0xffff900000001000' >modules; "
+             "printf 'ffff900000001000 t fuse_read\\t[fuse]\\n' >>kallsyms");
+    struct ring_frame frame = kernel_names_frame(names, address);
+    struct ring_thread thread = {.process_name = "p"};
+    cr_assert_null(ring_writer_add_sample(
+        writer, &(struct ring_sample){.thread = &thread, .frames = &frame, .depth = 1}));
+    cr_assert_null(kernel_names_catch_up(names, writer, true));
+    cr_assert_str_eq(kernel_names_frame(names, address).module->description.path, "[fuse]");
+
+    shell_ok("sed -i s/fuse/xfs/g modules kallsyms");
+    kernel_names_frame(names, 1);
+    cr_assert_null(kernel_names_catch_up(names, writer, true));
+    cr_assert_str_eq(kernel_names_frame(names, address).symbol->name, "xfs_read");
+
+    cr_assert_null(ring_writer_close(writer, NULL));
+    kernel_names_free(names);
+    cr_assert_str_eq(shell_ok("microshot fold"), "p;fuse_read_[k] 1\n");
+}
