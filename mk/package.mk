@@ -39,7 +39,7 @@ ARCHIVE_LIBS  = -Wl,--start-group $(filter-out $(SYSTEM_LIBS),$(LIBS)) -lelf -Wl
 # With glibc inside, it cannot safely load another's libraries, so dlopen is made to fail.
 $(BUILD)/portable/microshot: $(call objects,cli/main.c packaging/no_dlopen.c) $(PARTS)
 	$(call say,LINK)
-	$(Q)$(LINK) -s -static -Wl,--wrap=dlopen $^ $(ARCHIVE_LIBS) $(SYSTEM_LIBS) -o $@
+	$(Q)$(LINK) -s -static -Wl,--wrap=dlopen,--wrap=getpwnam $^ $(ARCHIVE_LIBS) $(SYSTEM_LIBS) -o $@
 
 $(BUILD)/portable/microshot-glibc: $(BUILD)/obj/cli/main.o $(PARTS)
 	$(call say,LINK)

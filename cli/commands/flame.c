@@ -135,7 +135,7 @@ static bool asks_how_to_record(const struct flame_options *options)
     const struct record_options *record = &options->record;
     return options->keep || record->via || record->period.given || record->frequency.given ||
            record->ring.given || record->duration.given || record->delay.given ||
-           record->repeats.given;
+           record->repeats.given || record->descendants;
 }
 
 static struct error *run(void *values, const struct arguments *arguments, int *status)

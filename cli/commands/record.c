@@ -25,6 +25,12 @@ static const struct option_spec output_specs[] = {
     {0},
 };
 
+/* To the commands that also read, --pid is a filter. */
+static const struct option_spec own_target_specs[] = {
+    {0, "pid", OPTION_LIST, offsetof(struct values, record.pids), "PID,…", "the same as -p"},
+    {0},
+};
+
 static char *next_command(const char *output)
 {
     if (strcmp(output, DEFAULT_RECORDING) == 0)
@@ -75,10 +81,12 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
 const struct command record_command = {
     .name = "record",
     .summary = "Sample a command, running processes or the whole machine",
-    .usage = "[OPTIONS] -- COMMAND…\n[OPTIONS] -p PID\n[OPTIONS] -a",
+    .usage = "[OPTIONS] -- COMMAND…\n[OPTIONS] -p PID\n[OPTIONS] --attach-comm NAME | -u USER | -G "
+             "CGROUP\n[OPTIONS] -a",
     .details =
         "Threads, forks and execs are followed. An existing output is kept as FILE.old, and\n"
-        "SIGUSR2 writes a snapshot. With -p or -a, a command only says how long to record.\n\n"
+        "SIGUSR2 writes a snapshot. With -p, -a and the like, a command only says how long\n"
+        "to record.\n\n"
         "The exit status is the command's: 127 if it is not found, 126 if it cannot be run,\n"
         "and 125 if microshot itself failed.",
     .topic = TOPIC_RECORDING,
@@ -86,6 +94,7 @@ const struct command record_command = {
         (const struct option_group[]){
             {"Output", output_specs, 0},
             RECORD_OPTION_GROUPS(offsetof(struct values, record)),
+            {"As in perf", own_target_specs, 0},
             {"Pushing (see microshot push --help)", stream_option_specs,
              offsetof(struct values, stream)},
             {"Application", push_option_specs, offsetof(struct values, stream.push)},

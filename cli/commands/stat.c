@@ -24,6 +24,7 @@ struct stat_options {
 static const struct option_spec specs[] = {
     {'e', "event", OPTION_LIST, AT(events), "EVENT,…", "what to count (see microshot list)"},
     {'p', "attach", OPTION_LIST, AT(pids), "PID,…", "count running processes"},
+    {0, "pid", OPTION_LIST, AT(pids), "PID,…", "the same"},
     {'a', "all-cpus", OPTION_FLAG, AT(whole_machine), NULL, "count the whole machine"},
     {'C', "cpu", OPTION_TEXT, AT(cpus), "CPUS", "count all that runs on these CPUs, as in 0,2-3"},
     {'r', "repeat", OPTION_COUNT, AT(repeats), "N", "run the command N times and show the mean"},

@@ -33,21 +33,40 @@ char *quote_for_shell(const char *word)
     return buffer_take(&quoted);
 }
 
-char *describe_target(const struct route_request *request, bool with_arguments)
+static char *describe_service(const struct record_options *options)
 {
+    struct buffer text = {0};
+    buffer_append_text(&text, "processes");
+    for (size_t i = 0; i < options->names.count; i++)
+        buffer_format(&text, "%s%s", i ? " or " : " named ", options->names.items[i]);
+    if (options->user)
+        buffer_format(&text, " of the user %s", options->user);
+    return buffer_take(&text);
+}
+
+char *describe_target(const struct route_request *request, const struct record_options *options)
+{
+    if (request->cgroup)
+        return alloc_format("the cgroup %s", request->cgroup);
+    if (request->adopts && !request->pids.count)
+        return describe_service(options);
     if (request->whole_machine)
         return request->cpus ? alloc_format("CPUs %s", request->cpus)
                              : alloc_string("the whole machine");
     struct buffer text = {0};
-    VEC_FOREACH(pid, &request->pids) {
+    const pid_list *chosen = request->tids.count ? &request->tids : &request->pids;
+    VEC_FOREACH(id, chosen) {
         char name[THREAD_NAME_BYTES] = "";
-        procfs_thread_name(*pid, *pid, name);
-        buffer_format(&text, "%s%s (process %d)", text.size ? ", " : "", name, *pid);
+        procfs_thread_name(*id, *id, name);
+        buffer_format(&text, "%s%s (%s %d)", text.size ? ", " : "", name,
+                      request->tids.count ? "thread" : "process", *id);
     }
+    if (request->adopts)
+        buffer_append_text(&text, ", with descendants");
     for (char *const *word = request->command; !request->pids.count && *word; word++) {
         AUTO_FREE char *quoted = quote_for_shell(*word);
         buffer_format(&text, "%s%s", text.size ? " " : "", quoted);
-        if (!with_arguments)
+        if (options->no_command_lines)
             break;
     }
     return buffer_take(&text);

@@ -2,13 +2,13 @@
 #ifndef CLI_RECORD_NAMING_H
 #define CLI_RECORD_NAMING_H
 
-#include "sampler/route/route.h"
+#include "cli/record/options.h"
 
 /* The word as a shell needs it to be written. */
 char *quote_for_shell(const char *word);
 
 /* The command line, or else the processes or CPUs that are recorded. */
-char *describe_target(const struct route_request *request, bool with_arguments);
+char *describe_target(const struct route_request *request, const struct record_options *options);
 
 /* "profile.snapshot-N.mshot" for the first N above `*number` whose name is free. */
 char *next_snapshot_path(const char *output, unsigned *number);

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/cleanup.h"
 #include "base/units.h"
 #include "kernel-shim/linux/events/event.h"
+#include "sampler/live/cgroups.h"
 
 #define MAX_REPEATS 100000
 
@@ -13,6 +15,14 @@
 
 const struct option_spec record_target_specs[] = {
     {'p', "attach", OPTION_LIST, AT(pids), "PID,…", "record processes that are already running"},
+    {0, "descendants", OPTION_FLAG, AT(descendants), NULL,
+     "with -p: also the children that they already have"},
+    {'t', "attach-thread", OPTION_LIST, AT(tids), "TID,…", "record only these threads"},
+    {0, "attach-comm", OPTION_LIST, AT(names), "NAME",
+     "record the processes of that name, through restarts"},
+    {'u', "uid", OPTION_TEXT, AT(user), "USER", "record that user's processes, through restarts"},
+    {'G', "cgroup", OPTION_TEXT, AT(cgroup), "CGROUP",
+     "record a cgroup, systemd service or container"},
     {'a', "all-cpus", OPTION_FLAG, AT(whole_machine), NULL, "record the whole machine"},
     {'C', "cpu", OPTION_TEXT, AT(cpus), "CPUS", "record only these CPUs, as in 0,2-3; implies -a"},
     {0, "duration", OPTION_DURATION, AT(duration), "TIME", "stop after 500ms, 10s, 2m, …"},
@@ -47,9 +57,38 @@ const struct option_spec record_sampling_specs[] = {
     {0},
 };
 
+/* Whether they choose a part of what runs already. */
+static bool attach(const struct record_options *options)
+{
+    return options->pids.count || options->tids.count || options->names.count || options->user ||
+           options->cgroup;
+}
+
 bool record_options_have_target(const struct record_options *options, char *const *command)
 {
-    return command || options->pids.count || options->whole_machine || options->cpus;
+    return command || attach(options) || options->whole_machine || options->cpus;
+}
+
+static struct error *check_target(const struct record_options *options)
+{
+    if (options->whole_machine && options->pids.count)
+        return error_usage("-a records every process, so -p cannot go with it");
+    /* perf wants -a with -G, so that habit is let pass. */
+    int ways = !!options->pids.count + !!options->tids.count +
+               (options->names.count || options->user) +
+               (options->cgroup || options->whole_machine);
+    if (ways > 1)
+        return error_usage(
+            "-p, -t, -u or --attach-comm, -G and -a each say what to record: give one of them");
+    if (options->descendants && !options->pids.count && !options->names.count)
+        return error_usage(
+            "--descendants adds the children of a running process: give one with -p");
+    for (size_t i = 0; i < options->names.count; i++)
+        if (!*options->names.items[i])
+            return error_usage("--attach-comm needs a name, as ps -e shows it");
+    if (options->cgroup && !*options->cgroup)
+        return error_usage("-G needs a cgroup, such as nginx.service");
+    return NULL;
 }
 
 static bool is_zero(struct option_number number)
@@ -61,8 +100,7 @@ static struct error *check_options(const struct record_options *options, char *c
 {
     if (!record_options_have_target(options, command))
         return error_usage("nothing to record: give a command after --, or -p PID, or -a");
-    if (options->whole_machine && options->pids.count)
-        return error_usage("-a records every process, so -p cannot go with it");
+    TRY(check_target(options));
     if (options->period.given && options->frequency.given)
         return error_usage("-c and -F both say how often to sample: give one of them");
     if (is_zero(options->period))
@@ -73,7 +111,7 @@ static struct error *check_options(const struct record_options *options, char *c
         return error_usage("-c must be below 2^63");
     if (options->repeats.given && !command)
         return error_usage("-r repeats a command: give one after --");
-    if (options->runtimes && (!command || options->pids.count))
+    if (options->runtimes && (!command || attach(options)))
         return error_usage("--runtimes sets variables for a command that microshot starts: give "
                            "one after --, without -p");
     if (is_zero(options->repeats) || options->repeats.value > MAX_REPEATS)
@@ -99,15 +137,25 @@ static struct error *parse_unwinder(const char *name, enum unwinder_kind *kind)
 }
 
 /* The number of any thread stands for its process. */
-static struct error *list_processes(const struct option_list *words, pid_list *pids)
+static struct error *list_processes(const struct option_list *words, pid_list *given,
+                                    pid_list *pids)
 {
-    AUTO_VEC pid_list given = {0};
     for (size_t i = 0; i < words->count; i++)
-        TRY(pid_list_parse(words->items[i], &given));
-    VEC_FOREACH(pid, &given) {
+        TRY(pid_list_parse(words->items[i], given));
+    VEC_FOREACH(pid, given) {
         long process = procfs_status_number(*pid, "Tgid");
         pid_list_add(pids, process > 0 ? (pid_t)process : *pid);
     }
+    return NULL;
+}
+
+static struct error *find_cgroup(const char *name, const char **result)
+{
+    AUTO_FREE char *mount = NULL;
+    char *folder;
+    TRY(cgroups_find_mount(&mount));
+    TRY(cgroups_find(mount, name, &folder));
+    *result = folder;
     return NULL;
 }
 
@@ -129,7 +177,9 @@ struct error *record_request_init(struct route_request *request,
         .cpu_numbers = options->cpu_numbers || options->whole_machine || options->cpus,
         .stack_bytes = options->stack_bytes.value,
         .buffer_bytes = options->buffer_bytes.value,
-        .whole_machine = options->whole_machine || (options->cpus && !options->pids.count),
+        .whole_machine =
+            options->whole_machine || options->cgroup || (options->cpus && !attach(options)),
+        .adopts = options->descendants || options->names.count || options->user,
         .cpus = options->cpus,
         .sim_caches = options->sim_caches,
         .command = command,
@@ -138,11 +188,17 @@ struct error *record_request_init(struct route_request *request,
     if (!request->rate_given)
         request->frequency_hz = event_default_frequency(NULL);
     TRY(parse_unwinder(options->unwinder, &request->unwinder));
-    return list_processes(&options->pids, &request->pids);
+    if (options->cgroup)
+        TRY(find_cgroup(options->cgroup, &request->cgroup));
+    AUTO_VEC pid_list given = {0};
+    TRY(list_processes(&options->tids, &request->tids, &request->pids));
+    return list_processes(&options->pids, &given, &request->pids);
 }
 
 void record_request_deinit(struct route_request *request)
 {
     free((char *)request->events);
+    free((char *)request->cgroup);
     VEC_FREE(&request->pids);
+    VEC_FREE(&request->tids);
 }

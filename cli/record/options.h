@@ -7,24 +7,25 @@
 
 /* The output is not among them, since -o means something else to each command. */
 struct record_options {
-    struct option_list events, pids;
+    struct option_list events, pids, tids, names;
     struct option_number repeats, period, frequency, ring, duration, delay, stack_bytes,
         buffer_bytes;
-    const char *via, *sim_caches, *unwinder, *cpus;
-    bool whole_machine, data_addresses, cpu_numbers, no_cache, no_command_lines, runtimes;
+    const char *via, *sim_caches, *unwinder, *cpus, *user, *cgroup;
+    bool whole_machine, descendants, data_addresses, cpu_numbers, no_cache, no_command_lines,
+        runtimes;
 };
 
 extern const struct option_spec record_sampling_specs[], record_target_specs[];
 
 /* The groups of a command whose values have a struct record_options at `offset`. They take the
- * letters a, c, C, d, D, e, F, p and r; the long form of -p is --attach. */
+ * letters a, c, C, d, D, e, F, G, p, r, t and u; the long form of -p is --attach. */
 #define RECORD_OPTION_GROUPS(offset)                                                               \
     {"What to record", record_target_specs, (offset)},                                             \
     {                                                                                              \
         "How to sample", record_sampling_specs, (offset)                                           \
     }
 
-/* Whether there is anything to record: a command, -p, -a or -C. */
+/* Whether there is anything to record: a command, or something that runs already. */
 bool record_options_have_target(const struct record_options *options, char *const *command);
 
 /* Checks the options and fills in all but `program` and `notifier`. A zeroed request needs

@@ -10,11 +10,13 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/record/left_out.h"
 #include "cli/record/naming.h"
 #include "cli/record/notices.h"
 #include "cli/record/priority.h"
 #include "cli/record/runtimes/litter.h"
 #include "cli/record/runtimes/variables.h"
+#include "cli/record/service.h"
 #include "cli/record/signals.h"
 #include "cli/record/usage.h"
 #include "cli/support/messages.h"
@@ -65,6 +67,8 @@ struct session {
     char *program;
     struct route *route;
     struct targets targets;
+    struct service service;
+    struct left_out left_out;
     struct activity activity;
     struct usage_meter usage;
     struct live_target machine;
@@ -105,6 +109,7 @@ static struct error *choose_route(struct session *session)
         TRY(launcher_find_program(job->command[0], &session->program, &session->result->status));
     session->request.program = session->program;
     session->request.notifier = session->notifier;
+    TRY(service_init(&session->service, job->options, &session->request));
     return route_choose(job->options->via, &session->request, &session->route);
 }
 
@@ -136,7 +141,7 @@ static struct error *open_ring(struct session *session)
 {
     struct recording *recording = session->recording;
     const struct record_options *given = session->job->options;
-    AUTO_FREE char *target = describe_target(&session->request, !given->no_command_lines);
+    AUTO_FREE char *target = describe_target(&session->request, given);
     live_target_init(&session->machine, given->no_cache ? NULL : build_cache_new());
     if (given->no_command_lines)
         session->machine.target.command_line = NULL;
@@ -174,6 +179,7 @@ static struct error *enable(struct session *session)
 {
     if (session->request.delayed || !route_request_follows_command(&session->request))
         TRY(session->route->class->enable(session->route));
+    TRY(service_start(&session->service, session->route, session->assembler));
     usage_meter_start(&session->usage, &session->request, &session->targets);
     session->enable_at = NEVER;
     if (!session->told_to_end)
@@ -189,7 +195,9 @@ static struct error *begin(struct session *session)
     if (session->job->command)
         TRY(hold_command(session));
     TRY(open_ring(session));
-    targets_attach(&session->targets, &session->request.pids);
+    targets_attach(&session->targets,
+                   session->request.tids.count ? &session->request.tids : &session->request.pids);
+    left_out_init(&session->left_out, &session->request);
     VEC_FOREACH(pid, &session->request.pids)
         VEC_PUSH(&session->activity.roots, *pid);
     if (route_request_follows_command(&session->request))
@@ -312,7 +320,9 @@ static bool wait_for_work(struct session *session)
 {
     uint64_t wake_at = MIN_OF(MIN_OF(session->enable_at, session->stop_at), session->tick_at);
     uint64_t time_ns = now(session);
-    uint64_t wait_ms = wake_at > time_ns ? (wake_at - time_ns - 1) / NS_PER_MS + 1 : 0;
+    uint64_t wait_ns =
+        MIN_OF(wake_at - MIN_OF(wake_at, time_ns), service_patience_ns(&session->service));
+    uint64_t wait_ms = wait_ns ? (wait_ns - 1) / NS_PER_MS + 1 : 0;
     const struct route *route = session->route;
     wait_ms = MIN_OF(wait_ms, route->drain_interval_ms);
     /* An observer that ticks may also call record_session_stop() from a thread of its own. */
@@ -359,6 +369,8 @@ static struct error *do_what_is_due(struct session *session)
         session->check_at = targets_fd(&session->targets) < 0 ? time_ns + CHECK_INTERVAL_NS : NEVER;
         TRY(targets_check_attached(&session->targets, session->assembler));
     }
+    TRY(service_follow(&session->service));
+    TRY(left_out_check(&session->left_out, session->assembler, false));
     if (!wall_is_among(session->request.events))
         activity_look(&session->activity, time_ns);
     if (time_ns >= session->flush_at || lost_samples(session) != session->result->lost)
@@ -406,7 +418,7 @@ static bool mostly_waited(struct session *session)
     uint64_t cpu_ns = session->result->cpu_ns - session->recording->cpu_ns;
     uint64_t wall_ns = session->result->wall_ns - session->recording->wall_ns;
     targets_read_queued_time(&session->targets);
-    return cpu_ns && wall_ns >= SHORTEST_IDLE_RUN_NS &&
+    return cpu_ns && session->activity.roots.count && wall_ns >= SHORTEST_IDLE_RUN_NS &&
            2 * (cpu_ns + session->targets.command_queued_ns) < wall_ns &&
            2 * session->activity.runnable_ns <= session->activity.looked_ns;
 }
@@ -465,6 +477,9 @@ static struct error *end_run(struct session *session)
     struct error *error = session->route->class->stop(session->route);
     error_keep_first(&error, usage_meter_report_last(&session->usage, session->assembler));
     add_balance(session);
+    error_keep_first(&error, service_finish(&session->service));
+    error_keep_first(&error, left_out_check(&session->left_out, session->assembler, true));
+    result->never_found = service_was_never_found(&session->service);
     if (session->machine.lacked_descriptors)
         error_keep_first(&error, assembler_take(session->assembler,
                                                 &(struct source_event){SOURCE_NOTE, units_now_ns(),
@@ -557,6 +572,8 @@ static struct error *run(struct session *session)
 static void session_deinit(struct session *session)
 {
     targets_deinit(&session->targets);
+    service_deinit(&session->service);
+    left_out_deinit(&session->left_out);
     activity_deinit(&session->activity);
     usage_meter_deinit(&session->usage);
     if (session->route)

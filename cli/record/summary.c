@@ -59,6 +59,8 @@ static const char *explain_no_samples(const struct record_result *result)
 {
     if (result->ended_in_delay)
         return "the run ended during the delay\n  give a shorter -D (a bare number is seconds)";
+    if (result->never_found)
+        return "no such process ran\n  ps -eo user,comm shows the users and names of processes";
     if (result->told_of_silence)
         return "the cause is given above";
     if (result->should_have_samples)

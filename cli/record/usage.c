@@ -10,8 +10,9 @@
 void usage_meter_start(struct usage_meter *meter, const struct route_request *request,
                        const struct targets *targets)
 {
-    /* The scheduler does not tell on which CPU the time was used. */
-    if (request->whole_machine || request->cpus)
+    /* The scheduler does not tell on which CPU the time was used, and we read whole families. */
+    if (request->whole_machine || request->cpus || request->tids.count ||
+        (request->adopts && !request->pids.count))
         return;
     meter->request = request;
     meter->targets = targets;
@@ -59,11 +60,10 @@ struct error *usage_meter_report(struct usage_meter *meter, struct assembler *as
 
 static bool is_target(const struct usage_meter *meter, pid_t pid)
 {
-    VEC_FOREACH(root, &meter->request->pids) {
-        if (*root == pid)
-            return true;
-    }
-    return !meter->request->pids.count;
+    const struct route_request *request = meter->request;
+    if (request->adopts)
+        return pid != getpid();
+    return !request->pids.count || pid_list_has(&request->pids, pid);
 }
 
 static uint64_t used_before_start(const struct usage_meter *meter, pid_t pid)

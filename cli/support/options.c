@@ -140,7 +140,8 @@ void options_release(const struct option_group *groups, void *values, struct arg
 {
     FOREACH_SPEC(group, spec, groups) {
         if (spec->kind == OPTION_LIST)
-            free(((struct option_list *)((char *)values + group->offset + spec->offset))->items);
+            free(TAKE(
+                ((struct option_list *)((char *)values + group->offset + spec->offset))->items));
     }
     free(arguments->operands.items);
 }

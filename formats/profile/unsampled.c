@@ -23,6 +23,9 @@ static const struct unsampled_part parts[UNSAMPLED_PARTS] = {
                                     .label = "exits or setuid programs",
                                     .advice = "the kernel takes its events off these; recording "
                                               "the whole machine (-a) sees them"},
+    [MSHOT_UNSAMPLED_LATE] = {.key = "before_attach",
+                              .label = "before the recorder found the process",
+                              .advice = "-G and -a see a process from its start"},
     [MSHOT_UNSAMPLED_CAUSES] = {.key = "unknown", .label = "cause unknown"},
 };
 

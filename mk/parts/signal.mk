@@ -18,7 +18,7 @@ $(BUILD)/tidy/sampler/signal/record/preload.c.ok: TIDY_FLAGS += $(LIBRARY_DEFINE
 
 # The library's own files, and the parts from which the linker takes what they need.
 LIBRARY_SOURCES := $(call sources,sampler/library)
-LIBRARY_PARTS   := $(filter-out sampler/signal/record/% %/unwinder.c $(OTHER_MACHINES),\
+LIBRARY_PARTS   := $(filter-out sampler/signal/record/% %/unwinder.c %/live/cgroups.c %/live/finder.c $(OTHER_MACHINES),\
                      $(call sources,base unwind/freestanding formats/elf formats/jit \
                        $(addprefix formats/ring/,freestanding codec write) \
                        kernel-shim/linux/signal $(addprefix sampler/,assembler live signal))) \

@@ -140,6 +140,7 @@ struct source_gaps {
     uint64_t paused;           /* sampled, and dropped at the program's wish */
     uint64_t skipped;          /* in periods that do not count as lost samples */
     uint64_t before_library;   /* from each exec until the library ran */
+    uint64_t late_ns;          /* CPU time that processes had used when they were found */
     double unfinished_periods; /* at most so many were cut short by the end of a thread */
     bool misses_programs;      /* some program or thread has no samples at all */
 };

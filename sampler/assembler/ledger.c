@@ -186,12 +186,14 @@ static void leave_out_pauses(const struct ledger *ledger, struct sharing *sharin
 struct balance ledger_balance(const struct ledger *ledger, const struct source_losses *losses)
 {
     struct balance balance = {.event = ledger->event};
-    if (!ledger->gaps.counted && !ledger->usage.cpu_ns)
+    uint64_t late_ns = is_time(ledger) ? ledger->gaps.late_ns : 0;
+    if (!ledger->gaps.counted && !ledger->usage.cpu_ns && !late_ns)
         return balance;
     struct sharing sharing = {&balance, MAX_OF(ledger->missing_of_count, ledger->missing_of_usage)};
     share_out(ledger, losses, &sharing);
     if (ledger->gaps.paused)
         leave_out_pauses(ledger, &sharing);
+    balance.causes[MSHOT_UNSAMPLED_LATE] = late_ns;
     balance.sampled = ledger->sampled;
     balance.used = ledger->sampled + sharing.rest;
     for (int cause = 0; cause < MSHOT_UNSAMPLED_CAUSES; cause++)

@@ -113,12 +113,14 @@ static struct error *watch(int epoll_fd, int fd)
 
 /* A record does not tell which stream it came through. A thread that was born during the attach may
  * have two, so its own gets no program, and its duplicates can still be told apart. */
-static void attach_programs(struct bpf_route *self, const struct map *older_threads)
+static void attach_programs(struct merged_source *merged, size_t first)
 {
+    struct bpf_route *self = CONTAINER_OF(merged, struct bpf_route, source.merged);
     const struct route_request *request = self->plan.request;
-    VEC_FOREACH(stream, &self->perf.streams.streams) {
+    for (size_t i = first; i < self->perf.streams.streams.count; i++) {
+        struct perf_stream *stream = &self->perf.streams.streams.items[i];
         if (stream->event == PERF_TRACKING_EVENT || self->programs[stream->event] < 0 ||
-            (request->pids.count && !map_find(older_threads, (uint64_t)stream->target)))
+            stream->may_have_twin)
             continue;
         if (ioctl(stream->fd, PERF_EVENT_IOC_SET_BPF, self->programs[stream->event]) == 0) {
             bpf_source_add_stream(&self->source, stream);
@@ -131,40 +133,35 @@ static void attach_programs(struct bpf_route *self, const struct map *older_thre
     }
 }
 
-static struct error *list_threads(const struct route_request *request, struct map *threads)
-{
-    AUTO_VEC pid_list tids = {0};
-    VEC_FOREACH(pid, &request->pids)
-        TRY(procfs_list_threads(*pid, &tids));
-    VEC_FOREACH(tid, &tids)
-        map_insert(threads, (uint64_t)*tid);
-    return NULL;
-}
-
 static struct error *start(struct route *route, const struct route_start *with)
 {
     struct bpf_route *self = bpf_route_of(route);
-    CLEANUP(map_deinit) struct map older_threads = {0};
     self->publisher.rules = self->walker.rules;
-    self->source = (struct bpf_source){
-        .perf = &self->perf, .records = &self->walker.records, .publisher = &self->publisher};
+    self->source = (struct bpf_source){.merged.streams_added = attach_programs,
+                                       .perf = &self->perf,
+                                       .records = &self->walker.records,
+                                       .publisher = &self->publisher};
     TRY(table_compiler_new(WALK_MAX_WORDS, &self->publisher.compiler));
     const struct perf_buffer_set *buffers = &self->plan.buffers;
     TRY(watch(buffers->wakes_at_first_sample ? buffers->first_sample_fd : route->fd,
               self->walker.records.fd));
     TRY(watch(route->fd, table_compiler_fd(self->publisher.compiler)));
-    TRY(list_threads(self->plan.request, &older_threads));
 
     TRY(perf_source_start(&self->perf, &self->plan, with));
     rule_publisher_observe(&self->publisher, with->assembler);
     unwinder_use_cache(with->unwinder, rule_publisher_cache(&self->publisher));
-    attach_programs(self, &older_threads);
+    attach_programs(&self->source.merged, 0);
     return NULL;
 }
 
 static struct error *enable(struct route *route)
 {
     return perf_source_enable(&bpf_route_of(route)->perf);
+}
+
+static struct error *adopt(struct route *route, pid_t pid, uint64_t missed_ns)
+{
+    return perf_source_adopt(&bpf_route_of(route)->perf, pid, missed_ns);
 }
 
 static struct error *drain(struct route *route)
@@ -200,6 +197,7 @@ const struct route_class bpf_route_class = {
     .probe = probe,
     .start = start,
     .enable = enable,
+    .adopt = adopt,
     .drain = drain,
     .stop = stop,
     .destroy = destroy,

@@ -10,7 +10,7 @@ void bpf_source_add_stream(struct bpf_source *source, struct perf_stream *stream
 {
     uint32_t cpu = (uint32_t)source->perf->plan->buffers.buffers.items[stream->cpu_index].cpu;
     stream->has_program = true;
-    map_insert(&source->streams, stream_key(stream->event, cpu))->pointer = stream;
+    map_insert(&source->streams, stream_key(stream->event, cpu))->value = stream->cpu_index;
 }
 
 static struct source_stack stack_of(const struct walk_record *record, uint64_t max_kernel_depth)
@@ -38,15 +38,17 @@ static struct source_stack stack_of(const struct walk_record *record, uint64_t m
 static struct error *emit_sample(struct bpf_source *source, const struct walk_record *record)
 {
     struct perf_source *perf = source->perf;
-    const struct perf_stream *stream =
-        map_pointer(&source->streams, stream_key(record->event, record->cpu));
-    if (!stream) {
+    const struct map_entry *place =
+        map_find(&source->streams, stream_key(record->event, record->cpu));
+    if (!place) {
         perf->losses.samples_otherwise++;
         return NULL;
     }
+    const struct perf_stream stream = {
+        .event = record->event, .cpu_index = (uint32_t)place->value, .has_program = true};
     /* Both streams of a clock run the same program, so only the period tells them apart. */
     bool is_fast = fast_clock_has_period(&perf->fast_clock, record->event, record->period);
-    if (perf_is_duplicate(perf, stream, (pid_t)record->tid) ||
+    if (perf_is_duplicate(perf, &stream, (pid_t)record->tid) ||
         !fast_clock_keeps(&perf->fast_clock, record->event, is_fast, record->time_ns))
         return NULL;
 

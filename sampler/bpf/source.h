@@ -14,7 +14,7 @@ struct bpf_source {
     struct rule_publisher *publisher; /* is told of each address that had no rule */
 
     struct merged_source merged;
-    struct map streams; /* by event and CPU: one of those that have the program */
+    struct map streams; /* by event and CPU: the CPU's index, if a stream there has the program */
     uint64_t due_end;   /* the position in `records` up to which this drain reads */
 };
 

@@ -53,9 +53,6 @@ void family_time_read(const pid_list *roots, struct family_time *family)
         VEC_PUSH(&pids, *root);
     for (size_t i = 0; i < pids.count; i++) {
         add_member(family, pids.items[i]);
-        AUTO_VEC pid_list tids = {0};
-        error_free(procfs_list_threads(pids.items[i], &tids));
-        VEC_FOREACH(tid, &tids)
-            procfs_list_children(*tid, &pids);
+        procfs_list_all_children(pids.items[i], &pids);
     }
 }

@@ -20,13 +20,19 @@
 /* What the kernel lets root ask for, unless fs.nr_open was lowered. */
 #define USUAL_MAX_OPEN_FILES ((rlim_t)1 << 20)
 
-void pid_list_add(pid_list *pids, pid_t pid)
+bool pid_list_has(const pid_list *pids, pid_t pid)
 {
     VEC_FOREACH(listed, pids) {
         if (*listed == pid)
-            return;
+            return true;
     }
-    VEC_PUSH(pids, pid);
+    return false;
+}
+
+void pid_list_add(pid_list *pids, pid_t pid)
+{
+    if (!pid_list_has(pids, pid))
+        VEC_PUSH(pids, pid);
 }
 
 struct error *pid_list_parse(const char *text, pid_list *pids)
@@ -197,6 +203,14 @@ void procfs_list_children(pid_t tid, pid_list *children)
     pid_t child;
     for (char *at = text; at && (child = (pid_t)strtol(at, &at, 10));)
         VEC_PUSH(children, child);
+}
+
+void procfs_list_all_children(pid_t pid, pid_list *children)
+{
+    AUTO_VEC pid_list tids = {0};
+    error_free(procfs_list_threads(pid, &tids));
+    VEC_FOREACH(tid, &tids)
+        procfs_list_children(*tid, children);
 }
 
 /* "start-end rwxp offset major:minor inode   path" */

@@ -4,6 +4,8 @@
 
 #include "sampler/assembler/target.h"
 
+bool pid_list_has(const pid_list *pids, pid_t pid);
+
 /* Both append only what is not in the list yet. The text is as "12,34". */
 void pid_list_add(pid_list *pids, pid_t pid);
 struct error *pid_list_parse(const char *text, pid_list *pids) MUST_USE;
@@ -14,6 +16,7 @@ struct error *procfs_list_processes(pid_list *pids) MUST_USE;
 
 /* Appends the processes that a thread has started and not yet collected. */
 void procfs_list_children(pid_t tid, pid_list *children);
+void procfs_list_all_children(pid_t pid, pid_list *children); /* of each of its threads */
 
 /* The descriptors that a process has open. */
 struct error *procfs_list_descriptors(pid_t pid, pid_list *numbers) MUST_USE;

@@ -42,6 +42,11 @@ void descendants_add(struct descendants *descendants, pid_t pid)
     entry->pointer = watch(descendants, pid);
 }
 
+bool descendants_has(const struct descendants *descendants, pid_t pid)
+{
+    return map_find(&descendants->living, (uint64_t)pid);
+}
+
 void descendants_note_exit(struct descendants *descendants, pid_t pid, pid_t tid, const char *name,
                            uint64_t time_ns)
 {

@@ -17,6 +17,7 @@ struct descendants {
 };
 
 void descendants_add(struct descendants *descendants, pid_t pid);
+bool descendants_has(const struct descendants *descendants, pid_t pid);
 
 /* A thread has exited. `name` is that of its process, or NULL. */
 void descendants_note_exit(struct descendants *descendants, pid_t pid, pid_t tid, const char *name,

@@ -123,7 +123,7 @@ void fast_clock_update(struct fast_clock *clock, int64_t our_clock_offset_ns)
     clock->has_run_since_totals |= runs || clock->runs;
     /* Each switch is made a second time, for the threads that were being born during the first. */
     if (switches || clock->switch_is_fresh)
-        perf_streams_switch_fast(clock->streams, runs);
+        perf_streams_switch_fast(clock->streams, 0, runs);
     clock->switch_is_fresh = switches;
     clock->runs = runs;
     if (switches && runs)

@@ -78,6 +78,9 @@ static struct error *take_mapping(struct perf_source *source, const struct perf_
 static struct error *take_name(struct perf_source *source, const struct perf_comm_record *record,
                                uint64_t kernel_ns)
 {
+    /* A service is born outside its cgroup, and moved there before its exec. */
+    if (source->plan->request->cgroup && !descendants_has(&source->descendants, record->pid))
+        descendants_add(&source->descendants, record->pid);
     return emit(source,
                 record->header.misc & PERF_RECORD_MISC_COMM_EXEC ? SOURCE_EXEC : SOURCE_RENAME,
                 record->pid, record->tid, kernel_ns, (struct source_event){.text = record->name});
@@ -86,7 +89,7 @@ static struct error *take_name(struct perf_source *source, const struct perf_com
 static struct error *take_fork(struct perf_source *source, const struct perf_task_record *record,
                                uint64_t kernel_ns)
 {
-    if (record->pid != record->parent_pid && !source->plan->request->whole_machine)
+    if (record->pid != record->parent_pid && perf_watches_ends(source->plan->request))
         descendants_add(&source->descendants, record->pid);
     source->losses.living_threads++;
     const struct source_task parent = {.pid = record->parent_pid, .tid = record->parent_tid};

@@ -49,6 +49,11 @@ static struct error *enable(struct route *route)
     return perf_source_enable(&perf_route_of(route)->source);
 }
 
+static struct error *adopt(struct route *route, pid_t pid, uint64_t missed_ns)
+{
+    return perf_source_adopt(&perf_route_of(route)->source, pid, missed_ns);
+}
+
 static struct error *drain(struct route *route)
 {
     TRY(perf_source_drain(&perf_route_of(route)->source));
@@ -82,6 +87,7 @@ const struct route_class perf_route_class = {
     .probe = probe,
     .start = start,
     .enable = enable,
+    .adopt = adopt,
     .drain = drain,
     .stop = stop,
     .destroy = destroy,

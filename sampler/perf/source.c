@@ -46,14 +46,14 @@ struct error *perf_source_start(struct perf_source *source, struct perf_plan *pl
 
 struct error *perf_source_enable(struct perf_source *source)
 {
-    source->fast_clock.may_run = true;
+    source->is_enabled = source->fast_clock.may_run = true;
     /* Tracking must be on before /proc is read, or a mapping could fall between the two. */
     if (source->streams.save_descriptors) {
-        TRY(perf_streams_enable(&source->streams));
+        TRY(perf_streams_enable(&source->streams, 0));
         return perf_load_targets(source);
     }
     TRY(perf_load_targets(source));
-    return perf_streams_enable(&source->streams);
+    return perf_streams_enable(&source->streams, 0);
 }
 
 static struct error *drain_buffers(struct perf_source *source, uint64_t now_ns)
@@ -79,8 +79,16 @@ static bool totals_are_due(const struct perf_source *source, uint64_t now_ns)
 struct error *perf_source_drain(struct perf_source *source)
 {
     uint64_t now_ns = units_now_ns();
+    const struct route_request *request = source->plan->request;
+    bool is_due = totals_are_due(source, now_ns);
+    if (is_due && request->adopts)
+        perf_streams_find_ended(&source->streams);
     TRY(drain_buffers(source, now_ns));
     fast_clock_update(&source->fast_clock, source->namespace_offset_ns);
+    if (is_due && (request->adopts || request->cgroup))
+        perf_streams_close_ended(&source->streams);
+    if (request->cgroup)
+        TRY(perf_follow_cgroup(source));
     if (totals_are_due(source, now_ns))
         TRY(perf_emit_totals(source, now_ns));
     return assembler_catch_up(source->assembler, now_ns);
@@ -114,6 +122,8 @@ struct error *perf_source_stop(struct perf_source *source)
 void perf_source_deinit(struct perf_source *source)
 {
     perf_streams_deinit(&source->streams);
+    if (source->cgroup.is_watched)
+        close(source->cgroup.watch_fd);
     descendants_deinit(&source->descendants);
     map_deinit(&source->chosen_streams);
     map_deinit(&source->losses.throttled_since);

@@ -19,6 +19,7 @@ static struct error *emit_gaps(struct perf_source *source, uint64_t counted)
     const struct perf_losses *told = &source->losses;
     struct source_gaps gaps = {
         .counted = counted,
+        .late_ns = told->late_ns,
         .unfinished_periods = (told->unfinished_periods + (double)told->living_threads + 1) *
                               (double)MIN_OF(source->plan->buffers.cpu_count, 2),
     };
@@ -30,10 +31,14 @@ struct error *perf_emit_totals(struct perf_source *source, uint64_t time_ns)
     source->totals_ns = time_ns;
     source->totals_stale = false;
     struct perf_reading tracking = perf_streams_read(&source->streams, PERF_TRACKING_EVENT);
-    if (!source->plan->request->whole_machine)
-        TRY(assembler_take(source->assembler,
-                           &(struct source_event){SOURCE_CPU_TIME, .cpu_ns = tracking.running_ns}));
     const struct perf_plan *plan = source->plan;
+    bool counts_idle_time = plan->request->whole_machine && !plan->request->cgroup;
+    /* The threads beside the chosen ones are tracked too. */
+    uint64_t cpu_ns = plan->request->tids.count ? perf_streams_read(&source->streams, 0).running_ns
+                                                : tracking.running_ns;
+    if (!counts_idle_time)
+        TRY(assembler_take(source->assembler,
+                           &(struct source_event){SOURCE_CPU_TIME, .cpu_ns = cpu_ns}));
     uint32_t balanced = balance_choose_event(plan->descriptions, plan->event_count);
     uint64_t lost = 0, counted = 0, fast_lost = fast_clock_read_losses(&source->fast_clock);
     for (uint32_t index = 0; index < plan->event_count; index++) {
@@ -66,5 +71,5 @@ struct error *perf_emit_totals(struct perf_source *source, uint64_t time_ns)
     TRY(assembler_take(source->assembler,
                        &(struct source_event){SOURCE_LOSSES, time_ns, .losses = &losses}));
     /* An idle CPU's clock counts too, and its samples depend on how the kernel idles. */
-    return plan->request->whole_machine ? NULL : emit_gaps(source, counted);
+    return counts_idle_time ? NULL : emit_gaps(source, counted);
 }

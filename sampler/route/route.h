@@ -33,21 +33,31 @@ struct route_request {
     enum unwinder_kind unwinder;
     const char *sim_caches; /* as --sim-cache has them, or NULL */
 
-    /* The target is the whole machine, or else `pids`, or else the command. With either of the
-     * first two, a command only says how long to record. */
+    /* The target is the whole machine, or else `pids` and what adopt() is given, or else the
+     * command. With any but the last, a command only says how long to record. */
     bool whole_machine;
-    const char *cpus; /* as -C has them, or NULL */
+    const char *cgroup;    /* a folder: of the whole machine, only what runs below it; or NULL */
+    const char *cpus;      /* as -C has them, or NULL */
+    bool watches_all_ends; /* of the whole machine too, find out which processes crash */
     pid_list pids;
-    char *const *command; /* or NULL */
-    const char *program;  /* the file that the command's first word names */
-    bool delayed;         /* sampling begins at enable(), not at the command's exec */
+    pid_list tids; /* if any, only these threads of `pids`, without what they start */
+    bool adopts;
+    size_t threads_to_adopt; /* about so many at the start */
+    char *const *command;    /* or NULL */
+    const char *program;     /* the file that the command's first word names */
+    bool delayed;            /* sampling begins at enable(), not at the command's exec */
 
     struct notifier *notifier; /* say nothing before start(): another route may be chosen */
 };
 
+static inline bool route_request_attaches(const struct route_request *request)
+{
+    return request->pids.count || request->adopts;
+}
+
 static inline bool route_request_follows_command(const struct route_request *request)
 {
-    return !request->whole_machine && !request->pids.count;
+    return !request->whole_machine && !route_request_attaches(request);
 }
 
 /* What the command is started with, besides what we were given. The strings stay the route's. */
@@ -96,6 +106,11 @@ struct route_class {
      * Every other target is sampled from enable(), which is called only in those cases. */
     struct error *(*start)(struct route *route, const struct route_start *start);
     struct error *(*enable)(struct route *route);
+
+    /* For a request that `adopts`, after enable() and just after a drain(): from now on also
+     * samples this process and what it starts, unless it does so already. `missed_ns` is the CPU
+     * time of it that the recording should have had. After an error the recording can go on. */
+    struct error *(*adopt)(struct route *route, pid_t pid, uint64_t missed_ns);
 
     /* Emits what has arrived, and does not wait. After an error, stop() is still called. */
     struct error *(*drain)(struct route *route);

@@ -83,6 +83,7 @@ enum mshot_unsampled_cause {
     MSHOT_UNSAMPLED_STARTUP = 3,       /* from an exec until the library ran */
     MSHOT_UNSAMPLED_SKIPPED = 4,       /* periods that were lost, throttled or skipped */
     MSHOT_UNSAMPLED_UNFOLLOWED = 5,    /* the kernel had taken the events off a process */
+    MSHOT_UNSAMPLED_LATE = 6,          /* a service ran before the recorder had found it */
     MSHOT_UNSAMPLED_CAUSES
 };
 

@@ -17,12 +17,24 @@
 /* Since Sapphire Rapids and Alder Lake, a higher one puts nearly every event on counter 0. */
 #define MAX_SHARED_PRECISION 2
 
-int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+static int open_with_flags(const struct perf_event_attr *attr, int target, int cpu, int group_fd,
+                           unsigned long flags)
 {
     /* The kernel writes its own size back if it does not like ours. */
     struct perf_event_attr copy = *attr;
-    int fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+    int fd = (int)syscall(SYS_perf_event_open, &copy, target, cpu, group_fd,
+                          flags | PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? -errno : fd;
+}
+
+int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+{
+    return open_with_flags(attr, pid, cpu, group_fd, 0);
+}
+
+int event_open_on_cgroup(const struct perf_event_attr *attr, int folder_fd, int cpu, int group_fd)
+{
+    return open_with_flags(attr, folder_fd, cpu, group_fd, PERF_FLAG_PID_CGROUP);
 }
 
 struct trial {

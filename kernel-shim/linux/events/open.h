@@ -9,6 +9,7 @@
 
 /* perf_event_open, closed on exec. Returns the descriptor, or an errno negated. */
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
+int event_open_on_cgroup(const struct perf_event_attr *attr, int folder_fd, int cpu, int group_fd);
 
 /* What an event is opened for. With neither period nor frequency, it is only counted. */
 struct event_use {

@@ -2,6 +2,7 @@
 #include "kernel-shim/linux/perf/streams.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
 #include "base/alloc.h"
@@ -10,7 +11,7 @@
 
 /* Where the events being opened go. */
 struct place {
-    pid_t target;
+    struct perf_target target;
     uint32_t cpu_index;
     int cpu;
 };
@@ -31,14 +32,23 @@ static struct error *open_stream(struct perf_streams *streams, const struct plac
                                  uint32_t event, struct perf_event_attr *attr, int leader_fd)
 {
     struct perf_stream stream = {
-        .target = place->target,
+        .target = place->target.id,
         .event = event,
         .cpu_index = place->cpu_index,
         .sample_type = attr->sample_type,
         .leads = leader_fd < 0,
+        .may_have_twin = place->target.may_have_twin,
     };
-    attr->inherit = place->target != PERF_WHOLE_MACHINE;
-    stream.fd = event_open(attr, place->target, place->cpu, leader_fd);
+    const struct perf_target *target = &place->target;
+    attr->inherit = target->id != PERF_WHOLE_MACHINE &&
+                    (target->sampled == PERF_SAMPLE_FAMILY || event == PERF_TRACKING_EVENT);
+    stream.fd = target->is_cgroup
+                    ? event_open_on_cgroup(attr, target->cgroup_fd, place->cpu, leader_fd)
+                    : event_open(attr, target->id, place->cpu, leader_fd);
+    if (target->is_cgroup && (stream.fd == -ENOENT || stream.fd == -EBADF || stream.fd == -EINVAL))
+        return error_hint(
+            error_from_errno(-stream.fd, "the kernel does not sample this cgroup"),
+            "it needs CONFIG_CGROUP_PERF; or record with -a, and see report --by cgroup");
     if (stream.fd < 0)
         return explain(streams, &stream, attr, -stream.fd);
     VEC_PUSH(&streams->streams, stream);
@@ -50,6 +60,7 @@ static struct error *open_stream(struct perf_streams *streams, const struct plac
     if (ioctl(stream.fd, PERF_EVENT_IOC_SET_OUTPUT, buffer->fd) != 0 ||
         ioctl(stream.fd, PERF_EVENT_IOC_ID, &id) != 0)
         return error_from_errno(errno, "cannot connect an event to its buffer");
+    VEC_LAST(&streams->streams).id = id;
     map_insert(&streams->by_id, id)->value = streams->streams.count - 1;
     return NULL;
 }
@@ -118,13 +129,15 @@ static struct error *open_fast_clock(struct perf_streams *streams, const struct 
     return NULL;
 }
 
-struct error *perf_streams_add_target(struct perf_streams *streams, pid_t target)
+struct error *perf_streams_add_target(struct perf_streams *streams, struct perf_target target)
 {
     for (uint32_t index = 0; index < streams->buffers->cpu_count; index++) {
         struct place place = {target, index, streams->buffers->buffers.items[index].cpu};
         bool sampled =
-            !streams->sampled_cpus || cpu_list_text_contains(streams->sampled_cpus, place.cpu);
+            target.sampled != PERF_SAMPLE_NONE &&
+            (!streams->sampled_cpus || cpu_list_text_contains(streams->sampled_cpus, place.cpu));
         bool merged = streams->save_descriptors && sampled &&
+                      target.sampled == PERF_SAMPLE_FAMILY &&
                       encoding_for(&streams->events->events.items[0], place.cpu);
         if (!merged)
             TRY(open_tracking(streams, &place));
@@ -142,9 +155,10 @@ const struct perf_stream *perf_streams_find(const struct perf_streams *streams, 
     return entry ? &streams->streams.items[entry->value] : NULL;
 }
 
-struct error *perf_streams_enable(const struct perf_streams *streams)
+struct error *perf_streams_enable(const struct perf_streams *streams, size_t first)
 {
-    VEC_FOREACH(stream, &streams->streams) {
+    for (size_t i = first; i < streams->streams.count; i++) {
+        const struct perf_stream *stream = &streams->streams.items[i];
         if (stream->leads && stream->event != PERF_TRACKING_EVENT && !stream->is_fast)
             TRY(enable(stream));
     }
@@ -159,14 +173,18 @@ void perf_streams_disable(const struct perf_streams *streams)
     }
 }
 
-struct perf_reading perf_streams_read(const struct perf_streams *streams, uint32_t event)
+static struct perf_reading add_readings(const struct perf_streams *streams, uint32_t event,
+                                        bool only_ended)
 {
-    struct perf_reading sum = {0};
+    uint32_t index = event + 1; /* tracking comes to 0 */
+    struct perf_reading sum =
+        index < streams->closed.count ? streams->closed.items[index] : (struct perf_reading){0};
     pid_t target = 0;
     uint64_t target_enabled_ns = 0;
     VEC_FOREACH(stream, &streams->streams) {
         struct perf_reading one = {0};
-        if (stream->event != event || stream->is_fast || read(stream->fd, &one, sizeof one) <= 0)
+        if (stream->event != event || stream->is_fast || (only_ended && !stream->has_ended) ||
+            read(stream->fd, &one, sizeof one) <= 0)
             continue;
         sum.count += one.count;
         sum.running_ns += one.running_ns;
@@ -184,23 +202,66 @@ struct perf_reading perf_streams_read(const struct perf_streams *streams, uint32
     return sum;
 }
 
-void perf_streams_switch_fast(const struct perf_streams *streams, bool on)
+struct perf_reading perf_streams_read(const struct perf_streams *streams, uint32_t event)
 {
-    VEC_FOREACH(stream, &streams->streams) {
+    return add_readings(streams, event, false);
+}
+
+void perf_streams_switch_fast(const struct perf_streams *streams, size_t first, bool on)
+{
+    for (size_t i = first; i < streams->streams.count; i++) {
+        const struct perf_stream *stream = &streams->streams.items[i];
         if (stream->is_fast)
             ioctl(stream->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
     }
 }
 
-uint64_t perf_streams_read_fast_losses(const struct perf_streams *streams)
+static uint64_t add_fast_losses(const struct perf_streams *streams, bool only_ended)
 {
-    uint64_t lost = 0;
+    uint64_t lost = streams->closed_fast_losses;
     VEC_FOREACH(stream, &streams->streams) {
         struct perf_reading one = {0};
-        if (stream->is_fast && read(stream->fd, &one, sizeof one) > 0)
+        if (stream->is_fast && (!only_ended || stream->has_ended) &&
+            read(stream->fd, &one, sizeof one) > 0)
             lost += one.lost;
     }
     return lost;
+}
+
+uint64_t perf_streams_read_fast_losses(const struct perf_streams *streams)
+{
+    return add_fast_losses(streams, false);
+}
+
+void perf_streams_find_ended(struct perf_streams *streams)
+{
+    AUTO_VEC VEC(struct pollfd) fds = {0};
+    VEC_FOREACH(stream, &streams->streams)
+        VEC_PUSH(&fds, (struct pollfd){.fd = stream->fd});
+    if (poll(fds.items, fds.count, 0) > 0)
+        for (size_t i = 0; i < fds.count; i++)
+            streams->streams.items[i].has_ended = fds.items[i].revents & POLLHUP;
+}
+
+void perf_streams_close_ended(struct perf_streams *streams)
+{
+    while (streams->closed.count <= streams->events->events.count)
+        VEC_PUSH(&streams->closed, (struct perf_reading){0});
+    for (uint32_t index = 0; index < streams->closed.count; index++)
+        streams->closed.items[index] = add_readings(streams, index - 1, true);
+    streams->closed_fast_losses = add_fast_losses(streams, true);
+
+    size_t kept = 0;
+    VEC_FOREACH(stream, &streams->streams) {
+        if (stream->has_ended) {
+            close(stream->fd);
+            map_remove(&streams->by_id, stream->id);
+        } else {
+            map_insert(&streams->by_id, stream->id)->value = kept;
+            streams->streams.items[kept++] = *stream;
+        }
+    }
+    streams->streams.count = kept;
 }
 
 void perf_streams_deinit(struct perf_streams *streams)
@@ -208,5 +269,6 @@ void perf_streams_deinit(struct perf_streams *streams)
     VEC_FOREACH(stream, &streams->streams)
         close(stream->fd);
     VEC_FREE(&streams->streams);
+    VEC_FREE(&streams->closed);
     map_deinit(&streams->by_id);
 }

@@ -186,6 +186,23 @@ static void scene_crowd(void)
     join_threads(number(0));
 }
 
+static void *member_of_team(void *ms)
+{
+    pthread_barrier_wait(&barrier);
+    return busy_thread(ms);
+}
+
+/* THREADS MS: each thread works once the test says go. */
+static void scene_team(void)
+{
+    pthread_barrier_init(&barrier, NULL, number(0) + 1);
+    for (long i = 0; i < number(0); i++)
+        start_thread(i, member_of_team, number(1));
+    await_go();
+    pthread_barrier_wait(&barrier);
+    join_threads(number(0));
+}
+
 /* Each thread bears the next until the test says go, and then all hit the breakpoint once. */
 static void *breeding_thread(void *index)
 {
@@ -312,9 +329,10 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {
 #define SCENE(name) {#name, scene_##name}
-        SCENE(work),   SCENE(family), SCENE(plugins),  SCENE(faults),    SCENE(table),
-        SCENE(hits),   SCENE(crowd),  SCENE(breed),    SCENE(processes), SCENE(rename),
-        SCENE(phases), SCENE(await),  SCENE(headless), SCENE(recurse),   SCENE(jit),
+        SCENE(work),      SCENE(family),  SCENE(plugins), SCENE(faults),
+        SCENE(table),     SCENE(hits),    SCENE(crowd),   SCENE(breed),
+        SCENE(processes), SCENE(rename),  SCENE(phases),  SCENE(await),
+        SCENE(headless),  SCENE(recurse), SCENE(jit),     SCENE(team),
     };
     words = argv + 2;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
