@@ -47,7 +47,7 @@ $(BUILD)/portable/microshot-glibc: $(BUILD)/obj/cli/main.o $(PARTS)
 
 HEAVY_SUITES += test-install
 test-install: ## Install each way, remove the source, then record and draw on every route
-	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) pkgconf man-db zsh bash-completion)
+	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) pkgconf man-db zsh bash-completion systemd)
 	@$(REMAKE) deb
 	@$(REMAKE) portable
 	@$(REMAKE) $(MACHINE_OFFERS)

@@ -61,6 +61,8 @@ config=$(mktemp)
 trap 'rm -f "$config"' EXIT
 package_config >"$config"
 put 644 "$config" "$LIBDIR/pkgconfig/microshot.pc"
+sed "s|@PREFIX@|$(echo "$PREFIX" | sed 's/%/%%/g; s/ /\\x20/g; s/[\\&|]/\\&/g')|" packaging/microshot.service >"$config"
+put 644 "$config" "$PREFIX/lib/systemd/system/microshot.service"
 for header in include/*.h; do
     put 644 "$header" "$PREFIX/$header"
 done

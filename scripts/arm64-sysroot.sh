@@ -6,7 +6,7 @@
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/microshot-arm64
-root=$cache/root-$(printf '%s\n' "$@" | sort -u | sha256sum | cut -c1-12)
+root=$cache/root-$(printf '%s\n' "$@" "$(sha256sum <"$0")" | sort -u | sha256sum | cut -c1-12)
 
 apt_options=(
     -o APT::Architecture=arm64 -o APT::Architectures::=arm64 -o APT::Sandbox::User="$(id -un)"
@@ -51,6 +51,9 @@ unpack() {
     for file in $files; do
         dpkg-deb --fsys-tarfile "$cache/debs/$file" | tar -x -C "$root.part" --no-same-owner \
             --keep-directory-symlink --exclude=./usr/share --exclude=./lib/modules
+        # One module, for the guest to load.
+        [[ $file != linux-image-* ]] || dpkg-deb --fsys-tarfile "$cache/debs/$file" |
+            tar -x -C "$root.part/boot" --no-same-owner --wildcards --transform 's|.*/||' '*/brd.ko*'
     done
     # An absolute link would lead to this machine's own files.
     find "$root.part" -type l -lname '/*' | while read -r link; do

@@ -14,6 +14,7 @@ struct values {
     const char *output;
     bool appends;
     struct record_options record;
+    struct snapshot_options snapshots;
     struct stream_options stream;
 };
 
@@ -55,6 +56,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
         .command = arguments->command,
         .output = values->output ? values->output : DEFAULT_RECORDING,
         .appends = values->appends,
+        .snapshots = values->snapshots,
     };
     if (strcmp(job.output, "-") == 0)
         return error_usage("a recording is a ring on disk, so it cannot go to standard output");
@@ -95,6 +97,7 @@ const struct command record_command = {
             {"Output", output_specs, 0},
             RECORD_OPTION_GROUPS(offsetof(struct values, record)),
             {"As in perf", own_target_specs, 0},
+            {"Snapshots", snapshot_option_specs, offsetof(struct values, snapshots)},
             {"Pushing (see microshot push --help)", stream_option_specs,
              offsetof(struct values, stream)},
             {"Application", push_option_specs, offsetof(struct values, stream.push)},

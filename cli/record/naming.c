@@ -2,6 +2,8 @@
 #include "cli/record/naming.h"
 
 #include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -9,6 +11,9 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "base/units.h"
+
+#define EXTENSION ".mshot"
 
 static bool is_plain(const char *word)
 {
@@ -72,15 +77,43 @@ char *describe_target(const struct route_request *request, const struct record_o
     return buffer_take(&text);
 }
 
+/* All of a snapshot's path that comes before its number. */
+static char *snapshot_prefix(const char *output)
+{
+    size_t stem = strlen(output) - (text_ends_with(output, EXTENSION) ? strlen(EXTENSION) : 0);
+    return alloc_format("%.*s.snapshot-", (int)stem, output);
+}
+
 char *next_snapshot_path(const char *output, unsigned *number)
 {
-    static const char extension[] = ".mshot";
-    size_t stem = strlen(output) - (text_ends_with(output, extension) ? strlen(extension) : 0);
+    AUTO_FREE char *prefix = snapshot_prefix(output);
     for (;;) {
-        char *path = alloc_format("%.*s.snapshot-%u%s", (int)stem, output, ++*number, extension);
+        char *path = alloc_format("%s%u" EXTENSION, prefix, ++*number);
         struct stat status;
         if (lstat(path, &status) != 0)
             return path;
         free(path);
     }
+}
+
+struct snapshot_survey survey_snapshots(const char *output)
+{
+    AUTO_FREE char *prefix = snapshot_prefix(output);
+    const char *start = text_base_name(prefix);
+    AUTO_FREE char *path = alloc_format("%.*s.", (int)(start - prefix), prefix);
+    struct snapshot_survey survey = {0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return survey;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct stat status;
+        if (!text_starts_with(entry->d_name, start) || !text_ends_with(entry->d_name, EXTENSION) ||
+            fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        survey.count++;
+        survey.newest_unix_ns =
+            MAX_OF(survey.newest_unix_ns, (uint64_t)status.st_mtime * NS_PER_SECOND);
+    }
+    closedir(folder);
+    return survey;
 }

@@ -13,4 +13,11 @@ char *describe_target(const struct route_request *request, const struct record_o
 /* "profile.snapshot-N.mshot" for the first N above `*number` whose name is free. */
 char *next_snapshot_path(const char *output, unsigned *number);
 
+struct snapshot_survey {
+    uint64_t count, newest_unix_ns;
+};
+
+/* Of the files that have such names. */
+struct snapshot_survey survey_snapshots(const char *output);
+
 #endif

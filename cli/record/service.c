@@ -1,23 +1,27 @@
 /* The processes that the route adopts. */
 #include "cli/record/service.h"
 
+#include <fcntl.h>
 #include <pwd.h>
+#include <sched.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/units.h"
+#include "kernel-shim/linux/events/open.h"
+#include "kernel-shim/linux/perf/attributes.h"
 #include "sampler/live/family_time.h"
 
-/* We look often only while a start is likely: after our own, and after the end of a process. */
-#define ALERT_NS            (3 * NS_PER_SECOND)
-#define ALERT_INTERVAL_NS   (20 * NS_PER_MS)
-#define USUAL_INTERVAL_NS   (500 * NS_PER_MS)
-#define LONGEST_INTERVAL_NS (5 * NS_PER_SECOND)
+/* A start is likeliest just after our own, and after the end of a process. So the pause between two
+ * looks grows with the time since then, up to the usual one. Among many processes that is longer,
+ * so that looking takes only a small part of a CPU. */
+#define SHORTEST_PAUSE_NS (20 * NS_PER_MS)
+#define USUAL_PAUSE_NS    (500 * NS_PER_MS)
+#define LONGEST_PAUSE_NS  (5 * NS_PER_SECOND)
 
 enum {
-    /* Among many processes, looking takes no more than this part of a CPU. */
-    ALERT_ONE_IN = 100,
-    USUAL_ONE_IN = 2000,
+    PAUSES_IN_WAIT = 3,
+    LOOK_ONE_IN = 2000,
     MAX_LEADERS = 64,
 };
 
@@ -31,7 +35,7 @@ static struct error *find_user(const char *name, uid_t *user)
     return NULL;
 }
 
-/* A user's process that has changed its user is another's. */
+/* The child of a user's or a cgroup's process is found by itself, unless it has left them. */
 static void add_children(const struct service *service, pid_t pid, pid_list *family)
 {
     if (!service->searches || service->finder.name_count)
@@ -63,6 +67,15 @@ static size_t count_threads(struct service *service)
     return tids.count;
 }
 
+/* It takes the permission to record the whole machine, and the cgroup's perf_event controller. */
+static bool kernel_can_sample(const char *cgroup)
+{
+    struct perf_event_attr attr = perf_attr_dummy();
+    AUTO_CLOSE int folder = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int event = event_open_on_cgroup(&attr, folder, sched_getcpu(), -1);
+    return event >= 0;
+}
+
 struct error *service_init(struct service *service, const struct record_options *options,
                            struct route_request *request)
 {
@@ -71,6 +84,11 @@ struct error *service_init(struct service *service, const struct record_options 
         .finder = {options->names.items, options->names.count, options->user != NULL},
         .searches = options->names.count || options->user,
     };
+    if (request->cgroup && !kernel_can_sample(request->cgroup)) {
+        service->finder.cgroup = request->cgroup;
+        service->searches = request->adopts = true;
+        request->whole_machine = false;
+    }
     if (options->user)
         TRY(find_user(options->user, &service->finder.user));
     if (request->adopts)
@@ -159,9 +177,14 @@ struct error *service_start(struct service *service, struct route *route,
     TRY(adopt_families(service));
     if (service->refused && !service->adopted)
         return TAKE(service->first_refusal);
+    if (service->finder.cgroup)
+        notify(service->request->notifier,
+               "the kernel does not let us sample this cgroup as a whole, so each process is "
+               "attached to once it is found\n"
+               "  a brief one that is started from outside can be missed");
     if (!service->adopted) {
         notify(service->request->notifier, "no such process runs now: waiting for one");
-        service->alert_until_ns = units_now_ns() + ALERT_NS;
+        service->alert_ns = units_now_ns();
     }
     return service->refused ? note_refusals(service, false) : NULL;
 }
@@ -192,8 +215,8 @@ struct error *service_follow(struct service *service)
         return NULL;
     uint64_t now_ns = units_now_ns();
     if (forget_ended_leaders(service)) {
-        service->alert_until_ns = now_ns + ALERT_NS;
-        service->look_ns = MIN_OF(service->look_ns, now_ns + ALERT_INTERVAL_NS);
+        service->alert_ns = now_ns;
+        service->look_ns = MIN_OF(service->look_ns, now_ns + SHORTEST_PAUSE_NS);
     }
     if (now_ns < service->look_ns)
         return NULL;
@@ -202,10 +225,9 @@ struct error *service_follow(struct service *service)
     uint64_t cpu_ns = own_cpu_ns();
     TRY(adopt_families(service));
     uint64_t cost_ns = service->adopted == adopted ? own_cpu_ns() - cpu_ns : 0;
-    uint64_t interval_ns = now_ns < service->alert_until_ns
-                               ? MAX_OF(ALERT_INTERVAL_NS, cost_ns * ALERT_ONE_IN)
-                               : MAX_OF(USUAL_INTERVAL_NS, cost_ns * USUAL_ONE_IN);
-    service->look_ns = units_now_ns() + MIN_OF(interval_ns, LONGEST_INTERVAL_NS);
+    uint64_t usual_ns = MIN_OF(MAX_OF(USUAL_PAUSE_NS, cost_ns * LOOK_ONE_IN), LONGEST_PAUSE_NS);
+    uint64_t pause_ns = MAX_OF(SHORTEST_PAUSE_NS, (now_ns - service->alert_ns) / PAUSES_IN_WAIT);
+    service->look_ns = units_now_ns() + MIN_OF(pause_ns, usual_ns);
     return !refused && service->refused ? note_refusals(service, false) : NULL;
 }
 

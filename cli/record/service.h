@@ -1,5 +1,6 @@
 /* The processes that are no targets by birth, and that the route adopts: the earlier children of -p
- * under --descendants, and those that --attach-comm and -u find, also after a restart. */
+ * under --descendants, and those that --attach-comm and -u find, also after a restart. -G is among
+ * them where the kernel does not sample the cgroup for us. */
 #ifndef CLI_RECORD_SERVICE_H
 #define CLI_RECORD_SERVICE_H
 
@@ -18,7 +19,8 @@ struct service {
 
     struct map at_start;            /* the processes that are older than the sampling */
     VEC(struct exit_watch) leaders; /* found ones whose end may mean a restart */
-    uint64_t look_ns, alert_until_ns;
+    uint64_t look_ns;               /* of the next */
+    uint64_t alert_ns;              /* since when a start is expected */
     uint64_t adopted, refused;
     struct error *first_refusal;
 };

@@ -52,6 +52,7 @@ struct recording {
     bool is_observed;
     bool was_asked_to_end;
     unsigned snapshots;
+    struct snapshot_triggers triggers;
     struct runtime_census census;
     uint64_t lost, wall_ns, cpu_ns; /* of the runs that have ended */
 };
@@ -109,6 +110,7 @@ static struct error *choose_route(struct session *session)
         TRY(launcher_find_program(job->command[0], &session->program, &session->result->status));
     session->request.program = session->program;
     session->request.notifier = session->notifier;
+    session->request.watches_all_ends = session->recording->triggers.on_crash;
     TRY(service_init(&session->service, job->options, &session->request));
     return route_choose(job->options->via, &session->request, &session->route);
 }
@@ -268,20 +270,36 @@ static void drain_meanwhile(struct ring_urgent_work *urgent)
         draining->error = draining->route->class->drain(draining->route);
 }
 
-/* A snapshot that fails is no reason to end the recording. */
-static struct error *write_snapshot(struct session *session)
+/* A snapshot that fails is no reason to end the recording. `reason` is NULL if the user asked. */
+static struct error *write_snapshot(struct session *session, const char *reason, bool may_drain)
 {
     struct draining draining = {{drain_meanwhile}, session->route, NULL};
     AUTO_FREE char *path = next_snapshot_path(session->job->output, &session->recording->snapshots);
     struct error *error = flush(session);
     if (!error)
-        error = ring_writer_snapshot(assembler_ring(session->assembler), path, &draining.urgent);
+        error = ring_writer_snapshot(assembler_ring(session->assembler), path,
+                                     reason ? SNAPSHOT_RECENT_BYTES : UINT64_MAX,
+                                     may_drain ? &draining.urgent : NULL);
     if (error)
         notify(session->notifier, "no snapshot was written: %s", error->message);
     else
-        notify(session->recording->notices.next, "wrote the snapshot %s", path);
+        notify(session->recording->notices.next, "wrote the snapshot %s%s%s", path,
+               reason ? ": " : "", reason ? reason : "");
     error_free(error);
     return draining.error;
+}
+
+static struct error *check_triggers(struct session *session, bool is_last)
+{
+    struct recording *recording = session->recording;
+    AUTO_FREE char *reason = snapshot_triggers_check(&recording->triggers, session->assembler,
+                                                     recording->notices.next, is_last);
+    if (!reason)
+        return NULL;
+    AUTO_FREE char *note = alloc_format("a snapshot was due: %s", reason);
+    TRY(ring_writer_add_moment(
+        recording->ring, &(struct ring_moment){MSHOT_RECORD_NOTE, now(session), .text = note}));
+    return write_snapshot(session, reason, !is_last);
 }
 
 /* A command decides for itself what Ctrl-C means, and is recorded for as long as it lives. */
@@ -308,7 +326,7 @@ static struct error *answer_signals(struct session *session)
         if (signal == SIGCHLD)
             TRY(targets_check_command(&session->targets, session->assembler));
         else if (signal == SIGUSR2 && session->assembler)
-            TRY(write_snapshot(session));
+            TRY(write_snapshot(session, NULL, true));
         else if (signal == SIGINT || signal == SIGQUIT || signal == SIGTERM || signal == SIGHUP)
             answer_request_to_end(session, signal, from_terminal);
     }
@@ -371,6 +389,7 @@ static struct error *do_what_is_due(struct session *session)
     }
     TRY(service_follow(&session->service));
     TRY(left_out_check(&session->left_out, session->assembler, false));
+    TRY(check_triggers(session, false));
     if (!wall_is_among(session->request.events))
         activity_look(&session->activity, time_ns);
     if (time_ns >= session->flush_at || lost_samples(session) != session->result->lost)
@@ -484,6 +503,7 @@ static struct error *end_run(struct session *session)
         error_keep_first(&error, assembler_take(session->assembler,
                                                 &(struct source_event){SOURCE_NOTE, units_now_ns(),
                                                                        .text = NO_DESCRIPTORS}));
+    error_keep_first(&error, check_triggers(session, true));
     error_keep_first(&error, update_result(session, wall_ns));
     result->mostly_waited = !wall_is_among(session->request.events) && mostly_waited(session);
     result->ended_in_delay = session->enable_at != NEVER;
@@ -592,6 +612,7 @@ struct error *record_session_run(const struct record_job *job, struct record_res
     *result = (struct record_result){0};
     struct notifier *notifier = job->notifier ? job->notifier : &message_notifier;
     struct recording recording = {0};
+    TRY(snapshot_triggers_init(&recording.triggers, &job->snapshots, job->output, job->appends));
     new_notices_init(&recording.notices, notifier);
     struct error *error;
     do {
@@ -610,6 +631,7 @@ struct error *record_session_run(const struct record_job *job, struct record_res
                units_count(job->options->repeats.value).text);
     session_signals_deinit(&recording.signals);
     new_notices_deinit(&recording.notices);
+    snapshot_triggers_deinit(&recording.triggers);
     stop_wanted = false;
     return error;
 }

@@ -7,6 +7,7 @@
 #include "base/notifier.h"
 #include "cli/record/options.h"
 #include "cli/record/runtimes/advice.h"
+#include "cli/record/snapshots.h"
 #include "formats/profile/unsampled.h"
 #include "formats/ring/writer.h"
 
@@ -49,7 +50,8 @@ struct record_job {
     const struct record_options *options;
     char *const *command; /* or NULL */
     const char *output;
-    bool appends;                     /* to the recording at `output` */
+    bool appends; /* to the recording at `output` */
+    struct snapshot_options snapshots;
     bool output_is_disposable;        /* the observer removes it, once it has it open */
     struct record_observer *observer; /* or NULL */
     struct notifier *notifier;        /* NULL prints the notices */

@@ -177,8 +177,9 @@ struct ring_urgent_work {
     void (*run)(struct ring_urgent_work *self);
 };
 
-/* Writes a cleanly closed copy of what the ring holds now. `urgent` may be NULL. */
-struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path,
+/* Writes a cleanly closed copy of what the ring holds now: its open block, and the newest
+ * `max_bytes` of the others. Older ones count as overwritten. `urgent` may be NULL. */
+struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path, uint64_t max_bytes,
                                    struct ring_urgent_work *urgent) MUST_USE;
 
 /* The same, to a stream whose errors the caller checks. */

@@ -214,6 +214,16 @@ bool assembler_awaits_names(const struct assembler *assembler)
     return process_table_awaits_names(&assembler->processes);
 }
 
+void assembler_list_sampled(const struct assembler *assembler, uint64_t time_ns, pid_list *pids)
+{
+    for (struct map_entry *entry = NULL;
+         (entry = map_next(&assembler->processes.processes, entry));) {
+        const struct process *process = entry->pointer;
+        if (process->last_sample_ns > time_ns)
+            VEC_PUSH(pids, process->pid);
+    }
+}
+
 const struct books *assembler_books(const struct assembler *assembler)
 {
     return &assembler->books;

@@ -44,6 +44,11 @@ struct books {
     uint64_t samples, weight; /* ever stored, of all events together */
     bool was_sampled[MSHOT_MAX_EVENTS];
     uint64_t moments; /* marks, crashes and ends */
+    uint64_t crashes; /* less those that the thread survived */
+    struct {
+        pid_t pid;
+        char name[THREAD_NAME_BYTES];
+    } last_crash;
     uint64_t thread_exits;
     uint64_t truncated;
     uint64_t cuts[MSHOT_CUT_CAUSES]; /* the same, by cause */
@@ -76,6 +81,9 @@ const struct process *assembler_process(struct assembler *assembler, pid_t pid);
 
 /* Whether some process has generated code without names, which it may yet give when it ends. */
 bool assembler_awaits_names(const struct assembler *assembler);
+
+/* Appends the processes that have a sample from that time on. */
+void assembler_list_sampled(const struct assembler *assembler, uint64_t time_ns, pid_list *pids);
 
 const struct books *assembler_books(const struct assembler *assembler);
 uint64_t assembler_zero_ns(const struct assembler *assembler);

@@ -7,11 +7,28 @@
 #include "base/signals.h"
 #include "sampler/assembler/state.h"
 
+static void count_crash(struct books *books, const struct ring_moment *moment)
+{
+    if (moment->type == MSHOT_RECORD_RECOVERY)
+        books->crashes -= books->crashes > 0;
+    bool is_end = moment->type == MSHOT_RECORD_EXIT && signal_is_crash(moment->signal) &&
+                  moment->code == MSHOT_EXIT_BY_OTHERS;
+    /* The library tells of a crash, and then the process ends of it. */
+    if (is_end ? books->crashes && books->last_crash.pid == (pid_t)moment->thread->pid
+               : moment->type != MSHOT_RECORD_CRASH)
+        return;
+    books->crashes++;
+    books->last_crash.pid = (pid_t)moment->thread->pid;
+    snprintf(books->last_crash.name, sizeof books->last_crash.name, "%s",
+             moment->thread->process_name);
+}
+
 static struct error *store(struct assembler *assembler, const struct source_event *event,
                            struct ring_moment moment)
 {
     moment.time_ns = assembler_ring_time(assembler, event->time_ns);
     assembler->books.moments += moment.type != MSHOT_RECORD_NOTE;
+    count_crash(&assembler->books, &moment);
     return ring_writer_add_moment(assembler->writer, &moment);
 }
 

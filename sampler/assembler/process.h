@@ -16,6 +16,7 @@ struct process {
     struct runtime_use runtime;
     struct map threads; /* by tid */
     uint64_t sampled;   /* the weight of its samples in the ledger, through every exec */
+    uint64_t last_sample_ns;
     bool is_unfollowed; /* no event tells of its mappings or of its threads' ends */
     bool in_exec;       /* it has a new image, and has not been seen to run it */
 };

@@ -184,6 +184,7 @@ struct error *assemble_sample(struct assembler *assembler, const struct source_s
     const struct event_description *event = &assembler->options.ring.events[sample->event];
     struct process *process = thread->process;
     identity_review(process, time_ns);
+    process->last_sample_ns = time_ns;
     uint32_t flags = assemble_stack(assembler, process, &sample->stack, time_ns);
     /* A sample has no stack at all if it fell in a guest or a hypervisor, for example. */
     if (!assembler->frames.count) {

@@ -1,4 +1,4 @@
-/* Finds the processes of a name or a user, also those that start later. */
+/* Finds the processes of a name, a user or a cgroup, also those that start later. */
 #include "sampler/live/finder.h"
 
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/units.h"
+#include "sampler/live/cgroups.h"
 
 /* A process gets its name and its user soon after the fork, but a script may wait before its exec.
  */
@@ -67,7 +68,10 @@ static void forget_absent(struct finder *finder, uint64_t time_ns)
 void finder_look(struct finder *finder, uint64_t time_ns, pid_list *found)
 {
     AUTO_VEC pid_list pids = {0};
-    error_free(procfs_list_processes(&pids));
+    if (finder->cgroup)
+        cgroups_list_processes(finder->cgroup, &pids);
+    else
+        error_free(procfs_list_processes(&pids));
     pid_t self = getpid();
     VEC_FOREACH(pid, &pids) {
         struct map_entry *entry = map_insert(&finder->seen, (uint64_t)*pid);

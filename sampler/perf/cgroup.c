@@ -58,7 +58,8 @@ struct error *perf_follow_cgroup(struct perf_source *source)
     for (size_t i = 0; i < first; i++)
         source->streams.streams.items[i].has_ended = true;
     struct error *error = open_events(source);
-    if (error && error->errnum == ENOENT) { /* it is gone again */
+    if (error && (stat(folder, &status) != 0 ||
+                  status.st_ino != source->cgroup.inode)) { /* it is gone again */
         error_free(error);
         return NULL;
     }

@@ -79,7 +79,8 @@ static struct error *take_name(struct perf_source *source, const struct perf_com
                                uint64_t kernel_ns)
 {
     /* A service is born outside its cgroup, and moved there before its exec. */
-    if (source->plan->request->cgroup && !descendants_has(&source->descendants, record->pid))
+    if (route_request_samples_cgroup(source->plan->request) &&
+        !descendants_has(&source->descendants, record->pid))
         descendants_add(&source->descendants, record->pid);
     return emit(source,
                 record->header.misc & PERF_RECORD_MISC_COMM_EXEC ? SOURCE_EXEC : SOURCE_RENAME,

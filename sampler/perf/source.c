@@ -87,7 +87,7 @@ struct error *perf_source_drain(struct perf_source *source)
     fast_clock_update(&source->fast_clock, source->namespace_offset_ns);
     if (is_due && (request->adopts || request->cgroup))
         perf_streams_close_ended(&source->streams);
-    if (request->cgroup)
+    if (route_request_samples_cgroup(request))
         TRY(perf_follow_cgroup(source));
     if (totals_are_due(source, now_ns))
         TRY(perf_emit_totals(source, now_ns));

@@ -36,7 +36,7 @@ struct route_request {
     /* The target is the whole machine, or else `pids` and what adopt() is given, or else the
      * command. With any but the last, a command only says how long to record. */
     bool whole_machine;
-    const char *cgroup;    /* a folder: of the whole machine, only what runs below it; or NULL */
+    const char *cgroup;    /* a folder, or NULL: of the whole machine, only what runs below it */
     const char *cpus;      /* as -C has them, or NULL */
     bool watches_all_ends; /* of the whole machine too, find out which processes crash */
     pid_list pids;
@@ -53,6 +53,11 @@ struct route_request {
 static inline bool route_request_attaches(const struct route_request *request)
 {
     return request->pids.count || request->adopts;
+}
+
+static inline bool route_request_samples_cgroup(const struct route_request *request)
+{
+    return request->whole_machine && request->cgroup;
 }
 
 static inline bool route_request_follows_command(const struct route_request *request)

@@ -35,7 +35,7 @@ pack_initrd() {
     ln -s aarch64-linux-gnu/ld-linux-aarch64.so.1 "$image/usr/lib/"
 
     cp "$here/init.sh" "$image/init"
-    cp "$here/harness.sh" "$image/tests/"
+    cp "$here/harness.sh" "$here/../../packaging/microshot.service" "$sysroot"/boot/brd.ko* "$image/tests/"
     cp -r "$here/cases" "$image/tests/"
     echo "$selection" >"$image/tests/selection"
     chmod -R a+rX "$image"

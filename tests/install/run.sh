@@ -98,6 +98,11 @@ firmware_sources_are_complete() {
         xargs -0 sed -n 's|^#include "\(.*/.*\)"|\1|p' | sort -u | xargs ls
 }
 
+systemd_accepts_the_unit() {
+    [[ -z $(systemd-analyze verify --man=no "$prefix/lib/systemd/system/microshot.service" 2>&1) ]]
+    [[ -z $(find "$prefix" -name '*.wants') ]]
+}
+
 records_in_an_empty_root() {
     mkdir -m 777 "$scratch/root" "$scratch/root/proc"
     cp "$portable/bin/microshot" "$scratch/root"
@@ -124,6 +129,7 @@ check "a program links to the installed library" links_through_pkg_config "$pref
 check "the manual page has every option" manual_has_every_option
 check "bash completes commands and options" bash_completes
 check "zsh completes options" zsh_completes
+check "systemd accepts the unit, which is not enabled" systemd_accepts_the_unit
 check "the firmware sources include nothing that was left out" firmware_sources_are_complete
 
 check "the package unpacks" dpkg-deb -x "$dist/microshot_${VERSION}_$(dpkg --print-architecture).deb" "$scratch/deb"

@@ -268,11 +268,16 @@ static struct ring_summary summary_of(const struct store *store)
     };
 }
 
-struct error *store_copy(const struct store *store, uint32_t lane_samples,
+struct error *store_copy(const struct store *store, uint32_t lane_samples, uint64_t max_bytes,
                          struct ring_urgent_work *urgent, FILE *out)
 {
+    size_t wanted = 0;
+    for (uint64_t bytes = 0; wanted < live_blocks(store); wanted++)
+        if ((bytes += store->blocks.items[store->blocks.count - 1 - wanted].size) > max_bytes)
+            break;
     struct mshot_ring_header header = *store->header;
     struct ring_summary summary = summary_of(store);
+    summary.overwritten_blocks += (uint32_t)(live_blocks(store) - wanted);
     summary.total_blocks++;
     summary.total_samples += lane_samples;
     seal_summary(&header, &summary);
@@ -285,7 +290,7 @@ struct error *store_copy(const struct store *store, uint32_t lane_samples,
     AUTO_BUFFER struct buffer block = {0};
     uint32_t end = store->total_blocks;
     size_t bytes_since_urgent_work = 0;
-    for (uint32_t sequence = end - (uint32_t)live_blocks(store); sequence != end; sequence++) {
+    for (uint32_t sequence = end - (uint32_t)wanted; sequence != end; sequence++) {
         size_t age = store->total_blocks - sequence;
         if (age > live_blocks(store))
             return error_new("the ring wrapped faster than it could be copied");

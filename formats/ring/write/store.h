@@ -85,7 +85,7 @@ struct error *store_free_lane(struct store *store) MUST_USE;
 struct error *store_seal_lane(struct store *store, struct block_counts counts) MUST_USE;
 
 /* Writes a closed recording of the blocks and the lane as they are now. `urgent` may be NULL. */
-struct error *store_copy(const struct store *store, uint32_t lane_samples,
+struct error *store_copy(const struct store *store, uint32_t lane_samples, uint64_t max_bytes,
                          struct ring_urgent_work *urgent, FILE *out) MUST_USE;
 
 /* Moves the blocks together over the lane, which must have been sealed, and marks the file closed.

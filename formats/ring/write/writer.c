@@ -484,16 +484,16 @@ struct error *ring_writer_open(const struct ring_options *options, struct ring_w
 struct error *ring_writer_copy(struct ring_writer *writer, FILE *out)
 {
     TRY(flush_all(writer));
-    return store_copy(&writer->store, writer->block.samples, NULL, out);
+    return store_copy(&writer->store, writer->block.samples, UINT64_MAX, NULL, out);
 }
 
-struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path,
+struct error *ring_writer_snapshot(struct ring_writer *writer, const char *path, uint64_t max_bytes,
                                    struct ring_urgent_work *urgent)
 {
     AUTO_OUTPUT_FILE struct output_file file = {0};
     TRY(output_file_open(&file, path, 0600));
     TRY(flush_all(writer));
-    TRY(store_copy(&writer->store, writer->block.samples, urgent, file.stream));
+    TRY(store_copy(&writer->store, writer->block.samples, max_bytes, urgent, file.stream));
     return output_file_commit(&file);
 }
 

@@ -45,10 +45,6 @@ static struct error *open_stream(struct perf_streams *streams, const struct plac
     stream.fd = target->is_cgroup
                     ? event_open_on_cgroup(attr, target->cgroup_fd, place->cpu, leader_fd)
                     : event_open(attr, target->id, place->cpu, leader_fd);
-    if (target->is_cgroup && (stream.fd == -ENOENT || stream.fd == -EBADF || stream.fd == -EINVAL))
-        return error_hint(
-            error_from_errno(-stream.fd, "the kernel does not sample this cgroup"),
-            "it needs CONFIG_CGROUP_PERF; or record with -a, and see report --by cgroup");
     if (stream.fd < 0)
         return explain(streams, &stream, attr, -stream.fd);
     VEC_PUSH(&streams->streams, stream);

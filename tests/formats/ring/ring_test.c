@@ -67,12 +67,23 @@ Test(ring, a_snapshot_is_a_closed_copy_and_the_ring_goes_on)
 {
     struct ring_writer *writer = open_ring("ring", SMALL_RING);
     add_samples(writer, 0, 5000);
-    assert_ok(ring_writer_snapshot(writer, "snapshot", NULL));
+    assert_ok(ring_writer_snapshot(writer, "snapshot", UINT64_MAX, NULL));
     add_samples(writer, 5000, 10);
     struct read_back back = read_file("snapshot");
     cr_assert(back.source.closed_cleanly && back.last == 4999 && back.source.received == 5000);
     shell_ok("zstd -t snapshot");
     cr_assert_eq(read_file("ring").last, 5009);
+    ring_writer_abandon(writer);
+}
+
+Test(ring, a_snapshot_of_the_recent_past_counts_the_rest_as_overwritten)
+{
+    struct ring_writer *writer = open_ring("ring", 4 << 20);
+    add_samples(writer, 0, 20000);
+    assert_ok(ring_writer_snapshot(writer, "snapshot", 1, NULL));
+    struct read_back back = read_file("snapshot");
+    cr_assert(back.first > 0 && back.last == 19999 && !back.source.damaged_blocks);
+    cr_assert_eq(back.source.overwritten, back.first);
     ring_writer_abandon(writer);
 }
 
@@ -95,7 +106,7 @@ Test(ring, a_long_snapshot_lets_the_ring_go_round_meanwhile)
     while (!ring_writer_statistics(growth.writer).overwritten)
         grow(&growth.urgent);
     struct ring_statistics before = ring_writer_statistics(growth.writer);
-    assert_ok(ring_writer_snapshot(growth.writer, "snapshot", &growth.urgent));
+    assert_ok(ring_writer_snapshot(growth.writer, "snapshot", UINT64_MAX, &growth.urgent));
     cr_assert_gt(ring_writer_statistics(growth.writer).overwritten, before.overwritten);
 
     struct read_back back = read_file("snapshot");
