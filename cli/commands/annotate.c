@@ -9,7 +9,7 @@
 struct values {
     struct option_list source_maps;
     const char *output;
-    bool no_source, no_asm, intel, all;
+    bool no_source, no_asm, no_jumps, intel, all;
     struct input_options input;
 };
 
@@ -20,6 +20,7 @@ static const struct option_spec specs[] = {
      "sources that were built under OLD are now under NEW"},
     {0, "no-source", OPTION_FLAG, AT(no_source), NULL, "show only the instructions"},
     {0, "no-asm", OPTION_FLAG, AT(no_asm), NULL, "show only the source"},
+    {0, "no-jumps", OPTION_FLAG, AT(no_jumps), NULL, "draw no arrows for the jumps"},
     {0, "intel", OPTION_FLAG, AT(intel), NULL, "use Intel's syntax for x86, not AT&T's"},
     {0, "all", OPTION_FLAG, AT(all), NULL, "all of a long function, not only around its samples"},
     {'o', "output", OPTION_TEXT, AT(output), "FILE", "write here, not to standard output"},
@@ -67,6 +68,7 @@ static struct error *annotate(const struct values *values, struct input *input, 
     TRY(annotation_find_functions(&input->profile, name, &functions));
     struct listing_options options = {.source = !values->no_source,
                                       .instructions = !values->no_asm,
+                                      .jumps = !values->no_jumps,
                                       .everything = values->all,
                                       .color = message_use_color(out),
                                       .sources = sources,

@@ -118,9 +118,12 @@ static void warn_of_unequal_spans(const struct input *before, const struct input
 static struct error *load_sides(const struct diff_options *options, const struct option_list *paths,
                                 struct input *before, struct input *after)
 {
-    unsigned flags = INPUT_QUIET | INPUT_ALLOW_NO_FOCUS;
+    unsigned flags = INPUT_QUIET | INPUT_DEFER_RULES;
     TRY(load_side(options, paths, LAYER_BEFORE, flags, before));
     TRY(load_side(options, paths, LAYER_AFTER, flags | INPUT_ALL_EVENTS, after));
+    stack_rules_meet(&before->rules, &after->profile, &after->view);
+    stack_rules_apply(&before->rules, &before->profile, &before->view);
+    stack_rules_apply(&before->rules, &after->profile, &after->view);
     if (options->spans[LAYER_BEFORE] && options->spans[LAYER_AFTER] && !options->normalize)
         warn_of_unequal_spans(before, after);
     choose_same_event(before, after);

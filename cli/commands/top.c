@@ -35,6 +35,10 @@ static const struct option_spec specs[] = {
      "only stacks with a frame that matches"},
     {0, "ignore", OPTION_TEXT, AT(input.selection.ignore), "REGEX",
      "no stacks with a frame that matches"},
+    {0, "hide", OPTION_LIST, AT(input.selection.hide), "REGEX",
+     "give the cost of functions that match to their callers"},
+    {0, "collapse-recursion", OPTION_FLAG, AT(input.selection.collapses_recursion), NULL,
+     "show each function once in a stack"},
     {0, "tid", OPTION_TEXT, AT(input.selection.tids), "TID,…", "only these threads"},
     {0, "threads", OPTION_FLAG, AT(input.threads), NULL,
      "let --focus and --ignore match the names of threads"},
@@ -94,9 +98,11 @@ const struct command top_command = {
     .name = "top",
     .summary = "Watch the hottest functions live",
     .usage = "[OPTIONS] -- COMMAND…\n[OPTIONS] -p PID\n[OPTIONS] -a",
-    .details = "Keys: q quits, space pauses, s changes the order, c shows all samples so far.\n"
-               "Quitting ends a command that top started. What the command writes to the terminal\n"
-               "is held back, and its end is printed afterwards, with a table of the whole run.",
+    .details =
+        "Keys: q quits, space pauses, s changes the order, c shows all samples so far.\n"
+        "The arrows move the cursor, Enter shows its callers, / searches, and Esc goes back.\n"
+        "Quitting ends a command that top started. What the command writes to the terminal\n"
+        "is held back, and its end is printed afterwards, with a table of the whole run.",
     .topic = TOPIC_RECORDING,
     .options =
         (const struct option_group[]){

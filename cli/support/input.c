@@ -194,6 +194,7 @@ struct error *input_load(struct input *input, const struct input_options *option
     profile_init(profile);
     profile->full_names = options->naming.full_names;
     TRY(input_check_options(options));
+    stack_rules_init(&input->rules, &options->selection);
     /* Sums by thread have no stacks to match, and must hold all the samples. */
     struct input_options reading = *options;
     if (reading.merging.threads == THREADS_SUMMED &&
@@ -214,10 +215,11 @@ struct error *input_load(struct input *input, const struct input_options *option
     if (profile->counts_are_weights)
         input->view.event = folded_unify(profile, input->view.event);
     uint32_t shown = flags & INPUT_ALL_EVENTS ? TRUST_ALL_EVENTS : input->view.event;
-    if (flags & INPUT_ALLOW_NO_FOCUS && trust_measure(profile, shown).samples)
-        flags |= INPUT_ALLOW_EMPTY;
     name_profile(input, &options->naming);
-    TRY(selection_apply_patterns(&options->selection, profile, &input->view));
+    if (!(flags & INPUT_DEFER_RULES)) {
+        stack_rules_warn_of_slips(&input->rules, profile);
+        stack_rules_apply(&input->rules, profile, &input->view);
+    }
 
     if (!(flags & INPUT_QUIET))
         warn_of_losses(input);
@@ -227,6 +229,7 @@ struct error *input_load(struct input *input, const struct input_options *option
 
 void input_deinit(struct input *input)
 {
+    stack_rules_deinit(&input->rules);
     symbolizer_free(input->symbolizer);
     profile_deinit(&input->profile);
 }

@@ -3,7 +3,7 @@
 #define CLI_SUPPORT_INPUT_H
 
 #include "cli/support/input_bytes.h"
-#include "cli/support/selection.h"
+#include "cli/support/stack_rules.h"
 #include "formats/profile/calltree.h"
 #include "formats/profile/merge.h"
 #include "symbolizer/symbolizer.h"
@@ -38,15 +38,16 @@ struct input {
     struct profile profile;        /* named and filtered, with the samples of every event */
     struct profile_view view;      /* the event that was chosen, and the frames wanted */
     struct symbolizer *symbolizer; /* that named it; NULL for text */
+    struct stack_rules rules;
 };
 
 enum input_flag {
-    INPUT_ALLOW_EMPTY = 1,    /* having no samples is no error */
-    INPUT_QUIET = 2,          /* say nothing of losses: the caller shows them */
-    INPUT_ALL_EVENTS = 4,     /* the caller shows every event unless -e is given */
-    INPUT_ALLOW_NO_FOCUS = 8, /* it is no error if --focus or --ignore leaves no samples */
-    INPUT_COUNT_EVENTS = 16,  /* keep the samples of the events that -e leaves out */
-    INPUT_ONE_CALENDAR = 32,  /* files and repeats that have dates do not each count from 0 */
+    INPUT_ALLOW_EMPTY = 1,   /* having no samples is no error */
+    INPUT_QUIET = 2,         /* say nothing of losses: the caller shows them */
+    INPUT_ALL_EVENTS = 4,    /* the caller shows every event unless -e is given */
+    INPUT_DEFER_RULES = 8,   /* the caller applies `rules` */
+    INPUT_COUNT_EVENTS = 16, /* keep the samples of the events that -e leaves out */
+    INPUT_ONE_CALENDAR = 32, /* files and repeats that have dates do not each count from 0 */
 };
 
 /* Reads and merges recordings, folded text or perf script text; with no path, the default

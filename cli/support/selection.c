@@ -1,11 +1,15 @@
 /* The options that choose among samples. */
 #include "cli/support/selection.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/cleanup.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/record/naming.h"
 #include "cli/support/messages.h"
 #include "formats/profile/wall_clock.h"
 #include "sampler/live/procfs.h"
@@ -29,6 +33,10 @@ const struct option_spec selection_option_specs[] = {
      "of wall-clock samples: running, runnable or waiting"},
     {0, "focus", OPTION_TEXT, MEMBER(focus), "REGEX", "only stacks with a frame that matches"},
     {0, "ignore", OPTION_TEXT, MEMBER(ignore), "REGEX", "no stacks with a frame that matches"},
+    {0, "hide", OPTION_LIST, MEMBER(hide), "REGEX",
+     "give the cost of functions that match to their callers"},
+    {0, "collapse-recursion", OPTION_FLAG, MEMBER(collapses_recursion), NULL,
+     "show each function once in a stack"},
     {0, "run", OPTION_COUNT, MEMBER(run), "N",
      "one of several runs (default: all; of firmware, the one that crashed)"},
     {0},
@@ -118,19 +126,34 @@ struct error *selection_apply_to_source(const struct selection_options *options,
 
 struct error *selection_check(const struct selection_options *options)
 {
-    AUTO_PROFILE struct profile empty;
-    profile_init(&empty);
     CLEANUP(selection_deinit) struct selection selection = {0};
-    TRY(selection_parse(options, &selection));
-    return selection_apply_patterns(options, &empty, &(struct profile_view){0});
+    return selection_parse(options, &selection);
 }
 
-struct error *selection_apply_patterns(const struct selection_options *options,
-                                       struct profile *profile, const struct profile_view *view)
+static void describe_option(const char *name, const char *value, struct buffer *out)
 {
-    if (options->focus)
-        TRY(profile_select_by_name(profile, view, options->focus, true));
-    return options->ignore ? profile_select_by_name(profile, view, options->ignore, false) : NULL;
+    if (!value)
+        return;
+    AUTO_FREE char *quoted = quote_for_shell(value);
+    buffer_format(out, "%s--%s ", out->size ? " " : "", name);
+    text_append_printable(out, quoted, strlen(quoted));
+}
+
+void selection_describe(const struct selection_options *options, struct buffer *out)
+{
+    for (const struct option_spec *spec = selection_option_specs; spec->name; spec++)
+        if (spec->kind == OPTION_TEXT && spec->offset != MEMBER(event))
+            describe_option(spec->name,
+                            *(const char *const *)((const char *)options + spec->offset), out);
+    if (options->last.given)
+        buffer_format(out, "%s--last %.9gs", out->size ? " " : "",
+                      (double)options->last.value / NS_PER_SECOND);
+    if (options->run.given)
+        buffer_format(out, "%s--run %" PRIu64, out->size ? " " : "", options->run.value);
+    for (size_t i = 0; i < options->hide.count; i++)
+        describe_option("hide", options->hide.items[i], out);
+    if (options->collapses_recursion)
+        buffer_format(out, "%s--collapse-recursion", out->size ? " " : "");
 }
 
 /* The length of the first name in a list. Between slashes, a comma is part of the name. */

@@ -8,6 +8,8 @@
 struct selection_options {
     const char *event, *focus, *ignore, *pids, *tids, *process_name, *state, *from, *to;
     struct option_number last, run;
+    struct option_list hide;
+    bool collapses_recursion;
 };
 
 extern const struct option_spec selection_option_specs[];
@@ -29,10 +31,8 @@ struct error *selection_check_source(const struct selection *selection,
 struct error *selection_apply_to_source(const struct selection_options *options,
                                         struct profile *profile, size_t first_sample) MUST_USE;
 
-/* Applies --focus and --ignore to a named profile. */
-struct error *selection_apply_patterns(const struct selection_options *options,
-                                       struct profile *profile,
-                                       const struct profile_view *view) MUST_USE;
+/* Appends the options that leave out samples or frames, as they would be typed. */
+void selection_describe(const struct selection_options *options, struct buffer *out);
 
 /* What a command does with a profile of several events. */
 enum event_use {

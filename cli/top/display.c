@@ -13,18 +13,22 @@
 
 #define WAIT_MS 20
 
-static void render(const struct display *display, struct live_span *span, size_t max_rows,
-                   struct buffer *out)
+static void write_heading(const struct display *display, const struct live_span *span,
+                          const struct rows *rows, struct buffer *out)
+{
+    uint64_t duration_ns = rows->tree ? span->stacks_duration_ns : span->duration_ns;
+    bool is_all = span == &display->live.all && duration_ns == span->duration_ns;
+    buffer_format(out, "%s %s: %s", is_all ? "All" : "Last", units_duration(duration_ns).text,
+                  rows->report->events.count ? "" : "no samples\n");
+    report_write_totals(rows, &span->trust, out);
+}
+
+static void list_rows(const struct display *display, struct live_span *span, size_t max_rows,
+                      struct rows *rows)
 {
     span->report.options.max_rows = max_rows;
     span->report.options.by_total = display->by_total;
-    AUTO_ROWS struct rows rows;
-    rows_init(&rows, &span->report);
-    buffer_format(out, "%s %s: %s", span == &display->live.all ? "All" : "Last",
-                  units_duration(span->duration_ns).text, rows.list.count ? "" : "no samples\n");
-    report_write_totals(&rows, &span->trust, out);
-    if (rows.list.count)
-        report_write_table(&rows, message_use_color(stdout), out);
+    rows_init(rows, &span->report);
 }
 
 static struct live_span *shown_span(struct display *display)
@@ -35,10 +39,27 @@ static struct live_span *shown_span(struct display *display)
 static struct error *print_span(struct display *display, struct live_span *span)
 {
     AUTO_BUFFER struct buffer text = {0};
-    render(display, span, display->batch_rows, &text);
+    AUTO_ROWS struct rows rows;
+    list_rows(display, span, display->batch_rows, &rows);
+    write_heading(display, span, &rows, &text);
+    if (rows.list.count)
+        report_write_table(&rows, message_use_color(stdout), &text);
     if (printf("%s\n", buffer_text(&text)) < 0 || fflush(stdout) != 0)
         return error_from_errno(errno, "cannot write standard output");
     return NULL;
+}
+
+static void write_screen(struct display *display, struct buffer *out)
+{
+    struct live_span *span = shown_span(display);
+    AUTO_ROWS struct rows rows = {0};
+    if (display->browser.root)
+        browser_list_callers(&display->browser, &span->stacks, &rows);
+    else
+        list_rows(display, span, 0, &rows);
+    write_heading(display, span, &rows, out);
+    browser_write(&display->browser, &rows, screen_rows(&display->screen) - 1,
+                  message_use_color(stdout), out);
 }
 
 static void draw(struct display *display)
@@ -46,12 +67,14 @@ static void draw(struct display *display)
     AUTO_BUFFER struct buffer text = {0};
     AUTO_BUFFER struct buffer footer = {0};
     if (display->live.all.duration_ns)
-        render(display, shown_span(display), screen_rows(&display->screen), &text);
+        write_screen(display, &text);
     else
         buffer_append_text(&text, "Sampling…");
-    buffer_format(&footer, "q quit   space %s   s sort by %s   c show %s   ",
-                  display->paused ? "resume" : "pause", display->by_total ? "self" : "total",
-                  display->cumulative ? "the latest" : "all so far");
+    if (!display->browser.is_typing)
+        buffer_format(&footer, "q quit   space %s   s sort by %s   c show %s   ",
+                      display->paused ? "resume" : "pause", display->by_total ? "self" : "total",
+                      display->cumulative ? "the latest" : "all so far");
+    browser_write_keys(&display->browser, &footer);
     deferred_output_last_notice(&display->deferred, &footer);
     screen_draw(&display->screen, buffer_text(&text), buffer_text(&footer));
 }
@@ -60,12 +83,16 @@ static void draw(struct display *display)
 static bool answer_key(struct display *display, int key)
 {
     const cc_t *special = display->screen.original.c_cc;
-    if (key == 'q' || key == SCREEN_HUNG_UP ||
-        (key > 0 && (key == special[VINTR] || key == special[VQUIT])))
+    if (key == SCREEN_HUNG_UP || (key > 0 && (key == special[VINTR] || key == special[VQUIT])))
         return false;
-    display->paused ^= key == ' ';
-    display->by_total ^= key == 's';
-    display->cumulative ^= key == 'c';
+    if (!browser_answer_key(&display->browser, key)) {
+        if (key == 'q')
+            return false;
+        display->paused ^= key == ' ';
+        display->by_total ^= key == 's';
+        display->cumulative ^= key == 'c';
+        display->live.holds_latest = display->paused;
+    }
     if (key != SCREEN_NOTHING)
         draw(display);
     return true;
@@ -138,6 +165,8 @@ struct error *display_init(struct display *display, const struct input_options *
     live_report_init(&display->live, options, grouping,
                      display->full_screen ? &display->deferred.notifier : &message_notifier);
     if (display->full_screen) {
+        display->live.keeps_stacks = display->browser.has_callers =
+            grouping <= BY_MODULE || grouping == BY_DATA;
         TRY(screen_init(&display->screen));
         TRY(deferred_output_init(&display->deferred));
     }
@@ -155,6 +184,7 @@ struct error *display_finish(struct display *display)
 void display_deinit(struct display *display)
 {
     screen_deinit(&display->screen);
+    browser_deinit(&display->browser);
     deferred_output_release(&display->deferred);
     scratch_recording_deinit(&display->ring);
     error_free(display->error);

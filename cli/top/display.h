@@ -4,6 +4,7 @@
 
 #include "cli/record/scratch.h"
 #include "cli/record/session.h"
+#include "cli/top/browser.h"
 #include "cli/top/deferred_output.h"
 #include "cli/top/live_report.h"
 #include "cli/top/screen.h"
@@ -13,6 +14,7 @@ struct display {
     struct record_observer observer;
     struct live_report live;
     struct screen screen;
+    struct browser browser;
     struct deferred_output deferred;
     bool full_screen; /* else each update is printed below the last */
     bool cumulative, by_total, paused;

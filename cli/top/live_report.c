@@ -3,6 +3,15 @@
 
 #include "base/units.h"
 
+#define MAX_STACK_NODES 500000
+
+static void empty_report(struct report *report)
+{
+    struct report_options options = report->options;
+    report_deinit(report);
+    report_init(report, &options);
+}
+
 void live_report_init(struct live_report *live, const struct input_options *options,
                       enum grouping grouping, struct notifier *notifier)
 {
@@ -12,6 +21,10 @@ void live_report_init(struct live_report *live, const struct input_options *opti
                                   .view = {TRUST_ALL_EVENTS, options->no_inline, options->threads}};
     report_init(&live->latest.report, &view);
     report_init(&live->all.report, &view);
+    view.shape = SHAPE_CALLERS;
+    report_init(&live->latest.stacks, &view);
+    report_init(&live->all.stacks, &view);
+    stack_rules_init(&live->rules, &options->selection);
 }
 
 struct error *live_report_open(struct live_report *live, const char *path)
@@ -25,15 +38,15 @@ static struct error *name_and_select(struct live_report *live, struct profile *p
     const struct selection_options *selection = &live->options->selection;
     TRY(selection_apply_to_source(selection, profile, 0));
     input_resolve_stacks(live->symbolizer, profile);
-    return selection_apply_patterns(selection, profile, &live->all.report.options.view);
+    stack_rules_apply(&live->rules, profile, &live->all.report.options.view);
+    return NULL;
 }
 
 /* The ring's totals count from its start, so the latest span gets their growth. Samples that the
  * ring overwrote count only if we had not read them yet. */
-static void update_trust(struct live_report *live, const struct trust *now, uint64_t missed)
+static struct trust update_trust(struct trust *all, const struct trust *now, uint64_t missed)
 {
-    struct trust *all = &live->all.trust;
-    live->latest.trust = (struct trust){
+    struct trust latest = {
         .samples = now->samples,
         .truncated = now->truncated,
         .unnamed = now->unnamed,
@@ -44,17 +57,33 @@ static void update_trust(struct live_report *live, const struct trust *now, uint
         .unsampled_threads = now->unsampled_threads,
     };
     if (now->unsampled.balance.used > all->unsampled.balance.used) {
-        live->latest.trust.unsampled = unsampled_since(&now->unsampled, &all->unsampled);
+        latest.unsampled = unsampled_since(&now->unsampled, &all->unsampled);
         all->unsampled = now->unsampled;
     }
     all->samples += now->samples;
     all->truncated += now->truncated;
     all->unnamed += now->unnamed;
     all->overwritten += missed;
-    all->lost += live->latest.trust.lost;
-    all->throttlings += live->latest.trust.throttlings;
+    all->lost += latest.lost;
+    all->throttlings += latest.throttlings;
     all->lost_records = now->lost_records;
     all->unsampled_threads = now->unsampled_threads;
+    return latest;
+}
+
+static void add_to_span(const struct live_report *live, struct live_span *span,
+                        const struct profile *profile, uint64_t duration_ns)
+{
+    report_add(&span->report, profile);
+    span->duration_ns += duration_ns;
+    if (!live->keeps_stacks)
+        return;
+    if (span == &live->latest || span->stacks.tree.nodes.count > MAX_STACK_NODES) {
+        empty_report(&span->stacks);
+        span->stacks_duration_ns = 0;
+    }
+    report_add(&span->stacks, profile);
+    span->stacks_duration_ns += duration_ns;
 }
 
 struct error *live_report_update(struct live_report *live)
@@ -65,15 +94,15 @@ struct error *live_report_update(struct live_report *live)
     TRY(ring_follower_read(live->follower, &profile, &missed));
     TRY(name_and_select(live, &profile));
 
-    struct report_options view = live->latest.report.options;
-    report_deinit(&live->latest.report);
-    report_init(&live->latest.report, &view);
-    report_add(&live->latest.report, &profile);
-    report_add(&live->all.report, &profile);
     struct trust trust = trust_measure(&profile, TRUST_ALL_EVENTS);
-    update_trust(live, &trust, missed);
-    live->latest.duration_ns = now - live->read_at_ns;
-    live->all.duration_ns += live->latest.duration_ns;
+    trust = update_trust(&live->all.trust, &trust, missed);
+    add_to_span(live, &live->all, &profile, now - live->read_at_ns);
+    if (!live->holds_latest) {
+        empty_report(&live->latest.report);
+        live->latest.duration_ns = 0;
+        live->latest.trust = trust;
+        add_to_span(live, &live->latest, &profile, now - live->read_at_ns);
+    }
     live->read_at_ns = now;
     return NULL;
 }
@@ -84,4 +113,7 @@ void live_report_deinit(struct live_report *live)
     symbolizer_free(live->symbolizer);
     report_deinit(&live->latest.report);
     report_deinit(&live->all.report);
+    report_deinit(&live->latest.stacks);
+    report_deinit(&live->all.stacks);
+    stack_rules_deinit(&live->rules);
 }

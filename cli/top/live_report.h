@@ -10,13 +10,20 @@ struct live_span {
     struct report report;
     struct trust trust;
     uint64_t duration_ns;
+    /* The same samples with their stacks, if those are kept. When it has grown too large it begins
+     * again, so it may be of a shorter time. */
+    struct report stacks;
+    uint64_t stacks_duration_ns;
 };
 
 struct live_report {
     const struct input_options *options;
     struct symbolizer *symbolizer;  /* one throughout, so each binary is read once */
     struct ring_follower *follower; /* NULL until the ring is opened */
+    struct stack_rules rules;
     struct live_span latest, all;
+    bool keeps_stacks;
+    bool holds_latest; /* it stays as it is, while `all` goes on */
     uint64_t read_at_ns;
 };
 

@@ -19,8 +19,9 @@
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[m\033[?7h\033[?25h\033[?1049l"
 
-#define USUAL_ROWS    24
-#define USUAL_COLUMNS 80
+#define USUAL_ROWS     24
+#define USUAL_COLUMNS  80
+#define ESCAPE_WAIT_MS 30
 
 static atomic_bool suspend_wanted, redraw_wanted;
 
@@ -173,12 +174,42 @@ void screen_draw(const struct screen *screen, const char *text, const char *foot
     put(screen->terminal, buffer_text(&frame));
 }
 
-int screen_wait(struct screen *screen, int timeout_ms)
+static int read_byte(const struct screen *screen, int timeout_ms)
 {
     struct pollfd keys = {screen->terminal, POLLIN, 0};
-    unsigned char key;
-    if (poll(&keys, 1, timeout_ms) > 0)
-        return read(screen->terminal, &key, 1) == 1 ? key : SCREEN_HUNG_UP;
+    unsigned char byte;
+    if (poll(&keys, 1, timeout_ms) <= 0)
+        return SCREEN_NOTHING;
+    return read(screen->terminal, &byte, 1) == 1 ? byte : SCREEN_HUNG_UP;
+}
+
+/* What follows an escape at once is the rest of a key, such as "[A" or "[5~". */
+static int read_special_key(const struct screen *screen)
+{
+    static const struct {
+        int last, number, key;
+    } keys[] = {
+        {'A', 0, SCREEN_UP},        {'B', 0, SCREEN_DOWN}, {'C', 0, SCREEN_RIGHT},
+        {'D', 0, SCREEN_LEFT},      {'H', 0, SCREEN_HOME}, {'F', 0, SCREEN_END},
+        {'~', 1, SCREEN_HOME},      {'~', 4, SCREEN_END},  {'~', 5, SCREEN_PAGE_UP},
+        {'~', 6, SCREEN_PAGE_DOWN},
+    };
+    int byte = read_byte(screen, ESCAPE_WAIT_MS), number = 0;
+    if (byte != '[' && byte != 'O')
+        return byte == SCREEN_NOTHING ? SCREEN_ESCAPE : byte;
+    while ((byte = read_byte(screen, ESCAPE_WAIT_MS)) >= '0' && byte <= ';')
+        number = (number * 10 + byte - '0') % 1000;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i].last == byte && keys[i].number == number)
+            return keys[i].key;
+    return SCREEN_NOTHING;
+}
+
+int screen_wait(struct screen *screen, int timeout_ms)
+{
+    int key = read_byte(screen, timeout_ms);
+    if (key != SCREEN_NOTHING)
+        return key == SCREEN_ESCAPE ? read_special_key(screen) : key;
     if (atomic_exchange(&suspend_wanted, false)) {
         screen_leave(screen);
         raise(SIGTSTP);

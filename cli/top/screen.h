@@ -14,6 +14,15 @@ enum screen_input {
     SCREEN_NOTHING = -1,
     SCREEN_REDRAW = -2, /* the size changed, or we were stopped and continued */
     SCREEN_HUNG_UP = -3,
+    SCREEN_ESCAPE = '\033',
+    SCREEN_UP = 256,
+    SCREEN_DOWN,
+    SCREEN_RIGHT,
+    SCREEN_LEFT,
+    SCREEN_PAGE_UP,
+    SCREEN_PAGE_DOWN,
+    SCREEN_HOME,
+    SCREEN_END,
 };
 
 /* There is one at a time, on standard output. */

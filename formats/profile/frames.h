@@ -11,6 +11,7 @@
 
 #define FRAME_NAME_TRUNCATED "[truncated]"
 #define FRAME_NAME_UNKNOWN   "[unknown]"
+#define FRAME_NAME_HIDDEN    "[hidden]"
 
 /* What the user chose to see of a profile. */
 struct profile_view {

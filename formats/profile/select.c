@@ -1,8 +1,6 @@
 /* Drops the samples of a profile that the reader did not ask for. */
 #include "formats/profile/select.h"
 
-#include <regex.h>
-
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
@@ -95,14 +93,9 @@ enum verdict {
 
 struct matcher {
     struct frame_walk walk;
-    regex_t regex;
+    const struct name_pattern *pattern;
     uint8_t *verdicts; /* for each function */
 };
-
-static bool matches(const struct matcher *matcher, const char *name)
-{
-    return regexec(&matcher->regex, name, 0, NULL, 0) == 0;
-}
 
 /* The state is whether any frame has matched so far. */
 static uint32_t match_frame(struct frame_walk *walk, uint32_t matched,
@@ -110,24 +103,17 @@ static uint32_t match_frame(struct frame_walk *walk, uint32_t matched,
 {
     struct matcher *matcher = CONTAINER_OF(walk, struct matcher, walk);
     if (matched || frame->kind != FRAME_CODE)
-        return matched || matches(matcher, frame->name);
+        return matched || name_pattern_matches(matcher->pattern, frame->name);
     uint8_t *verdict = &matcher->verdicts[frame->line->function];
     if (*verdict == NOT_TRIED)
-        *verdict = matches(matcher, frame->name) ? MATCHES : DIFFERS;
+        *verdict = name_pattern_matches(matcher->pattern, frame->name) ? MATCHES : DIFFERS;
     return *verdict == MATCHES;
 }
 
-struct error *profile_select_by_name(struct profile *profile, const struct profile_view *view,
-                                     const char *pattern, bool keep)
+void profile_select_by_name(struct profile *profile, const struct profile_view *view,
+                            const struct name_pattern *pattern, bool keep)
 {
-    struct matcher matcher;
-    int code = regcomp(&matcher.regex, pattern, REG_EXTENDED | REG_NOSUB);
-    if (code) {
-        char reason[128];
-        regerror(code, &matcher.regex, reason, sizeof reason);
-        return error_hint(error_usage("'%s' is no regular expression: %s", pattern, reason),
-                          "put a backslash before each of ( ) [ ] + * that is part of a name");
-    }
+    struct matcher matcher = {.pattern = pattern};
     struct profile_view with_inlined = *view;
     with_inlined.no_inline = false;
     frame_walk_init(&matcher.walk, profile, &with_inlined, match_frame);
@@ -141,6 +127,4 @@ struct error *profile_select_by_name(struct profile *profile, const struct profi
     profile->samples.count = kept;
     frame_walk_deinit(&matcher.walk);
     free(matcher.verdicts);
-    regfree(&matcher.regex);
-    return NULL;
 }

@@ -3,7 +3,7 @@
 #define FORMATS_PROFILE_SELECT_H
 
 #include "base/error.h"
-#include "formats/profile/frames.h"
+#include "formats/profile/pattern.h"
 #include "formats/profile/span.h"
 
 /* An empty set allows every number. */
@@ -29,9 +29,9 @@ void profile_select_samples(struct profile *profile, size_t first_sample,
                             const struct selection *selection);
 void profile_select_marks(struct profile *profile);
 
-/* Keeps, or drops, the samples that have a frame whose name matches the extended regular
- * expression. The profile must be named. An inlined call counts even if the view leaves it out. */
-struct error *profile_select_by_name(struct profile *profile, const struct profile_view *view,
-                                     const char *pattern, bool keep) MUST_USE;
+/* Keeps, or drops, the samples that have a frame whose name matches. The profile must be named.
+ * An inlined call counts even if the view leaves it out. */
+void profile_select_by_name(struct profile *profile, const struct profile_view *view,
+                            const struct name_pattern *pattern, bool keep);
 
 #endif

@@ -109,6 +109,18 @@ Test(annotate, lines_and_instructions_get_their_samples)
              "objdump -d tables | grep -E \"^ *$at:.*(movb|strb)\"");
 }
 
+Test(annotate, each_jump_is_drawn_to_where_objdump_says_that_it_goes)
+{
+    require(HAS_X86_64);
+    record_tables("page-faults:u");
+    shell_ok("microshot annotate --no-source --all fill >listing\n"
+             "objdump --disassemble=fill --no-show-raw-insn tables |\n"
+             "    awk '$2 ~ /^j/ && $4 ~ /^<fill/ { print $3 }' | sort -u >targets\n"
+             "grep → listing | sed -E 's/.* ([0-9a-f]+)  [^;]*→.*/\\1/' | sort >drawn\n"
+             "[ -s targets ] && diff targets drawn && grep -E '(└|┌|├)(─|│|┴|┬|┼)+  j' listing");
+    assert_lacks(shell_ok("microshot annotate --no-jumps fill"), "│");
+}
+
 Test(annotate, moved_sources_are_found_with_a_map_and_cannot_send_escapes)
 {
     record_tables("page-faults:u");

@@ -68,8 +68,8 @@ Test(folded, focus_and_ignore_choose_whole_stacks)
     cr_assert_str_eq(shell_ok("microshot fold in --focus '^wri' --ignore 'sync|other'"),
                      "p;write;copy 2\n");
     struct ran ran = shell("microshot fold in --focus '('");
-    cr_assert_eq(ran.status, 2);
-    assert_contains(ran.err, "no regular expression");
+    cr_assert_eq(ran.status, 1);
+    assert_contains(ran.err, "no regular expression, and no name contains");
 }
 
 Test(folded, a_closed_pipe_ends_quietly)

@@ -51,9 +51,9 @@ Test(top, stops_after_its_updates_and_when_the_pipe_closes)
 
 Test(top, a_bad_filter_is_refused_before_the_command_runs)
 {
-    struct ran ran = shell("microshot top --focus '(' -- touch ran");
+    struct ran ran = shell("microshot top --tid main -- touch ran");
     cr_assert_eq(ran.status, 2);
-    assert_contains(ran.err, "is no regular expression");
+    assert_contains(ran.err, "--tid takes numbers");
     cr_assert_eq(shell("microshot top").status, 2);
     cr_assert_eq(shell("microshot top no-such-program").status, 127);
     shell_ok("[ ! -e ran ]");
@@ -87,6 +87,18 @@ Test(top, keys_change_the_view_and_q_restores_the_terminal)
                     "t send-keys Space; shows resume; t resize-window -x 30 -y 6\n"
                     "await 't capture-pane -p | sed -n 6p | grep -q \"^q quit.*…\"'\n"
                     "t resize-window -x 100 -y 30; t send-keys q");
+}
+
+Test(top, the_cursor_and_the_search_lead_to_a_rows_callers)
+{
+    run_in_terminal("t send-keys c; shows '^> .* spin$'; t send-keys Down\n"
+                    "shows '^  .* spin$'; t send-keys Home; shows '^> .* spin$'\n"
+                    "t send-keys / q q q; shows 'Nothing matches'\n"
+                    "t send-keys BSpace BSpace BSpace ^ma.n$; shows 'an expression'\n"
+                    "shows '^> .* main$'; ! grep ' spin$' screen || exit\n"
+                    "t send-keys Enter Enter; shows 'then its callers'; shows ' _start$'\n"
+                    "t send-keys Left; shows '^> .* main$'; t send-keys Escape; shows ' spin$'\n"
+                    "t send-keys q");
 }
 
 Test(top, ctrl_c_restores_the_terminal)

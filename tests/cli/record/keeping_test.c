@@ -8,10 +8,16 @@ TestSuite(record_keeping, .init = stage_init);
 Test(record_keeping, a_wrong_option_is_refused_before_the_command_runs)
 {
     static const char *const lines[] = {
-        "flame --focus 'operator('", "flame --ignore '['",    "flame --tid main",
-        "flame --from 2 --to 1",     "flame --run 3 -r 2",    "flame --elf absent",
-        "flame --width 1",           "flame -o absent/a.svg", "flame -o a.svg --keep ./a.svg",
-        "top --focus '('",           "record -r 0",           "record --push nowhere://",
+        "flame --tid main",
+        "flame --from 2 --to 1",
+        "flame --run 3 -r 2",
+        "flame --elf absent",
+        "flame --width 1",
+        "flame -o absent/a.svg",
+        "flame -o a.svg --keep ./a.svg",
+        "top --tid main",
+        "record -r 0",
+        "record --push nowhere://",
         "stat -o absent/counts",
     };
     for (size_t i = 0; i < COUNT_OF(lines); i++) {

@@ -180,7 +180,9 @@ void annotation_add_code(struct annotation *annotation, struct elf_file *file,
         struct code_line line = {.address = instruction->address,
                                  .text = instruction->text,
                                  .location = profile_location(profile, module, address, 0),
-                                 .begins_run = instruction == instructions.items};
+                                 .begins_run = instruction == instructions.items,
+                                 .jumps = instruction->is_jump,
+                                 .jump_address = instruction->target};
         if (instruction->has_target && instruction->target - bytes.address >= bytes.size)
             line.target_location =
                 profile_location(profile, module, instruction->target + shift, 0);
@@ -203,4 +205,17 @@ void annotation_add_bare_site(struct annotation *annotation, const struct site *
                  (struct code_line){.address = site->address, .location = site->location});
     annotation_add_costs(annotation, &annotation->arena, &VEC_LAST(&annotation->code).costs,
                          site->costs);
+}
+
+bool annotation_shows(const struct annotation *annotation, size_t index, bool everything)
+{
+    const struct code_line *code = annotation->code.items;
+    /* Where the function was inlined, the code around it is its caller's. */
+    if (!code[index].costs && !annotation_line(annotation, code[index].location))
+        return false;
+    size_t end = MIN_OF(index + CODE_CONTEXT + 1, annotation->code.count);
+    for (size_t i = index > CODE_CONTEXT ? index - CODE_CONTEXT : 0; i < end; i++)
+        if (code[i].costs)
+            return true;
+    return everything || annotation->code.count <= SHORT_FUNCTION_LINES;
 }

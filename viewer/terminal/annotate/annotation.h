@@ -5,6 +5,11 @@
 #include "viewer/statistics/sampling_error.h"
 #include "viewer/terminal/annotate/disassembler.h"
 
+/* A function longer than this, in lines or in instructions, is shown only around its samples. */
+#define SHORT_FUNCTION_LINES 100
+#define SOURCE_CONTEXT       3
+#define CODE_CONTEXT         6
+
 /* Each sample counts once, at the function's innermost frame on its stack. */
 struct site_cost {
     struct tally self;  /* in the instruction, which may have been inlined from elsewhere */
@@ -24,6 +29,8 @@ struct code_line {
     const char *text;                   /* or NULL */
     uint32_t location, target_location; /* the second is where it branches to, or 0 */
     bool begins_run;
+    bool jumps;
+    uint64_t jump_address;   /* as shown */
     struct site_cost *costs; /* or NULL if it has no samples */
 };
 
@@ -65,6 +72,9 @@ void annotation_add_bare_site(struct annotation *annotation, const struct site *
 
 /* The location's innermost line in the annotated function, or NULL. */
 const struct profile_line *annotation_line(const struct annotation *annotation, uint32_t location);
+
+/* Whether a line of the code is worth showing: of a long function, only what is near samples. */
+bool annotation_shows(const struct annotation *annotation, size_t index, bool everything);
 
 /* Adds `more` to `*sum`, which is first made in `arena` if it is NULL. */
 void annotation_add_costs(const struct annotation *annotation, struct arena *arena,

@@ -123,6 +123,11 @@ static void describe(csh handle, const cs_insn *decoded, struct arena *arena,
                                cs_insn_group(handle, decoded, CS_GRP_CALL) ||
                                cs_insn_group(handle, decoded, CS_GRP_BRANCH_RELATIVE) ||
                                strcmp(decoded->mnemonic, "call") == 0);
+    /* Capstone leaves the calls of Arm and SPARC out of their group. */
+    bool is_call = cs_insn_group(handle, decoded, CS_GRP_CALL) ||
+                   strcmp(decoded->mnemonic, "call") == 0 || strcmp(decoded->mnemonic, "bl") == 0 ||
+                   strcmp(decoded->mnemonic, "blx") == 0;
+    instruction->is_jump = instruction->has_target && !is_call;
 }
 
 struct job {

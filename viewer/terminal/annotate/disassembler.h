@@ -9,8 +9,8 @@ struct instruction {
     uint64_t address; /* the ELF's own */
     uint32_t size;
     const char *text;
-    bool has_target;
-    uint64_t target; /* of a direct call or jump */
+    bool has_target, is_jump; /* the second: it has a target, and is no call */
+    uint64_t target;          /* of a direct call or jump */
 };
 
 typedef VEC(struct instruction) instruction_list;

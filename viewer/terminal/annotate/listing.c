@@ -9,12 +9,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/profile/trust.h"
+#include "viewer/terminal/annotate/jumps.h"
 #include "viewer/terminal/table.h"
-
-/* A function longer than this is shown only around its samples. */
-#define SHORT_FUNCTION_LINES 100
-#define SOURCE_CONTEXT       3
-#define CODE_CONTEXT         6
 
 struct listing {
     const struct annotation *annotation;
@@ -226,7 +222,8 @@ static const char *function_name(const struct profile *profile, const struct pro
 }
 
 /* Says which line the next instructions came from, if it is not that of the last. */
-static void add_origin(struct listing *listing, uint32_t location, const struct profile_line **last)
+static void add_origin(struct listing *listing, uint32_t location, const char *arrows,
+                       const struct profile_line **last)
 {
     const struct profile *profile = listing->annotation->profile;
     const struct profile_line *line = profile_lines(profile, location);
@@ -236,7 +233,7 @@ static void add_origin(struct listing *listing, uint32_t location, const struct 
     *last = line;
     AUTO_BUFFER struct buffer remark = {0};
     AUTO_BUFFER struct buffer text = {0};
-    buffer_format(&remark, "; %s:%u", text_base_name(line->file), line->line);
+    buffer_format(&remark, "%s; %s:%u", arrows, text_base_name(line->file), line->line);
     if (line->function != listing->annotation->function)
         buffer_format(&remark, " in %s", function_name(profile, line));
     if (source_file_line(sources_find(listing->options->sources, line->file), line->line, &text))
@@ -244,7 +241,8 @@ static void add_origin(struct listing *listing, uint32_t location, const struct 
     add_remark(listing, buffer_text(&remark));
 }
 
-static void add_instruction(struct listing *listing, const struct code_line *code)
+static void add_instruction(struct listing *listing, const struct code_line *code,
+                            const char *arrows)
 {
     const struct profile *profile = listing->annotation->profile;
     size_t lines = profile->locations.items[code->target_location].line_count;
@@ -252,44 +250,28 @@ static void add_instruction(struct listing *listing, const struct code_line *cod
     table_cell(&listing->table, CELL_FAINT | CELL_RIGHT, "%" PRIx64, code->address);
     if (lines)
         table_cell(
-            &listing->table, CELL_PLAIN, "  %s <%s>", code->text,
+            &listing->table, CELL_PLAIN, "%s  %s <%s>", arrows, code->text,
             function_name(profile, &profile_lines(profile, code->target_location)[lines - 1]));
     else
-        table_cell(&listing->table, CELL_PLAIN, "  %s", code->text ? code->text : "?");
+        table_cell(&listing->table, CELL_PLAIN, "%s  %s", arrows, code->text ? code->text : "?");
     table_end_row(&listing->table);
-}
-
-static bool is_near_samples(const struct annotation *annotation, size_t index)
-{
-    size_t end = MIN_OF(index + CODE_CONTEXT + 1, annotation->code.count);
-    for (size_t i = index > CODE_CONTEXT ? index - CODE_CONTEXT : 0; i < end; i++)
-        if (annotation->code.items[i].costs)
-            return true;
-    return false;
 }
 
 static void add_instructions(struct listing *listing)
 {
     const struct annotation *annotation = listing->annotation;
-    bool whole = listing->options->everything || annotation->code.count <= SHORT_FUNCTION_LINES;
     const struct profile_line *last_line = NULL;
-    bool skipped = false;
+    CLEANUP(jump_rows_deinit) struct jump_rows rows;
+    jump_rows_init(&rows, annotation, listing->options->everything, listing->options->jumps);
     add_headings(listing, "Address", "Instruction");
-    for (size_t i = 0; i < annotation->code.count; i++) {
-        const struct code_line *code = &annotation->code.items[i];
-        /* Where the function was inlined, the code around it is its caller's. */
-        if (!code->costs && (!annotation_line(annotation, code->location) ||
-                             !(whole || is_near_samples(annotation, i)))) {
-            skipped = true;
-            continue;
-        }
-        if (skipped || (i && code->begins_run))
-            add_remark(listing, "…");
-        skipped = false;
-        add_origin(listing, code->location, &last_line);
-        add_instruction(listing, code);
+    VEC_FOREACH(row, &rows.list) {
+        AUTO_FREE char *gap = row->follows_gap ? alloc_format("%s…", row->above) : NULL;
+        if (gap)
+            add_remark(listing, gap);
+        add_origin(listing, row->code->location, row->above, &last_line);
+        add_instruction(listing, row->code, row->beside);
     }
-    if (skipped)
+    if (rows.list.count && VEC_LAST(&rows.list).code != &VEC_LAST(&annotation->code))
         add_remark(listing, "…");
 }
 

@@ -7,7 +7,7 @@
 #include "viewer/terminal/annotate/source.h"
 
 struct listing_options {
-    bool source, instructions;
+    bool source, instructions, jumps;
     bool everything; /* also the long stretches that have no samples */
     bool color;
     struct sources *sources;
