@@ -13,6 +13,7 @@
 #define DEFAULT_FLAT_ROWS    40
 #define DEFAULT_TIME_ROWS    60
 #define DEFAULT_CALLER_DEPTH 8
+#define LONGEST_WAITS        8
 #define DEFAULT_TREE_PERCENT 1.0
 
 struct values {
@@ -26,7 +27,7 @@ struct values {
 
 static const struct option_spec specs[] = {
     {0, "by", OPTION_TEXT, AT(by), "WHAT",
-     "function (default), line, module, thread, process, command, cgroup, data or time"},
+     "function (default), line, module, thread, process, command, cgroup, data, wait or time"},
     {0, "interval", OPTION_DURATION, AT(interval), "TIME",
      "of a row by time (default: a round one that gives up to 60 rows)"},
     {0, "tree", OPTION_FLAG, AT(tree), NULL, "each caller, and below it what it calls"},
@@ -83,12 +84,35 @@ static struct error *read_options(const struct values *values, struct report_opt
     return read_limits(values, options);
 }
 
-static void write_text(const struct rows *rows, const struct trust *trust, FILE *out)
+/* A list of functions gives all waiting to [sleeping], so where that was comes before it. */
+static void write_longest_waits(const struct profile *profile, const struct report *of_functions,
+                                bool color, struct buffer *text)
+{
+    if (!of_functions->states.ns[WALL_WAITING])
+        return;
+    AUTO_REPORT struct report report;
+    report_init(&report, &(struct report_options){BY_WAIT, .view = of_functions->options.view,
+                                                  .max_rows = LONGEST_WAITS,
+                                                  .min_share = DEFAULT_TREE_PERCENT / 100});
+    report_add(&report, profile);
+    AUTO_ROWS struct rows rows;
+    rows_init(&rows, &report);
+    report_write_table(&rows, color, text);
+    if (rows.hidden)
+        buffer_format(text, "Left out: %s more; see --by wait.\n", units_count(rows.hidden).text);
+    buffer_append_byte(text, '\n');
+}
+
+/* `with_waits` is the profile, or NULL. */
+static void write_text(const struct rows *rows, const struct trust *trust,
+                       const struct profile *with_waits, FILE *out)
 {
     const struct report_options *options = &rows->report->options;
     AUTO_BUFFER struct buffer text = {0};
     report_write_totals(rows, trust, &text);
     buffer_append_byte(&text, '\n');
+    if (with_waits)
+        write_longest_waits(with_waits, rows->report, message_use_color(out), &text);
     report_write_table(rows, message_use_color(out), &text);
     buffer_append_text(&text, "\n± is the sampling error, at 95% confidence.");
     if (rows->hidden)
@@ -141,7 +165,8 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     struct report_options options;
     TRY(read_options(values, &options));
     values->input.threads |= options.grouping == BY_THREAD; /* so that --focus finds their names */
-    bool by_stack = options.grouping <= BY_MODULE || options.grouping == BY_DATA;
+    bool by_stack =
+        options.grouping <= BY_MODULE || options.grouping == BY_DATA || options.grouping == BY_WAIT;
     values->input.merging =
         (struct merge_options){TIME_UNUSED, .threads = by_stack ? THREADS_BY_NAME : THREADS_SUMMED};
     AUTO_INPUT struct input input = {0};
@@ -170,7 +195,11 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
 
     AUTO_OUTPUT_FILE struct output_file out = {0};
     TRY(result_file_open(&out, values->output, &arguments->operands));
-    (values->json ? report_write_json : write_text)(&rows, &trust, out.stream);
+    bool is_plain = !values->by && options.shape == SHAPE_FLAT;
+    if (values->json)
+        report_write_json(&rows, &trust, out.stream);
+    else
+        write_text(&rows, &trust, is_plain ? &input.profile : NULL, out.stream);
     return output_file_commit(&out);
 }
 

@@ -23,7 +23,7 @@ struct values {
 static const struct option_spec specs[] = {
     {'I', "interval", OPTION_DURATION, AT(interval), "TIME", "between updates (default: 1s)"},
     {0, "by", OPTION_TEXT, AT(by), "WHAT",
-     "function (default), line, module, thread, process, command, cgroup or data"},
+     "function (default), line, module, thread, process, command, cgroup, data or wait"},
     {0, "sort", OPTION_TEXT, AT(sort), "self|total", "the order (default: self)"},
     {0, "cumulative", OPTION_FLAG, AT(cumulative), NULL, "show all samples so far, not the latest"},
     {'b', "batch", OPTION_FLAG, AT(batch), NULL,

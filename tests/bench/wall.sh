@@ -89,6 +89,7 @@ part_postgres() {
     local sql=(psql -qAtX -h 127.0.0.1 -p "$port" -U bench postgres)
     local serve=("$bin/postgres" -D data -p "$port" -k '' -h 127.0.0.1 -c fsync=off)
     quietly unprivileged "$bin/initdb" -D data -U bench -A trust --no-sync
+    trap '[ ! -e data/postmaster.pid ] || kill -QUIT "$(head -n 1 data/postmaster.pid)"; rm -rf "$SCRATCH"' EXIT
     printf '%s\n' '\set id random(1, 2)' 'BEGIN;' 'UPDATE hot SET n = n + 1 WHERE id = :id;' \
         'SELECT pg_sleep(0.001);' 'END;' '\sleep 3 ms' >contended.sql
     table "PostgreSQL under pgbench: the clients' backends' share in locks, within 10 points" \
@@ -100,10 +101,12 @@ part_postgres() {
             record "$setting" -- "${serve[@]}" &
         fi
         server=$! recorder=
-        until "${sql[@]}" -c 'CREATE TABLE IF NOT EXISTS hot AS SELECT generate_series(1, 2) id, 0 n' 2>/dev/null; do
+        # Only then is it sure that the port is this server's.
+        until grep -qs '^ready' data/postmaster.pid; do
             kill -0 $server
             sleep 0.2
         done
+        quietly "${sql[@]}" -c 'CREATE TABLE IF NOT EXISTS hot AS SELECT generate_series(1, 2) id, 0 n'
         if [ "$setting" = root ]; then
             record root -p "$(head -n 1 data/postmaster.pid)" &
             recorder=$!

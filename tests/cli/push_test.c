@@ -70,6 +70,17 @@ Test(push, record_sends_every_sample_once_with_names_across_an_outage, .init = b
     cr_assert_str_eq(requests("any(.strings | index(\"path_60\"))"), "true\n");
 }
 
+/* Pyroscope takes a profile with the type `wall` for wall time, and one with `cpu` for CPU time. */
+Test(push, a_wait_that_spans_several_pushes_arrives_once_as_wall_time)
+{
+    struct ran ran = with_server("200", "microshot record -e wall-clock --via proc --push $URL "
+                                        "--name a --every 200ms -- sleep 0.7");
+    cr_assert_eq(ran.status, 0, "%s", ran.err);
+    cr_assert_str_eq(requests("map(.types) | unique"), "[[\"samples\",\"wall\"]]\n");
+    cr_assert_str_eq(requests("map(.samples) | add"),
+                     shell_ok("microshot info --json | jq .samples"));
+}
+
 Test(push, a_server_that_never_answers_holds_up_neither_the_recording_nor_its_end,
      .init = build_workload)
 {

@@ -14,7 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define FRAME __attribute__((noinline, noclone))
+/* Nor is it merged with a function that has the same code. */
+#define FRAME __attribute__((noinline, noipa))
 
 /* After a function's last call, so that it keeps its frame. */
 #define STAY() __asm__ volatile("" ::: "memory")

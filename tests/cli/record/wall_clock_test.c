@@ -60,6 +60,25 @@ Test(record_wall, time_goes_to_the_sleep_the_lock_and_the_work)
                  fact(".samples"));
 }
 
+Test(record_wall, a_wait_is_named_by_the_call_that_left_the_program)
+{
+    write_text("locks.cc", "#include <mutex>\n#include <thread>\n#include <unistd.h>\n"
+                           "std::mutex lock;\n"
+                           "void ask() { std::lock_guard<std::mutex> guard(lock); }\n"
+                           "int main() { lock.lock(); std::thread other(ask);\n"
+                           "    usleep(300000);\n"
+                           "    lock.unlock(); other.join(); }\n");
+    shell_ok("c++ -O0 -g -pthread locks.cc -o locks && " WALL "-- ./locks");
+    const char *waits = shell_ok("microshot report --by wait");
+    assert_contains(waits, "locks.cc:5 in ask → std::lock_guard");
+    assert_contains(waits, "locks.cc:7 in main → usleep");
+    assert_contains(shell_ok("microshot report"), "in main → usleep");
+    assert_lacks(shell_ok("microshot report --by function"), "→");
+    cr_assert_eq(shell_number("microshot report --by wait --json | "
+                              "jq '[.rows[].costs[].self.samples] | add'"),
+                 fact(".samples"));
+}
+
 Test(record_wall, without_root_and_with_frames_that_need_a_frame_pointer)
 {
     check_mix(shell_unprivileged(WALL "-- ./waits-O0" MIX), true);
@@ -212,4 +231,5 @@ Test(record_wall, what_cannot_work_is_refused)
     assert_contains(shell("microshot record sleep 0.3").err, "-e wall-clock");
     shell_ok("microshot record -- ./waits-O2 crowd 1 0.1");
     assert_contains(shell("microshot fold --state waiting").err, "no wall-clock samples");
+    assert_contains(shell("microshot report --by wait").err, "record with -e wall-clock");
 }

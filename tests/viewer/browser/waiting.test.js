@@ -54,9 +54,24 @@ test("threads that never ran can be hidden, and waiting has a colour of its own"
 
     await v.view("wall.html", "#state=");
     const all = await shownCount(v);
+    const { x, y } = await v.page.locator("#timeline").boundingBox();
+    await v.page.mouse.click(x + 20, y + 34);
+    const firstLane = await v.inAddress("thread");
+    await v.view("wall.html", `#thread=${encodeURIComponent(firstLane)}&idle=off`);
+    assert.ok((await shownCount(v)) > 0, "the first lane is of a thread that ran");
+
+    await v.view("wall.html", "#state=");
     await v.page.click("#hide-idle");
     assert.equal(await v.inAddress("idle"), "off");
     assert.ok((await shownCount(v)) < all / 2);
     const names = (await v.rows()).map(([name]) => name);
     assert.ok(names.includes("take_lock") && names.includes("await_work"), names.join());
+});
+
+test("go tool pprof shows wall time, with the total of fold", async () => {
+    recordOnce();
+    shell("microshot export wall.mshot --format pprof -o wall.pb.gz");
+    const top = shell("go tool pprof -top -unit=ns wall.pb.gz");
+    assert.match(top, /^Type: wall$/m);
+    assert.equal(Number(top.match(/of (\d+)ns total/)[1]), foldedCount("--weight events"));
 });

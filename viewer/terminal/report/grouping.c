@@ -3,17 +3,19 @@
 
 #include <string.h>
 
-const char *const grouping_names[GROUPINGS] = {"function", "line", "module",  "thread",
-                                               "process",  "data", "command", "cgroup"};
+#include "formats/profile/wall_clock.h"
+
+const char *const grouping_names[GROUPINGS] = {"function", "line",    "module", "thread", "process",
+                                               "data",     "command", "cgroup", "wait"};
 
 struct error *report_parse_grouping(const char *name, enum grouping *grouping)
 {
     for (*grouping = BY_FUNCTION; *grouping < GROUPINGS; ++*grouping)
         if (!name || strcmp(name, grouping_names[*grouping]) == 0)
             return NULL;
-    return error_usage(
-        "--by is function, line, module, thread, process, command, cgroup, data or time, not '%s'",
-        name);
+    return error_usage("--by is function, line, module, thread, process, command, cgroup, data, "
+                       "wait or time, not '%s'",
+                       name);
 }
 
 static bool has_data_addresses(const struct profile *profile)
@@ -41,6 +43,9 @@ struct error *report_check_grouping(const struct profile *profile, enum grouping
                                     grouping == BY_COMMAND ? "command line" : "cgroup"),
                           "use --by process, or record again with microshot record%s",
                           grouping == BY_COMMAND ? ", without --no-command-lines" : "");
+    if (grouping == BY_WAIT && !wall_clock_is_among_events(profile))
+        return error_hint(error_new("only wall-clock samples show waits"),
+                          "record with -e wall-clock");
     if (grouping == BY_DATA && !has_data_addresses(profile))
         return error_hint(error_new("no sample has a data address"),
                           "record with --via sim, or with -d on page-faults or a precise event of "

@@ -14,6 +14,7 @@ enum grouping {
     BY_DATA,
     BY_COMMAND,
     BY_CGROUP,
+    BY_WAIT,
     GROUPINGS,
 };
 

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "viewer/terminal/report/wait_site.h"
 
 #define NOT_COUNTED SIZE_MAX
 
@@ -18,6 +19,7 @@ struct builder {
     uint32_t *line_places; /* for each line, as code and as data: its place plus one */
     uint32_t *owners;      /* for each thread: its node, in a report by thread or process */
     uint32_t *allocations; /* by location: its place plus 1, or 0 */
+    uint32_t *waits;       /* by stack: its node in a report by wait, or 0 */
 };
 
 void report_init(struct report *report, const struct report_options *options)
@@ -116,14 +118,8 @@ static uint32_t owner_node(struct builder *builder, const struct profile_thread 
                                 .tid = thread->tid});
 }
 
-/* A container's code is inlined from its library's headers, and the user's line is outside it. */
-static bool is_in_standard_library(const struct profile_line *line)
-{
-    return line->file &&
-           (strstr(line->file, "/include/c++/") || text_starts_with(line->file, "/rustc/"));
-}
-
-/* All the blocks from one call are one place. */
+/* All the blocks from one call are one place. A container's code is inlined from its library's
+ * headers, and the user's line is outside it. */
 static uint32_t place_of_allocation(struct builder *builder, uint32_t location)
 {
     const struct profile *profile = builder->profile;
@@ -132,7 +128,7 @@ static uint32_t place_of_allocation(struct builder *builder, uint32_t location)
         return *known - 1;
     const struct profile_line *line = profile_lines(profile, location);
     for (size_t outer = profile->locations.items[location].line_count - 1;
-         outer && is_in_standard_library(line); outer--)
+         outer && line_is_in_standard_library(line); outer--)
         line++;
     const struct profile_function *function = &profile->functions.items[line->function];
     AUTO_BUFFER struct buffer name = {0};
@@ -146,6 +142,31 @@ static uint32_t place_of_allocation(struct builder *builder, uint32_t location)
     return *known - 1;
 }
 
+static uint32_t wait_node(struct builder *builder, const struct profile_sample *sample)
+{
+    const struct profile *profile = builder->profile;
+    const struct profile_function *functions = profile->functions.items;
+    enum wall_state state = wall_clock_state(sample);
+    AUTO_BUFFER struct buffer name = {0};
+    if (state != WALL_WAITING) {
+        buffer_format(&name, "[%s]", wall_state_name(state));
+        return child(builder, 0, (struct place){.name = buffer_text(&name)});
+    }
+    struct wait_site site = wait_site_of(profile, &builder->report->options.view, sample->stack);
+    const struct profile_line *line = site.caller ? site.caller : site.callee;
+    buffer_append_text(&name, line ? functions[line->function].name : FRAME_NAME_UNKNOWN);
+    if (site.caller && site.callee)
+        buffer_format(&name, " → %s", functions[site.callee->function].name);
+    if ((sample->flags & MSHOT_SAMPLE_STATE) == MSHOT_STATE_DISK)
+        buffer_append_text(&name, " [disk]");
+    struct place place = {.name = buffer_text(&name)};
+    if (line && functions[line->function].module)
+        place.module = profile->modules.items[functions[line->function].module].description.path;
+    if (site.caller)
+        place.file = line->file, place.line = line->line;
+    return child(builder, 0, place);
+}
+
 static uint32_t node_of(struct builder *builder, const struct profile_sample *sample)
 {
     const struct profile *profile = builder->profile;
@@ -156,6 +177,12 @@ static uint32_t node_of(struct builder *builder, const struct profile_sample *sa
         if (!*owner)
             *owner = owner_node(builder, &profile->threads.items[sample->thread]);
         return *owner;
+    }
+    if (grouping == BY_WAIT) {
+        uint32_t *wait = &builder->waits[sample->stack];
+        if (!*wait)
+            *wait = wait_node(builder, sample);
+        return *wait;
     }
     uint32_t node = frame_walk_sample(&builder->walk, 0, sample);
     if (grouping != BY_DATA)
@@ -248,19 +275,22 @@ static void add_to_places(struct report *report, const struct report_tree *tree)
 
 void report_add(struct report *report, const struct profile *profile)
 {
+    bool by_wait = report->options.grouping == BY_WAIT;
     AUTO_FREE size_t *events = alloc_zeroed(profile->events.count, sizeof *events);
     VEC_FOREACH(sample, &profile->samples)
         events[sample->event]++;
     for (size_t i = 0; i < profile->events.count; i++) {
         uint32_t chosen = report->options.view.event;
-        bool wanted = events[i] && (chosen == TRUST_ALL_EVENTS || chosen == i);
+        bool wanted = events[i] && (chosen == TRUST_ALL_EVENTS || chosen == i) &&
+                      (!by_wait || event_is_wall_clock(&profile->events.items[i]));
         events[i] = wanted ? event_number(report, profile, i) : NOT_COUNTED;
     }
     AUTO_FREE uint32_t *line_places = alloc_zeroed(profile->lines.count * 2, sizeof *line_places);
     AUTO_FREE uint32_t *owners = alloc_zeroed(profile->threads.count, sizeof *owners);
     AUTO_FREE uint32_t *allocations = alloc_zeroed(profile->locations.count, sizeof *allocations);
-    struct builder builder = {{0},         report, profile,    &report->tree,
-                              line_places, owners, allocations};
+    AUTO_FREE uint32_t *waits = alloc_zeroed(by_wait ? profile->stacks.count : 1, sizeof *waits);
+    struct builder builder = {{0},         report, profile,     &report->tree,
+                              line_places, owners, allocations, waits};
     frame_walk_init(&builder.walk, profile, &report->options.view, add_frame);
     VEC_FOREACH(sample, &profile->samples) {
         size_t event = events[sample->event];

@@ -56,8 +56,8 @@ void report_write_totals(const struct rows *rows, const struct trust *trust, str
 
 static void add_headings(struct layout *layout)
 {
-    static const char *const titles[GROUPINGS] = {"Function", "Line", "Module",  "Thread",
-                                                  "Process",  "Data", "Command", "Cgroup"};
+    static const char *const titles[GROUPINGS] = {
+        "Function", "Line", "Module", "Thread", "Process", "Data", "Command", "Cgroup", "Wait"};
     const struct report *report = layout->rows->report;
     struct table *table = &layout->table;
     if (report->events.count > 1) {

@@ -101,6 +101,8 @@ export class TimelineView {
         const { profile } = this.session;
         const { span, left, right } = this.scale;
         const tracks = tracksOf(profile, layer, { process, thread: "", hidesIdle: idle === "off" });
+        // Few lanes are in sight, and an idle pool would fill them.
+        tracks.sort((a, b) => Number(a.isIdle) - Number(b.isIdle));
         const inSight = (span[1] - span[0]) / (this.whole[1] - this.whole[0]);
         // Every thread that lives has a sample in each period of a wall clock.
         const samples =
