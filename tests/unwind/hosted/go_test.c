@@ -58,17 +58,47 @@ Test(go, a_stripped_arm64_program_has_the_rules_of_its_own_cfi)
     compare_rules();
 }
 
-/* Its table is in a section of another name, and is subject to relocation. */
-Test(go, a_stripped_position_independent_program_has_its_roots_and_names)
+static void build_with(const char *flags, const char *program)
 {
     require_that("[ -n \"$TEST_GO\" ]", "it needs the Go toolchain: make test-unwind-go");
-    shell_ok("GOCACHE=$BUILD/go-cache CGO_ENABLED=0 go build -buildmode=pie -o full "
-             "$SOURCE/tests/unwind/programs/busy.go && strip -o stripped full");
+    shell_ok("GOCACHE=$BUILD/go-cache %s -o full $SOURCE/tests/unwind/programs/%s.go && "
+             "strip -o stripped full",
+             flags, program);
+}
+
+static void assert_roots_and_names(void)
+{
     const char *address = shell_ok("nm full | awk '$3 ~ /^runtime.goexit(.abi0)?$/ { printf $1 }'");
     const struct unwind_module *module = &read_module("stripped")->file.module;
     cr_assert_eq(unwind_compile(module, strtoull(address, NULL, 16)).kind, UNWIND_RULE_ROOT);
     assert_contains(shell_ok("echo %s | microshot symbolize -e stripped", address),
                     "runtime.goexit");
+}
+
+/* Its table is in a section of another name, and is subject to relocation. */
+Test(go, a_stripped_position_independent_program_has_its_roots_and_names)
+{
+    build_with("CGO_ENABLED=0 go build -buildmode=pie", "busy");
+    assert_roots_and_names();
+}
+
+/* Its table has no section, and lld leaves its pointers blank. */
+Test(go, so_has_one_that_was_linked_with_c)
+{
+    build_with("go build -buildmode=pie -ldflags=-extldflags=-fuse-ld=lld", "crosses");
+    assert_roots_and_names();
+}
+
+/* Debian's Go is older, so the program is given that form. */
+Test(go, so_has_one_whose_table_does_not_say_where_its_code_starts_as_since_1_26)
+{
+    build_with("go build", "crosses");
+    shell_ok("text=$(nm full | awk '$3 == \"runtime.text\" { print $1 }') && "
+             "perl -e 'print pack \"x176 Q\", hex shift' $text >module && "
+             "objcopy --dump-section .gopclntab=table stripped && "
+             "dd if=/dev/zero of=table bs=8 seek=3 count=1 conv=notrunc status=none && "
+             "objcopy --update-section .gopclntab=table --add-section .go.module=module stripped");
+    assert_roots_and_names();
 }
 
 Test(go, a_goroutines_stack_is_whole_without_the_frame_pointer)
