@@ -48,9 +48,9 @@ Test(perf_streams, each_kind_of_core_gets_its_own_encoding_and_they_count_as_one
         .sampling = &(struct perf_sampling){.period = 1000000, .stack_bytes = 512},
         .buffers = &buffers,
     };
-    cr_assert_null(perf_streams_add_target(&streams, gettid()));
+    cr_assert_null(perf_streams_add_target(&streams, (struct perf_target){.id = gettid()}));
     cr_assert_eq(streams.streams.count, cpus.count + 2, "tracking on every CPU, and two events");
-    cr_assert_null(perf_streams_enable(&streams));
+    cr_assert_null(perf_streams_enable(&streams, 0));
     take_faults_on(cpus.items[0]);
     take_faults_on(cpus.items[1]);
     cr_assert_float_eq(perf_streams_read(&streams, 0).count, 2.4 * FAULTS, 0.4 * FAULTS);
