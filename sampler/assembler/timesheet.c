@@ -47,9 +47,11 @@ void timesheet_enter_look(struct timesheet *sheet, const struct source_look *loo
         sheet->withheld_ns += unexplained_ns;
         sheet->withheld_lately_ns += unexplained_ns;
     } else {
-        /* The scheduler has now counted a stay in the queue that we had counted before it. */
-        int64_t lately_ns = at_least_0(sheet->withheld_lately_ns);
-        sheet->withheld_ns -= MIN_OF(at_least_0(-unexplained_ns), lately_ns);
+        /* It has slept, so the scheduler has now counted what we had counted before it: a stay in
+         * the queue, or the rest of a tick on a CPU. Only what that cannot cover was withheld. */
+        int64_t counted_ns =
+            (int64_t)(look->ran_ns + look->queued_ns) - sheet->ran_ns - sheet->queued_ns;
+        sheet->withheld_ns -= MIN_OF(sheet->withheld_lately_ns, counted_ns);
         sheet->withheld_lately_ns = 0;
     }
     sheet->has_begun = true;

@@ -166,11 +166,13 @@ static struct error *take_look(struct wall_clock *wall, const struct source_even
 
     int64_t end = end_at(wall, event->time_ns), periods = end - end_at(wall, look->since_ns);
     int64_t unchanged_end = end_at(wall, look->unchanged_ns);
-    /* Below 0, it had been woken when we still saw no change, and was waiting for a CPU. */
+    /* Below 0, it had been woken when we still saw no change, and was waiting for a CPU. By however
+     * little, that round was then counted wrongly. */
     int64_t idle_ns =
         (int64_t)(look->read_ns - look->unchanged_ns - look->ran_ns - look->queued_ns) +
         sheet->ran_ns + sheet->queued_ns;
-    int64_t idle = (idle_ns + (idle_ns < 0 ? -1 : 1) * sheet->period_ns / 2) / sheet->period_ns;
+    int64_t idle =
+        (idle_ns + (idle_ns < 0 ? 1 - sheet->period_ns : sheet->period_ns / 2)) / sheet->period_ns;
     /* The rounds that passed it over go to the wait that it is in now, or else to its last. */
     int64_t overlooked = MAX_OF(MIN_OF(end - periods - unchanged_end, idle), 0);
     bool is_asleep = look->state != MSHOT_STATE_RUNNING;

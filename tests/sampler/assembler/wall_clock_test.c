@@ -179,6 +179,25 @@ Test(wall_clock, a_thread_that_never_slept_is_runnable_when_it_does_not_run)
     cr_assert_eq(count("", "[sleeping]"), 0);
 }
 
+/* Of each ten periods it queues for three, unknown to the counters until it has run and slept. */
+Test(wall_clock, a_stay_in_the_queue_counts_once)
+{
+    open_ring(0);
+    for (uint64_t cycle = 0; cycle < 100; cycle++) {
+        struct source_look look = {.queued_ns = 3 * cycle * PERIOD_NS, .turns = 2 * cycle};
+        for (uint64_t round = 0; round < 4; round++)
+            look_at(10, 10 * cycle + round, look);
+        look_at(10, 10 * cycle + 4,
+                (struct source_look){MSHOT_STATE_SLEEPING, .turns = look.turns + 1,
+                                     .queued_ns = look.queued_ns + 3 * PERIOD_NS});
+        pass_rounds(10 * cycle + 4, 10 * cycle + 10);
+    }
+    emit(SOURCE_LOOKS_END, 10, 999, NULL);
+    cr_assert_null(assembler_close(assembler, NULL));
+    cr_assert_float_eq(count("", "[runnable]"), 300, 3);
+    cr_assert_float_eq(count("", "[unknown];[sleeping]"), 700, 4);
+}
+
 Test(wall_clock, a_thread_that_was_woken_and_kept_waiting_is_runnable_where_it_slept)
 {
     open_ring(0);
