@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "kernel-shim/linux/events/open.h"
 #include "kernel-shim/linux/events/processor.h"
@@ -277,12 +278,17 @@ void perf_plan_announce(const struct perf_plan *plan)
     const struct route_request *request = plan->request;
     if (plan->default_fell_back)
         notify(request->notifier, EVENT_FALLBACK_NOTICE);
+    bool lacks_kernel_time = false, lacks_kernel_frames = false;
     VEC_FOREACH(event, &plan->events.events) {
-        if (event->kernel_refused) {
-            notify(request->notifier, EVENT_USER_ONLY_NOTICE);
-            break;
-        }
+        bool is_wall_clock = text_starts_with(event->name, EVENT_WALL_CLOCK);
+        *(is_wall_clock ? &lacks_kernel_frames : &lacks_kernel_time) |= event->kernel_refused;
     }
+    if (lacks_kernel_time)
+        notify(request->notifier, EVENT_USER_ONLY_NOTICE);
+    else if (lacks_kernel_frames)
+        notify(request->notifier,
+               "time that a thread runs in the kernel is counted as [running], with no stack\n"
+               "  to see its stacks: sudo sysctl kernel.perf_event_paranoid=1");
     event_list_announce(&plan->events, request->event_source, request->notifier);
     if (request->data_addresses)
         announce_missing_addresses(plan);

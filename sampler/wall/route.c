@@ -17,6 +17,9 @@
 #define ROUNDS_ONE_IN 5
 #define RESERVE_NS    NS_PER_SECOND
 
+/* What a round costs beyond so many times the last is taken not to recur. */
+#define USUAL_COST_GROWTH 2
+
 struct wall_route {
     struct route route;
     struct route_class class; /* with the other route's kind */
@@ -34,7 +37,7 @@ struct wall_route {
     struct watch watch;
     pid_t child;
     bool is_watching;
-    uint64_t due_ns, paid_until_ns;
+    uint64_t due_ns, paid_until_ns, last_cost_ns;
     uint64_t first_round_ns, rounds;
 };
 
@@ -142,9 +145,13 @@ static struct error *take_round(struct wall_route *self)
     TRY(watch_round(watch));
     if (!self->rounds++)
         self->first_round_ns = watch->round_ns;
+    /* Reading a new program's files can take seconds, but only once, and must not blind us. */
+    uint64_t cost_ns = watch_cpu_ns() - before_ns;
+    uint64_t usual_ns = MIN_OF(cost_ns, USUAL_COST_GROWTH * self->last_cost_ns);
+    self->last_cost_ns = self->rounds > 1 ? cost_ns : 0;
     self->paid_until_ns =
         MAX_OF(self->paid_until_ns, watch->round_ns - MIN_OF(watch->round_ns, RESERVE_NS)) +
-        (watch_cpu_ns() - before_ns) * ROUNDS_ONE_IN;
+        usual_ns * ROUNDS_ONE_IN;
     self->due_ns = next_round_ns(self);
     if (watch->refusal) {
         struct error *refusal = TAKE(watch->refusal);

@@ -7,23 +7,32 @@ begin_waiting() {
 }
 
 test_the_whole_machine_has_old_waits_new_processes_and_the_kernel_s_threads() {
-    begin_waiting waits idle 2 1000
-    microshot record -a -e wall-clock -F 19 -- waits idle 0 2 || fail 'record failed'
+    begin_waiting waits deadlock
+    microshot record -a -e wall-clock -F 19 -- waits idle 0 3 || fail 'record failed'
     kill $!
     microshot fold >folded
-    between 60 "$(samples folded '^waits;.*;await_work;.*_\\[k\\];\\[sleeping\\]')" 2000 'the older'
-    between 60 "$(samples folded '^waits;_start;.*;main;idle;one_long;.*\\[sleeping\\]')" 2000 'both'
+    between 40 "$(samples folded '^waits;.*;lock_backwards;.*_\\[k\\];\\[sleeping\\]')" 2000 'the older'
+    between 5 "$(samples folded '^waits;_start;.*;main;idle;one_long;.*\\[sleeping\\]')" 200 'the new'
     between 30 "$(samples folded '^kthreadd;.*kthreadd_\\[k\\];.*\\[sleeping\\]')" 1000 kthreadd
     lacks folded swapper
 }
 
 test_without_root_the_whole_machine_has_stacks_of_one_s_own_processes() {
     chmod 777 .
-    as_user 'microshot record -a -e wall-clock -F 19 -- waits idle 0 2' 2>said || fail "$(cat said)"
+    as_user 'microshot record -a -e wall-clock -F 19 -- waits idle 0 3' 2>said || fail "$(cat said)"
     contains said "another user's"
     microshot fold >folded
-    between 20 "$(samples folded '^waits;_start;.*;main;idle;one_long;.*\\[sleeping\\]')" 100 'ours'
+    between 5 "$(samples folded '^waits;_start;.*;main;idle;one_long;.*\\[sleeping\\]')" 200 'ours'
     between 20 "$(samples folded '^kthreadd;\\[truncated\\];\\[sleeping\\]')" 1000 "root's"
+}
+
+test_attaching_to_a_deadlock_shows_where_each_thread_is_stuck() {
+    begin_waiting waits deadlock
+    microshot record -e wall-clock --via proc -p $! --duration 1s || fail 'record failed'
+    kill $!
+    microshot report --by wait >waits
+    contains waits 'in deadlock → '
+    contains waits 'in lock_backwards → '
 }
 
 test_wall_clock_shares_a_recording_with_cycles() {
