@@ -12,6 +12,9 @@
 #define RELOAD_ONE_IN        100
 #define URGENT_RELOAD_ONE_IN 10
 
+/* The kernel gives a thread's start in hundredths of a second. */
+#define BIRTH_ERROR_NS (10 * NS_PER_MS)
+
 static uint64_t unchanged_until(const struct watched_process *process,
                                 const struct watched_thread *thread)
 {
@@ -73,11 +76,13 @@ static void read_stack(struct watch *watch, struct watched_process *process,
 }
 
 /* Returns when its time begins to count. */
-static uint64_t begin_thread(const struct watch *watch, struct watched_thread *thread,
-                             const struct task_state *state, const struct sleeper *sleeper)
+static uint64_t begin_thread(const struct watch *watch, const struct watched_process *process,
+                             struct watched_thread *thread, const struct task_state *state,
+                             const struct sleeper *sleeper)
 {
     struct task_counters counters = sleeper->counters;
-    bool has_past = watch->is_first_round || thread->has_past;
+    bool has_past = watch->is_first_round || thread->has_past ||
+                    state->born_ns + BIRTH_ERROR_NS < MAX_OF(watch->begin_ns, process->since_ns);
     thread->at_begin = has_past ? counters : (struct task_counters){0};
     uint64_t latest_ns =
         sleeper->read_ns - MIN_OF(sleeper->read_ns, counters.ran_ns + counters.queued_ns);
@@ -123,8 +128,9 @@ static struct error *look_at(struct watch *watch, struct watched_process *proces
                                        : MSHOT_STATE_SLEEPING,
         .name = state.name,
         .since_ns = watch->last_round_ns,
-        .unchanged_ns = thread->state == THREAD_NEW ? begin_thread(watch, thread, &state, sleeper)
-                                                    : unchanged_until(process, thread),
+        .unchanged_ns = thread->state == THREAD_NEW
+                            ? begin_thread(watch, process, thread, &state, sleeper)
+                            : unchanged_until(process, thread),
     };
     process->has_faulted |= state.faults != thread->faults;
     if (thread->tid == process->pid)
@@ -143,7 +149,7 @@ static struct error *look_at(struct watch *watch, struct watched_process *proces
     thread->state =
         look.state == MSHOT_STATE_RUNNING || sleeper->was_missed ? THREAD_AWAKE : THREAD_ASLEEP;
     thread->changed_ns = watch->round_ns;
-    if (!watch->follower)
+    if (!watch->follower && !watch->tids->count)
         procfs_list_children(thread->tid, &watch->found);
     return assembler_take(watch->assembler, &(struct source_event){SOURCE_LOOK, watch->round_ns,
                                                                    sleeper->task, .look = &look});

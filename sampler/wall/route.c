@@ -97,10 +97,13 @@ static struct error *start(struct route *route, const struct route_start *with)
     enum mshot_route kind = self->class.kind;
     self->child = with->child;
     self->follower.catch_up = catch_up;
-    self->watch =
-        (struct watch){with->assembler, self->plan.event.period,
-                       kind == MSHOT_ROUTE_PERF || kind == MSHOT_ROUTE_BPF ? &self->follower : NULL,
-                       .whole_machine = self->request->whole_machine};
+    self->watch = (struct watch){
+        with->assembler,
+        self->plan.event.period,
+        kind == MSHOT_ROUTE_PERF || kind == MSHOT_ROUTE_BPF ? &self->follower : NULL,
+        .whole_machine = self->request->whole_machine,
+        .cgroup = route_request_samples_cgroup(self->request) ? self->request->cgroup : NULL,
+        .tids = &self->request->tids};
     assembler_begin_wall_clock(with->assembler, &self->options);
     if (self->inner) {
         TRY(self->inner->class->start(self->inner, with));
@@ -124,6 +127,15 @@ static struct error *enable(struct route *route)
     if (self->inner)
         TRY(self->inner->class->enable(self->inner));
     begin_watching(self);
+    return NULL;
+}
+
+static struct error *adopt(struct route *route, pid_t pid, uint64_t missed_ns)
+{
+    struct wall_route *self = wall_route_of(route);
+    struct route *inner = self->inner;
+    TRY(inner ? inner->class->adopt(inner, pid, missed_ns) : access_check(pid));
+    watch_attach(&self->watch, pid);
     return NULL;
 }
 
@@ -294,6 +306,7 @@ struct error *wall_route_probe(const char *via, const struct route_request *requ
         .prepare_child = prepare_child,
         .start = start,
         .enable = enable,
+        .adopt = adopt,
         .drain = drain,
         .stop = stop,
         .destroy = destroy,

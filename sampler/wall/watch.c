@@ -1,6 +1,6 @@
-/* Finds the target's threads, and chooses which of them to read in each round. */
-#include "base/alloc.h"
-#include "base/cleanup.h"
+/* Chooses which threads to read in each round. */
+#include <unistd.h>
+
 #include "base/units.h"
 #include "sampler/live/procfs.h"
 #include "sampler/wall/watched.h"
@@ -17,72 +17,11 @@
 #define MANY_THREADS 64
 #define CLOCK_ONE_IN 200
 
-/* The child of a process that has ended is in nobody's list of children. */
-#define MACHINE_LIST_INTERVAL_NS NS_PER_SECOND
-
-/* The others are for perf events and the files of modules. */
-#define DESCRIPTORS_ONE_IN 4
-
 uint64_t watch_cpu_ns(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
-static struct watched_process *add_process(struct watch *watch, pid_t pid)
-{
-    struct map_entry *entry = map_insert(&watch->processes, (uint64_t)pid);
-    if (!entry->pointer) {
-        struct watched_process *process = entry->pointer = ALLOC(struct watched_process);
-        *process = (struct watched_process){.pid = pid, .has_faulted = true, .other_cpu_ns = -1};
-        if (!watch->follower)
-            procfs_thread_name(pid, pid, process->name);
-        VEC_PUSH(&watch->order, process);
-    }
-    return entry->pointer;
-}
-
-static void add_thread(struct watch *watch, struct watched_process *process, pid_t tid)
-{
-    struct map_entry *entry = map_insert(&process->threads, (uint64_t)tid);
-    if (entry->pointer)
-        return;
-    struct watched_thread *thread = entry->pointer = ALLOC(struct watched_thread);
-    *thread = (struct watched_thread){
-        .tid = tid,
-        .schedstat = watch->spare_descriptors ? task_open(process->pid, tid, "schedstat") : -1,
-        .is_lively = true,
-    };
-    watch->spare_descriptors -= thread->schedstat >= 0;
-    VEC_PUSH(&process->lively, thread);
-}
-
-static void thread_free(struct watch *watch, struct watched_thread *thread)
-{
-    watch->spare_descriptors += thread->schedstat >= 0;
-    cleanup_close(&thread->schedstat);
-    free(thread);
-}
-
-static void process_free(struct watch *watch, struct watched_process *process)
-{
-    for (struct map_entry *entry = NULL; (entry = map_next(&process->threads, entry));)
-        thread_free(watch, entry->pointer);
-    map_deinit(&process->threads);
-    VEC_FREE(&process->lively);
-    free(process);
-}
-
-static void list_strangers(struct watch *watch, pid_t pid)
-{
-    AUTO_VEC pid_list tids = {0};
-    AUTO_VEC pid_list children = {0};
-    error_free(procfs_list_threads(pid, &tids));
-    VEC_FOREACH(tid, &tids)
-        procfs_list_children(*tid, &children);
-    VEC_FOREACH(child, &children)
-        map_insert(&watch->strangers, (uint64_t)*child);
 }
 
 void watch_begin(struct watch *watch, const pid_list *pids, bool are_attached)
@@ -91,12 +30,7 @@ void watch_begin(struct watch *watch, const pid_list *pids, bool are_attached)
     watch->reader.refresh_mappings = watch_refresh_mappings;
     watch->reader.lacks_kernel_stacks =
         !task_read_kernel_stack(getpid(), getpid(), &watch->reader.kernel);
-    watch->spare_descriptors = raise_open_file_limit() / DESCRIPTORS_ONE_IN;
-    VEC_FOREACH(pid, pids) {
-        add_process(watch, *pid);
-        if (are_attached && !watch->follower)
-            list_strangers(watch, *pid);
-    }
+    watch_add_targets(watch, pids, are_attached);
 }
 
 static struct error *check_lively(struct watch *watch, struct watched_process *process)
@@ -115,7 +49,7 @@ static void forget_ended_and_idle(struct watch *watch, struct watched_process *p
         struct watched_thread *thread = *item;
         if (thread->state == THREAD_GONE) {
             map_remove(&process->threads, (uint64_t)thread->tid);
-            thread_free(watch, thread);
+            watch_free_thread(watch, thread);
             continue;
         }
         thread->is_lively = thread->changed_ns + LIVELY_NS > watch->round_ns;
@@ -131,7 +65,7 @@ static struct error *sweep(struct watch *watch, struct watched_process *process)
     watch->listed.count = 0;
     error_free(procfs_list_threads(process->pid, &watch->listed));
     VEC_FOREACH(tid, &watch->listed)
-        add_thread(watch, process, *tid);
+        watch_add_thread(watch, process, *tid);
     uint64_t cost_ns = watch_cpu_ns() - before_ns;
     TRY(check_lively(watch, process));
 
@@ -192,24 +126,11 @@ static struct error *check_process(struct watch *watch, struct watched_process *
     return NULL;
 }
 
-static void add_newcomers(struct watch *watch)
+static struct error *end_threads(struct watch *watch, struct watched_process *process)
 {
-    assembler_take_newcomers(watch->assembler, &watch->newcomers);
-    VEC_FOREACH(task, &watch->newcomers)
-        add_thread(watch, add_process(watch, task->pid), task->tid);
-    if (watch->whole_machine && watch->round_ns >= watch->listed_ns + MACHINE_LIST_INTERVAL_NS) {
-        watch->listed_ns = watch->round_ns;
-        error_free(procfs_list_processes(&watch->found));
-    }
-}
-
-static void add_found(struct watch *watch)
-{
-    VEC_FOREACH(pid, &watch->found) {
-        if (!map_find(&watch->strangers, (uint64_t)*pid))
-            add_process(watch, *pid);
-    }
-    watch->found.count = 0;
+    for (struct map_entry *entry = NULL; (entry = map_next(&process->threads, entry));)
+        TRY(watch_end_thread(watch, process, entry->pointer));
+    return NULL;
 }
 
 struct error *watch_round(struct watch *watch)
@@ -220,19 +141,19 @@ struct error *watch_round(struct watch *watch)
     watch->round_ns = now_ns;
     if (watch->is_first_round)
         watch->begin_ns = now_ns;
-    add_newcomers(watch);
-    add_found(watch);
+    watch_add_newcomers(watch);
     for (size_t i = 0; i < watch->order.count;) {
         struct watched_process *process = watch->order.items[i];
-        TRY(check_process(watch, process));
-        add_found(watch);
-        if (process->threads.count) {
+        bool has_left = process->listed_ns && process->listed_ns != watch->listed_ns;
+        TRY(has_left ? end_threads(watch, process) : check_process(watch, process));
+        watch_add_found(watch);
+        if (process->threads.count && !has_left) {
             i++;
             continue;
         }
         watch->order.items[i] = watch->order.items[--watch->order.count];
         map_remove(&watch->processes, (uint64_t)process->pid);
-        process_free(watch, process);
+        watch_free_process(watch, process);
     }
     return assembler_take(watch->assembler,
                           &(struct source_event){SOURCE_ROUND, .time_ns = now_ns});
@@ -246,17 +167,15 @@ struct error *watch_last_round(struct watch *watch)
 
 struct error *watch_end(struct watch *watch)
 {
-    VEC_FOREACH(process, &watch->order) {
-        for (struct map_entry *entry = NULL; (entry = map_next(&(*process)->threads, entry));)
-            TRY(watch_end_thread(watch, *process, entry->pointer));
-    }
+    VEC_FOREACH(process, &watch->order)
+        TRY(end_threads(watch, *process));
     return NULL;
 }
 
 void watch_deinit(struct watch *watch)
 {
     VEC_FOREACH(process, &watch->order)
-        process_free(watch, *process);
+        watch_free_process(watch, *process);
     VEC_FREE(&watch->order);
     map_deinit(&watch->processes);
     map_deinit(&watch->strangers);

@@ -12,12 +12,14 @@ struct follower {
     void (*catch_up)(struct follower *self);
 };
 
-/* Set the first four members of a zeroed one, which may also be given to watch_deinit(). */
+/* Set the first six members of a zeroed one, which may also be given to watch_deinit(). */
 struct watch {
     struct assembler *assembler;
     uint64_t period_ns;
     struct follower *follower; /* or NULL: the watch then finds all of that itself */
     bool whole_machine;
+    const char *cgroup;   /* a folder, or NULL: of the whole machine, only what is below it */
+    const pid_list *tids; /* if any, only these threads */
 
     struct map processes; /* by pid */
     VEC(struct watched_process *) order;
@@ -35,6 +37,9 @@ struct watch {
 
 /* `pids` are the targets, unless the machine is. Time counts from the first round. */
 void watch_begin(struct watch *watch, const pid_list *pids, bool are_attached);
+
+/* Makes one more process a target from now on, unless it is one. */
+void watch_attach(struct watch *watch, pid_t pid);
 
 struct error *watch_round(struct watch *watch) MUST_USE;
 

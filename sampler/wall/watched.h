@@ -35,6 +35,8 @@ static inline bool chore_is_due(const struct chore *chore, uint64_t now_ns, uint
 struct watched_process {
     pid_t pid;
     char name[THREAD_NAME_BYTES];
+    uint64_t since_ns;  /* if it was not the target's before then */
+    uint64_t listed_ns; /* the last round that found it in the cgroup, or 0 */
     bool was_refused;
     struct map threads;                  /* by tid */
     VEC(struct watched_thread *) lively; /* those that are read in each round */
@@ -48,6 +50,14 @@ struct watched_process {
     bool has_faulted; /* so it may run code that it did not have before */
     struct chore reload;
 };
+
+/* members.c */
+void watch_add_targets(struct watch *watch, const pid_list *pids, bool are_attached);
+void watch_add_newcomers(struct watch *watch);
+void watch_add_found(struct watch *watch);
+void watch_add_thread(struct watch *watch, struct watched_process *process, pid_t tid);
+void watch_free_thread(struct watch *watch, struct watched_thread *thread);
+void watch_free_process(struct watch *watch, struct watched_process *process);
 
 /* look.c: reads the thread, and emits a look if it has changed, or the end of its looks. */
 struct error *watch_check_thread(struct watch *watch, struct watched_process *process,

@@ -113,6 +113,25 @@ Test(record_wall, attaching_to_a_deadlock_shows_where_each_thread_is_stuck)
     }
 }
 
+Test(record_wall, a_service_is_chosen_as_for_any_event)
+{
+    const char *const routes[] = {"auto", "proc"};
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        shell_ok("rm -f ready; cp waits-O2 stuck$$; sh -c \"./stuck$$ deadlock; :\"" IN_BACKGROUND
+                 "read -r child </proc/$target/task/$target/children\n"
+                 "take() { name=$1; shift; " WALL "--via %s --duration 200ms -o $name \"$@\"; }\n"
+                 "take alone -p $target; take family -p $target --descendants\n"
+                 "take named --attach-comm stuck$$; take thread -t $child; kill $child",
+                 routes[i]);
+        assert_lacks(folded("alone"), "deadlock");
+        assert_contains(folded("family"), "sh;");
+        assert_contains(folded("family"), ";lock_backwards;");
+        assert_contains(folded("named"), ";lock_backwards;");
+        assert_contains(folded("thread"), ";deadlock;");
+        assert_lacks(folded("thread"), ";lock_backwards;");
+    }
+}
+
 Test(record_wall, a_waiting_thread_is_never_woken)
 {
     build_without_perf();

@@ -35,6 +35,23 @@ test_attaching_to_a_deadlock_shows_where_each_thread_is_stuck() {
     contains waits 'in lock_backwards → '
 }
 
+test_a_cgroup_has_the_waits_of_its_own_processes_only() {
+    local group=/sys/fs/cgroup/waiting
+    mount -t cgroup2 none /sys/fs/cgroup
+    trap 'umount /sys/fs/cgroup' EXIT
+    echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+    mkdir $group
+    begin_waiting sh -c "echo 0 >$group/cgroup.procs; exec waits deadlock"
+    microshot record --via perf -G waiting -e wall-clock -F 19 -- waits idle 0 1 || fail 'record failed'
+    kill $!
+    until rmdir $group 2>/dev/null; do sleep 0.1; done
+    echo -pids >/sys/fs/cgroup/cgroup.subtree_control
+    microshot fold >folded
+    contains folded ';lock_backwards;'
+    lacks folded ';one_long;'
+    lacks folded kthreadd
+}
+
 test_wall_clock_shares_a_recording_with_cycles() {
     microshot record --via perf -e cycles/period=2000000/,wall-clock -- waits mix 1 1
     microshot fold >cycles
