@@ -96,10 +96,12 @@ void record_print_summary(const struct record_result *result, const char *output
                   statistics->samples + statistics->repeats == 1 ? "" : "s", output,
                   units_size(statistics->bytes).text, units_count(result->lost).text,
                   units_count(truncated_samples(statistics)).text);
+    const char *unit = statistics->repeats ? " rows" : ""; /* since a row can be a whole wait */
     if (statistics->overwritten)
-        buffer_format(&line, ", %s overwritten", units_count(statistics->overwritten).text);
+        buffer_format(&line, ", %s%s overwritten", units_count(statistics->overwritten).text, unit);
     if (statistics->earlier)
-        buffer_format(&line, ", after %s of earlier runs", units_count(statistics->earlier).text);
+        buffer_format(&line, ", after %s%s of earlier runs", units_count(statistics->earlier).text,
+                      unit);
     if (unsampled_is_notable(&result->unsampled)) {
         buffer_append_text(&line, ", ");
         unsampled_describe(&result->unsampled, &line);

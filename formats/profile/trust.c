@@ -2,6 +2,7 @@
 #include "formats/profile/trust.h"
 
 #include "base/units.h"
+#include "formats/profile/wall_clock.h"
 
 static bool is_unnamed(const struct profile *profile, uint32_t stack)
 {
@@ -30,7 +31,8 @@ struct unsampled trust_measure_unsampled(const struct profile *profile, uint32_t
 
 struct trust trust_measure(const struct profile *profile, uint32_t event)
 {
-    struct trust trust = {.unsampled = trust_measure_unsampled(profile, event)};
+    struct trust trust = {.unsampled = trust_measure_unsampled(profile, event),
+                          .counts_rows = wall_clock_is_among_events(profile)};
     VEC_FOREACH(sample, &profile->samples) {
         if (event != TRUST_ALL_EVENTS && sample->event != event)
             continue;
@@ -84,7 +86,8 @@ bool trust_describe(const struct trust *trust, struct buffer *out)
         {trust->damaged_samples, 0, "sample", "gone with them"},
         {trust->truncated, trust->samples, "stack", "truncated"},
         {trust->unnamed, trust->samples, "sample", "in unnamed code"},
-        {trust->overwritten, 0, "older sample", "overwritten"},
+        {trust->overwritten, 0, trust->counts_rows ? "older row" : "older sample",
+         trust->counts_rows ? "overwritten (a row can be a whole wait)" : "overwritten"},
         {trust->throttlings, 0, "spell", "of throttling"},
         {trust->lost_records, 0, "record", "of mappings or threads lost"},
         {trust->unsampled_threads, 0, "thread", "not sampled"},

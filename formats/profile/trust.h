@@ -16,6 +16,7 @@ struct trust {
     uint64_t by_instructions, by_frame_pointer, walked_in_kernel;
     /* These are of whole files, whatever the event. */
     uint64_t lost, overwritten, damaged_samples, damaged_blocks;
+    bool counts_rows; /* those of the ring do, and one of wall-clock can be many samples */
     uint64_t throttlings, lost_records, unsampled_threads;
     struct unsampled unsampled; /* of whole files too, and empty for any other event than its own */
 };

@@ -214,7 +214,8 @@ static void write_trust(const struct overview *overview, FILE *out)
     write_count(out, "lost", trust->lost, trust->lost + source->received,
                 "samples were due but not stored");
     write_count(out, "overwritten", trust->overwritten, source->received,
-                "older samples gave way when the ring was full");
+                trust->counts_rows ? "older rows, each a sample or a wait, gave way to newer"
+                                   : "older samples gave way when the ring was full");
     AUTO_FREE char *cost = alloc_format("blocks are damaged or cut off, with at least %s samples",
                                         units_count(trust->damaged_samples).text);
     write_count(out, "damaged", trust->damaged_blocks, 0, cost);
