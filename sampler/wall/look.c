@@ -105,6 +105,20 @@ static void keep_counters(struct watched_process *process, struct watched_thread
     thread->counters = counters;
 }
 
+/* The moment at which its place was read decides. Were the letter to decide, many a brief wait
+ * would be over by then, and have no stack. */
+static enum mshot_state state_of(const struct sleeper *sleeper, char letter)
+{
+    enum task_place place = sleeper->place.kind;
+    struct task_state later;
+    if (letter == 'R' && place != TASK_AWAKE && place != TASK_REFUSED &&
+        task_read_state(sleeper->task.pid, sleeper->task.tid, &later))
+        letter = later.letter;
+    return place == TASK_AWAKE || letter == 'R' ? MSHOT_STATE_RUNNING
+           : letter == 'D'                      ? MSHOT_STATE_DISK
+                                                : MSHOT_STATE_SLEEPING;
+}
+
 static struct error *look_at(struct watch *watch, struct watched_process *process,
                              struct watched_thread *thread, struct sleeper *sleeper)
 {
@@ -117,15 +131,15 @@ static struct error *look_at(struct watch *watch, struct watched_process *proces
         thread->state = THREAD_ZOMBIE;
         return NULL;
     }
+    sleeper_locate(sleeper);
+    AUTO_CLOSE int syscall = sleeper->syscall;
     if (!watch->follower) {
         sleeper->task.name = state.name;
         sleeper->task.process_name = process->name;
     }
 
     struct source_look look = {
-        .state = state.letter == 'R'   ? MSHOT_STATE_RUNNING
-                 : state.letter == 'D' ? MSHOT_STATE_DISK
-                                       : MSHOT_STATE_SLEEPING,
+        .state = state_of(sleeper, state.letter),
         .name = state.name,
         .since_ns = watch->last_round_ns,
         .unchanged_ns = thread->state == THREAD_NEW

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "base/cleanup.h"
 #include "base/units.h"
 #include "formats/profile/cuts.h"
 #include "kernel-shim/linux/perf/registers.h"
@@ -16,13 +15,7 @@ enum {
     MAX_TRIES = 16,
 };
 
-/* The wait that the look met. */
-struct place {
-    enum task_place kind;
-    struct unwind_registers registers;
-};
-
-static uint64_t sp_of(const struct place *place)
+static uint64_t sp_of(const struct sleeper_place *place)
 {
     return place->registers.value[unwind_architecture_of(perf_registers.machine)->sp];
 }
@@ -40,23 +33,29 @@ static bool is_refusal(int errnum)
     return errnum == EACCES || errnum == EPERM || errnum == ENOSYS;
 }
 
+static void read_place(struct sleeper *sleeper, struct sleeper_place *place)
+{
+    place->kind = task_read_registers(sleeper->syscall, &place->registers);
+    sleeper->was_refused = place->kind == TASK_REFUSED && is_refusal(errno);
+}
+
+void sleeper_locate(struct sleeper *sleeper)
+{
+    sleeper->syscall = task_open(sleeper->task.pid, sleeper->task.tid, "syscall");
+    read_place(sleeper, &sleeper->place);
+}
+
 /* A wait of a few microseconds may be over before its stack is copied. Such waits come again, so we
  * try for the next one in the same place. Returns the size of the copy, or -1. */
-static ssize_t copy_stack(struct sleeper_reader *reader, struct sleeper *sleeper, int syscall,
-                          struct place *met)
+static ssize_t copy_stack(struct sleeper_reader *reader, struct sleeper *sleeper)
 {
     VEC_RESERVE(&reader->copy, sleeper->copy_bytes);
+    struct sleeper_place *met = &sleeper->place, place = *met;
     for (int tries = 0; tries < MAX_TRIES; tries++) {
-        struct place place;
-        place.kind = task_read_registers(syscall, &place.registers);
-        if (place.kind == TASK_REFUSED) {
-            sleeper->was_refused = is_refusal(errno);
+        if (tries)
+            read_place(sleeper, &place);
+        if (place.kind == TASK_REFUSED)
             return -1;
-        }
-        if (met->kind == TASK_AWAKE)
-            *met = place;
-        if (met->kind == TASK_IN_KERNEL_ONLY)
-            return 0;
         bool is_there = place.kind == TASK_IN_PROGRAM && place.registers.pc == met->registers.pc &&
                         sp_of(&place) == sp_of(met);
         ssize_t size = is_there ? task_read_stack(sleeper->task.tid, sp_of(met), reader->copy.items,
@@ -76,7 +75,7 @@ static ssize_t copy_stack(struct sleeper_reader *reader, struct sleeper *sleeper
 }
 
 static struct source_stack walk(struct sleeper_reader *reader, const struct sleeper *sleeper,
-                                const struct place *place, size_t size)
+                                const struct sleeper_place *place, size_t size)
 {
     const struct stack_copy copy = {
         .registers = &place->registers,
@@ -94,23 +93,21 @@ static struct source_stack walk(struct sleeper_reader *reader, const struct slee
 
 static struct source_stack read_user_stack(struct sleeper_reader *reader, struct sleeper *sleeper)
 {
-    AUTO_CLOSE int syscall = task_open(sleeper->task.pid, sleeper->task.tid, "syscall");
-    sleeper->was_refused = syscall < 0 && is_refusal(errno);
-    struct place met = {.kind = TASK_AWAKE};
+    const struct sleeper_place *met = &sleeper->place;
+    if (met->kind == TASK_IN_KERNEL_ONLY)
+        return (struct source_stack){0};
     sleeper->copy_bytes = MAX_OF(sleeper->copy_bytes, FIRST_COPY_BYTES);
-    for (ssize_t size; syscall >= 0 && (size = copy_stack(reader, sleeper, syscall, &met)) >= 0;
+    for (ssize_t size; (size = copy_stack(reader, sleeper)) >= 0;
          sleeper->copy_bytes *= COPY_GROWTH) {
-        if (met.kind == TASK_IN_KERNEL_ONLY)
-            return (struct source_stack){0};
-        struct source_stack stack = walk(reader, sleeper, &met, (size_t)size);
+        struct source_stack stack = walk(reader, sleeper, met, (size_t)size);
         if (cut_of(stack.flags) != MSHOT_CUT_COPY || sleeper->copy_bytes >= MAX_COPY_BYTES)
             return stack;
     }
-    reader->lone_frame = met.registers.pc;
+    reader->lone_frame = met->registers.pc;
     return (struct source_stack){
         .form = STACK_WALKED,
         .frames = &reader->lone_frame,
-        .depth = met.kind == TASK_IN_PROGRAM,
+        .depth = met->kind == TASK_IN_PROGRAM,
         .flags = MSHOT_SAMPLE_CUT_BY(sleeper->was_refused ? MSHOT_CUT_REFUSED : MSHOT_CUT_WOKE)};
 }
 

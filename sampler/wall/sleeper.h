@@ -17,9 +17,15 @@ struct sleeper_reader {
     struct task_kernel_stack kernel;
 };
 
+struct sleeper_place {
+    enum task_place kind;
+    struct unwind_registers registers;
+};
+
 struct sleeper {
     struct source_task task;
-    int schedstat;
+    int schedstat, syscall;
+    struct sleeper_place place;    /* the wait that the look met */
     struct task_counters counters; /* from just before; they are brought up to date */
     uint64_t read_ns;              /* when they were read; likewise */
     size_t copy_bytes;             /* what its stack needed last time, or 0; likewise */
@@ -27,7 +33,11 @@ struct sleeper {
     bool was_missed; /* it ran meanwhile, so the counters are no longer those of this wait */
 };
 
-/* Fills in the look's stacks, as far as they can be had. They are valid until the next call. */
+/* Sets `place`, and opens `syscall`, which the caller closes. */
+void sleeper_locate(struct sleeper *sleeper);
+
+/* Then, unless it was awake: fills in the look's stacks, as far as they can be had. They are valid
+ * until the next call. */
 void sleeper_read(struct sleeper_reader *reader, struct sleeper *sleeper, struct source_look *look);
 
 void sleeper_reader_deinit(struct sleeper_reader *reader);

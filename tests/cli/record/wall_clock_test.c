@@ -148,6 +148,13 @@ Test(record_wall, a_wait_survives_sigkill_of_the_recorder)
     cr_assert_geq(seconds_in(";lock_backwards;"), 0.3);
 }
 
+Test(record_wall, a_wait_that_is_over_at_once_still_has_its_place)
+{
+    shell_ok(WALL "-F 1000 -- ./waits-O2 brief 500");
+    assert_contains(folded("--state waiting"), ";many_brief;");
+    assert_lacks(folded(""), "[truncated];[sleeping]");
+}
+
 Test(record_wall, a_sleep_that_no_signal_ends_is_for_the_disk)
 {
     shell_ok(WALL "-- ./waits-O2 uninterruptible 0.3");
