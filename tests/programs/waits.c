@@ -342,6 +342,24 @@ FRAME static void in_a_switch(int choice)
     STAY();
 }
 
+/* On x86-64, a call through r12 has a prefix. */
+FRAME static void through_a_register(void)
+{
+    struct timespec time = {0, (long)(amount * 1e9)};
+#ifdef __x86_64__
+    long number = SYS_nanosleep;
+    void *first = &time, *second = NULL;
+    register long (*function)(long, ...) __asm__("r12") = syscall;
+    __asm__ volatile("call *%3"
+                     : "+D"(number), "+S"(first), "+d"(second)
+                     : "r"(function)
+                     : "rax", "rcx", "r8", "r9", "r10", "r11", "memory");
+#endif
+    time.tv_nsec = 0;
+    syscall(SYS_nanosleep, &time, 0);
+    STAY();
+}
+
 FRAME static void with_alloca(size_t size)
 {
     struct timespec time = {0, (long)(amount * 1e9)};
@@ -356,6 +374,7 @@ FRAME static void frames(void)
 {
     descend(100);
     in_a_switch((int)second_amount + 2);
+    through_a_register();
     with_alloca((size_t)second_amount + 100);
     STAY();
 }

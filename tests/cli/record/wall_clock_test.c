@@ -174,6 +174,9 @@ Test(record_wall, a_frame_is_whole_or_marked_and_never_guessed)
     shell_ok(WALL "-- ./waits-O0 frames 0.2");
     cr_assert_geq(seconds_in(";_start;.*;main;frames;(descend;){101}nap;"), 0.1);
     cr_assert_geq(seconds_in(";_start;.*;main;frames;in_a_switch;syscall;"), 0.1);
+#ifdef __x86_64__
+    cr_assert_geq(seconds_in(";_start;.*;main;frames;through_a_register;syscall;"), 0.1);
+#endif
     cr_assert_float_eq(seconds_in("(;main;frames|\\[truncated\\]);with_alloca;syscall;"),
                        seconds_in(";with_alloca;syscall;"), 1e-9);
     cr_assert_geq(seconds_in(";with_alloca;"), 0.1);

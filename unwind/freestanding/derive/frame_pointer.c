@@ -33,6 +33,20 @@ __attribute__((noinline)) static bool has_fixed_frame(struct code *code,
     return code->budget >= 0;
 }
 
+/* From the entry, since read backwards a call's prefix cannot be told from the end of the
+ * instruction before. */
+__attribute__((noinline)) static bool find_call(struct code *code, uint64_t entry,
+                                                uint64_t return_address, uint64_t *call)
+{
+    struct instruction instruction;
+    for (*call = entry; *call < return_address; *call += instruction.size) {
+        code_decode(code, *call, &instruction);
+        if (!instruction.size || *call + instruction.size == return_address)
+            return instruction.flow == FLOW_CALL || instruction.flow == FLOW_INDIRECT_CALL;
+    }
+    return false;
+}
+
 /* Only a table leads to the cases of a switch, and each begins with the frame of the jump. */
 static bool follow_to(struct code *code, uint64_t entry, uint64_t address, struct path *path)
 {
@@ -64,8 +78,8 @@ find_distance(const struct unwind_module *module, uint64_t pc, bool interrupted)
     uint64_t address = pc;
     int64_t distance;
     if (unwind_can_derive(arch) && cfi_find_function(module, pc - !interrupted, &function) &&
-        (interrupted || code_find_call(&code, pc, &address)) && has_fixed_frame(&code, &function) &&
-        follow_to(&code, function.start, address, &path) &&
+        (interrupted || find_call(&code, function.start, pc, &address)) &&
+        has_fixed_frame(&code, &function) && follow_to(&code, function.start, address, &path) &&
         value_difference(path.state.registers[arch->fp], path.state.registers[arch->sp], &distance))
         return (struct unwind_rule){.kind = UNWIND_RULE_OFFSET, .offset = (int32_t)distance};
     return (struct unwind_rule){.kind = UNWIND_RULE_NO_CFI};
