@@ -2,7 +2,7 @@
 # Wall-clock profiles as root, without root, and where perf events are forbidden: their shares beside
 # what the programs measure of themselves and beside PostgreSQL's own view, and their cost.
 # ONLY picks some of: mix brief lives postgres idle handover. SETTINGS picks some of: root user
-# container. SECONDS_EACH (10), IDLE_SECONDS (60) and ROUNDS (9) size them.
+# container. SECONDS_EACH (10), IDLE_SECONDS (60) and ROUNDS (5) size them.
 set -eu
 # shellcheck source=tests/bench/support/workloads.sh
 . "$(dirname "$0")/support/workloads.sh"
@@ -145,19 +145,26 @@ part_idle() {
     done
 }
 
-# The work between handovers is set so that they come 100,000 times a second, where the machine can.
+# On one CPU, where the time that they take is their CPU time and other work does not add to it. The
+# work between handovers is set so that they come 100,000 times a second.
 part_handover() {
-    local count=100000 steps bare plain
-    bare=$(for _ in 1 2 3; do ./waits-O2 handover $count 0; done | median)
-    plain=$(for _ in 1 2 3; do ./waits-O2 handover $count 10000; done | median)
-    steps=$(calculate %.0f "$bare < 1 && $plain > $bare ? 10000 * (1 - $bare) / ($plain - $bare) : 0")
-    table 'Two threads that hand work to each other' setting 'handovers a second' 'slowed by (≤ 10%)'
-    for setting in "${settings[@]}"; do
-        for ((round = 0; round < ${ROUNDS:-9}; round++)); do
-            echo "$(./waits-O2 handover $count "$steps") $(record "$setting" -- ./waits-O2 handover $count "$steps")"
-        done >pairs
-        row "$setting" "$(calculate %.0f "$count / $(cut -d' ' -f1 pairs | median)")" \
-            "$(calculate %+.1f%% "100 * ($(awk '{ print $2 / $1 }' pairs | median) - 1)")"
+    local count=200000 steps bare plain way
+    local pinned=(taskset -c "$(awk '{ print $39 }' /proc/self/stat)" ./waits-O2 handover)
+    bare=$(for _ in 1 2 3; do "${pinned[@]}" 20000 0; done | median)
+    plain=$(for _ in 1 2 3; do "${pinned[@]}" 20000 10000; done | median)
+    steps=$(calculate %.0f "$bare < 0.2 ? 10000 * (0.2 - $bare) / ($plain - $bare) : 0")
+    for ((round = 0; round < ${ROUNDS:-5}; round++)); do
+        bare=$("${pinned[@]}" $count "$steps")
+        echo "$bare" >>bare.times
+        for way in "${settings[@]}"; do
+            calculate %f "$(record "$way" -- "${pinned[@]}" $count "$steps") / $bare" >>"$way.ratios"
+        done
+        calculate %f "$(perf record -q -N -e cpu-clock -F 99 -- "${pinned[@]}" $count "$steps") / $bare" >>perf.ratios
+    done
+    table "Two threads that hand work to each other $(calculate %.0f "$count / $(median <bare.times)") times a second" \
+        setting 'slowed by (≤ 10%)'
+    for way in "${settings[@]}" perf; do
+        row "$way" "$(calculate %+.1f%% "100 * ($(median <"$way.ratios") - 1)")"
     done
 }
 

@@ -232,15 +232,15 @@ static void *partner(void *unused)
     return unused;
 }
 
-/* handover COUNT STEPS: two threads take turns at so much work. Prints the time. */
+/* handover COUNT STEPS: two threads take turns at so much work. Prints the CPU time. */
 static void handover(void)
 {
     pthread_t other = start(partner, 0);
-    double begin = now();
+    clock_t begin = clock();
     sem_post(&ask);
     hand_over(&ask, &answer);
     pthread_join(other, NULL);
-    printf("%f\n", now() - begin);
+    printf("%f\n", (double)(clock() - begin) / CLOCKS_PER_SEC);
 }
 
 FRAME static void *lock_backwards(void *unused)
