@@ -1,6 +1,7 @@
 /* Gathers what `info` says of a recording. */
 #include "viewer/info/overview.h"
 
+#include "base/hash.h"
 #include "base/map.h"
 #include "base/signals.h"
 #include "base/units.h"
@@ -10,10 +11,11 @@ enum {
     FINAL_SAMPLES = 200
 };
 
-/* The tally of the row for `number`, which is added if new. */
-static struct tally *tally_of(overview_rows *rows, struct map *places, uint32_t number)
+/* The tally of the row for `key`, which is added with `number` if new. */
+static struct tally *tally_of(overview_rows *rows, struct map *places, uint64_t key,
+                              uint32_t number)
 {
-    struct map_entry *place = map_insert(places, number);
+    struct map_entry *place = map_insert(places, key);
     if (!place->value) {
         VEC_PUSH(rows, (struct overview_row){.number = number});
         place->value = rows->count;
@@ -41,7 +43,7 @@ static void tally_samples(struct overview *overview)
     CLEANUP(map_deinit) struct map threads = {0};
     for (uint32_t i = 1; i < profile->modules.count; i++)
         if (profile->modules.items[i].description.kind != MSHOT_MODULE_MEMORY)
-            tally_of(&overview->modules, &modules, i);
+            tally_of(&overview->modules, &modules, i, i);
 
     overview->first_ns = overview->trust.samples ? UINT64_MAX : 0;
     VEC_FOREACH(sample, &profile->samples) {
@@ -49,14 +51,19 @@ static void tally_samples(struct overview *overview)
             continue;
         uint32_t module = innermost(profile, sample)->module;
         if (module)
-            tally_add_sample(tally_of(&overview->modules, &modules, module), profile, sample);
+            tally_add_sample(tally_of(&overview->modules, &modules, module, module), profile,
+                             sample);
         overview->first_ns = MIN_OF(overview->first_ns, sample->time_ns);
         overview->last_ns = MAX_OF(overview->last_ns, sample->time_ns);
     }
     VEC_FOREACH(sample, profile->thread_sums.count ? &profile->thread_sums : &profile->samples) {
-        if (sample->event == overview->event && profile->threads.items[sample->thread].process_name)
-            tally_add_sample(tally_of(&overview->threads, &threads, sample->thread), profile,
-                             sample);
+        const struct profile_thread *thread = &profile->threads.items[sample->thread];
+        if (sample->event != overview->event || !thread->process_name)
+            continue;
+        /* It stays one thread when its process gets another command line or cgroup. */
+        uint64_t key = hash_bytes(thread, offsetof(struct profile_thread, command));
+        tally_add_sample(tally_of(&overview->threads, &threads, key, sample->thread), profile,
+                         sample);
     }
     VEC_SORT(&overview->modules, compare_rows);
     VEC_SORT(&overview->threads, compare_rows);
@@ -125,10 +132,11 @@ static void tally_final_samples(struct overview *overview)
     VEC_FOREACH(sample, &overview->final_samples) {
         const struct profile_location *location = innermost(profile, *sample);
         overview->final_weight += (*sample)->weight;
-        if (location->line_count)
-            tally_add_sample(tally_of(&overview->final_functions, &places,
-                                      profile->lines.items[location->first_line].function),
-                             profile, *sample);
+        if (!location->line_count)
+            continue;
+        uint32_t function = profile->lines.items[location->first_line].function;
+        tally_add_sample(tally_of(&overview->final_functions, &places, function, function), profile,
+                         *sample);
     }
     VEC_SORT(&overview->final_functions, compare_rows);
 }
