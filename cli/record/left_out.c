@@ -62,6 +62,7 @@ struct error *left_out_check(struct left_out *left_out, struct assembler *assemb
         return NULL;
 
     left_out_deinit(left_out);
+    left_out->has_told = true;
     AUTO_FREE char *text = alloc_format(
         "-p leaves out %s older %s, which used %s of CPU time meanwhile\n"
         "  add --descendants to record the children that a process already has",

@@ -14,6 +14,7 @@ struct older_child {
 struct left_out {
     VEC(struct older_child) children;
     uint64_t next_look_ns;
+    bool has_told;
 };
 
 /* Before the route starts. */

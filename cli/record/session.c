@@ -507,7 +507,7 @@ static struct error *end_run(struct session *session)
     error_keep_first(&error, update_result(session, wall_ns));
     result->mostly_waited = !wall_is_among(session->request.events) && mostly_waited(session);
     result->ended_in_delay = session->enable_at != NEVER;
-    result->told_of_silence = session->route->told_of_silence;
+    result->told_of_silence = session->route->told_of_silence || session->left_out.has_told;
     result->should_have_samples =
         result->cpu_ns >= SHORTEST_IDLE_RUN_NS && !session->route->events[0].period;
     result->loss_hint = session->route->loss_hint;

@@ -20,6 +20,7 @@ Test(record_service, busy_children_that_p_leaves_out_are_told_of)
     struct ran ran = shell(FAMILY RECORD_CPU "-p $target" WORK);
     assert_contains(ran.err, "-p leaves out 1 older child");
     assert_contains(ran.err, "--descendants");
+    assert_lacks(ran.err, "record for longer");
     assert_contains(shell_ok("microshot info"), "-p leaves out");
 }
 
