@@ -34,12 +34,17 @@ static void add_line(struct kernel_symbols *own, struct kernel_symbols *loaded, 
     if (!table || text_starts_with(name, "__pfx_") || name[0] == '$')
         return;
     is_code &= strcmp(name, "_etext") != 0 && strcmp(name, "_einittext") != 0;
-    VEC_PUSH(&table->symbols, (struct kernel_symbol){
-                                  start,
-                                  is_code ? arena_string(&table->arena, name) : NULL,
-                                  module_number(table, module ? module : ""),
-                                  (uint32_t)table->symbols.count,
-                              });
+    /* With aliases left out, the kernel's own part is in order as it comes. */
+    if (table->symbols.count && VEC_LAST(&table->symbols).start == start) {
+        if (VEC_LAST(&table->symbols).name || !is_code)
+            return;
+        table->symbols.count--;
+    }
+    VEC_PUSH(&table->symbols,
+             (struct kernel_symbol){start, is_code ? (uint32_t)table->names.size + 1 : 0,
+                                    module_number(table, module ? module : "")});
+    if (is_code)
+        buffer_append(&table->names, name, strlen(name) + 1);
 }
 
 /* Of several at one address the last is used, so that is the first function in the file, which
@@ -49,7 +54,18 @@ static int compare_symbols(const void *left, const void *right)
     const struct kernel_symbol *a = left, *b = right;
     if (a->start != b->start)
         return COMPARE(a->start, b->start);
-    return !a->name != !b->name ? COMPARE(!b->name, !a->name) : COMPARE(b->order, a->order);
+    return !a->name != !b->name ? COMPARE(!b->name, !a->name) : COMPARE(b->name, a->name);
+}
+
+/* qsort takes as much memory again, and malloc may keep it. */
+static void put_in_order(struct kernel_symbols *table)
+{
+    for (size_t i = 1; i < table->symbols.count; i++) {
+        if (table->symbols.items[i - 1].start > table->symbols.items[i].start) {
+            VEC_SORT(&table->symbols, compare_symbols);
+            return;
+        }
+    }
 }
 
 void kernel_symbols_read(const char *path, struct kernel_symbols *own,
@@ -60,8 +76,8 @@ void kernel_symbols_read(const char *path, struct kernel_symbols *own,
     for (size_t room = 0; file && getline(&line, &room, file) > 0;)
         add_line(own, loaded, line);
     if (own)
-        VEC_SORT(&own->symbols, compare_symbols);
-    VEC_SORT(&loaded->symbols, compare_symbols);
+        put_in_order(own);
+    put_in_order(loaded);
 }
 
 /* The file gives no sizes. A function ends at the next symbol, but the last of a module, which
@@ -81,14 +97,16 @@ struct kernel_function kernel_symbols_find(const struct kernel_symbols *table, u
     if (!count || address >= symbol_end(table, count - 1))
         return (struct kernel_function){0};
     const struct kernel_symbol *symbol = &table->symbols.items[count - 1];
-    return (struct kernel_function){symbol->name, table->modules.items[symbol->module],
-                                    symbol->start, symbol_end(table, count - 1)};
+    const char *name = symbol->name ? (const char *)table->names.data + symbol->name - 1 : NULL;
+    return (struct kernel_function){name, table->modules.items[symbol->module], symbol->start,
+                                    symbol_end(table, count - 1)};
 }
 
 void kernel_symbols_deinit(struct kernel_symbols *table)
 {
     VEC_FREE(&table->symbols);
     VEC_FREE(&table->modules);
+    buffer_deinit(&table->names);
     arena_deinit(&table->arena);
     *table = (struct kernel_symbols){0};
 }

@@ -5,18 +5,20 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/vec.h"
 
 struct kernel_symbol {
     uint64_t start;
-    const char *name; /* NULL where code ends */
-    uint32_t module, order;
+    uint32_t name; /* one more than its offset in `names`; 0 where code ends */
+    uint32_t module;
 };
 
 /* A zeroed one is empty. */
 struct kernel_symbols {
     VEC(struct kernel_symbol) symbols;
     VEC(const char *) modules;
+    struct buffer names;
     struct arena arena;
 };
 

@@ -13,10 +13,9 @@ for route in bpf perf signal; do
     if microshot record --via $route -- true 2>/dev/null; then routes+=("$route"); fi
 done
 
-# usage PID: the time, then the CPU nanoseconds and the wake-ups of all its threads.
+# usage PID: the time, then its CPU time and the wake-ups of its threads.
 usage() {
-    awk -v now="$EPOCHREALTIME" 'FILENAME ~ /schedstat/ { ns += $1 } /^voluntary/ { wakes += $2 }
-        END { printf "%s %.0f %d\n", now, ns, wakes }' "/proc/$1/task/"*/{schedstat,status}
+    echo "$EPOCHREALTIME $(./service clock "$1") $(awk '/^voluntary/ { sum += $2 } END { print sum }' "/proc/$1/task/"*/status)"
 }
 
 # kib PID FIELD
@@ -24,32 +23,49 @@ kib() {
     awk -v field="$2:" '$1 == field { print $2 }' "/proc/$1/status"
 }
 
-# cost ROUTE THREADS: wake-ups a second, the share of a core, and memory. The resident size includes
-# perf's buffers and BPF's maps, since the recorder has them all mapped.
+# megabytes PID: the peak resident size, with the whole of perf's buffers and of BPF's maps and
+# programs. The resident size has only those of their pages that the recorder has touched.
+megabytes() {
+    awk '/^[0-9a-f]+-[0-9a-f]+ / { is_perf = /perf_event/; is_bpf = /bpf-map/ }
+        $1 == "VmHWM:" || ($1 == "Size:" && is_perf) { kib += $2 }
+        $1 == "Rss:" && (is_perf || is_bpf) { kib -= $2 }
+        $1 == "memlock:" { kib += $2 / 1024 }
+        END { printf "%.1f\n", kib * 1024 / 1e6 }' "/proc/$1/"{status,smaps} <(cat "/proc/$1/fdinfo/"* 2>/dev/null)
+}
+
+# cost LABEL ARGUMENTS…: a row with wake-ups a second, the share of a core, and memory.
 cost() {
-    microshot record --via "$1" -e cpu-clock -F 19 -- ./service spin "$2" $((span + 4)) 2>/dev/null &
-    sleep 3
+    microshot record -e cpu-clock -F 19 "${@:2}" 2>/dev/null &
+    sleep $((3 + span / 10))
     usage $! >before
     sleep "$span"
-    usage $! | cat before - | awk -v kib="$(kib $! VmHWM)" 'NR == 1 { t = $1; ns = $2; wakes = $3 }
-        END { printf "%.1f %.3f%% %.0f\n", ($3 - wakes) / ($1 - t), ($2 - ns) / ($1 - t) / 1e7, kib * 1024 / 1e6 }'
+    usage $! >after
+    # shellcheck disable=SC2046 # two cells
+    row "$1" $(awk 'NR == 1 { t = $1; cpu = $2; wakes = $3 }
+        END { printf "%.1f %.3f%%\n", ($3 - wakes) / ($1 - t), 100 * ($2 - cpu) / ($1 - t) }' before after) "$(megabytes $!)"
     wait $!
+}
+
+# costs THREADS
+costs() {
+    local load=(spin "$1" $((span + span / 10 + 4)))
+    for route in "${routes[@]}"; do
+        cost "$route" --via "$route" -- ./service "${load[@]}"
+    done
+    [ "${routes[0]}" != signal ] || return 0
+    cp service "service$$"
+    "./service$$" "${load[@]}" &
+    cost "${routes[0]}, --attach-comm" --attach-comm "service$$" --duration $((span + span / 10 + 4))
 }
 
 part_idle() {
     table 'An idle target at 19 Hz' route 'wake-ups/s (≤ 5)' 'of a core (≤ 0.1%)' MB
-    for route in "${routes[@]}"; do
-        # shellcheck disable=SC2046 # three cells
-        row "$route" $(cost "$route" 0)
-    done
+    costs 0
 }
 
 part_busy() {
     table 'Two busy cores at 19 Hz' route wake-ups/s 'of a core (≤ 0.2%)' 'MB (≤ 40)'
-    for route in "${routes[@]}"; do
-        # shellcheck disable=SC2046 # three cells
-        row "$route" $(cost "$route" 2)
-    done
+    costs 2
 }
 
 part_churn() {
@@ -75,17 +91,12 @@ part_churn() {
 
 # What a reader sees just after a run is what was committed. Later runs must not change it.
 part_restarts() {
-    local restarts=${RESTARTS:-100} run changed=0 committed=0 samples
+    local restarts=${RESTARTS:-100} run load changed=0 committed=0 samples
     for ((run = 1; run <= restarts; run++)); do
-        rm -f ready
-        microshot record --via "${routes[run % ${#routes[@]}]}" -e cpu-clock:u --append -o ring.mshot -- \
-            sh -c ': >ready; exec ./service spin 1 0.2' 2>/dev/null &
-        if ((run % 2)); then
-            until [ -e ready ]; do sleep 0.01; done
-            sleep "0.$((RANDOM % 10 + 10))"
-            kill -KILL $!
-        fi
-        { wait $! || true; } 2>/dev/null
+        load=(spin 1 0.2)
+        ((run % 2 == 0)) || load=(kill "0.$((RANDOM % 100 + 100))")
+        { microshot record --via "${routes[run % ${#routes[@]}]}" -e cpu-clock:u --append -o ring.mshot -- \
+            ./service "${load[@]}" || true; } >/dev/null 2>&1
         microshot fold --run $run ring.mshot >"run-$run" 2>/dev/null || true
     done
     for ((run = 1; run <= restarts; run++)); do
@@ -93,8 +104,8 @@ part_restarts() {
     done
     committed=$(awk '{ sum += $NF } END { print sum }' run-*)
     samples=$(fact ring.mshot .samples)
-    table "$restarts restarts with --append, half after SIGKILL" committed 'in the ring' 'runs changed (0)' 'damaged (0)'
-    row "$committed" "$samples" $changed "$(fact ring.mshot .damaged_blocks)"
+    table "$restarts restarts with --append, half after SIGKILL" 'runs' committed 'in the ring' 'runs changed (0)' 'damaged (0)'
+    row "$(fact ring.mshot '.runs | length')" "$committed" "$samples" $changed "$(fact ring.mshot .damaged_blocks)"
     [ "$committed" = "$samples" ] && [ $changed = 0 ]
 }
 

@@ -7,6 +7,7 @@
 
 #define MAX_WAKE_BYTES           ((size_t)2 << 20)
 #define MAX_TRACKING_BYTES       ((size_t)1 << 20)
+#define LOW_RATE_TRACKING_BYTES  ((size_t)512 << 10)
 #define MAX_TOTAL_TRACKING_BYTES ((size_t)8 << 20)
 #define MIN_TRACKING_BYTES       ((size_t)32 << 10)
 
@@ -83,7 +84,8 @@ struct error *perf_buffer_set_open(struct perf_buffer_set *set, const cpu_list *
         return error_from_errno(errnum, "cannot map the sample buffers");
     set->sample_bytes = set->buffers.items[0].size;
 
-    size_t tracking_bytes = MAX_TRACKING_BYTES;
+    size_t tracking_bytes =
+        set->wakes_at_first_sample ? LOW_RATE_TRACKING_BYTES : MAX_TRACKING_BYTES;
     while (tracking_bytes * cpus->count > MAX_TOTAL_TRACKING_BYTES)
         tracking_bytes /= 2;
     if (add_largest(set, cpus, tracking_bytes, MIN_TRACKING_BYTES, true) != 0) {

@@ -16,6 +16,7 @@ Test(kernel_names, an_address_never_borrows_the_name_before_it)
 {
     struct kernel_names *names = load("ffff800000001000 T first\n"
                                       "ffff800000001000 t alias\n"
+                                      "ffff800000001100 d marker\n"
                                       "ffff800000001100 t second\n"
                                       "ffff800000001200 T _etext\n"
                                       "ffff800000002000 D some_data\n"

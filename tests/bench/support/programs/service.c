@@ -1,8 +1,9 @@
 /* Loads for a recorder that is left running.
  *   spin THREADS SECONDS           so many busy threads, or none
+ *   clock PID                      prints the CPU time of that process, in seconds
  *   kill SECONDS                   works, prints the time of day, and kills its parent
  *   copy FILE FOLDER COUNT HEX-ID  copies of a program, each with another build ID
- *   churn FOLDER COUNT PROCESSES   runs those in turn */
+ *   churn FOLDER COUNT PROCESSES   runs each of those a few times, so new ones keep coming */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -34,6 +35,24 @@ static void *spin(void *unused)
     return unused;
 }
 
+/* The first sample in the kernel makes a recorder read the kernel's symbols, which is no running
+ * cost. */
+static void work_in_kernel(double seconds)
+{
+    for (double end = now() + seconds; now() < end;)
+        getppid();
+}
+
+static int print_clock(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return 1;
+    printf("%ld.%09ld\n", (long)used.tv_sec, used.tv_nsec);
+    return 0;
+}
+
 static long number(const char *text)
 {
     return strtol(text, NULL, 10);
@@ -63,7 +82,7 @@ static int churn(const char *folder, long count, long processes)
 {
     for (long i = 0; i < processes; i++) {
         char path[4096];
-        snprintf(path, sizeof path, "%s/%ld", folder, i % count);
+        snprintf(path, sizeof path, "%s/%ld", folder, i * count / processes);
         pid_t child;
         if (posix_spawn(&child, path, NULL, NULL, (char *[]){path, NULL}, environ) != 0)
             return 1;
@@ -78,10 +97,13 @@ int main(int argc, char **argv)
         return copy(argv[2], argv[3], number(argv[4]), argv[5]);
     if (argc == 5 && strcmp(argv[1], "churn") == 0)
         return churn(argv[2], number(argv[3]), number(argv[4]));
+    if (argc == 3 && strcmp(argv[1], "clock") == 0)
+        return print_clock((pid_t)number(argv[2]));
     double seconds = argc > 2 ? strtod(argv[argc - 1], NULL) : 0.0002;
     until = now() + seconds;
     if (argc == 4) {
         pthread_t thread;
+        work_in_kernel(seconds / 12);
         for (long i = number(argv[2]); i > 0; i--)
             pthread_create(&thread, NULL, spin, NULL);
         return usleep((useconds_t)(seconds * 1e6));
