@@ -2,11 +2,12 @@
 # The recorder as a flight recorder at 19 Hz: its cost when idle and busy, its memory among many
 # short processes, and what restarts and SIGKILL cost. ONLY picks some of: idle busy churn restarts
 # kill. SECONDS_EACH (20), PROCESSES (100000), BINARIES (2000) and RESTARTS (100) size them.
+# On a machine that is shared, a higher HZ (19) brings the samples a second up to those of two cores.
 set -eu
 # shellcheck source=tests/bench/support/workloads.sh
 . "$(dirname "$0")/support/workloads.sh"
 
-span=${SECONDS_EACH:-20}
+span=${SECONDS_EACH:-20} settle=8
 gcc -O2 -g -pthread "$SOURCE/tests/bench/support/programs/service.c" -o service
 routes=()
 for route in bpf perf signal; do
@@ -33,49 +34,54 @@ megabytes() {
         END { printf "%.1f\n", kib * 1024 / 1e6 }' "/proc/$1/"{status,smaps} <(cat "/proc/$1/fdinfo/"* 2>/dev/null)
 }
 
-# cost LABEL ARGUMENTS…: a row with wake-ups a second, the share of a core, and memory.
+# cost LABEL ARGUMENTS…: a row with wake-ups a second, the share of a core, and memory. The samples
+# a second tell whether the load had the cores to itself.
 cost() {
-    microshot record -e cpu-clock -F 19 "${@:2}" 2>/dev/null &
-    sleep $((3 + span / 10))
+    local memory
+    microshot record -e cpu-clock -F "${HZ:-19}" "${@:2}" 2>/dev/null &
+    sleep $settle
     usage $! >before
     sleep "$span"
     usage $! >after
+    memory=$(megabytes $!)
+    wait $!
     # shellcheck disable=SC2046 # two cells
     row "$1" $(awk 'NR == 1 { t = $1; cpu = $2; wakes = $3 }
-        END { printf "%.1f %.3f%%\n", ($3 - wakes) / ($1 - t), 100 * ($2 - cpu) / ($1 - t) }' before after) "$(megabytes $!)"
-    wait $!
+        END { printf "%.1f %.3f%%\n", ($3 - wakes) / ($1 - t), 100 * ($2 - cpu) / ($1 - t) }' before after) \
+        "$memory" "$(fact profile.mshot '.samples / .wall_seconds | round')"
 }
 
 # costs THREADS
 costs() {
-    local load=(spin "$1" $((span + span / 10 + 4)))
+    local load=(spin "$1" $((settle + span + 1)))
     for route in "${routes[@]}"; do
         cost "$route" --via "$route" -- ./service "${load[@]}"
     done
     [ "${routes[0]}" != signal ] || return 0
     cp service "service$$"
     "./service$$" "${load[@]}" &
-    cost "${routes[0]}, --attach-comm" --attach-comm "service$$" --duration $((span + span / 10 + 4))
+    cost "${routes[0]}, --attach-comm" --attach-comm "service$$" --duration $((settle + span + 1))
 }
 
 part_idle() {
-    table 'An idle target at 19 Hz' route 'wake-ups/s (≤ 5)' 'of a core (≤ 0.1%)' MB
+    table "An idle target at ${HZ:-19} Hz" route 'wake-ups/s (≤ 5)' 'of a core (≤ 0.1%)' MB samples/s
     costs 0
 }
 
 part_busy() {
-    table 'Two busy cores at 19 Hz' route wake-ups/s 'of a core (≤ 0.2%)' 'MB (≤ 40)'
+    table "Two busy cores at ${HZ:-19} Hz" route wake-ups/s 'of a core (≤ 0.2%)' 'MB (≤ 40)' 'samples/s (38)'
     costs 2
 }
 
+# At the default rate, since at 19 Hz hardly any of these would be sampled, and so no binary read.
 part_churn() {
     local processes=${PROCESSES:-100000} binaries=${BINARIES:-2000} id=0123456789abcdef0123456789abcdef
     gcc -O2 -s -pthread -Wl,--build-id=0x$id "$SOURCE/tests/bench/support/programs/service.c" -o brief
     mkdir programs
     ./service copy brief programs "$binaries" $id
-    table "$processes short processes of $binaries binaries" route 'KiB, first half' 'KiB, second half' 'files, first half' 'files, second half'
+    table "$processes short processes of $binaries binaries" route 'KiB, first half' 'KiB, second half' 'files, first half' 'files, second half' 'modules sampled'
     for route in "${routes[@]}"; do
-        microshot record --via "$route" -e cpu-clock -F 19 -- \
+        microshot record --via "$route" -e cpu-clock -- \
             ./service churn programs "$binaries" "$processes" 2>/dev/null &
         while files=("/proc/$!/fd/"*) && memory=$(kib $! RssAnon 2>/dev/null) && [ -n "$memory" ]; do
             echo "$memory ${#files[@]}"
@@ -85,7 +91,8 @@ part_churn() {
         # shellcheck disable=SC2046 # four cells
         row "$route" $(awk -v half=$(($(wc -l <course) / 2)) '{ late = NR > half }
             $1 > kib[late] { kib[late] = $1 } $2 > files[late] { files[late] = $2 }
-            END { print kib[0], kib[1], files[0], files[1] }' course)
+            END { print kib[0], kib[1], files[0], files[1] }' course) \
+            "$(fact profile.mshot '.modules | length')"
     done
 }
 
