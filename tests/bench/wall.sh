@@ -159,7 +159,7 @@ part_handover() {
         for way in "${settings[@]}"; do
             calculate %f "$(record "$way" -- "${pinned[@]}" $count "$steps") / $bare" >>"$way.ratios"
         done
-        calculate %f "$(perf record -q -N -e cpu-clock -F 99 -- "${pinned[@]}" $count "$steps") / $bare" >>perf.ratios
+        calculate %f "$(perf record -q -N -o perf.data -e cpu-clock -F 99 -- "${pinned[@]}" $count "$steps") / $bare" >>perf.ratios
     done
     table "Two threads that hand work to each other $(calculate %.0f "$count / $(median <bare.times)") times a second" \
         setting 'slowed by (≤ 10%)'
