@@ -145,26 +145,33 @@ part_idle() {
     done
 }
 
-# On one CPU, where the time that they take is their CPU time and other work does not add to it. The
-# work between handovers is set so that they come 100,000 times a second.
+least() {
+    sort -g | head -n 1
+}
+
+# On one CPU, where the time that they take is their CPU time. Other work still adds to that, through
+# the caches, so the best run of each kind counts. The work between handovers is set so that they come
+# 100,000 times a second.
 part_handover() {
-    local count=200000 steps bare plain way
+    local steps bare plain way
     local pinned=(taskset -c "$(awk '{ print $39 }' /proc/self/stat)" ./waits-O2 handover)
-    bare=$(for _ in 1 2 3; do "${pinned[@]}" 20000 0; done | median)
-    plain=$(for _ in 1 2 3; do "${pinned[@]}" 20000 10000; done | median)
+    bare=$(for _ in 1 2 3 4 5; do "${pinned[@]}" 20000 0; done | least)
+    plain=$(for _ in 1 2 3 4 5; do "${pinned[@]}" 20000 10000; done | least)
     steps=$(calculate %.0f "$bare < 0.2 ? 10000 * (0.2 - $bare) / ($plain - $bare) : 0")
+    pinned+=(150000 "$steps")
     for ((round = 0; round < ${ROUNDS:-5}; round++)); do
-        bare=$("${pinned[@]}" $count "$steps")
-        echo "$bare" >>bare.times
+        "${pinned[@]}" >>bare.times
         for way in "${settings[@]}"; do
-            calculate %f "$(record "$way" -- "${pinned[@]}" $count "$steps") / $bare" >>"$way.ratios"
+            record "$way" -- "${pinned[@]}" >>"$way.times"
         done
-        calculate %f "$(perf record -q -N -o perf.data -e cpu-clock -F 99 -- "${pinned[@]}" $count "$steps") / $bare" >>perf.ratios
+        record user --via proc -- "${pinned[@]}" >>'--via proc.times'
+        perf record -q -N -o perf.data -e cpu-clock -F 99 -- "${pinned[@]}" >>perf.times
     done
-    table "Two threads that hand work to each other $(calculate %.0f "$count / $(median <bare.times)") times a second" \
+    bare=$(least <bare.times)
+    table "Two threads that hand work to each other $(calculate %.0f "150000 / $bare") times a second" \
         setting 'slowed by (≤ 10%)'
-    for way in "${settings[@]}" perf; do
-        row "$way" "$(calculate %+.1f%% "100 * ($(median <"$way.ratios") - 1)")"
+    for way in "${settings[@]}" '--via proc' perf; do
+        row "$way" "$(calculate %+.1f%% "100 * ($(least <"./$way.times") / $bare - 1)")"
     done
 }
 
