@@ -148,7 +148,7 @@ static struct error *begin_wait(struct wall_clock *wall, struct timed_thread *th
     struct wait *wait = &thread->wait;
     wait_set_stack(&wall->store, wait, look);
     wait->goes_on = wall->has_waits_without_rows = true;
-    thread->entered_end = wait->unstored = end;
+    wait->unstored = end;
     if (look->turns - thread->turns > MOST_TURNS_BEFORE_LONG_WAIT)
         return wait_store_periods(&wall->store, wait, look->state, true, end, periods);
     wait->unstored = MAX_OF(end - periods, 0);
@@ -186,9 +186,14 @@ static struct error *take_look(struct wall_clock *wall, const struct source_even
                            timesheet_take_runnable(sheet)));
     TRY(wait_store_periods(store, wait, MSHOT_STATE_RUNNING, false, end,
                            timesheet_take_unsampled_running(sheet)));
-    if (is_asleep)
+    if (is_asleep) {
+        /* A look that reads new files ends long after its round, and the wait will cover that. */
+        int64_t ahead = MAX_OF(end_at(wall, look->read_ns) - end, 0);
+        sheet->waiting += ahead;
+        thread->entered_end = end + ahead;
         TRY(begin_wait(wall, thread, look, end,
                        timesheet_take_waiting(sheet, periods + overlooked)));
+    }
     thread->turns = look->turns;
     return wait_store_periods(store, wait, MSHOT_STATE_SLEEPING, false, end,
                               timesheet_take_unseen_waiting(sheet, periods));

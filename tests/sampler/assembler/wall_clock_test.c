@@ -198,6 +198,20 @@ Test(wall_clock, a_stay_in_the_queue_counts_once)
     cr_assert_float_eq(count("", "[unknown];[sleeping]"), 700, 4);
 }
 
+Test(wall_clock, the_time_that_a_slow_look_takes_counts_once)
+{
+    static const uint64_t frame = 0x1000;
+    open_ring(0);
+    emit(SOURCE_LOOK, 10, 100,
+         &(struct source_look){MSHOT_STATE_SLEEPING, .since_ns = time_of(99),
+                               .unchanged_ns = time_of(100), .read_ns = time_of(180),
+                               .stack = {.form = STACK_WALKED, .frames = &frame, .depth = 1}});
+    pass_rounds(180, 200);
+    emit(SOURCE_LOOKS_END, 10, 199, NULL);
+    cr_assert_null(assembler_close(assembler, NULL));
+    cr_assert_str_eq(shell_ok("microshot fold"), "app;[unknown];[sleeping] 100\n");
+}
+
 Test(wall_clock, a_thread_that_was_woken_and_kept_waiting_is_runnable_where_it_slept)
 {
     open_ring(0);
