@@ -28,6 +28,11 @@ enum mshot_reset {
     MSHOT_RESET_LOCKUP,
 };
 
+/* Define either if you like, as text of up to 32 bytes in MSHOT_MEMORY. Every dump then has it.
+ * Fill in the ID before mshot_start(). */
+extern const char mshot_firmware_version[];
+extern char mshot_device_id[];
+
 /* Begins a run, after the runs that the ring holds from before the reset. Call it once, on one
  * CPU, before the first sample. */
 void mshot_start(enum mshot_reset reason);

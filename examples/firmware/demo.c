@@ -9,6 +9,9 @@ enum {
     SAMPLES_BEFORE_THE_CRASH = 4000,
 };
 
+const char mshot_firmware_version[] = "1.4.2";
+char mshot_device_id[] = "demo-0001"; /* a product fills it in from its serial number */
+
 static volatile uint32_t sensor_value, packet_sum, pixels;
 
 static NOT_INLINED uint32_t mix(uint32_t value)

@@ -132,6 +132,8 @@ struct profile_moment {
     bool has_fault_address;
     uint64_t fault_address, pc;
     uint32_t stack, flags;
+    uint32_t stack_size, stack_unused; /* bytes, of a firmware's task; 0 if unknown */
+    bool has_number;                   /* a firmware's mark: `code` is its number, unsigned */
     VEC(struct profile_register) registers;
     VEC(struct profile_memory) memory;
     VEC(uint64_t) fault_status;

@@ -19,6 +19,7 @@ struct run_description {
     enum mshot_route route;
     uint16_t machine; /* ELF's e_machine */
     const char *command, *host, *kernel, *reset_reason;
+    const char *firmware_version, *device_id;
     uint64_t start_unix_ns; /* when times were 0 */
     uint32_t number;        /* for a host's writer: from 1 in a ring of several runs, else 0 */
     uint32_t flags;         /* enum mshot_run_flag; the writer sets them */

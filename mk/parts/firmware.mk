@@ -33,7 +33,7 @@ $(BUILD)/tests/firmware: $(FIRMWARE_TESTS) $(call objects,$(TEST_SUPPORT)) $(BUI
 
 # A command may wait for another test's build, and then for QEMU, which has limits of its own.
 .PHONY: test-firmware
-test-firmware: ## Run firmware on seven boards in QEMU
+test-firmware: ## Run firmware on the example's boards in QEMU
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) $(FIRMWARE_PACKAGES) \
 		gdb-multiarch clang cmake libnewlib-arm-none-eabi)
 	@$(REMAKE) $(BUILD)/microshot $(BUILD)/tests/firmware

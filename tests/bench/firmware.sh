@@ -47,14 +47,17 @@ instructions() {
 
 build full
 build plain SETTINGS=-DMSHOT_COMPRESS=0
-read -r flash ram < <(sizes plain ! -name 'encoder.*' ! -name 'block.*')
-read -r full_flash full_ram < <(sizes full)
+read -r flash ram < <(sizes plain ! -name 'encoder.*' ! -name 'block.*' ! -path '*/extras/*')
+read -r full_flash full_ram < <(sizes full ! -path '*/extras/*')
+read -r extra_flash extra_ram < <(sizes full -path '*/extras/*')
 rules=$("$BUILD/microshot" rules "$work/full/demo.elf" 2>&1 | sed -nE 's/.* take ([0-9,]+) .*/\1/p')
 code=$(arm-none-eabi-size -A "$work/full/demo.elf" | awk '$1 == ".text" { print $2 }')
 
 for depth in 4 24; do
     build full NAME="depth$depth" PROGRAM=tests/firmware/programs/depth.c PROGRAM_FLAGS="-DDEPTH=$depth"
 done
+build full NAME=named PROGRAM=tests/firmware/programs/depth.c PROGRAM_FLAGS=-DIN_A_TASK
+read -r named _ < <(instructions named)
 read -r shallow _ < <(instructions depth4)
 read -r deep _ < <(instructions depth24)
 read -r mean most < <(instructions demo)
@@ -71,12 +74,14 @@ cat <<TABLE
 
 | Firmware on Cortex-M3 at -Os | Measured | Target |
 |---|---|---|
-| Flash | $flash bytes | 4,096 |
+| Flash | $flash bytes | 4,608 |
 | RAM besides the ring | $ram bytes | 256 |
 | The encoder's flash | $((full_flash - flash)) bytes | 3,072 |
 | The encoder's RAM | $((full_ram - ram)) bytes | 1,024 |
+| The calls of extras/, if all but marks are used: flash, RAM | $extra_flash, $extra_ram bytes | |
 | Unwind rules for the example's $code bytes of code | $rules bytes | |
 | Instructions a sample, besides its frames | $((shallow - 4 * per_frame)) | 200 |
+| The same in a task with a name of six letters | $((named - 4 * per_frame)) | 200 |
 | Instructions a frame, where none is shared with the sample before | $per_frame | 100 |
 | Instructions in the example, at $depth frames: mean, and when a lane opens | $mean, $most | |
 | Samples of the example in a 16 KiB ring | $samples | 2,000 |

@@ -72,6 +72,7 @@ static void profile_and_crash_are_right(const char *board)
     cr_assert_leq(folded_count(folded, "[truncated]"), 0.02 * folded_count(folded, ""));
     assert_only_true_calls(folded, true_calls);
     cr_assert_str_eq(info_json("[.lost, .damaged_blocks] | tostring"), "[0,0]");
+    cr_assert_str_eq(info_json(".firmware_version, .device_id"), "1.4.2demo-0001");
     if (!strncmp(board, "mps2", 4))
         cr_assert_geq(folded_count(folded, ""), 2000, "a 16 KiB ring holds too few");
 

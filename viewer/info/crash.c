@@ -48,6 +48,15 @@ static void write_stack(const struct profile *profile, uint32_t stack, uint32_t 
         fputs("       " FRAME_NAME_TRUNCATED "\n", out);
 }
 
+static void write_stack_use(const struct profile_moment *moment, FILE *out)
+{
+    if (moment->stack_size)
+        info_line(out, "  stack      %s of its %s bytes used at the deepest%s",
+                  units_count(moment->stack_size - moment->stack_unused).text,
+                  units_count(moment->stack_size).text,
+                  moment->stack_unused ? "" : "; it may have overflowed");
+}
+
 static void write_registers(const struct overview *overview, const struct profile_moment *crash,
                             FILE *out)
 {
@@ -78,6 +87,7 @@ static void write_moment(const struct overview *overview, const struct profile_m
     if (crash->time_ns && overview->source->zero_unix_ns)
         info_line(out, "  on         %s",
                   units_date(overview->source->zero_unix_ns + crash->time_ns).text);
+    write_stack_use(crash, out);
     if (crash->has_fault_address)
         info_line(out, "  address    0x%" PRIx64, crash->fault_address);
     if (crash->stack) {
@@ -98,6 +108,7 @@ static void write_other_stacks(const struct overview *overview, FILE *out)
         AUTO_FREE char *label = info_thread_label(overview->profile, moment->thread);
         fprintf(out, "\nTask %s%s%s\n", label, moment->text ? ": " : "",
                 moment->text ? moment->text : "");
+        write_stack_use(moment, out);
         write_stack(overview->profile, moment->stack, moment->flags, out);
     }
 }

@@ -110,8 +110,15 @@ static json_t *with_stack(json_t *object, const struct profile *profile, uint32_
 
 static json_t *describe_moment(const struct profile *profile, const struct profile_moment *moment)
 {
-    return json_pack("{so so}", "time", seconds(moment->time_ns), "thread",
-                     describe_thread(profile, moment->thread));
+    json_t *object = json_pack("{so so}", "time", seconds(moment->time_ns), "thread",
+                               describe_thread(profile, moment->thread));
+    if (moment->type == MSHOT_RECORD_TASK && moment->text)
+        json_put(object, "state", text(moment->text));
+    if (moment->stack_size) {
+        json_put(object, "stack_bytes", number(moment->stack_size));
+        json_put(object, "stack_unused_bytes", number(moment->stack_unused));
+    }
+    return object;
 }
 
 static json_t *describe_crash(const struct overview *overview)
@@ -176,6 +183,8 @@ static json_t *describe_texts(const struct profile *profile, enum mshot_record_t
             continue;
         json_t *object = describe_moment(profile, moment);
         json_put(object, key, text(moment->text ? moment->text : ""));
+        if (moment->has_number)
+            json_put(object, "number", number((uint32_t)moment->code));
         json_push(list, object);
     }
     return list;
@@ -295,6 +304,8 @@ void overview_write_json(const struct overview *overview, FILE *out)
     json_put(root, "truncated_in", describe_cuts(overview));
     json_put(root, "closed_cleanly", json_boolean(source->closed_cleanly));
     json_put(root, "command", text(source->run.command));
+    json_put(root, "firmware_version", text(source->run.firmware_version));
+    json_put(root, "device_id", text(source->run.device_id));
     json_put(root, "host", text(source->run.host));
     json_put(root, "machine", text(machine_name(source->run.machine)));
     json_put(root, "started",

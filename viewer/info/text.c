@@ -52,6 +52,10 @@ static void write_run(const struct overview *overview, FILE *out)
                   : "not closed (still being written, or its recorder was killed)");
     if (run->command)
         info_line(out, "  command    %s", run->command);
+    if (run->firmware_version)
+        info_line(out, "  version    %s", run->firmware_version);
+    if (run->device_id)
+        info_line(out, "  device     %s", run->device_id);
     info_line(out, "  route      %s", overview_route(source));
     const char *machine = machine_name(run->machine);
     if (run->host)
@@ -265,9 +269,15 @@ static void write_moments(const struct overview *overview, enum mshot_record_typ
     else if (count)
         fprintf(out, "\n%s\n", title);
     VEC_FOREACH(moment, &overview->profile->moments) {
-        if (moment->type == type && ++seen + LISTED_MOMENTS > count)
-            info_line(out, "  %s%9s  %s", date_of(overview, moment).text,
-                      units_duration(moment->time_ns).text, moment->text ? moment->text : "");
+        if (moment->type != type || ++seen + LISTED_MOMENTS <= count)
+            continue;
+        struct units_text number = {""};
+        if (moment->has_number)
+            snprintf(number.text, sizeof number.text, " %u (0x%x)", (unsigned)moment->code,
+                     (unsigned)moment->code);
+        info_line(out, "  %s%9s  %s%s", date_of(overview, moment).text,
+                  units_duration(moment->time_ns).text, moment->text ? moment->text : "",
+                  number.text);
     }
 }
 

@@ -41,6 +41,8 @@ enum mshot_run_field {
     MSHOT_RUN_WORD_BYTES = 10,   /* 4 where differences between frames wrap at 32 bits */
     MSHOT_RUN_FLAGS = 11,
     MSHOT_RUN_CALENDAR_SHIFT_NS = 12, /* zigzag: how far the calendar has left the run's clock */
+    MSHOT_RUN_FIRMWARE_VERSION = 13,  /* this and the next are the firmware's own texts */
+    MSHOT_RUN_DEVICE_ID = 14,
 };
 
 enum mshot_run_flag {
@@ -176,7 +178,7 @@ enum mshot_moment_field {
     MSHOT_MOMENT_THREAD = 2, /* a key */
     MSHOT_MOMENT_TEXT = 3,   /* a label, a cause or a note */
     MSHOT_MOMENT_SIGNAL = 4,
-    MSHOT_MOMENT_CODE = 5,          /* si_code, an exit status, or firmware's exception number */
+    MSHOT_MOMENT_CODE = 5,          /* si_code, an exit status, or the number of firmware's mark */
     MSHOT_MOMENT_FAULT_ADDRESS = 6, /* written even if 0, when there is one */
     MSHOT_MOMENT_PC = 7,
     MSHOT_MOMENT_REGISTERS = 8,      /* bytes: varint pairs, a DWARF number and a value */
@@ -185,6 +187,8 @@ enum mshot_moment_field {
     MSHOT_MOMENT_STACK_ADDRESS = 11, /* each STACK_BYTES lies at the address given last */
     MSHOT_MOMENT_STACK_BYTES = 12,   /* in the target's byte order; firmware only */
     MSHOT_MOMENT_FAULT_STATUS = 13,  /* bytes: varints, the architecture's fault registers */
+    MSHOT_MOMENT_STACK_SIZE = 14,    /* of a firmware's task, in bytes, if the next is known */
+    MSHOT_MOMENT_STACK_UNUSED = 15,  /* how much of it the task has never touched */
 };
 
 /* The code of an exit that has a signal. */

@@ -93,6 +93,11 @@ void loader_add_moment(struct loader *loader, const struct content_record *recor
         .pc = numbers[MSHOT_MOMENT_PC],
         .stack = read_stack(loader, fields.bytes[MSHOT_MOMENT_FRAMES]),
         .flags = (uint32_t)numbers[MSHOT_MOMENT_FLAGS],
+        .stack_size = (uint32_t)numbers[MSHOT_MOMENT_STACK_SIZE],
+        .stack_unused =
+            (uint32_t)MIN_OF(numbers[MSHOT_MOMENT_STACK_UNUSED], numbers[MSHOT_MOMENT_STACK_SIZE]),
+        .has_number = record->type == MSHOT_RECORD_MARK &&
+                      VEC_LAST(&profile->sources).run.route == MSHOT_ROUTE_FIRMWARE,
     };
     if (record->type == MSHOT_RECORD_RECOVERY) {
         withdraw_crash(profile, &moment);

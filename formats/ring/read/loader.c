@@ -84,6 +84,8 @@ static void define_run(struct loader *loader, const struct record_fields *fields
     if (loader->run > source->run_number)
         return; /* the first run describes the file */
     const char *reason = loader_name(loader, fields->bytes[MSHOT_RUN_RESET_REASON]);
+    const char *version = loader_text(loader, fields->bytes[MSHOT_RUN_FIRMWARE_VERSION]);
+    const char *device = loader_text(loader, fields->bytes[MSHOT_RUN_DEVICE_ID]);
     source->run = (struct run_description){
         .route = (enum mshot_route)fields->numbers[MSHOT_RUN_ROUTE],
         .machine = (uint16_t)fields->numbers[MSHOT_RUN_MACHINE],
@@ -91,6 +93,8 @@ static void define_run(struct loader *loader, const struct record_fields *fields
         .host = loader_text(loader, fields->bytes[MSHOT_RUN_HOST]),
         .kernel = loader_text(loader, fields->bytes[MSHOT_RUN_KERNEL]),
         .reset_reason = reason ? reason : source->run.reset_reason,
+        .firmware_version = version ? version : source->run.firmware_version,
+        .device_id = device ? device : source->run.device_id,
         .start_unix_ns = fields->numbers[MSHOT_RUN_START_UNIX_NS],
     };
 }

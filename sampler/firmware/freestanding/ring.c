@@ -18,6 +18,15 @@ extern const struct {
     uint8_t id[];
 } mshot_build_id_note;
 
+#pragma weak mshot_firmware_version
+#pragma weak mshot_device_id
+
+enum {
+    /* Otherwise only the crash has the version and the ID. */
+    LANES_HAVE_IDENTITY = MSHOT_LANE_BYTES >
+                          MSHOT_LEAST_LANE_BYTES + 2 * (2 + MSHOT_IDENTITY_TEXT_BYTES),
+};
+
 static const char reasons[][9] = {
     [MSHOT_RESET_UNKNOWN] = "unknown",   [MSHOT_RESET_POWER_ON] = "power-on",
     [MSHOT_RESET_PIN] = "pin",           [MSHOT_RESET_SOFTWARE] = "software",
@@ -56,7 +65,7 @@ void mshot_count_overwritten(void)
 
 void mshot_put_text(struct mshot_lane *lane, unsigned field, const char *text, size_t limit)
 {
-    size_t readable = mshot_readable_bytes((uintptr_t)text), size = 0;
+    size_t readable = text ? mshot_readable_bytes((uintptr_t)text) : 0, size = 0;
     while (size < limit && size < readable && text[size])
         size++;
     mshot_lane_put_bytes(lane, field, text, size);
@@ -83,6 +92,11 @@ static void put_preamble(struct mshot_cpu *cpu, uint32_t first_sample)
     mshot_lane_put_number(lane, MSHOT_RUN_MACHINE, MSHOT_PORT_MACHINE);
     mshot_lane_put_text(lane, MSHOT_RUN_RESET_REASON, mshot_run.reset_reason);
     mshot_lane_put_number(lane, MSHOT_RUN_WORD_BYTES, sizeof(uintptr_t));
+    if (LANES_HAVE_IDENTITY || lane->header == &mshot_ring.crash.header) {
+        mshot_put_text(lane, MSHOT_RUN_FIRMWARE_VERSION, mshot_firmware_version,
+                       MSHOT_IDENTITY_TEXT_BYTES);
+        mshot_put_text(lane, MSHOT_RUN_DEVICE_ID, mshot_device_id, MSHOT_IDENTITY_TEXT_BYTES);
+    }
     mshot_lane_end_record(lane);
 
     mshot_lane_put_byte(lane, MSHOT_RECORD_TOTALS);

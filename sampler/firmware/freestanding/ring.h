@@ -37,6 +37,18 @@ enum {
     MSHOT_TASK_NAME_BYTES = 24,
 };
 
+/* The most that each takes in a lane. */
+enum {
+    MSHOT_FRAME_BYTES = (sizeof(uintptr_t) * 8 + 6) / 7,
+    MSHOT_ROW_BYTES_BESIDES_FRAMES = 16,
+    MSHOT_PREAMBLE_BYTES = 100 + sizeof MSHOT_EVENT,
+    MSHOT_TASK_BYTES = 6 + MSHOT_TASK_NAME_BYTES,
+    MSHOT_IDENTITY_TEXT_BYTES = 32,
+    MSHOT_LEAST_LANE_BYTES = sizeof(struct mshot_lane_header) + MSHOT_PREAMBLE_BYTES +
+                             MSHOT_TASK_BYTES + MSHOT_ROW_BYTES_BESIDES_FRAMES +
+                             MSHOT_MAX_DEPTH_KEPT * MSHOT_FRAME_BYTES,
+};
+
 union mshot_lane_memory {
     struct mshot_lane_header header;
     uint8_t bytes[MSHOT_LANE_BYTES];

@@ -5,17 +5,8 @@
 #include "sampler/firmware/freestanding/ring.h"
 #include "sampler/firmware/freestanding/walk.h"
 
-enum {
-    MAX_FRAME_BYTES = (sizeof(uintptr_t) * 8 + 6) / 7,
-    MAX_ROW_BYTES_BESIDES_FRAMES = 16,
-    MAX_PREAMBLE_BYTES = 100 + sizeof MSHOT_EVENT,
-    MAX_TASK_BYTES = 6 + MSHOT_TASK_NAME_BYTES,
-};
-
 _Static_assert(MSHOT_MAX_DEPTH_KEPT < 128 && MSHOT_TASKS < 128, "these are stored in a byte");
-_Static_assert(MSHOT_LANE_BYTES > sizeof(struct mshot_lane_header) + MAX_PREAMBLE_BYTES +
-                                      MAX_TASK_BYTES + MAX_ROW_BYTES_BESIDES_FRAMES +
-                                      MSHOT_MAX_DEPTH_KEPT * MAX_FRAME_BYTES,
+_Static_assert(MSHOT_LANE_BYTES > MSHOT_LEAST_LANE_BYTES,
                "the deepest stack must fit in a lane: raise MSHOT_RING_BYTES, or lower "
                "MSHOT_MAX_DEPTH_KEPT or MSHOT_LANES");
 
@@ -81,7 +72,7 @@ static bool append(struct mshot_cpu *cpu, const struct sample *sample)
         outer = *kept++;
     size_t added = (size_t)(frame - innermost);
     uint8_t *row = cpu->lane.next, *to = row + 1;
-    if ((size_t)(cpu->lane.end - row) <= MAX_ROW_BYTES_BESIDES_FRAMES + added * MAX_FRAME_BYTES)
+    if ((size_t)(cpu->lane.end - row) <= MSHOT_ROW_BYTES_BESIDES_FRAMES + added * MSHOT_FRAME_BYTES)
         return false;
 
     unsigned type = MSHOT_RECORD_ROW;

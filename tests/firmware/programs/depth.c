@@ -1,6 +1,7 @@
 /* For counting a sample's instructions: every stack has DEPTH frames, and shares none but the
  * outermost with the one before. */
 #include "examples/firmware/common/board.h"
+#include "examples/firmware/common/scheduler.h"
 
 #ifndef DEPTH
 #define DEPTH 4
@@ -26,6 +27,10 @@ int main(void)
 {
     board_init();
     mshot_start(board_reset_reason());
+#ifdef IN_A_TASK
+    scheduler_add("sensor", NULL);
+    scheduler_switch(NULL); /* the hook now names that task */
+#endif
     board_start_sampling();
     for (;;) {
         descend_left(DEPTH - FRAMES_UP_TO_MAIN, samples_taken);
