@@ -60,8 +60,9 @@ static inline void mshot_sample(const struct mshot_context *interrupted)
 void mshot_idle(void);
 
 /* Belongs in the vectors of faults, entered with every register as the fault left it. ARMv7-A has
- * one for each vector instead. */
+ * one for each vector instead, and RISC-V another for supervisor mode. */
 void mshot_fault_handler(void);
+void mshot_supervisor_fault_handler(void);
 void mshot_undefined_handler(void);
 void mshot_prefetch_abort_handler(void);
 void mshot_data_abort_handler(void);
@@ -69,12 +70,44 @@ void mshot_data_abort_handler(void);
 /* For asserts: raises a fault, whose cause is stored as this text. */
 void mshot_crash(const char *cause) __attribute__((noreturn));
 
+/* The backtrace gives the file. The line keeps a compiler from merging two asserts into one. */
+#define MSHOT_ASSERT(condition) ((condition) ? (void)0 : mshot_crash(MSHOT_ASSERT_TEXT(__LINE__)))
+#define MSHOT_ASSERT_TEXT(line) "assert, line " MSHOT_QUOTED(line)
+#define MSHOT_QUOTED(text)      #text
+
+/* By DWARF's numbers: r0 to r14 on Arm, x0 to x31 on AArch64 and RISC-V. */
+struct mshot_registers {
+    uint32_t known; /* bit n says that values[n] is set */
+    uintptr_t values[32];
+};
+
+/* For a fault handler, NMI or fatal-error hook of your own, with interrupts masked. It ends
+ * sampling, stores a crash with all tasks, and returns. `others` may be NULL. On Cortex-M so may
+ * `cause`, which then comes from the fault status registers. */
+void mshot_save_fault(const char *cause, const struct mshot_context *where,
+                      const struct mshot_registers *others);
+
+/* For a watchdog's early warning, in an interrupt that no task switch can preempt. It stores every
+ * task's stack as a crash, and sampling goes on. False if a crash is already kept. */
+bool mshot_save_tasks(const char *cause, const struct mshot_context *interrupted);
+
+/* A breadcrumb, from any task or interrupt. The last MSHOT_MARKS are stored with a crash, so set
+ * that in mshot_config.h. The label must be a constant in MSHOT_MEMORY. */
+void mshot_mark_number(const char *label, uint32_t number);
+
 /* The first crash, and the samples that led to it, are kept until mshot_clear_crash(). */
 bool mshot_has_crash(void);
 void mshot_clear_crash(void);
 
 /* Sends the ring as checksummed lines, for `microshot recover`. Sampling pauses meanwhile. */
 void mshot_print_ring(void (*put_character)(char character));
+
+/* Sends the blocks that have filled, and a crash, since the last call. Sampling goes on. Call it
+ * instead of mshot_idle(), whose work it does too. */
+void mshot_print_new(void (*put_character)(char character));
+
+/* Sends a copy that mshot_read_ring() made, in this build or another, as lines. */
+void mshot_print_copy(const void *copy, size_t size, void (*put_character)(char character));
 
 /* Copies a part of the ring, and returns how many bytes that was: 0 at its end. The parts in order
  * are a dump for `microshot recover`. Pause first, so that they belong together. */
@@ -85,7 +118,7 @@ void mshot_pause(void);
 void mshot_resume(void);
 
 struct mshot_task {
-    const char *name;                 /* NULL is "main". Tasks are told apart by this pointer. */
+    const char *name;                 /* NULL is "main" */
     uintptr_t stack_start, stack_end; /* 0 if unknown */
 };
 
@@ -96,12 +129,35 @@ struct mshot_task {
 void mshot_hook_current_task(struct mshot_task *task);
 
 /* At a crash: calls mshot_store_task() for each task that is not running, until it returns false
- * because there is no more room. */
+ * because there is no more room. It may be called twice. */
 void mshot_hook_list_tasks(void);
 bool mshot_store_task(const struct mshot_task *task, const struct mshot_context *saved);
 
+/* Dumps hold these numbers. */
+enum mshot_task_state {
+    MSHOT_TASK_UNKNOWN,
+    MSHOT_TASK_RUNNING,
+    MSHOT_TASK_READY,
+    MSHOT_TASK_BLOCKED,
+    MSHOT_TASK_SUSPENDED,
+};
+
+/* The same with the task's state, and how many bytes of its stack it has never touched, or SIZE_MAX
+ * if that is unknown. Give the running task too: its `saved` is used only if the crash came in the
+ * task switch, which had just saved it. */
+bool mshot_store_task_state(const struct mshot_task *task, const struct mshot_context *saved,
+                            enum mshot_task_state state, size_t unused_bytes);
+
+/* How many bytes of MSHOT_MEMORY begin at `address`, for a hook that distrusts a pointer. */
+size_t mshot_readable_bytes(uintptr_t address);
+
 /* After a crash is stored. The default resets a Cortex-M, and elsewhere waits for the watchdog. */
 void mshot_hook_after_crash(void) __attribute__((noreturn));
+
+/* The port for FreeRTOS has these on RISC-V. The first belongs in mtvec. In an interrupt's handler,
+ * the second tells where the task stands. */
+void mshot_freertos_trap_handler(void);
+void mshot_freertos_interrupted(struct mshot_context *interrupted);
 
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
 

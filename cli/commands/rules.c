@@ -20,7 +20,11 @@ static void report(const struct firmware_table *table, const struct firmware_ima
             units_count(table->functions - table->functions_without_rules).text,
             units_count(table->bytes.size).text,
             units_count(firmware_reserved_table(image).size).text, path);
-    if (table->functions_without_rules || table->rules_left_out)
+    if (table->bytes_for_derived)
+        message("there is no room for the rules of code without CFI, and stacks end there\n"
+                "  try: #define MSHOT_RULES_BYTES %zu",
+                table->bytes_for_derived);
+    else if (table->functions_without_rules || table->rules_left_out)
         message("some code has no rules, and stacks end there\n  try: microshot doctor --elf %s",
                 path);
 }

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "formats/dump/freestanding/device.h"
 #include "unwind/firmware/spans.h"
+#include "unwind/firmware/stack.h"
 #include "unwind/firmware/table.h"
 
 static void check_build_id(struct findings *findings, const struct elf_file *elf)
@@ -51,6 +52,11 @@ static void check_table(struct findings *findings, const struct firmware_image *
         findings_add(findings, "unwind rules", VERDICT_FAILS, error->hint, "%s", error->message);
     } else if (memcmp(reserved.data, table.bytes.data, table.bytes.size)) {
         findings_add(findings, "unwind rules", VERDICT_FAILS, command, "missing or out of date");
+    } else if (table.bytes_for_derived) {
+        AUTO_FREE char *fix =
+            alloc_format("#define MSHOT_RULES_BYTES %zu", table.bytes_for_derived);
+        findings_add(findings, "unwind rules", VERDICT_LIMITED, fix,
+                     "there is no room for those of code without CFI");
     } else if (table.rules_left_out) {
         findings_add(
             findings, "unwind rules", VERDICT_LIMITED, NULL,
@@ -84,10 +90,17 @@ static bool has_call_without_rule(const struct firmware_image *image,
     return false;
 }
 
+static bool has_rules(const struct firmware_image *image, const struct firmware_function *function)
+{
+    return function->has_cfi || firmware_span_at(image, function->start).rule.kind;
+}
+
 static bool lacks_rules(const struct firmware_image *image,
                         const struct firmware_function *function)
 {
-    return !function->is_root && (!function->has_cfi || has_call_without_rule(image, function));
+    if (function->is_root || firmware_is_in_task_switch(image, function->start))
+        return false;
+    return !has_rules(image, function) || has_call_without_rule(image, function);
 }
 
 static void check_functions(struct findings *findings, const struct firmware_image *image)
@@ -110,8 +123,9 @@ static void check_functions(struct findings *findings, const struct firmware_ima
         const char *name = function->name ? function->name : "[unknown]";
         AUTO_BUFFER struct buffer printable = {0};
         text_append_printable(&printable, name, strlen(name));
-        findings_add(findings, function->has_cfi ? "some rules" : "no rules", VERDICT_LIMITED, NULL,
-                     "0x%08" PRIx64 " %s", function->start, buffer_text(&printable));
+        findings_add(findings, has_rules(image, function) ? "some rules" : "no rules",
+                     VERDICT_LIMITED, NULL, "0x%08" PRIx64 " %s", function->start,
+                     buffer_text(&printable));
     }
 }
 

@@ -14,10 +14,11 @@ NAME      := demo
 RULES     ?= $(MICROSHOT) rules $(if $(QUIET),--quiet)
 
 BOARD_FOLDER := $(HERE)/boards/$(BOARD)
+BOARD_SOURCE  = $(BOARD_FOLDER)/board.c
 LIBGCC       := -lgcc
 include $(BOARD_FOLDER)/board.mk sampler/firmware/microshot.mk
 
-SOURCES := $(MSHOT_SOURCES) $(BOARD_FOLDER)/board.c \
+SOURCES := $(MSHOT_SOURCES) $(BOARD_SOURCE) \
            $(wildcard $(HERE)/cpus/$(MSHOT_PORT)/*.[cS]) \
            $(patsubst %,$(HERE)/common/%.c,board scheduler $(COMMON))
 ifdef DRIVER
@@ -33,7 +34,7 @@ PROGRAM_COMPILER ?= $(COMPILER)
 FLAGS    := $(CPU_FLAGS) $(OPTIMISE) -std=gnu11 -Wall -Wextra $(if $(WERROR),-Werror) \
             -ffreestanding -ffunction-sections -fdata-sections -fno-pie -fno-stack-protector \
             -fno-asynchronous-unwind-tables -fno-unwind-tables \
-            $(MSHOT_CFLAGS) -I$(BOARD_FOLDER) $(SETTINGS)
+            $(MSHOT_CFLAGS) -I$(BOARD_FOLDER) $(BOARD_FLAGS) $(SETTINGS)
 NO_LIBC  := -nostdinc -isystem $(shell $(COMPILER) -print-file-name=include)
 MEMORY   := flash_start=$(FLASH) flash_bytes=0x40000 ram_start=$(RAM) ram_bytes=$(RAM_BYTES)
 
@@ -50,7 +51,7 @@ $(OUT)/obj/$(NAME)/%.o: % $(HERE)/Makefile $(BOARD_FOLDER)/board.mk
 	$(PROGRAM_COMPILER) $(FLAGS) $(PROGRAM_FLAGS) -MMD -MP -MT $@ -c $< -o $@
 
 $(OUT)/$(NAME).elf: $(OBJECTS) $(HERE)/common/sections.ld sampler/firmware/microshot.ld $(MICROSHOT)
-	$(TOOLS)gcc $(CPU_FLAGS) -nostdlib -static -Wl,--gc-sections,-z,noexecstack \
+	$(TOOLS)gcc $(CPU_FLAGS) $(LIBRARY_FLAGS) -nostdlib -static -Wl,--gc-sections,-z,noexecstack \
 		$(MEMORY:%=-Wl,--defsym=%) $(MSHOT_LDFLAGS) -T $(HERE)/common/sections.ld \
 		$(LINK_FLAGS) $(OBJECTS) $(LIBGCC) -o $@
 	$(RULES) $@

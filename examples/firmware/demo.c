@@ -69,6 +69,9 @@ static NOT_INLINED void receive_packet(void)
 {
     bool corrupt = samples_taken >= SAMPLES_BEFORE_THE_CRASH;
     packet_sum = checksum();
+#if MSHOT_MARKS
+    mshot_mark_number("packet", packet_sum);
+#endif
     packet_sum = parse_header(corrupt ? (const uint32_t *)BOARD_BAD_ADDRESS : &packet_sum);
 }
 

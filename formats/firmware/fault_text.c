@@ -17,6 +17,19 @@ static void set_address(struct firmware_fault *fault, bool valid, uint64_t addre
     }
 }
 
+/* Returns the separator for what follows. */
+static const char *list_causes(struct buffer *text, const char *separator, uint64_t bits,
+                               const char *const *causes, size_t count)
+{
+    for (size_t bit = 0; bit < count; bit++) {
+        if (bits >> bit & 1 && causes[bit]) {
+            buffer_format(text, "%s%s", separator, causes[bit]);
+            separator = ", ";
+        }
+    }
+    return separator;
+}
+
 static void decode_cortex_m(const uint64_t *values, struct firmware_fault *fault)
 {
     static const char *const exceptions[] = {
@@ -43,7 +56,17 @@ static void decode_cortex_m(const uint64_t *values, struct firmware_fault *fault
         [24] = "unaligned access (UNALIGNED)",
         [25] = "division by zero (DIVBYZERO)",
     };
+    static const char *const secure_causes[] = {
+        [0] = "call into secure code that is no entry point (INVEP)",
+        [1] = "bad signature in an exception's frame (INVIS)",
+        [2] = "bad return from a non-secure exception (INVER)",
+        [3] = "non-secure access to secure memory (AUVIOL)",
+        [4] = "plain branch into non-secure code (INVTRAN)",
+        [5] = "secure memory when saving FPU state (LSPERR)",
+        [7] = "error in the lazy saving of FPU state (LSERR)",
+    };
     enum {
+        SFAR_VALID = 1 << 6,
         MMFAR_VALID = 1 << 7,
         BFAR_VALID = 1 << 15,
         VECTOR_TABLE = 1 << 1,
@@ -51,19 +74,15 @@ static void decode_cortex_m(const uint64_t *values, struct firmware_fault *fault
     };
     const uint64_t debug_event = UINT64_C(1) << 31;
     uint64_t exception = values[0], active = values[1] & 0x1ff, cfsr = values[2], hfsr = values[3];
+    uint64_t sfsr = values[6];
 
     struct buffer *text = &fault->text;
     if (exception >= FIRST_IRQ)
         buffer_format(text, "unexpected interrupt %" PRIu64, exception - FIRST_IRQ);
     else
         buffer_append_text(text, NAME_OF(exceptions, exception, "unexpected system exception"));
-    const char *separator = ": ";
-    for (size_t bit = 0; bit < COUNT_OF(causes); bit++) {
-        if (cfsr >> bit & 1 && causes[bit]) {
-            buffer_format(text, "%s%s", separator, causes[bit]);
-            separator = ", ";
-        }
-    }
+    const char *separator = list_causes(text, ": ", cfsr, causes, COUNT_OF(causes));
+    separator = list_causes(text, separator, sfsr, secure_causes, COUNT_OF(secure_causes));
     if (hfsr & VECTOR_TABLE)
         buffer_format(text, "%sbus error on reading the vector table (VECTTBL)", separator);
     else if (hfsr & debug_event)
@@ -72,6 +91,9 @@ static void decode_cortex_m(const uint64_t *values, struct firmware_fault *fault
         buffer_format(text, ", in the handler of interrupt %" PRIu64, active - FIRST_IRQ);
     if (cfsr || hfsr)
         buffer_format(text, " [CFSR 0x%08" PRIx64 ", HFSR 0x%08" PRIx64 "]", cfsr, hfsr);
+    if (sfsr)
+        buffer_format(text, " [SFSR 0x%08" PRIx64 "]", sfsr);
+    set_address(fault, sfsr & SFAR_VALID, values[7]);
     set_address(fault, cfsr & BFAR_VALID, values[5]);
     set_address(fault, cfsr & MMFAR_VALID, values[4]);
 }
@@ -168,8 +190,8 @@ static void decode_riscv(const uint64_t *values, struct firmware_fault *fault)
         CAUSES_WITH_AN_ADDRESS = 0xb0f3
     };
     uint64_t cause = values[0];
-    buffer_format(&fault->text, "%s [mcause 0x%" PRIx64 "]",
-                  NAME_OF(causes, cause, "unexpected trap"), cause);
+    buffer_format(&fault->text, "%s [%s 0x%" PRIx64 "]", NAME_OF(causes, cause, "unexpected trap"),
+                  values[3] ? "scause" : "mcause", cause);
     set_address(fault, cause < COUNT_OF(causes) && CAUSES_WITH_AN_ADDRESS >> cause & 1, values[2]);
 }
 
@@ -205,6 +227,8 @@ void firmware_fault_decode(const uint64_t *status, size_t count, struct firmware
     memcpy(values, status, MIN_OF(count, COUNT_OF(values)) * sizeof *values);
     if (values[0] < COUNT_OF(decoders) && decoders[values[0]])
         decoders[values[0]](values + 1, fault);
+    else if (values[0] == MSHOT_FAULT_NONE)
+        buffer_append_text(&fault->text, "a fault that the firmware's own handler stored");
     else
         buffer_append_text(&fault->text, "a fault of an unknown processor");
 }

@@ -133,7 +133,8 @@ struct profile_moment {
     uint64_t fault_address, pc;
     uint32_t stack, flags;
     uint32_t stack_size, stack_unused; /* bytes, of a firmware's task; 0 if unknown */
-    bool has_number;                   /* a firmware's mark: `code` is its number, unsigned */
+    bool lacks_pc;   /* a firmware's crash could not save it, and its stack was found otherwise */
+    bool has_number; /* a firmware's mark: `code` is its number, unsigned */
     VEC(struct profile_register) registers;
     VEC(struct profile_memory) memory;
     VEC(uint64_t) fault_status;

@@ -9,6 +9,7 @@ BOARDS := $(notdir $(wildcard examples/firmware/boards/*))
 
 PACKAGES_virt-armv8 := gcc-aarch64-linux-gnu qemu-system-arm
 PACKAGES_virt-riscv := gcc-riscv64-unknown-elf qemu-system-misc
+PACKAGES_virt-riscv32   := $(PACKAGES_virt-riscv)
 PACKAGES_leon3      := gcc-sparc64-linux-gnu qemu-system-sparc
 board-packages       = $(or $(PACKAGES_$(1)),gcc-arm-none-eabi qemu-system-arm)
 
@@ -48,5 +49,5 @@ PORTS := sampler/firmware/freestanding/ports
 $(eval $(call firmware-tidy,sampler/firmware examples/firmware tests/firmware/programs,mps2-an385,thumbv7m-none-eabi))
 $(eval $(call firmware-tidy,$(PORTS)/armv7-a examples/firmware/boards/virt-armv7 examples/firmware/common/counter.c,virt-armv7,armv7a-none-eabi))
 $(eval $(call firmware-tidy,$(PORTS)/aarch64 examples/firmware/boards/virt-armv8,virt-armv8,aarch64-none-elf))
-$(eval $(call firmware-tidy,$(PORTS)/riscv examples/firmware/boards/virt-riscv,virt-riscv,riscv64-none-elf))
+$(eval $(call firmware-tidy,$(PORTS)/riscv $(wildcard examples/firmware/boards/virt-riscv*),virt-riscv,riscv64-none-elf))
 $(eval $(call firmware-tidy,$(PORTS)/sparc examples/firmware/boards/leon3,leon3,sparc-none-elf))

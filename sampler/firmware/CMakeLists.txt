@@ -11,7 +11,7 @@ set(here "${CMAKE_CURRENT_LIST_DIR}")
 find_program(MICROSHOT microshot HINTS "${root}/build" NO_CMAKE_FIND_ROOT_PATH
              DOC "The microshot command, which writes the unwind rules after linking")
 
-file(GLOB core "${here}/freestanding/*.c")
+file(GLOB core "${here}/freestanding/*.c" "${here}/freestanding/extras/*.c")
 foreach(port cortex-m armv7-a aarch64 riscv sparc)
     add_library(microshot-${port} INTERFACE)
     target_sources(microshot-${port} INTERFACE ${core}

@@ -5,6 +5,11 @@
 #include "formats/firmware/freestanding/frames.h"
 #include "unwind/firmware/spans.h"
 
+enum {
+    MOST_SEARCHED_BYTES = 4096,
+    LEAST_CHAIN_FRAMES = 3, /* of a chain that leaves the copy before it reaches a root */
+};
+
 struct unwinder {
     const struct firmware_image *image;
     const struct firmware_architecture *architecture;
@@ -27,6 +32,9 @@ static bool leave_exception(struct unwinder *unwinder)
     struct unwind_registers *registers = &unwinder->registers;
     const struct firmware_architecture *architecture = unwinder->architecture;
     uint64_t sp = registers->value[architecture->stack_pointer], pc, link, xpsr;
+    if (mshot_other_side((uint32_t)registers->pc) ||
+        mshot_has_secure_frame((uint32_t)registers->pc))
+        return false; /* the firmware's own walk handles TrustZone */
     if (!read_word(unwinder, sp + offsetof(struct mshot_exception_frame, pc), &pc) ||
         !read_word(unwinder, sp + offsetof(struct mshot_exception_frame, lr), &link) ||
         !read_word(unwinder, sp + offsetof(struct mshot_exception_frame, xpsr), &xpsr))
@@ -118,6 +126,24 @@ static enum unwind_status follow_special_return(struct unwinder *unwinder)
     return leave_exception(unwinder) ? UNWIND_FRAME : UNWIND_STACK_ENDED;
 }
 
+static enum unwind_status add_frames(struct unwinder *unwinder, size_t max_depth,
+                                     struct firmware_stack *stack)
+{
+    const struct unwind_registers *registers = &unwinder->registers;
+    enum unwind_status status = UNWIND_FRAME;
+    while (status == UNWIND_FRAME && stack->frames.count < max_depth) {
+        uint64_t frame = registers->interrupted ? registers->pc
+                                                : firmware_frame_of_link(unwinder->architecture,
+                                                                         link_of_return(unwinder));
+        VEC_PUSH(&stack->frames, frame);
+        status = step(unwinder, frame);
+        if (status == UNWIND_FRAME)
+            status = follow_special_return(unwinder);
+    }
+    stack->truncated = status != UNWIND_ROOT;
+    return status;
+}
+
 void firmware_backtrace(const struct firmware_image *image, const struct unwind_registers *at_crash,
                         struct cfi_memory *memory, size_t max_depth, struct firmware_stack *stack)
 {
@@ -132,16 +158,53 @@ void firmware_backtrace(const struct firmware_image *image, const struct unwind_
         !leave_exception(&unwinder))
         return;
     registers->pc &= ~UINT64_C(1);
+    add_frames(&unwinder, max_depth, stack);
+}
 
-    enum unwind_status status = UNWIND_FRAME;
-    while (status == UNWIND_FRAME && stack->frames.count < max_depth) {
-        uint64_t frame = registers->interrupted
-                             ? registers->pc
-                             : firmware_frame_of_link(architecture, link_of_return(&unwinder));
-        VEC_PUSH(&stack->frames, frame);
-        status = step(&unwinder, frame);
-        if (status == UNWIND_FRAME)
-            status = follow_special_return(&unwinder);
+/* Takes the word at `slot` for the return address of a direct call, and unwinds from there. */
+static bool unwind_from_slot(struct unwinder *unwinder, uint64_t slot, uint64_t link,
+                             size_t max_depth, struct firmware_stack *stack)
+{
+    const struct firmware_image *image = unwinder->image;
+    struct instruction call;
+    if (!firmware_call_at(image, firmware_frame_of_link(image->architecture, link), &call))
+        return false;
+    const struct firmware_function *callee = firmware_function_at(image, call.target);
+    AUTO_VEC rule_spans spans = {0};
+    if (callee && call.target)
+        firmware_function_spans(image, callee, &spans);
+    VEC_FOREACH(span, &spans) {
+        struct mshot_rule rule = span->rule;
+        if (rule.kind != MSHOT_RULE_SP || !rule.return_slot)
+            continue;
+        unwinder->registers = (struct unwind_registers){0};
+        unwind_register_set(&unwinder->registers, image->architecture->stack_pointer,
+                            slot + (rule.return_slot - rule.offset) * MSHOT_RULE_UNIT_BYTES);
+        if (step_by_rule(unwinder, &rule) != UNWIND_FRAME)
+            return false;
+        VEC_PUSH(&stack->frames, call.target);
+        bool ran_out = add_frames(unwinder, max_depth, stack) == UNWIND_STACK_ENDED;
+        size_t depth = stack->frames.count;
+        firmware_stack_verify(image, stack);
+        return !stack->truncated ||
+               (ran_out && stack->frames.count == depth && depth >= LEAST_CHAIN_FRAMES);
     }
-    stack->truncated = status != UNWIND_ROOT;
+    return false;
+}
+
+void firmware_backtrace_above(const struct firmware_image *image, uint64_t lowest,
+                              struct cfi_memory *memory, size_t max_depth,
+                              struct firmware_stack *stack)
+{
+    struct unwinder unwinder = {
+        .image = image, .architecture = image->architecture, .memory = memory};
+    uint64_t link;
+    for (uint64_t slot = lowest;
+         slot - lowest < MOST_SEARCHED_BYTES && read_word(&unwinder, slot, &link);
+         slot += image->elf->word_bytes) {
+        if (unwind_from_slot(&unwinder, slot, link, max_depth, stack))
+            return;
+        stack->frames.count = 0;
+    }
+    stack->truncated = true;
 }

@@ -9,4 +9,11 @@
 void firmware_backtrace(const struct firmware_image *image, const struct unwind_registers *at_crash,
                         struct cfi_memory *memory, size_t max_depth, struct firmware_stack *stack);
 
+/* For an overflow that left no PC, when all of the stack from `lowest` upwards was in use. It takes
+ * the lowest return address from which the frames follow one another without a gap. The first frame
+ * is the entry of the function that was called there; what that called in turn is lost. */
+void firmware_backtrace_above(const struct firmware_image *image, uint64_t lowest,
+                              struct cfi_memory *memory, size_t max_depth,
+                              struct firmware_stack *stack);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/search.h"
+#include "base/text.h"
 #include "formats/elf/symbols.h"
 #include "formats/firmware/freestanding/rules.h"
 
@@ -129,9 +130,11 @@ static bool has_true_entry(const struct firmware_image *image)
     return !image->architecture->decode_thumb || entry & 1 || kind_at(image, entry) == 'a';
 }
 
-static void mark_roots(struct firmware_image *image, uint64_t entry)
+static void mark_special_functions(struct firmware_image *image, uint64_t entry)
 {
     VEC_FOREACH(function, &image->functions) {
+        function->saves_for_caller =
+            function->name && text_starts_with(function->name, "__riscv_save_");
         function->is_root = function->start == entry;
         for (size_t i = 0; i < COUNT_OF(root_names) && function->name; i++)
             function->is_root |= !strcmp(function->name, root_names[i]);
@@ -159,7 +162,7 @@ struct error *firmware_image_init(struct firmware_image *image, struct elf_file 
     uint64_t entry = has_true_entry(image) ? elf->entry & ~UINT64_C(1) : UINT64_MAX;
     VEC_PUSH(&image->functions, (struct firmware_function){.start = entry});
     merge_functions(image);
-    mark_roots(image, entry);
+    mark_special_functions(image, entry);
     return NULL;
 }
 

@@ -11,6 +11,8 @@ struct firmware_function {
     uint64_t start, end;
     const char *name; /* or NULL */
     bool is_root;     /* the processor or the start-up code begins here */
+    /* RISC-V's __riscv_save_N, which its caller enters before it has saved the link register */
+    bool saves_for_caller;
     bool has_cfi;
     struct cfi_function cfi;
 };

@@ -1,18 +1,11 @@
 /* The unwind rule of each instruction of a function. */
 #include "unwind/firmware/spans.h"
 
-#include <string.h>
-
 #include "base/map.h"
+#include "unwind/firmware/derived.h"
 
 enum {
     LONGEST_PROLOGUE = 32 /* instructions */
-};
-
-/* A rule, in bytes. A zeroed one says nothing. */
-struct frame {
-    int64_t kind; /* enum mshot_rule_kind */
-    int64_t offset, return_slot, fp_slot, link_slot;
 };
 
 /* Follows the code from the start of a row of CFI. */
@@ -30,17 +23,6 @@ static bool slot_of(const struct cfi_row *row, unsigned column, int64_t *slot)
 {
     *slot = row->kind[column] == CFI_AT_OFFSET ? -(int64_t)row->value[column] : 0;
     return row->kind[column] == CFI_UNCHANGED || *slot > 0;
-}
-
-/* What lay below the stack pointer is back in its register. */
-static void forget_popped_slots(struct frame *frame)
-{
-    if (frame->kind != MSHOT_RULE_SP)
-        return;
-    if (frame->return_slot > frame->offset)
-        frame->return_slot = 0;
-    if (frame->fp_slot > frame->offset)
-        frame->fp_slot = 0;
 }
 
 static struct frame frame_of_row(const struct firmware_image *image, const struct cfi_function *cfi,
@@ -65,7 +47,7 @@ static struct frame frame_of_row(const struct firmware_image *image, const struc
     if (!slot_of(row, column, &frame.return_slot) ||
         !slot_of(row, image->frame_pointer, &frame.fp_slot))
         return (struct frame){0};
-    forget_popped_slots(&frame);
+    frame_forget_popped_slots(&frame);
     if (column == image->architecture->link)
         return frame;
     /* Only an interrupt's entry may return otherwise, and only once it has saved both. */
@@ -83,36 +65,6 @@ static struct frame frame_of_return(const struct instruction *in)
         .return_slot = 4,
         .fp_slot = in->fp.transfer ? in->sp_change - in->fp.offset : 0,
     };
-}
-
-static struct frame frame_after(struct frame frame, const struct instruction *in)
-{
-    if (frame.kind == MSHOT_RULE_FP && in->fp.transfer == TRANSFER_LOAD) {
-        /* Loaded with the link register, it is the caller's, and so tells where SP is. */
-        if (in->link.transfer != TRANSFER_LOAD || !frame.fp_slot)
-            return (struct frame){0};
-        frame.kind = MSHOT_RULE_SP;
-        frame.offset = in->fp.offset + frame.fp_slot;
-    }
-    if (frame.kind != MSHOT_RULE_SP)
-        return frame;
-
-    if (in->link.transfer == TRANSFER_STORE && !frame.return_slot)
-        frame.return_slot = frame.offset - in->link.offset;
-    if (in->fp.transfer == TRANSFER_STORE && !frame.fp_slot)
-        frame.fp_slot = frame.offset - in->fp.offset;
-    frame.offset -= in->sp_change;
-    bool returns_by_other_register =
-        in->pops && frame.return_slot > frame.offset && !in->link.transfer;
-    if (in->sp_unknown || frame.offset < 0 || returns_by_other_register)
-        return (struct frame){0};
-    forget_popped_slots(&frame);
-    return frame;
-}
-
-static bool same_frame(const struct frame *a, const struct frame *b)
-{
-    return !memcmp(a, b, sizeof *a);
 }
 
 static void follow(struct tracker *tracker, const struct instruction *in)
@@ -138,7 +90,7 @@ static void follow(struct tracker *tracker, const struct instruction *in)
     if (actual->kind == MSHOT_RULE_SP && in->sp_change < 0)
         tracker->pushed_unseen = true;
     struct frame next = frame_after(*actual, in);
-    if (conditional && !same_frame(&next, actual)) {
+    if (conditional && !frame_equal(&next, actual)) {
         tracker->in_conditional_exit = true;
         next = (struct frame){0};
     }
@@ -178,38 +130,6 @@ static void begin_row(struct tracker *tracker, const struct firmware_image *imag
     };
 }
 
-static bool fits(int64_t bytes, int64_t most_units)
-{
-    return bytes >= 0 && bytes % MSHOT_RULE_UNIT_BYTES == 0 &&
-           bytes / MSHOT_RULE_UNIT_BYTES <= most_units;
-}
-
-static struct mshot_rule rule_of_frame(const struct frame *frame)
-{
-    int64_t lowest_slot = MAX_OF(MAX_OF(frame->return_slot, frame->fp_slot), frame->link_slot);
-    if (frame->kind == MSHOT_RULE_SP && lowest_slot > frame->offset)
-        return (struct mshot_rule){0};
-    if (!fits(frame->offset, UINT16_MAX) || !fits(frame->return_slot, UINT16_MAX) ||
-        !fits(frame->fp_slot, UINT16_MAX) || !fits(frame->link_slot, UINT8_MAX))
-        return (struct mshot_rule){0};
-    return (struct mshot_rule){
-        .kind = (uint8_t)frame->kind,
-        .offset = (uint16_t)(frame->offset / MSHOT_RULE_UNIT_BYTES),
-        .return_slot = (uint16_t)(frame->return_slot / MSHOT_RULE_UNIT_BYTES),
-        .fp_slot = (uint16_t)(frame->fp_slot / MSHOT_RULE_UNIT_BYTES),
-        .link_slot = (uint8_t)(frame->link_slot / MSHOT_RULE_UNIT_BYTES),
-    };
-}
-
-static void add_span(rule_spans *spans, size_t first, uint64_t start, const struct frame *frame,
-                     bool overrides_cfi)
-{
-    struct rule_span span = {start, rule_of_frame(frame), overrides_cfi};
-    if (spans->count == first || VEC_LAST(spans).overrides_cfi != overrides_cfi ||
-        memcmp(&VEC_LAST(spans).rule, &span.rule, sizeof span.rule))
-        VEC_PUSH(spans, span);
-}
-
 /* The frames with which branches arrive. They outrank the row in force, which clang leaves as it
  * was for an exit that comes before the prologue but is placed after the epilogue. */
 struct arrivals {
@@ -240,7 +160,7 @@ static void track_function(const struct firmware_image *image,
         const struct map_entry *arrival = map_find(&arrivals->numbers, at);
         if (at + thumb_bit >= row_end) {
             if (!cfi_rows_seek(&rows, at + thumb_bit)) {
-                add_span(spans, first, at, &none, true);
+                rule_spans_add(spans, first, at, &none, true);
                 return;
             }
             row_end = rows.row.end;
@@ -254,9 +174,12 @@ static void track_function(const struct firmware_image *image,
         struct frame frame = tracker.link_lost ? none : tracker.actual;
         if (in.branches && in.target)
             note_arrival(arrivals, in.target, &frame);
-        if (in.pops_pc && !tracker.in_conditional_exit && !same_frame(&frame, &tracker.described))
+        if (in.pops_pc && !tracker.in_conditional_exit && !frame_equal(&frame, &tracker.described))
             frame = frame_of_return(&in);
-        add_span(spans, first, at, &frame, !same_frame(&frame, &tracker.described));
+        if (in.returns && !in.conditional && !tracker.conditions_left &&
+            frame.kind != MSHOT_RULE_ROOT)
+            frame = (struct frame){.kind = MSHOT_RULE_SP}; /* whatever hand-written CFI says */
+        rule_spans_add(spans, first, at, &frame, !frame_equal(&frame, &tracker.described));
         follow(&tracker, &in);
     }
 }
@@ -265,9 +188,13 @@ void firmware_function_spans(const struct firmware_image *image,
                              const struct firmware_function *function, rule_spans *spans)
 {
     size_t first = spans->count;
-    if (function->is_root || !function->has_cfi) {
-        struct frame frame = {.kind = function->is_root ? MSHOT_RULE_ROOT : MSHOT_RULE_NONE};
-        add_span(spans, first, function->start, &frame, true);
+    if (function->is_root) {
+        rule_spans_add(spans, first, function->start, &(struct frame){.kind = MSHOT_RULE_ROOT},
+                       true);
+        return;
+    }
+    if (firmware_rules_are_derived(function)) {
+        firmware_derive_spans(image, function, spans);
         return;
     }
     /* The first pass finds the branches that go backwards. */

@@ -1,7 +1,8 @@
 /* The unwind rule of each instruction of a function.
  *
  * The rules come from its CFI, corrected by its code: gcc describes no epilogue on Cortex-M0, and
- * clang few anywhere, yet samples land there. Where neither tells, there is no rule. */
+ * clang few anywhere, yet samples land there. Without CFI they come from the code alone. Where
+ * neither tells, there is no rule. */
 #ifndef UNWIND_FIRMWARE_SPANS_H
 #define UNWIND_FIRMWARE_SPANS_H
 

@@ -1,6 +1,14 @@
 /* Checks a firmware's stack against the code. */
 #include "unwind/firmware/stack.h"
 
+#include <string.h>
+
+#include "formats/firmware/freestanding/frames.h"
+
+enum {
+    LONGEST_TASK_SWITCH_BYTES = 1024
+};
+
 static bool makes_calls(const struct firmware_image *image,
                         const struct firmware_function *function)
 {
@@ -43,16 +51,66 @@ static bool is_task_exit_hook(const struct firmware_image *image, uint64_t frame
             firmware_function_at(image, call.target) != firmware_function_at(image, callee));
 }
 
+/* A Cortex-M's handler sets PSP. Elsewhere it is a trap's handler that loads SP; since that is
+ * often assembly which no symbol calls a function, the code is read on from `address`. */
+bool firmware_is_in_task_switch(const struct firmware_image *image, uint64_t address)
+{
+    const struct firmware_function *function = firmware_function_at(image, address);
+    bool is_arm = image->architecture->has_exception_frames, sets_stack = false;
+    uint64_t start = function ? function->start : (address + 1) & ~UINT64_C(1);
+    uint64_t end = MIN_OF(function ? function->end : UINT64_MAX, start + LONGEST_TASK_SWITCH_BYTES);
+    struct instruction in;
+    for (uint64_t at = start; at < end && firmware_decode(image, at, &in); at += in.length) {
+        sets_stack |= in.sets_task_stack;
+        bool leaves_by_register = in.branches && !in.target && !in.pops;
+        if (in.leaves_trap || (leaves_by_register && is_arm && sets_stack))
+            return sets_stack;
+        if (in.returns && !function)
+            break;
+    }
+    return false;
+}
+
+/* A sample in __riscv_save_N has the link register of the function that entered it, and so skips
+ * that function. The call which the link follows tells which it was. */
+static void insert_caller_of_millicode(const struct firmware_image *image,
+                                       struct firmware_stack *stack)
+{
+    const struct firmware_function *function = firmware_function_at(image, stack->frames.items[0]);
+    struct instruction call, first;
+    if (!function || !function->saves_for_caller || stack->frames.count < 2 ||
+        !firmware_call_at(image, stack->frames.items[1], &call))
+        return;
+    bool is_known =
+        call.target && firmware_decode(image, call.target, &first) && first.calls_millicode;
+    VEC_PUSH(&stack->frames, 0);
+    uint64_t *frames = stack->frames.items;
+    memmove(frames + 2, frames + 1, (stack->frames.count - 2) * sizeof *frames);
+    frames[1] = is_known ? call.target : FIRMWARE_FRAME_UNKNOWN;
+}
+
+static bool stands_for_unseen_code(uint64_t frame)
+{
+    return frame == MSHOT_FRAME_SECURE || frame == MSHOT_FRAME_NON_SECURE ||
+           frame == FIRMWARE_FRAME_UNKNOWN;
+}
+
 void firmware_stack_verify(const struct firmware_image *image, struct firmware_stack *stack)
 {
-    const uint64_t *frames = stack->frames.items;
+    uint64_t *frames = stack->frames.items;
     size_t *depth = &stack->frames.count;
     if (stack->ends_in_link && *depth >= 2 &&
         !link_is_caller(image, frames[*depth - 2], frames[*depth - 1]))
         --*depth;
     stack->ends_in_link = false;
+    if (!image || !*depth)
+        return;
 
-    for (size_t i = 1; image && i < *depth; i++) {
+    for (size_t i = 1; i < *depth; i++) {
+        if (frames[i] == MSHOT_FRAME_SECURE - 1)
+            frames[i] = MSHOT_FRAME_SECURE; /* it was taken for a return address */
+        if (stands_for_unseen_code(frames[i]))
+            continue;
         struct instruction call;
         bool is_call_site = frames[i] & 1;
         if (is_call_site && is_task_exit_hook(image, frames[i], frames[i - 1], stack->truncated)) {
@@ -64,4 +122,7 @@ void firmware_stack_verify(const struct firmware_image *image, struct firmware_s
             *depth = i;
         }
     }
+    if (stack->truncated && firmware_is_in_task_switch(image, frames[*depth - 1]))
+        stack->truncated = false;
+    insert_caller_of_millicode(image, stack);
 }

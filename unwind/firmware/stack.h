@@ -11,6 +11,12 @@ struct firmware_stack {
     bool ends_in_link;    /* the last frame is only the link register, which may be stale */
 };
 
+/* Stands for a function that is known to be there, but not which it is. */
+#define FIRMWARE_FRAME_UNKNOWN 0xfeffffe0u
+
+/* Whether the code at `address` is a scheduler's switch between tasks, which has no one caller. */
+bool firmware_is_in_task_switch(const struct firmware_image *image, uint64_t address);
+
 /* Cuts the stack before the first frame that is no call, and settles a last frame that was only
  * the link register. With no image, that one is dropped. */
 void firmware_stack_verify(const struct firmware_image *image, struct firmware_stack *stack);

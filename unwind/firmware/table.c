@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/units.h"
-#include "unwind/firmware/spans.h"
+#include "unwind/firmware/derived.h"
 
 enum {
     WIDEST_GAP_BYTES = 4096, /* within a region; its pages cost four bytes each */
@@ -55,9 +55,14 @@ static void collect_spans(struct builder *builder, struct firmware_table *table,
                           const struct firmware_image *image)
 {
     VEC_FOREACH(function, &image->functions) {
-        firmware_function_spans(image, function, &builder->spans);
+        size_t first = builder->spans.count;
+        if (table->bytes_for_derived && firmware_rules_are_derived(function))
+            VEC_PUSH(&builder->spans, (struct rule_span){.start = function->start});
+        else
+            firmware_function_spans(image, function, &builder->spans);
         table->functions++;
-        table->functions_without_rules += !function->has_cfi && !function->is_root;
+        table->functions_without_rules +=
+            !function->has_cfi && !builder->spans.items[first].rule.kind;
         if (function == &VEC_LAST(&image->functions) || function[1].start != function->end)
             VEC_PUSH(&builder->spans,
                      (struct rule_span){.start = function->end + function->end % 2});
@@ -183,9 +188,8 @@ static void put_table(const struct builder *builder, unsigned frame_pointer, str
     }
 }
 
-void firmware_table_init(struct firmware_table *table, const struct firmware_image *image)
+static void build(struct firmware_table *table, const struct firmware_image *image)
 {
-    *table = (struct firmware_table){0};
     struct builder builder = {.big_endian = image->elf->big_endian};
     collect_spans(&builder, table, image);
     table->rules_left_out = number_rules(&builder);
@@ -200,6 +204,27 @@ void firmware_table_init(struct firmware_table *table, const struct firmware_ima
     }
     VEC_FREE(&builder.regions);
     map_deinit(&builder.numbers);
+}
+
+static size_t ample_bytes(size_t needed)
+{
+    return ((needed + needed / 8) / RESERVE_STEP_BYTES + 1) * RESERVE_STEP_BYTES;
+}
+
+void firmware_table_init(struct firmware_table *table, const struct firmware_image *image)
+{
+    *table = (struct firmware_table){0};
+    build(table, image);
+    size_t reserved = firmware_reserved_table(image).size;
+    if (table->bytes.size <= reserved)
+        return;
+    /* Firmware that has room for the rules of its CFI still builds. */
+    struct firmware_table smaller = {.bytes_for_derived = ample_bytes(table->bytes.size)};
+    build(&smaller, image);
+    bool fits = smaller.bytes.size <= reserved;
+    firmware_table_deinit(fits ? table : &smaller);
+    if (fits)
+        *table = smaller;
 }
 
 void firmware_table_deinit(struct firmware_table *table)
@@ -223,11 +248,10 @@ struct error *firmware_table_check(const struct firmware_table *table,
                           "compile with -g, which costs no flash, and do not strip this file");
     }
     if (needed > reserved) {
-        size_t ample = (needed + needed / 8) / RESERVE_STEP_BYTES + 1;
         return error_hint(error_new("the unwind rules take %s bytes, but %s reserves %s",
                                     units_count(needed).text, path, units_count(reserved).text),
                           "put #define MSHOT_RULES_BYTES %zu in mshot_config.h, and build again",
-                          ample * RESERVE_STEP_BYTES);
+                          ample_bytes(needed));
     }
     return NULL;
 }

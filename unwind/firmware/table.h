@@ -9,6 +9,8 @@ struct firmware_table {
     struct buffer bytes;
     size_t functions, functions_without_rules;
     size_t rules_left_out; /* the rarest, where there are more kinds than the table can number */
+    /* If not 0, code without CFI got no rules for lack of room, and reserving this much helps. */
+    size_t bytes_for_derived;
 };
 
 void firmware_table_init(struct firmware_table *table, const struct firmware_image *image);

@@ -91,7 +91,8 @@ static void write_moment(const struct overview *overview, const struct profile_m
     if (crash->has_fault_address)
         info_line(out, "  address    0x%" PRIx64, crash->fault_address);
     if (crash->stack) {
-        info_line(out, "  pc         0x%" PRIx64, crash->pc);
+        if (!crash->lacks_pc)
+            info_line(out, "  pc         0x%" PRIx64, crash->pc);
         write_stack(overview->profile, crash->stack, crash->flags, out);
     } else if (crash->signal && !crash->text) {
         fputs("  its stack was not taken; record --via signal takes it\n", out);

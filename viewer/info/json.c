@@ -134,7 +134,7 @@ static json_t *describe_crash(const struct overview *overview)
     json_put(object, "signal", crash->signal ? json_integer(crash->signal) : json_null());
     json_put(object, "fault_address",
              crash->has_fault_address ? address(crash->fault_address) : json_null());
-    json_put(object, "pc", crash->stack ? address(crash->pc) : json_null());
+    json_put(object, "pc", crash->stack && !crash->lacks_pc ? address(crash->pc) : json_null());
     VEC_FOREACH(reg, &crash->registers)
         json_put(registers, register_name(overview->source->run.machine, reg->number).text,
                  address(reg->value));

@@ -12,6 +12,7 @@ static uintptr_t stacks[SCHEDULER_MAX_TASKS][STACK_WORDS]
     __attribute__((section(".task_stacks"), aligned(16)));
 
 struct task scheduler_tasks[SCHEDULER_MAX_TASKS];
+uintptr_t scheduler_stack_start;
 static struct task *tasks_end = scheduler_tasks, *volatile running;
 
 void scheduler_add(const char *name, void (*entry)(void))
@@ -36,6 +37,7 @@ uintptr_t *scheduler_switch(uintptr_t *saved)
     if (running)
         running->saved = saved;
     running = running && running + 1 != tasks_end ? running + 1 : scheduler_tasks;
+    scheduler_stack_start = running->about.stack_start;
     return running->saved;
 }
 

@@ -15,6 +15,7 @@ struct task {
 };
 
 extern struct task scheduler_tasks[SCHEDULER_MAX_TASKS];
+extern uintptr_t scheduler_stack_start; /* of the running task */
 
 void scheduler_add(const char *name, void (*entry)(void));
 void scheduler_start(void) __attribute__((noreturn));

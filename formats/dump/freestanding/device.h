@@ -20,6 +20,10 @@
 #define MSHOT_LINE_PREFIX     "mshot1:"
 #define MSHOT_LINE_DATA_BYTES 32
 
+/* With this for S, the lines are a stream: the ring's header now and then, and each block once, end
+ * to end with zeros between. O only rises, and another stream begins where it falls. */
+#define MSHOT_STREAM_BYTES 0xffffffe0u
+
 enum {
     MSHOT_LINE_HEAD_BYTES = 12,
     MSHOT_LINE_CHECKSUM_BYTES = 4,

@@ -29,6 +29,23 @@ static uint64_t place_dump(struct serial_log *log, uint32_t dump_id, uint32_t si
     return entry->value;
 }
 
+/* A stream's range is what was captured of it. After a loss of power, the next one has the same
+ * number. */
+static uint64_t place_stream_line(struct serial_log *log, uint32_t stream_id, uint32_t offset)
+{
+    struct serial_stream *stream = &log->stream;
+    if (!stream->place || stream->id != stream_id || offset < stream->last_offset) {
+        map_insert(&log->places, (uint64_t)log->places.count << 32 | MSHOT_STREAM_BYTES);
+        *stream = (struct serial_stream){
+            .place = (uint64_t)log->places.count << 32, .dump = log->dumps.count, .id = stream_id};
+        VEC_PUSH(&log->dumps, (struct dump_range){stream->place + offset, 0});
+    }
+    stream->last_offset = offset;
+    struct dump_range *range = &log->dumps.items[stream->dump];
+    range->size = stream->place + offset + MSHOT_LINE_DATA_BYTES - range->address;
+    return stream->place;
+}
+
 /* More digits may follow the line's own: other output need not wait for a line break. */
 static bool decode(struct serial_log *log, const char *digits, size_t count)
 {
@@ -45,8 +62,9 @@ static bool decode(struct serial_log *log, const char *digits, size_t count)
     if (size < summed + MSHOT_LINE_CHECKSUM_BYTES ||
         mshot_checksum(MSHOT_CHECKSUM_START, bytes, summed) != word_at(bytes + summed))
         return false;
-    dump_memory_write(&log->memory, place_dump(log, dump_id, ring_bytes) + offset,
-                      bytes + MSHOT_LINE_HEAD_BYTES, data_bytes);
+    uint64_t place = ring_bytes == MSHOT_STREAM_BYTES ? place_stream_line(log, dump_id, offset)
+                                                      : place_dump(log, dump_id, ring_bytes);
+    dump_memory_write(&log->memory, place + offset, bytes + MSHOT_LINE_HEAD_BYTES, data_bytes);
     return true;
 }
 

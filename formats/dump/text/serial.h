@@ -14,6 +14,11 @@ struct serial_log {
     uint64_t bad_lines;
 
     struct map places;
+    struct serial_stream {
+        uint64_t place; /* 0 before the first */
+        size_t dump;
+        uint32_t id, last_offset;
+    } stream;
     struct buffer unfinished; /* digits that a terminal may have wrapped onto the next line */
 };
 

@@ -178,7 +178,7 @@ enum mshot_moment_field {
     MSHOT_MOMENT_THREAD = 2, /* a key */
     MSHOT_MOMENT_TEXT = 3,   /* a label, a cause or a note */
     MSHOT_MOMENT_SIGNAL = 4,
-    MSHOT_MOMENT_CODE = 5,          /* si_code, an exit status, or the number of firmware's mark */
+    MSHOT_MOMENT_CODE = 5,          /* si_code, an exit status, a mark's number or a task's state */
     MSHOT_MOMENT_FAULT_ADDRESS = 6, /* written even if 0, when there is one */
     MSHOT_MOMENT_PC = 7,
     MSHOT_MOMENT_REGISTERS = 8,      /* bytes: varint pairs, a DWARF number and a value */

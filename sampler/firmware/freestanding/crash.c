@@ -9,7 +9,7 @@ __attribute__((used)) uint8_t *const mshot_fault_stack_end = fault_stack + sizeo
 __attribute__((used)) uint8_t *const mshot_fault_stack_end = (uint8_t *)(&mshot_ring + 1);
 #endif
 
-#define NO_ROOM_NOTE    "more tasks did not fit"
+#define NO_ROOM_NOTE    "more tasks did not fit: raise MSHOT_CRASH_BYTES"
 #define UNREADABLE_NAME ((const char *)UINTPTR_MAX)
 
 enum {
@@ -19,6 +19,7 @@ enum {
     /* Of the room that is left, the share for a copy of the stack. */
     CRASH_STACK_DIVISOR = MSHOT_RING_IS_SMALL ? 4 : 2,
     TASK_STACK_DIVISOR = 8,
+    SMALL_CRASH_STACK_DIVISOR = 16,
 };
 
 /* This estimate assumes addresses and values of the usual sizes. */
@@ -53,37 +54,32 @@ static void put_register(struct mshot_lane *lane, unsigned number, uintptr_t val
     put_varints(lane, MSHOT_MOMENT_REGISTERS, pair, 2);
 }
 
-static struct mshot_cpu *this_cpu(void)
+static void begin_moment(struct mshot_lane *lane, uint8_t type, const struct mshot_task *task)
 {
-    return &mshot_run.cpus[MSHOT_CURRENT_CPU() % MSHOT_CPUS];
+    mshot_put_task(lane, TASK_KEY, task->name);
+    mshot_lane_put_byte(lane, type);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_THREAD, TASK_KEY);
 }
 
-static void begin_moment(struct mshot_cpu *cpu, uint8_t type, const char *task_name, uintptr_t pc)
+/* The frames reach the root however large they are. */
+static void put_frames(struct mshot_cpu *writer, const struct mshot_task *task,
+                       const struct mshot_context *context)
 {
-    mshot_put_task(&cpu->lane, TASK_KEY, task_name);
-    mshot_lane_put_byte(&cpu->lane, type);
-    mshot_lane_put_number(&cpu->lane, MSHOT_MOMENT_TIME, cpu->time);
-    mshot_lane_put_number(&cpu->lane, MSHOT_MOMENT_THREAD, TASK_KEY);
-    mshot_lane_put_number(&cpu->lane, MSHOT_MOMENT_PC, pc);
+    struct mshot_stack stack = {.frames = writer->frames};
+    mshot_lane_put_number(&writer->lane, MSHOT_MOMENT_FLAGS, mshot_walk(context, task, &stack));
+    put_varints(&writer->lane, MSHOT_MOMENT_FRAMES, stack.frames, stack.depth);
 }
 
-/* Stores both the walked frames and a copy of the top of the stack. The frames reach the root
- * however large they are, and the copy lets the host go on where the firmware has no rule. Sampling
- * is over, so the sampler's array of frames is reused. */
-static void put_stack(struct mshot_cpu *cpu, const struct mshot_task *task,
-                      const struct mshot_context *context, size_t divisor)
+/* A copy of the top of the stack lets the host go on where the firmware has no rule. */
+static void put_copy(struct mshot_lane *lane, const struct mshot_task *task, uintptr_t sp,
+                     size_t divisor)
 {
-    struct mshot_lane *lane = &cpu->lane;
-    struct mshot_stack stack = {.frames = cpu->frames};
-    mshot_lane_put_number(lane, MSHOT_MOMENT_FLAGS, mshot_walk(context, task, &stack));
-    put_varints(lane, MSHOT_MOMENT_FRAMES, stack.frames, stack.depth);
-
-    size_t size = mshot_stack_end(context->sp, task) - context->sp;
+    size_t size = mshot_stack_end(sp, task) - sp;
     size_t share = (size_t)(lane->end - lane->next) / divisor & ~(sizeof(uintptr_t) - 1);
     if (share < 4 * sizeof(uintptr_t))
         return;
-    mshot_lane_put_number(lane, MSHOT_MOMENT_STACK_ADDRESS, context->sp);
-    mshot_lane_put_bytes(lane, MSHOT_MOMENT_STACK_BYTES, (const void *)context->sp,
+    mshot_lane_put_number(lane, MSHOT_MOMENT_STACK_ADDRESS, sp);
+    mshot_lane_put_bytes(lane, MSHOT_MOMENT_STACK_BYTES, (const void *)sp,
                          size < share ? size : share);
 }
 
@@ -93,82 +89,124 @@ static bool end_moment(struct mshot_lane *lane)
     return mshot_lane_commit(lane);
 }
 
-bool mshot_store_task(const struct mshot_task *task, const struct mshot_context *saved)
+bool mshot_store_task_state(const struct mshot_task *task, const struct mshot_context *saved,
+                            enum mshot_task_state state, size_t unused_bytes)
 {
-    struct mshot_cpu *cpu = this_cpu();
-    struct mshot_lane *lane = &cpu->lane;
-    if (mshot_run.crashing != MSHOT_YES || !lane->header)
+    struct mshot_cpu *writer = mshot_run.crash_writer;
+    if (!writer)
         return false;
 
-    begin_moment(cpu, MSHOT_RECORD_TASK, task->name, saved->pc);
-    put_register(lane, MSHOT_PORT_SP, saved->sp);
-    put_register(lane, MSHOT_PORT_FP, saved->fp);
-    put_register(lane, MSHOT_PORT_LINK, saved->link);
-    put_stack(cpu, task, saved, TASK_STACK_DIVISOR);
-    if (end_moment(lane))
-        return true;
+    struct mshot_lane *lane = &writer->lane;
+    begin_moment(lane, MSHOT_RECORD_TASK, task);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_CODE, state);
+    if (unused_bytes != SIZE_MAX) {
+        mshot_lane_put_number(lane, MSHOT_MOMENT_STACK_SIZE, task->stack_end - task->stack_start);
+        mshot_lane_put_number(lane, MSHOT_MOMENT_STACK_UNUSED, unused_bytes);
+    }
+    put_frames(writer, task, saved);
+    if (!writer->saves_room) {
+        mshot_lane_put_number(lane, MSHOT_MOMENT_PC, saved->pc);
+        put_register(lane, MSHOT_PORT_SP, saved->sp);
+        put_register(lane, MSHOT_PORT_FP, saved->fp);
+        put_register(lane, MSHOT_PORT_LINK, saved->link);
+        put_copy(lane, task, saved->sp, TASK_STACK_DIVISOR);
+    }
+    if (!end_moment(lane))
+        mshot_run.crash_writer = NULL;
+    return mshot_run.crash_writer;
+}
 
-    lane->end += NOTE_BYTES;
-    mshot_lane_put_byte(lane, MSHOT_RECORD_NOTE);
-    mshot_lane_put_text(lane, MSHOT_MOMENT_TEXT, NO_ROOM_NOTE);
-    end_moment(lane);
-    lane->header = NULL;
-    return false;
+bool mshot_store_task(const struct mshot_task *task, const struct mshot_context *saved)
+{
+    return mshot_store_task_state(task, saved, MSHOT_TASK_UNKNOWN, SIZE_MAX);
 }
 
 __attribute__((weak)) void mshot_hook_list_tasks(void)
 {
 }
 
-/* A later crash goes among its run's samples, without registers, and is overwritten as they are. */
-static bool put_crash(const struct mshot_fault *fault, const struct mshot_task *task, bool is_first)
+/* False if some did not fit, which a note then says. */
+static bool put_tasks(struct mshot_cpu *writer)
 {
-    struct mshot_cpu *cpu = this_cpu();
-    unsigned number = (unsigned)(cpu - mshot_run.cpus);
+    struct mshot_lane *lane = &writer->lane;
+    uint8_t *end = lane->end;
+    lane->end = end - lane->next > NOTE_BYTES ? end - NOTE_BYTES : lane->next;
+    mshot_put_marks(lane);
+    mshot_run.crash_writer = writer;
+    mshot_hook_list_tasks();
+    if (mshot_run.crash_writer) {
+        mshot_run.crash_writer = NULL;
+        return true;
+    }
+    lane->end = end;
+    mshot_lane_put_byte(lane, MSHOT_RECORD_NOTE);
+    mshot_lane_put_text(lane, MSHOT_MOMENT_TEXT, NO_ROOM_NOTE);
+    end_moment(lane);
+    return false;
+}
+
+/* A later crash goes among its run's samples, without registers, and is overwritten as they are. */
+static void put_fault(struct mshot_cpu *writer, const struct mshot_fault *fault,
+                      const struct mshot_task *task, bool is_first)
+{
     if (is_first)
-        mshot_open_crash_lane(number);
+        mshot_open_crash_lane(writer);
     else
-        mshot_open_next_lane(number);
-    struct mshot_lane *lane = &cpu->lane;
-    lane->end -= NOTE_BYTES;
+        mshot_open_next_lane(mshot_cpu_number());
+    struct mshot_lane *lane = &writer->lane;
 
     const uintptr_t *registers = fault->registers;
-    begin_moment(cpu, MSHOT_RECORD_CRASH, task->name, fault->pc);
-    if (fault->pc == ((uintptr_t)mshot_crash & ~(uintptr_t)1)) {
-        mshot_put_text(lane, MSHOT_MOMENT_TEXT, (const char *)registers[MSHOT_PORT_ARGUMENT],
-                       MAX_CAUSE_BYTES);
-    }
-    put_varints(lane, MSHOT_MOMENT_FAULT_STATUS, fault->status, MSHOT_FAULT_MAX_VALUES);
+    begin_moment(lane, MSHOT_RECORD_CRASH, task);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_TIME, writer->time);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_PC, fault->pc);
+    mshot_put_text(lane, MSHOT_MOMENT_TEXT, fault->cause, MAX_CAUSE_BYTES);
+    put_varints(lane, MSHOT_MOMENT_FAULT_STATUS, fault->status, MSHOT_PORT_FAULT_VALUES);
     for (unsigned i = 0; is_first && i < MSHOT_PORT_REGISTERS; i++) {
         if (!(fault->unknown_registers >> i & 1))
             put_register(lane, i, registers[i]);
     }
-    if (!fault->unknown_registers) {
+    size_t divisor = CRASH_STACK_DIVISOR << writer->saves_room;
+    if (fault->stack == MSHOT_STACK_IS_KNOWN) {
         struct mshot_context context = {fault->pc, registers[MSHOT_PORT_SP],
                                         registers[MSHOT_PORT_FP], registers[MSHOT_PORT_LINK]};
-        put_stack(cpu, task, &context, CRASH_STACK_DIVISOR);
+        put_frames(writer, task, &context);
+        divisor = writer->saves_room ? SMALL_CRASH_STACK_DIVISOR : divisor;
     }
-    return end_moment(lane);
+    if (fault->stack != MSHOT_STACK_IS_LOST)
+        put_copy(lane, task, registers[MSHOT_PORT_SP], divisor);
+    end_moment(lane);
 }
 
-void mshot_store_crash(const struct mshot_fault *fault)
+void mshot_put_crash(struct mshot_cpu *writer, const struct mshot_fault *fault)
 {
-    /* A hook has faulted. What was committed before it stays. */
-    if (mshot_run.crashing == MSHOT_YES)
-        mshot_hook_after_crash();
-    mshot_prepare_for_crash();
-
     /* What caused the crash may have ruined the scheduler's data too, so the crash is stored once
      * before any hook runs, and again with its task. */
     struct mshot_task task;
     task.name = UNREADABLE_NAME;
     task.stack_start = task.stack_end = 0;
     bool is_first = !mshot_has_crash();
+    writer->saves_room = !is_first;
     if (is_first)
-        put_crash(fault, &task, true);
+        put_fault(writer, fault, &task, true);
     task.name = NULL;
     mshot_hook_current_task(&task);
-    if (put_crash(fault, &task, is_first))
-        mshot_hook_list_tasks();
+    task.stack_start = 0; /* the walk must follow a task that has overflowed */
+    for (;; writer->saves_room = true) {
+        put_fault(writer, fault, &task, is_first);
+        if (put_tasks(writer) || writer->saves_room)
+            return;
+    }
+}
+
+/* Sampling is over, so the sampler's lane and array of frames are reused. */
+void mshot_store_crash(struct mshot_fault *fault)
+{
+    bool is_assert = fault->pc == ((uintptr_t)mshot_crash & ~(uintptr_t)1);
+    fault->cause = is_assert ? (const char *)fault->registers[MSHOT_PORT_ARGUMENT] : NULL;
+    /* Otherwise a hook has faulted. What was committed before it stays. */
+    if (mshot_run.crashing != MSHOT_YES) {
+        mshot_prepare_for_crash();
+        mshot_put_crash(&mshot_run.cpus[mshot_cpu_number()], fault);
+    }
     mshot_hook_after_crash();
 }

@@ -1,4 +1,6 @@
 /* Takes the ring off the device: as lines of text, or in parts. */
+#include "sampler/firmware/freestanding/export.h"
+
 #include "formats/dump/freestanding/device.h"
 #include "sampler/firmware/freestanding/ring.h"
 
@@ -16,33 +18,48 @@ static void put_hex_digit(void (*put)(char), unsigned digit)
     put((char)(digit < 10 ? '0' + digit : 'a' + digit - 10));
 }
 
-void mshot_print_ring(void (*put_character)(char character))
+void mshot_print_lines(struct mshot_print *print, const void *bytes, size_t size)
 {
-    bool was_sampling = mshot_run.sampling;
-    mshot_pause();
-
     enum {
         HEAD_WORDS = MSHOT_LINE_HEAD_BYTES / 4
     };
     uint32_t line[HEAD_WORDS + MSHOT_LINE_DATA_BYTES / 4 + 1];
-    /* Two dumps get the same number only if their lines can stand in for each other. */
-    line[0] = mshot_checksum(MSHOT_CHECKSUM_START, &mshot_ring, MSHOT_RING_BYTES);
-    line[2] = mshot_le32(MSHOT_RING_BYTES);
-    for (uint32_t offset = 0; offset < MSHOT_RING_BYTES; offset += MSHOT_LINE_DATA_BYTES) {
-        line[1] = mshot_le32(offset);
-        size_t size = MSHOT_LINE_HEAD_BYTES +
-                      mshot_read_ring(offset, line + HEAD_WORDS, MSHOT_LINE_DATA_BYTES);
-        line[size / 4] = mshot_le32(mshot_checksum(MSHOT_CHECKSUM_START, line, size));
+    uint8_t *line_bytes = (uint8_t *)line;
+    for (size_t done = 0; done < size;) {
+        line[0] = print->id;
+        line[1] = mshot_le32(print->offset);
+        line[2] = mshot_le32(print->size);
+        size_t used = MSHOT_LINE_HEAD_BYTES;
+        for (; used < sizeof line - MSHOT_LINE_CHECKSUM_BYTES && print->offset < print->size;
+             print->offset++, done++)
+            line_bytes[used++] = done < size ? ((const volatile uint8_t *)bytes)[done] : 0;
+        line[used / 4] = mshot_le32(mshot_checksum(MSHOT_CHECKSUM_START, line, used));
 
         for (const char *prefix = MSHOT_LINE_PREFIX; *prefix; prefix++)
-            put_character(*prefix);
-        for (size_t i = 0; i < size + MSHOT_LINE_CHECKSUM_BYTES; i++) {
-            put_hex_digit(put_character, ((uint8_t *)line)[i] >> 4);
-            put_hex_digit(put_character, ((uint8_t *)line)[i] & 15);
+            print->put(*prefix);
+        for (size_t i = 0; i < used + MSHOT_LINE_CHECKSUM_BYTES; i++) {
+            put_hex_digit(print->put, line_bytes[i] >> 4);
+            put_hex_digit(print->put, line_bytes[i] & 15);
         }
-        put_character('\r');
-        put_character('\n');
+        print->put('\r');
+        print->put('\n');
     }
+}
+
+void mshot_print_copy(const void *copy, size_t size, void (*put_character)(char character))
+{
+    size &= ~(size_t)3;
+    /* Two dumps get the same number only if their lines can stand in for each other. */
+    struct mshot_print print = {put_character, mshot_checksum(MSHOT_CHECKSUM_START, copy, size), 0,
+                                (uint32_t)size};
+    mshot_print_lines(&print, copy, size);
+}
+
+void mshot_print_ring(void (*put_character)(char character))
+{
+    bool was_sampling = mshot_run.sampling;
+    mshot_pause();
+    mshot_print_copy(&mshot_ring, MSHOT_RING_BYTES, put_character);
     if (was_sampling)
         mshot_resume();
 }

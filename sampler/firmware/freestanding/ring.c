@@ -157,14 +157,13 @@ void mshot_open_next_lane(unsigned cpu_number)
     cpu->key = cpu->flags = cpu->depth = cpu->task_count = 0;
 }
 
-void mshot_open_crash_lane(unsigned cpu_number)
+void mshot_open_crash_lane(struct mshot_cpu *writer)
 {
-    struct mshot_cpu *cpu = &mshot_run.cpus[cpu_number];
-    mshot_lane_open(&cpu->lane, &mshot_ring.crash, MSHOT_CRASH_BYTES,
+    mshot_lane_open(&writer->lane, &mshot_ring.crash, MSHOT_CRASH_BYTES,
                     mshot_le32(mshot_ring.header.ring_id), MSHOT_CRASH_WRITER,
                     mshot_ring.progress.cleared_crashes);
-    cpu->throttled = 0; /* readers add up the writers' totals */
-    put_preamble(cpu, 0);
+    writer->throttled = 0; /* readers add up the writers' totals */
+    put_preamble(writer, 0);
 }
 
 bool mshot_has_crash(void)
@@ -194,11 +193,12 @@ static void erase_ring(void)
 static void keep_reset_as_crash(const char *reason)
 {
     struct mshot_lane *lane = &mshot_run.cpus[0].lane;
-    mshot_open_crash_lane(0);
+    mshot_open_crash_lane(&mshot_run.cpus[0]);
     mshot_lane_put_byte(lane, MSHOT_RECORD_CRASH);
     mshot_lane_put_text(lane, MSHOT_MOMENT_TEXT, reason);
     mshot_lane_end_record(lane);
     mshot_lane_commit(lane);
+    mshot_put_marks(lane);
 }
 
 void mshot_start(enum mshot_reset reason)
@@ -211,6 +211,7 @@ void mshot_start(enum mshot_reset reason)
     else if (reason >= MSHOT_RESET_WATCHDOG && !mshot_has_crash())
         keep_reset_as_crash(reasons[reason]);
 
+    mshot_clear_marks();
     mshot_ring.progress.run++;
     mshot_run.reset_reason = reasons[reason];
     for (unsigned cpu = 0; cpu < MSHOT_CPUS; cpu++)

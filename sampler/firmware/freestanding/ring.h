@@ -22,23 +22,33 @@ struct mshot_progress {
         uint32_t dropped;        /* lanes that were reused unsealed */
         uint16_t lane, lane_at_crash;
     } cpus[MSHOT_CPUS];
+#if MSHOT_MARKS
+    /* They are here so that they outlast a watchdog's reset. */
+    struct mshot_marks {
+        uint32_t count;
+        struct mshot_mark {
+            const char *label; /* NULL while the others are being written */
+            uint32_t number;
+            uint64_t time;
+        } latest[MSHOT_MARKS];
+    } marks[MSHOT_CPUS];
+#endif
 };
 
 enum {
     MSHOT_SPARE_LANES = MSHOT_RING_IS_SMALL ? 1 : 2,
     MSHOT_CRASH_WRITER = MSHOT_CPUS,
     MSHOT_STACK_IN_RING_BYTES = MSHOT_RING_IS_SMALL ? 0 : MSHOT_FAULT_STACK_BYTES,
-    MSHOT_SAMPLE_BYTES = MSHOT_RING_BYTES - sizeof(struct mshot_ring_header) -
-                         sizeof(struct mshot_progress) - MSHOT_CRASH_BYTES -
-                         MSHOT_STACK_IN_RING_BYTES,
+    MSHOT_HEADER_BYTES = (sizeof(struct mshot_ring_header) + _Alignof(struct mshot_progress) - 1) &
+                         -_Alignof(struct mshot_progress),
+    MSHOT_SAMPLE_BYTES = MSHOT_RING_BYTES - MSHOT_HEADER_BYTES - sizeof(struct mshot_progress) -
+                         MSHOT_CRASH_BYTES - MSHOT_STACK_IN_RING_BYTES,
     MSHOT_SHARE_BYTES = MSHOT_SAMPLE_BYTES / (MSHOT_CPUS * MSHOT_LANES * (MSHOT_COMPRESS ? 4 : 1)),
     MSHOT_LANE_BYTES = (MSHOT_COMPRESS && MSHOT_SHARE_BYTES > 8192 ? 8192 : MSHOT_SHARE_BYTES) & ~3,
     MSHOT_SEALED_BYTES = MSHOT_SAMPLE_BYTES - MSHOT_CPUS * MSHOT_LANES * MSHOT_LANE_BYTES,
     MSHOT_TASK_NAME_BYTES = 24,
-};
 
-/* The most that each takes in a lane. */
-enum {
+    /* The most that each takes in a lane. */
     MSHOT_FRAME_BYTES = (sizeof(uintptr_t) * 8 + 6) / 7,
     MSHOT_ROW_BYTES_BESIDES_FRAMES = 16,
     MSHOT_PREAMBLE_BYTES = 100 + sizeof MSHOT_EVENT,
@@ -74,8 +84,12 @@ struct mshot_cpu {
     uint64_t time;
     uint32_t time_step, weight;
     const char *task;
+    uint32_t task_tag;
     uint8_t key, flags, depth, task_count;
-    const char *tasks[MSHOT_TASKS];         /* those that the lane defines; a key is an index + 1 */
+    uint8_t name_words; /* of `task`, that can be read */
+    bool saves_room;    /* in a crash whose tasks did not fit at the first try */
+    uint32_t
+        tasks[MSHOT_TASKS]; /* the tags of those that the lane defines; a key is an index + 1 */
     uintptr_t frames[MSHOT_MAX_DEPTH_KEPT]; /* outermost first */
 };
 
@@ -86,11 +100,17 @@ struct mshot_cpu {
 struct mshot_run {
     struct mshot_cpu cpus[MSHOT_CPUS];
     const char *reset_reason;             /* NULL until the run has started */
+    struct mshot_cpu *crash_writer;       /* while a crash is being stored */
     volatile uint32_t crashing, sampling; /* MSHOT_YES or 0 */
 };
 
 extern struct mshot_ring mshot_ring;
 extern struct mshot_run mshot_run;
+
+static inline unsigned mshot_cpu_number(void)
+{
+    return MSHOT_CURRENT_CPU() % MSHOT_CPUS;
+}
 
 /* Ends sampling for good, and leaves the ring and the run fit for storing a crash, even if the run
  * has not started or either was overwritten. */
@@ -99,7 +119,19 @@ void mshot_prepare_for_crash(void);
 /* Each begins a block, with the records that make it stand alone. The first moves a CPU on to its
  * next lane and commits them; the second leaves that to the caller. */
 void mshot_open_next_lane(unsigned cpu_number);
-void mshot_open_crash_lane(unsigned cpu_number);
+void mshot_open_crash_lane(struct mshot_cpu *writer);
+
+/* Stores a crash with its marks and tasks. It uses the writer's time, lane and frames. */
+void mshot_put_crash(struct mshot_cpu *writer, const struct mshot_fault *fault);
+
+#if MSHOT_MARKS
+/* The first commits as many as fit. */
+void mshot_put_marks(struct mshot_lane *lane);
+void mshot_clear_marks(void);
+#else
+#define mshot_put_marks(lane) ((void)0)
+#define mshot_clear_marks()   ((void)0)
+#endif
 
 void mshot_put_task(struct mshot_lane *lane, unsigned key, const char *name);
 

@@ -10,6 +10,12 @@ _Static_assert(MSHOT_LANE_BYTES > MSHOT_LEAST_LANE_BYTES,
                "the deepest stack must fit in a lane: raise MSHOT_RING_BYTES, or lower "
                "MSHOT_MAX_DEPTH_KEPT or MSHOT_LANES");
 
+#define TAG_FACTOR 0x9e3779b1u
+
+enum {
+    MOST_NAME_WORDS = MSHOT_TASK_NAME_BYTES / 4 + 1
+};
+
 __attribute__((weak)) void mshot_hook_current_task(struct mshot_task *task)
 {
     (void)task;
@@ -37,18 +43,47 @@ static inline __attribute__((always_inline)) uint8_t *put_time_step(uint8_t *to,
     return goes_on ? put_varint(to, step >> 6) : to;
 }
 
-/* Defines the task if this lane has not. With too many, the last key is defined again. */
-static unsigned task_key(struct mshot_cpu *cpu, const char *name)
+/* A task is known by the address of its name and by the text there, since a scheduler gives the
+ * control block of a deleted task to the next. Whole words are read, for speed. */
+static inline __attribute__((always_inline)) uint32_t task_tag(struct mshot_cpu *cpu,
+                                                               const char *name)
 {
-    cpu->task = name;
+    typedef uint32_t __attribute__((may_alias)) word;
+    const uint32_t low_bits = 0x01010101, high_bits = 0x80808080;
+    const word *next = (const word *)((uintptr_t)name & ~(uintptr_t)3);
+    if (name != cpu->task) {
+        size_t words = name ? mshot_readable_bytes((uintptr_t)next) / sizeof *next : 0;
+        cpu->name_words = (uint8_t)(words < MOST_NAME_WORDS ? words : MOST_NAME_WORDS);
+        cpu->task = name;
+    }
+    uint32_t tag = (uint32_t)(uintptr_t)name;
+    unsigned left = cpu->name_words;
+    if (!left)
+        return tag;
+    /* A zero before the name must not end it. */
+    unsigned skipped = (uintptr_t)name % sizeof *next * 8;
+    uint32_t tested =
+        __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? low_bits >> skipped : low_bits << skipped;
+    for (;; tested = low_bits) {
+        uint32_t text = *next++;
+        tag = tag * TAG_FACTOR + text;
+        if ((text - tested) & ~text & high_bits || !--left)
+            return tag;
+    }
+}
+
+/* Defines the task if this lane has not. With too many, the last key is defined again. */
+static unsigned task_key(struct mshot_cpu *cpu, uint32_t tag)
+{
+    cpu->task_tag = tag;
     for (unsigned i = 0; i < cpu->task_count; i++) {
-        if (cpu->tasks[i] == name)
+        if (cpu->tasks[i] == tag)
             return i + 1;
     }
     if (cpu->task_count < MSHOT_TASKS)
         cpu->task_count++;
-    cpu->tasks[cpu->task_count - 1] = name;
-    mshot_put_task(&cpu->lane, cpu->task_count, name);
+    cpu->tasks[cpu->task_count - 1] = tag;
+    mshot_put_task(&cpu->lane, cpu->task_count, cpu->task);
     return cpu->task_count;
 }
 
@@ -63,8 +98,9 @@ struct sample {
 static bool append(struct mshot_cpu *cpu, const struct sample *sample)
 {
     unsigned key = cpu->key;
-    if (!key || sample->task.name != cpu->task)
-        key = task_key(cpu, sample->task.name);
+    uint32_t tag = task_tag(cpu, sample->task.name);
+    if (!key || tag != cpu->task_tag)
+        key = task_key(cpu, tag);
 
     const uintptr_t *innermost = sample->stack.frames, *frame = innermost + sample->stack.depth;
     uintptr_t *kept = cpu->frames, *kept_end = kept + cpu->depth, outer = 0;

@@ -20,6 +20,9 @@
 #ifndef MSHOT_TASKS
 #define MSHOT_TASKS 8
 #endif
+#ifndef MSHOT_MARKS
+#define MSHOT_MARKS 0
+#endif
 #ifndef MSHOT_MAIN_STACK_END
 #define MSHOT_MAIN_STACK_END 0
 #endif

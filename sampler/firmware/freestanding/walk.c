@@ -87,11 +87,25 @@ INLINE const struct mshot_rule *find_rule(uintptr_t address)
 
 INLINE bool leave_exception(struct walk *walk)
 {
+    uint32_t code = (uint32_t)walk->at.pc;
+    if (MSHOT_PORT_HAS_TRUSTZONE && mshot_other_side(code)) {
+        if (walk->next != walk->full)
+            *walk->next++ = mshot_other_side(code);
+        return false;
+    }
+    if (MSHOT_PORT_HAS_TRUSTZONE && mshot_has_secure_frame(code)) {
+        const struct mshot_secure_frame *secure = (const void *)walk->at.sp;
+        if (walk->end - walk->at.sp < sizeof *secure)
+            return false;
+        walk->at.fp = secure->r4_to_r11[MSHOT_PORT_FP % 4];
+        walk->at.sp += sizeof *secure;
+    }
     const struct mshot_exception_frame *frame = (const void *)walk->at.sp;
     size_t room = walk->end - walk->at.sp;
     if (room < sizeof *frame)
         return false;
-    size_t size = mshot_exception_frame_bytes((uint32_t)walk->at.pc, frame->xpsr);
+    size_t size =
+        mshot_exception_frame_bytes(code, frame->xpsr) + mshot_port_secure_fpu_bytes(code);
     walk->at.sp += size;
     walk->at.pc = frame->pc;
     walk->at.link = frame->lr;
@@ -210,6 +224,7 @@ unsigned mshot_walk(const struct mshot_context *context, const struct mshot_task
             break;
         ending = add_frames(&walk);
         if (ending == AT_EXCEPTION_RETURN && walk.at.pc & MSHOT_EXC_RETURN_PROCESS_STACK &&
+            !(MSHOT_PORT_HAS_TRUSTZONE && mshot_other_side((uint32_t)walk.at.pc)) &&
             !enter_process_stack(&walk, task))
             ending = STUCK;
     } while (ending == AT_EXCEPTION_RETURN);

@@ -5,9 +5,6 @@
 
 #include "sampler/firmware/freestanding/port.h"
 
-/* How many bytes of MSHOT_MEMORY begin at `address`. */
-size_t mshot_readable_bytes(uintptr_t address);
-
 /* The end of the stack that `sp` points into, or `sp` itself if that cannot be read. */
 uintptr_t mshot_stack_end(uintptr_t sp, const struct mshot_task *task);
 

@@ -60,11 +60,15 @@ void decode_aarch64(uint32_t code, struct instruction *in)
     } else if ((code & 0xfe000000) == 0xd6000000) { /* BR, BLR, RET and their kin */
         in->calls = bit_field(code, 21, 3) == 1;
         in->branches = !in->calls;
+        in->returns = bit_field(code, 21, 4) == 2 && bit_field(code, 5, 5) >= LR;
+        in->leaves_trap = bit_field(code, 21, 4) == 4;
     } else if ((code & 0xbf800000) == 0x91000000 && to_sp) { /* ADD or SUB SP, Xn, #N */
         int32_t value = (int32_t)bit_field(code, 10, 12) << (code & 1 << 22 ? 12 : 0);
         in->sp_unknown = !from_sp;
         in->sp_change = code & 1 << 30 ? -value : value;
     } else if ((code & 0xbfe00000) == 0x8b200000 && to_sp) { /* ADD or SUB SP, Xn, Xm */
+        in->sp_unknown = true;
+    } else if ((code & 0xff800000) == 0x92000000 && to_sp) { /* AND SP, Xn, #N */
         in->sp_unknown = true;
     } else if ((code & 0x3a000000) == 0x28000000 && from_sp) {
         decode_pair(code, in);

@@ -29,12 +29,16 @@ struct instruction {
     unsigned conditions_next; /* Thumb's IT: that many of the following are conditional */
 
     bool calls, branches; /* a return is a branch */
+    bool returns;         /* to the link register */
+    bool leaves_trap;     /* returns to an address that a special register holds */
+    bool calls_millicode; /* RISC-V: links in another register, and what it calls may move SP */
     uint64_t target;      /* of a direct call or branch, or 0 */
     bool has_delay_slot;  /* SPARC: the next instruction runs before the branch is taken */
     bool restores_link;   /* SPARC: undoes the call whose delay slot it fills */
 
     int32_t sp_change;
-    bool sp_unknown; /* SP is set from a register */
+    bool sp_unknown;      /* SP is set from a register */
+    bool sets_task_stack; /* Cortex-M's PSP is written, or RISC-V's SP is loaded */
     bool pops, pops_pc;
     struct stack_access fp, link;
 };

@@ -1,25 +1,23 @@
-/* Arm's MPS2 board, as a Cortex-M3 or M4. */
+/* Arm's MPS2 board, as a Cortex-M3, M4 or M33. */
 #include "examples/firmware/common/board.h"
 
-#define TIMER_CONTROL REGISTER(0x40000000)
-#define TIMER_RELOAD  REGISTER(0x40000008)
-#define TIMER_CLEAR   REGISTER(0x4000000c)
-#define UART_DATA     REGISTER(0x40004000)
-#define UART_STATE    REGISTER(0x40004004)
-#define UART_CONTROL  REGISTER(0x40004008)
-#define UART_DIVIDER  REGISTER(0x40004010)
+#define TIMER_CONTROL REGISTER(BOARD_TIMER + 0x0)
+#define TIMER_RELOAD  REGISTER(BOARD_TIMER + 0x8)
+#define TIMER_CLEAR   REGISTER(BOARD_TIMER + 0xc)
+#define UART_DATA     REGISTER(BOARD_UART + 0x0)
+#define UART_STATE    REGISTER(BOARD_UART + 0x4)
+#define UART_CONTROL  REGISTER(BOARD_UART + 0x8)
+#define UART_DIVIDER  REGISTER(BOARD_UART + 0x10)
 #define NVIC_ENABLE   REGISTER(0xe000e100)
 
 enum {
-    CLOCK_HZ = 25000000,
     BAUD = 115200,
-    TIMER_INTERRUPT = 8,
     TIMER_ON_WITH_INTERRUPT = 9
 };
 
 void board_init(void)
 {
-    UART_DIVIDER = CLOCK_HZ / BAUD;
+    UART_DIVIDER = BOARD_CLOCK_HZ / BAUD;
     UART_CONTROL = 1;
 }
 
@@ -33,9 +31,9 @@ void board_put_character(char character)
 /* Its priority stays 0, which BASEPRI cannot mask. */
 void board_start_sampling(void)
 {
-    TIMER_RELOAD = CLOCK_HZ / MSHOT_SAMPLE_HZ;
+    TIMER_RELOAD = BOARD_CLOCK_HZ / MSHOT_SAMPLE_HZ;
     TIMER_CONTROL = TIMER_ON_WITH_INTERRUPT;
-    NVIC_ENABLE = 1 << TIMER_INTERRUPT;
+    NVIC_ENABLE = 1 << BOARD_TIMER_INTERRUPT;
 }
 
 MSHOT_INTERRUPT_HANDLER(timer_handler, interrupted)

@@ -1,6 +1,6 @@
 MSHOT_PORT := riscv
 DRIVER     := riscv
-COMMON     := yield_frame
+COMMON     := yield_frame riscv_virt
 TOOLS      := riscv64-unknown-elf-
 CPU_FLAGS  := -march=rv64imac_zicsr -mabi=lp64 -mcmodel=medany
 FLASH      := 0x80000000

@@ -10,16 +10,21 @@
     .weak nmi_handler, software_handler, urgent_handler
     .section .vectors, "a"
     .word main_stack_end, reset, nmi_handler
-    .rept 4 /* HardFault, MemManage, BusFault, UsageFault */
+    .rept 5 /* HardFault, MemManage, BusFault, UsageFault, SecureFault */
     .word mshot_fault_handler
     .endr
-    .word 0, 0, 0, 0, 0, 0, 0, switch_tasks, 0
-    .word software_handler, urgent_handler, 0, 0, 0, 0, 0, 0, timer_handler
+    .word 0, 0, 0, 0, 0, 0, switch_tasks, 0
+    .word software_handler, urgent_handler
+    .word 0, timer_handler, 0, 0, 0, 0, timer_handler /* interrupt 3 on mps2-an505, else 8 */
 
 function reset
     ldr r0, =SHPR3
     ldr r1, =0xff << 16 /* PendSV has the lowest priority */
     str r1, [r0]
+#if __ARM_ARCH >= 8
+    ldr r0, =bss_end + 7
+    msr msplim, r0
+#endif
 #ifdef __ARM_FP
     ldr r0, =CPACR
     ldr r1, =0xf << 20
@@ -50,6 +55,12 @@ function switch_tasks
     .endr
 
 2:  bl scheduler_switch
+#if __ARM_ARCH >= 8
+    ldr r1, =scheduler_stack_start
+    ldr r1, [r1]
+    adds r1, #(9 + 16) * 4 + 4 /* room for what this function saves, which no limit guards */
+    msr psplim, r1
+#endif
     ldmia r0!, {r4-r7}
     .irp register, r8, r9, r10, r11, lr
     ldmia r0!, {r1}
@@ -62,4 +73,5 @@ function switch_tasks
 #endif
     msr psp, r0
     bx lr
+    .ltorg
 end_function switch_tasks

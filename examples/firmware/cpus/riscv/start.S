@@ -1,11 +1,30 @@
-/* Vectors, start-up and the switch between tasks on RV64. All runs in machine mode. */
+/* Vectors, start-up and the switch between tasks on RISC-V. All runs in one mode: machine, or
+ * with BOARD_HAS_SBI supervisor. */
 #include "sampler/firmware/freestanding/ports/entry.h"
 
-#define MSTATUS_MIE     8
+#if __riscv_xlen == 64
+#define LOAD  ld
+#define STORE sd
+#else
+#define LOAD  lw
+#define STORE sw
+#endif
+#define WORD (__riscv_xlen / 8)
+
+#ifdef BOARD_HAS_SBI
+#define IN_MODE(name)     s##name
+#define INTERRUPTS_ON     2
+#define FAULT_HANDLER     mshot_supervisor_fault_handler
+#else
+#define IN_MODE(name)     m##name
+#define INTERRUPTS_ON     8
+#define FAULT_HANDLER     mshot_fault_handler
+#endif
+
 #define PMP_LOCKED_READ_EXECUTE 0x9d
 #define VECTORED        1
-#define INTERRUPT_BYTES (20 * 8)
-#define YIELD_BYTES     (14 * 8)
+#define INTERRUPT_BYTES (20 * WORD)
+#define YIELD_BYTES     (16 * WORD)
 
     .section .vectors, "ax"
     .option push
@@ -13,7 +32,7 @@
     j reset
     .balign 256
 vectors:
-    j mshot_fault_handler
+    j FAULT_HANDLER
     .rept 15
     j interrupt_entry
     .endr
@@ -21,12 +40,14 @@ vectors:
 
 function reset
     lla t0, vectors + VECTORED
-    csrw mtvec, t0
+    csrw IN_MODE(tvec), t0
+#ifndef BOARD_HAS_SBI
     /* The code is in RAM, below the stacks. Lock its megabyte against writes. */
     li t0, (0x80000000 + 0x7ffff) >> 2
     csrw pmpaddr0, t0
     li t0, PMP_LOCKED_READ_EXECUTE
     csrw pmpcfg0, t0
+#endif
     lla sp, main_stack_end
     call board_start_c
 end_function reset
@@ -35,7 +56,7 @@ end_function reset
     .set .Lat, \offset
     .irp register, \registers
     \instruction \register, .Lat(sp)
-    .set .Lat, .Lat + 8
+    .set .Lat, .Lat + WORD
     .endr
     .endm
 
@@ -48,35 +69,35 @@ function interrupt_entry
     .cfi_signal_frame
     .cfi_return_column t0
     addi sp, sp, -INTERRUPT_BYTES
-    transfer sd, 32, SCRATCH
-    csrr t0, mepc
+    transfer STORE, 4 * WORD, SCRATCH
+    csrr t0, IN_MODE(epc)
     addi t1, sp, INTERRUPT_BYTES
-    transfer sd, 0, t0, t1, s0, ra /* struct mshot_context */
+    transfer STORE, 0, t0, t1, s0, ra /* struct mshot_context */
     .cfi_def_cfa_offset INTERRUPT_BYTES
     .cfi_offset t0, -INTERRUPT_BYTES
-    .cfi_offset ra, 24 - INTERRUPT_BYTES
+    .cfi_offset ra, 3 * WORD - INTERRUPT_BYTES
     mv a0, sp
     call board_interrupt
-    transfer ld, 32, SCRATCH
+    transfer LOAD, 4 * WORD, SCRATCH
     addi sp, sp, INTERRUPT_BYTES
-    mret
+    IN_MODE(ret)
 end_function interrupt_entry
 
 function cpu_yield
     addi sp, sp, -YIELD_BYTES
-    transfer sd, 0, SAVED
+    transfer STORE, 0, SAVED
     .cfi_def_cfa_offset YIELD_BYTES
     .cfi_offset ra, -YIELD_BYTES
-    .cfi_offset s0, 8 - YIELD_BYTES
-    csrci mstatus, MSTATUS_MIE
+    .cfi_offset s0, WORD - YIELD_BYTES
+    csrci IN_MODE(status), INTERRUPTS_ON
     mv a0, sp
     call scheduler_switch
     .global cpu_yield_resume
 cpu_yield_resume:
     mv sp, a0
     .cfi_def_cfa_offset YIELD_BYTES
-    csrsi mstatus, MSTATUS_MIE
-    transfer ld, 0, SAVED
+    csrsi IN_MODE(status), INTERRUPTS_ON
+    transfer LOAD, 0, SAVED
     addi sp, sp, YIELD_BYTES
     ret
 end_function cpu_yield
@@ -90,6 +111,6 @@ end_function start_task
     .balign 8
     .global cpu_first_frame, cpu_first_frame_end
 cpu_first_frame:
-    .quad start_task
-    .zero YIELD_BYTES - 8
+    .dc.a start_task
+    .zero YIELD_BYTES - WORD
 cpu_first_frame_end:

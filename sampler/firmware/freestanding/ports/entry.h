@@ -5,8 +5,8 @@
 /* clang-format off */
     .cfi_sections .debug_frame
 
-    .macro function name
-    .text
+    .macro function name, section=.text
+    .section \section, "ax", %progbits
     .balign 4
     .global \name
     .type \name, %function

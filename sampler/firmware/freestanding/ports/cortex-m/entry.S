@@ -14,6 +14,12 @@ function mshot_fault_handler
     cpsid i
     mov r1, sp
     mov r2, lr
+#if __ARM_ARCH >= 8
+    /* The fault stack may lie below the main stack's limit. */
+    mrs r3, msplim
+    movs r0, #0
+    msr msplim, r0
+#endif
     ldr r0, =mshot_fault_stack_end
     ldr r0, [r0]
     subs r0, #16 * 4
