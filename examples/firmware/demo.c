@@ -1,12 +1,17 @@
 /* Firmware with a known profile and a known crash. Three tasks share the processor 60:30:10 until
- * a corrupt packet arrives. After the reset, it prints what microshot kept. */
+ * a corrupt packet arrives. After the reset, it prints what microshot kept. Built with
+ * SETTINGS=-DDEMO_STREAMS=1, it runs for a minute and sends its samples meanwhile. */
 #include "examples/firmware/common/board.h"
 #include "examples/firmware/common/scheduler.h"
+
+#ifndef DEMO_STREAMS
+#define DEMO_STREAMS 0
+#endif
 
 enum {
     /* A small ring holds few samples, so there the turns are short. */
     ROUNDS_PER_UNIT = MSHOT_RING_IS_SMALL ? 1700 : 4000,
-    SAMPLES_BEFORE_THE_CRASH = 4000,
+    SAMPLES_BEFORE_THE_CRASH = DEMO_STREAMS ? 60 * MSHOT_SAMPLE_HZ : 4000,
 };
 
 const char mshot_firmware_version[] = "1.4.2";
@@ -100,8 +105,12 @@ static void display_task(void)
 
 static void idle_task(void)
 {
-    for (;; cpu_yield())
-        mshot_idle();
+    for (;; cpu_yield()) {
+        if (DEMO_STREAMS)
+            mshot_print_new(board_put_character);
+        else
+            mshot_idle();
+    }
 }
 
 /* On a board that has one. */
@@ -120,7 +129,7 @@ int main(void)
     mshot_start(board_reset_reason());
     if (mshot_has_crash()) {
         board_print("The last run crashed.\r\n");
-        mshot_print_ring(board_put_character);
+        (DEMO_STREAMS ? mshot_print_new : mshot_print_ring)(board_put_character);
         board_halt();
     }
 

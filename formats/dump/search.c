@@ -165,7 +165,8 @@ static void repair_magic_numbers(struct searcher *searcher, struct dump_range pl
         for (size_t i = 0; i < COUNT_OF(magics) && !searcher->search->gave_up; i++) {
             union any_header header;
             memcpy(&header, bytes + at, sizeof header);
-            if (__builtin_popcount(mshot_le32(header.magic) ^ magics[i]) != 1)
+            if (__builtin_popcount(mshot_le32(header.magic) ^ magics[i]) != 1 ||
+                ring_has_signature(&header, sizeof header)) /* a stream repeats its header */
                 continue;
             header.magic = mshot_le32(magics[i]);
             take_block(searcher, place.address + at, &header);

@@ -146,6 +146,13 @@ static void unwind_saved_state(const struct firmware_image *image,
 static void unwind_moment(struct repair *repair, struct profile_moment *moment)
 {
     load_stack(repair, moment->stack, moment->flags);
+    /* A hook gives a PC of 0 for a task whose registers it could not read. */
+    if (moment->type == MSHOT_RECORD_TASK && moment->stack && !repair->stack.frames.items[0]) {
+        moment->stack = 0;
+        moment->flags = MSHOT_SAMPLE_TRUNCATED;
+    }
+    if (moment->type == MSHOT_RECORD_TASK && !moment->stack && !moment->pc)
+        return;
     firmware_stack_verify(repair->image, &repair->stack);
     struct firmware_stack unwound = {0};
     if (repair->image && (repair->stack.truncated || !repair->stack.frames.count))

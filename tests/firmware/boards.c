@@ -47,18 +47,34 @@ unsigned long symbol_address(const char *name, const char *symbol)
     return strtoul(hex, NULL, 16);
 }
 
-const char *scenario_option(enum scenario scenario)
+const char *scenario_option(const char *name, unsigned scenario)
 {
     static char option[80];
-    snprintf(option, sizeof option, "-device loader,addr=%lu,data=%d,data-len=1",
-             symbol_address("cases", "scenario"), scenario);
+    snprintf(option, sizeof option, "-device loader,addr=%lu,data=%u,data-len=1",
+             symbol_address(name, "scenario"), scenario);
     return option;
 }
 
 void run_case(const char *board, enum scenario scenario)
 {
     build_cases(board);
-    run_firmware("cases", scenario_option(scenario));
+    run_firmware("cases", scenario_option("cases", scenario));
+}
+
+void run_program(const char *board, const char *name, const char *arguments, unsigned scenario)
+{
+    AUTO_FREE char *all = alloc_format("PROGRAM=tests/firmware/programs/%s.c %s", name, arguments);
+    build_firmware(board, board, name, all);
+    run_firmware(name, scenario_option(name, scenario));
+}
+
+const char *task_summary(const char *name)
+{
+    AUTO_FREE char *filter = alloc_format(
+        ".crash.tasks[] | select(.thread.name == \"%s\") | "
+        "[.state // empty] + .stack + [select(.truncated) | \"[truncated]\"] | join(\" \")",
+        name);
+    return info_json(filter);
 }
 
 const char *info_json(const char *filter)

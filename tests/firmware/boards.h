@@ -18,6 +18,8 @@
 #define ON_CORTEX_M(suite, behaviour)                                                              \
     ON_MPS2(suite, behaviour)                                                                      \
     ON_BOARD(suite, behaviour, m0, "microbit")
+#define ON_M33(suite, behaviour)  ON_BOARD(suite, behaviour, m33, "mps2-an505")
+#define ON_RV32(suite, behaviour) ON_BOARD(suite, behaviour, riscv32, "virt-riscv32")
 #define ON_ALL_BUT_SPARC(suite, behaviour)                                                         \
     ON_CORTEX_M(suite, behaviour)                                                                  \
     ON_BOARD(suite, behaviour, armv7, "virt-armv7")                                                \
@@ -40,8 +42,14 @@ void run_firmware(const char *name, const char *qemu_options);
 void run_demo(const char *board);
 void run_case(const char *board, enum scenario scenario);
 
-/* QEMU's option that has cases.bin play the scenario. */
-const char *scenario_option(enum scenario scenario);
+/* QEMU's option that has NAME.bin play the scenario. */
+const char *scenario_option(const char *name, unsigned scenario);
+
+/* Builds programs/NAME.c with these further arguments, and runs it. */
+void run_program(const char *board, const char *name, const char *arguments, unsigned scenario);
+
+/* The state and the functions of a task at the crash, with spaces between. */
+const char *task_summary(const char *name);
 
 unsigned long symbol_address(const char *name, const char *symbol);
 

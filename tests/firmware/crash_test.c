@@ -16,7 +16,7 @@ static struct register_file register_file(const char *board)
 {
     if (!strcmp(board, "virt-armv8"))
         return (struct register_file){32, 31, 0};
-    if (!strcmp(board, "virt-riscv"))
+    if (!strncmp(board, "virt-riscv", 10))
         return (struct register_file){32, 2, 1};
     if (!strcmp(board, "leon3"))
         return (struct register_file){32, 14, 1 | 3u << 30};
@@ -63,6 +63,8 @@ static void every_register_and_frame_comes_back(const char *board)
         assert_contains(info_json(".crash.cause"), " instruction");
 }
 ON_EVERY_BOARD(crash, every_register_and_frame_comes_back)
+ON_M33(crash, every_register_and_frame_comes_back)
+ON_RV32(crash, every_register_and_frame_comes_back)
 
 static void alignment_word_is_undone(const char *board)
 {
@@ -106,6 +108,8 @@ static void stack_goes_on_from_a_handler_into_the_task(const char *board)
     assert_contains(crash_stack(), " hang worker");
 }
 ON_EVERY_BOARD(crash, stack_goes_on_from_a_handler_into_the_task)
+ON_M33(crash, stack_goes_on_from_a_handler_into_the_task)
+ON_RV32(crash, stack_goes_on_from_a_handler_into_the_task)
 
 /* A SPARC that cannot save a window stops without taking a trap. */
 static void endless_recursion_does_not_fault_the_handler(const char *board)
@@ -121,6 +125,18 @@ static void endless_recursion_does_not_fault_the_handler(const char *board)
     }
 }
 ON_ALL_BUT_SPARC(crash, endless_recursion_does_not_fault_the_handler)
+
+/* It is over before a sample can land in it. */
+Test(crash, overflow_of_a_stack_limit_is_named_and_no_register_is_invented)
+{
+    run_case("mps2-an505", CASE_QUICK_RECURSION);
+    const char *cause = info_json(".crash.cause");
+    assert_contains(cause, "stack overflow (STKOF)");
+    assert_lacks(cause, "handler");
+    assert_begins(crash_stack(), "recurse recurse recurse recurse");
+    cr_assert_str_eq(info_json(".crash | .pc, (.registers | keys | join(\" \"))"),
+                     "nullr10 r11 r4 r5 r6 r7 r8 r9");
+}
 
 static void nonsense_in_a_task_does_not_fault_the_handler(const char *board)
 {
@@ -164,7 +180,7 @@ Test(crash, tasks_that_do_not_fit_are_told_of)
 {
     run_case("mps2-an385", CASE_MANY_TASKS);
     assert_whole_crash("mshot_crash fail_assert " FOUR_CALLS);
-    assert_contains(shell_ok("microshot info r.mshot"), "more tasks did not fit");
+    assert_contains(shell_ok("microshot info r.mshot"), "did not fit: raise MSHOT_CRASH_BYTES");
 }
 
 static void assert_hung_in(const char *board, enum scenario scenario, const char *path)

@@ -88,6 +88,8 @@ static void profile_and_crash_are_right(const char *board)
     cr_assert_str_eq(shell_ok("microshot fold --no-inline log.mshot"), folded);
 }
 ON_EVERY_BOARD(demo, profile_and_crash_are_right)
+ON_M33(demo, profile_and_crash_are_right)
+ON_RV32(demo, profile_and_crash_are_right)
 
 /* Two tests share a build, to save its time. */
 static void run_with_other_settings(void)
@@ -147,4 +149,20 @@ Test(demo, make_prints_the_post_mortem_and_leaves_its_files)
     assert_contains(out, "parse_header");
     shell_ok("cd $BUILD/firmware/microbit && test -s demo.elf -a -s ram.bin && "
              "grep -q '<html' flame.html");
+}
+
+/* Each run of QEMU begins with empty RAM. The flash is carried over, but for the program. */
+Test(demo, crash_in_flash_outlasts_a_loss_of_power_and_an_update)
+{
+    build_firmware("microbit", "microbit", "old", "PROGRAM=examples/firmware/keep_in_flash.c");
+    shell_ok("printf 'ram=0x3f000\\nram_bytes=4096\\n' >>board.sh && "
+             "$SOURCE/examples/firmware/run.sh ./old.bin && mv ram.bin slot.bin");
+    build_firmware("microbit", "microbit", "new",
+                   "PROGRAM=examples/firmware/keep_in_flash.c PROGRAM_FLAGS='-DVERSION=\\\"2\\\"'");
+    shell_ok("truncate -s $((0x3f000)) new.bin && cat slot.bin >>new.bin && "
+             "$SOURCE/examples/firmware/run.sh ./new.bin && "
+             "microshot recover serial.log --elf old.elf -o r.mshot");
+    cr_assert_str_eq(info_json(".firmware_version"), "1.4.2");
+    assert_begins(crash_stack(), "mshot_crash do_work main");
+    cr_assert_geq(folded_count(shell_ok("microshot fold r.mshot"), ";do_work"), 50);
 }

@@ -55,14 +55,44 @@ SHAPES(clang_armv7, "virt-armv7", CLANG_ARM, "-O2 -mfloat-abi=soft", 0.95)
 SHAPES(clang_armv8, "virt-armv8", "aarch64-none-elf", "-O2", 0.95)
 SHAPES(clang_riscv, "virt-riscv", "riscv64-none-elf", "-O2 -march=rv64imac -mno-relax", 0.95)
 
-static void code_without_tables_gives_its_pc_and_caller(const char *board)
+/* With no CFI at all. For a large frame a Cortex-M0 adds a register to SP, which has no rule. */
+SHAPES(instructions_m0, "mps2-an385", GCC, "-O2 -mcpu=cortex-m0 -g0 -DFIXED_FRAMES", 0.85)
+SHAPES(instructions_m4, "mps2-an386", GCC, "-O2 -g0 -DFIXED_FRAMES", 0.95)
+SHAPES(instructions_riscv32, "virt-riscv32", GCC, "-O2 -g0 -DFIXED_FRAMES", 0.95)
+
+static void code_without_cfi_is_whole_or_gives_its_caller(const char *board)
 {
     run_case(board, CASE_NO_TABLES);
     const char *folded = shell_ok("microshot fold --no-inline r.mshot");
-    double all = folded_count(folded, "spin_without_cfi");
-    cr_assert_gt(all, 20);
-    cr_assert_eq(folded_count(folded, "worker;[truncated];call_without_cfi;spin_without_cfi "),
-                 all);
-    assert_contains(shell_ok("microshot doctor --elf cases.elf"), " spin_without_cfi\n");
+    double moved = folded_count(folded, "spin_on_moved_stack");
+    cr_assert_gt(moved, 10);
+    cr_assert_eq(folded_count(folded, "worker;[truncated];call_without_cfi;spin_on_moved_stack "),
+                 moved);
+    const char *doctor = shell_ok("microshot doctor --elf cases.elf");
+    if (!strcmp(board, "leon3")) {
+        assert_contains(doctor, " spin_without_cfi\n");
+        return;
+    }
+    double plain = folded_count(folded, "spin_without_cfi");
+    cr_assert_gt(plain, 10);
+    cr_assert_eq(folded_count(folded, ";worker;call_without_cfi;spin_without_cfi "), plain);
+    cr_assert_geq(atof(info_json(".by_instructions")), plain);
+    assert_lacks(doctor, " spin_without_cfi\n");
 }
-ON_EVERY_BOARD(shapes, code_without_tables_gives_its_pc_and_caller)
+ON_EVERY_BOARD(shapes, code_without_cfi_is_whole_or_gives_its_caller)
+
+Test(shapes, millicode_that_saves_registers_has_its_caller)
+{
+    build_firmware("virt-riscv32", "virt-riscv32", "millicode",
+                   "PROGRAM=tests/firmware/programs/shapes.c PROGRAM_FLAGS='-Os -msave-restore'");
+    run_firmware("millicode", "");
+    const char *folded = shell_ok("microshot fold --no-inline r.mshot");
+    cr_assert_gt(folded_count(folded, ";varying_frame;many_registers;__riscv_save_"), 5, "%s",
+                 folded);
+    cr_assert_leq(folded_count(folded, "[truncated]"), 0.02 * folded_count(folded, ""), "%s",
+                  folded);
+    assert_only_true_calls(
+        shell_ok(
+            "microshot fold --no-inline r.mshot | sed -E 's/;__riscv_(save|restore)_[0-9]+//'"),
+        true_calls);
+}

@@ -45,7 +45,7 @@ static void start_target(void)
         alloc_format("exec timeout 3600 qemu-system-arm -M mps2-an385 -icount shift=9 -kernel "
                      "cases.bin -nic none "
                      "-display none -serial none -monitor none -S -gdb stdio %s 2>/dev/null",
-                     scenario_option(CASE_FOREVER));
+                     scenario_option("cases", CASE_FOREVER));
     int ends[2];
     cr_assert_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);
     target.pid = fork();

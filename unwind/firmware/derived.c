@@ -130,9 +130,7 @@ static void follow_the_rest(struct derivation *derivation)
     }
 }
 
-/* Code that only takes its caller's frame down, as __riscv_restore_N does, begins with that frame.
- */
-static struct frame frame_at_entry(const struct firmware_image *image, uint64_t at)
+struct frame firmware_frame_at_entry(const struct firmware_image *image, uint64_t at)
 {
     int64_t popped = 0, link_at = -1, fp_at = -1;
     struct instruction in;
@@ -162,7 +160,7 @@ void firmware_derive_spans(const struct firmware_image *image,
     AUTO_FREE struct place *places = NULL;
     if (size <= MAX_FUNCTION_BYTES && !image->architecture->has_register_windows) {
         derivation.places = places = alloc_zeroed(size / 2 + 1, sizeof *places);
-        follow_all(&derivation, function->start, frame_at_entry(image, function->start));
+        follow_all(&derivation, function->start, firmware_frame_at_entry(image, function->start));
         follow_the_rest(&derivation);
     }
     struct instruction in;

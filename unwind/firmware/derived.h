@@ -10,6 +10,9 @@ static inline bool firmware_rules_are_derived(const struct firmware_function *fu
     return !function->is_root && (!function->has_cfi || function->saves_for_caller);
 }
 
+/* Empty, unless the code there only takes its caller's frame down, as __riscv_restore_N does. */
+struct frame firmware_frame_at_entry(const struct firmware_image *image, uint64_t at);
+
 /* Appends at least one span. */
 void firmware_derive_spans(const struct firmware_image *image,
                            const struct firmware_function *function, rule_spans *spans);

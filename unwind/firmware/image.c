@@ -135,6 +135,7 @@ static void mark_special_functions(struct firmware_image *image, uint64_t entry)
     VEC_FOREACH(function, &image->functions) {
         function->saves_for_caller =
             function->name && text_starts_with(function->name, "__riscv_save_");
+        image->has_freertos |= function->name && !strcmp(function->name, "vTaskSwitchContext");
         function->is_root = function->start == entry;
         for (size_t i = 0; i < COUNT_OF(root_names) && function->name; i++)
             function->is_root |= !strcmp(function->name, root_names[i]);

@@ -28,6 +28,7 @@ struct firmware_image {
     struct unwind_file unwind;
     const struct firmware_architecture *architecture;
     unsigned frame_pointer; /* DWARF's number for the one that this firmware uses */
+    bool has_freertos;
     VEC(struct firmware_function) functions; /* ascending, and apart */
     VEC(struct firmware_mark) marks;
 };

@@ -145,6 +145,20 @@ static void note_arrival(struct arrivals *arrivals, uint64_t address, const stru
     }
 }
 
+/* Hand-written CFI can be wrong at a return, and gcc's at a jump to __riscv_restore_N. */
+static void correct_at_exit(const struct firmware_image *image,
+                            const struct firmware_function *function, const struct instruction *in,
+                            struct frame *frame)
+{
+    if (in->returns)
+        *frame = (struct frame){.kind = MSHOT_RULE_SP};
+    if (!in->branches || !in->target || firmware_function_at(image, in->target) == function)
+        return;
+    struct frame there = firmware_frame_at_entry(image, in->target);
+    if (there.offset)
+        *frame = there;
+}
+
 static void track_function(const struct firmware_image *image,
                            const struct firmware_function *function, struct arrivals *arrivals,
                            rule_spans *spans)
@@ -176,9 +190,8 @@ static void track_function(const struct firmware_image *image,
             note_arrival(arrivals, in.target, &frame);
         if (in.pops_pc && !tracker.in_conditional_exit && !frame_equal(&frame, &tracker.described))
             frame = frame_of_return(&in);
-        if (in.returns && !in.conditional && !tracker.conditions_left &&
-            frame.kind != MSHOT_RULE_ROOT)
-            frame = (struct frame){.kind = MSHOT_RULE_SP}; /* whatever hand-written CFI says */
+        if (!in.conditional && !tracker.conditions_left && frame.kind != MSHOT_RULE_ROOT)
+            correct_at_exit(image, function, &in, &frame);
         rule_spans_add(spans, first, at, &frame, !frame_equal(&frame, &tracker.described));
         follow(&tracker, &in);
     }

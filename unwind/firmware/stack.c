@@ -71,22 +71,31 @@ bool firmware_is_in_task_switch(const struct firmware_image *image, uint64_t add
     return false;
 }
 
+static uint64_t call_of_millicode(const struct firmware_image *image, uint64_t entry)
+{
+    const struct firmware_function *function = entry ? firmware_function_at(image, entry) : NULL;
+    struct instruction in;
+    for (uint64_t at = entry; function && at < function->end; at += in.length) {
+        if (firmware_decode(image, at, &in) && in.calls_millicode)
+            return at;
+    }
+    return FIRMWARE_FRAME_UNKNOWN;
+}
+
 /* A sample in __riscv_save_N has the link register of the function that entered it, and so skips
  * that function. The call which the link follows tells which it was. */
 static void insert_caller_of_millicode(const struct firmware_image *image,
                                        struct firmware_stack *stack)
 {
     const struct firmware_function *function = firmware_function_at(image, stack->frames.items[0]);
-    struct instruction call, first;
+    struct instruction call;
     if (!function || !function->saves_for_caller || stack->frames.count < 2 ||
         !firmware_call_at(image, stack->frames.items[1], &call))
         return;
-    bool is_known =
-        call.target && firmware_decode(image, call.target, &first) && first.calls_millicode;
     VEC_PUSH(&stack->frames, 0);
     uint64_t *frames = stack->frames.items;
     memmove(frames + 2, frames + 1, (stack->frames.count - 2) * sizeof *frames);
-    frames[1] = is_known ? call.target : FIRMWARE_FRAME_UNKNOWN;
+    frames[1] = call_of_millicode(image, call.target);
 }
 
 static bool stands_for_unseen_code(uint64_t frame)
@@ -122,7 +131,8 @@ void firmware_stack_verify(const struct firmware_image *image, struct firmware_s
             *depth = i;
         }
     }
-    if (stack->truncated && firmware_is_in_task_switch(image, frames[*depth - 1]))
+    if (stack->truncated && image->has_freertos &&
+        firmware_is_in_task_switch(image, frames[*depth - 1]))
         stack->truncated = false;
     insert_caller_of_millicode(image, stack);
 }

@@ -18,7 +18,8 @@ struct firmware_stack {
 bool firmware_is_in_task_switch(const struct firmware_image *image, uint64_t address);
 
 /* Cuts the stack before the first frame that is no call, and settles a last frame that was only
- * the link register. With no image, that one is dropped. */
+ * the link register. With no image, that one is dropped. FreeRTOS's switch between tasks counts as
+ * a root: it keeps its return address with the task, where no rule can follow. */
 void firmware_stack_verify(const struct firmware_image *image, struct firmware_stack *stack);
 
 #endif

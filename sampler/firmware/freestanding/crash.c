@@ -9,6 +9,11 @@ __attribute__((used)) uint8_t *const mshot_fault_stack_end = fault_stack + sizeo
 __attribute__((used)) uint8_t *const mshot_fault_stack_end = (uint8_t *)(&mshot_ring + 1);
 #endif
 
+/* Defaults, since a weak reference needs a GOT on AArch64. They are away from ring.c, which reads
+ * them, so that the compiler assumes nothing of their size. */
+__attribute__((weak)) const char mshot_firmware_version[1];
+__attribute__((weak)) char mshot_device_id[1];
+
 #define NO_ROOM_NOTE    "more tasks did not fit: raise MSHOT_CRASH_BYTES"
 #define UNREADABLE_NAME ((const char *)UINTPTR_MAX)
 

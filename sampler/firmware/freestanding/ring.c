@@ -18,9 +18,6 @@ extern const struct {
     uint8_t id[];
 } mshot_build_id_note;
 
-#pragma weak mshot_firmware_version
-#pragma weak mshot_device_id
-
 enum {
     /* Otherwise only the crash has the version and the ID. */
     LANES_HAVE_IDENTITY = MSHOT_LANE_BYTES >

@@ -1,34 +1,15 @@
 /* Firmware that goes wrong in the way that it is told to, on any of the example's boards. */
 #include "tests/firmware/programs/cases.h"
 
-#include "examples/firmware/common/board.h"
-#include "examples/firmware/common/scheduler.h"
 #include "sampler/firmware/freestanding/ring.h"
-
-#define KEPT __attribute__((section(".noinit")))
-
-/* Keeps the call before it from being a tail call. */
-#define RETURN_HERE() __asm__ volatile("" ::: "memory")
+#include "tests/firmware/programs/common.h"
 
 volatile uint8_t scenario KEPT;
-static volatile uint32_t boots KEPT, sink;
+static volatile uint32_t boots KEPT;
 static volatile bool fault_at_next_sample;
 
 void fault_with_registers(void), fault_with_odd_registers_pushed(void);
-void spin_without_cfi(unsigned rounds);
-
-static NOT_INLINED void spin(unsigned rounds)
-{
-    while (rounds--)
-        sink++;
-}
-
-/* Long enough for the ring to have sealed blocks. */
-static NOT_INLINED void warm_up(uint32_t samples)
-{
-    for (uint32_t start = samples_taken; samples_taken - start < samples; cpu_yield())
-        spin(5000);
-}
+void spin_without_cfi(unsigned rounds), spin_on_moved_stack(unsigned rounds);
 
 static NOT_INLINED void third(void (*last)(void))
 {
@@ -81,7 +62,7 @@ static NOT_INLINED void leave_decoys(void)
 static NOT_INLINED unsigned recurse(unsigned depth)
 {
     volatile unsigned kept = depth;
-    if (depth < 8)
+    if (depth < 8 && scenario == CASE_ENDLESS_RECURSION)
         spin(20000);
     return depth == ~0u ? 0 : recurse(depth + 1) + kept;
 }
@@ -100,20 +81,6 @@ static NOT_INLINED void use_fpu(void)
 }
 
 #if __ARM_ARCH_PROFILE == 'M'
-#define NVIC_ENABLE      REGISTER(0xe000e100)
-#define NVIC_PEND        REGISTER(0xe000e200)
-#define NVIC_PRIORITIES  REGISTER(0xe000e400)
-#define WATCHDOG_LOAD    REGISTER(0x40008000)
-#define WATCHDOG_CONTROL REGISTER(0x40008008)
-#define WATCHDOG_LOCK    REGISTER(0x40008c00)
-
-static void start_watchdog(void)
-{
-    WATCHDOG_LOCK = 0x1acce551;
-    WATCHDOG_LOAD = 30000000; /* for more samples than the lanes hold */
-    WATCHDOG_CONTROL = 3;
-}
-
 /* The watchdog raises this once before it resets the board. It does what a real chip's register of
  * reset causes would, and microshot hears nothing of it. */
 void nmi_handler(void)
@@ -157,7 +124,7 @@ static NOT_INLINED void critical_section(void)
 
 static NOT_INLINED void hang_somewhere(void)
 {
-    start_watchdog();
+    start_watchdog(30000000); /* for more samples than the lanes hold */
     if (scenario == CASE_HANG_IN_NESTED_HANDLER_AFTER_FPU)
         use_fpu();
     if (scenario == CASE_HANG_IN_TASK)
@@ -182,8 +149,10 @@ void after_sample(void)
 
 static NOT_INLINED void call_without_cfi(void)
 {
-    while (samples_taken < 400)
+    while (samples_taken < 400) {
         spin_without_cfi(100000);
+        spin_on_moved_stack(100000);
+    }
     fail_assert();
 }
 
@@ -267,6 +236,7 @@ static void worker(void)
         first(leave_decoys);
         break;
     case CASE_ENDLESS_RECURSION:
+    case CASE_QUICK_RECURSION:
         recurse(0);
         break;
     case CASE_BAD_POINTER_CALL:

@@ -27,6 +27,7 @@ enum scenario {
     CASE_NOISE,
     CASE_READ_IN_PARTS,
     CASE_FOREVER,
+    CASE_QUICK_RECURSION,
 };
 
 /* fault_with_registers() puts this plus its number in each register, but SP in this one. */

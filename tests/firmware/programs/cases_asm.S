@@ -1,12 +1,13 @@
-/* What cases.c cannot say in C: a fault with known registers, and a function without CFI. */
+/* What cases.c cannot say in C: a fault with known registers, and functions without CFI.
+ * One has a frame that its instructions tell, and the other takes SP from a register. */
 #include "sampler/firmware/freestanding/ports/entry.h"
 
-    .macro without_cfi
+    .macro without_cfi name
     .text
     .balign 4
-    .global spin_without_cfi
-    .type spin_without_cfi, %function
-spin_without_cfi:
+    .global \name
+    .type \name, %function
+\name:
     .endm
 
 #if defined(__arm__)
@@ -40,7 +41,18 @@ function fault_with_odd_registers_pushed
     fault_with_registers_pushing 12, r4, FP, lr
 end_function fault_with_odd_registers_pushed
 
-without_cfi
+without_cfi spin_without_cfi
+    push {r4, lr}
+    sub sp, #8
+    mov lr, r0
+1:  subs r0, #1
+    bne 1b
+    add sp, #8
+    pop {r4, pc}
+
+without_cfi spin_on_moved_stack
+    mov r1, sp
+    mov sp, r1
 1:  subs r0, #1
     bne 1b
     bx lr
@@ -58,16 +70,34 @@ function fault_with_registers
     udf #1
 end_function fault_with_registers
 
-without_cfi
+without_cfi spin_without_cfi
+    stp x29, x30, [sp, #-32]!
+    mov x30, x0
+1:  subs w0, w0, #1
+    b.ne 1b
+    ldp x29, x30, [sp], #32
+    ret
+
+without_cfi spin_on_moved_stack
+    mov x1, sp
+    mov sp, x1
 1:  subs w0, w0, #1
     b.ne 1b
     ret
 
 #elif defined(__riscv)
+#if __riscv_xlen == 64
+#define LOAD  ld
+#define STORE sd
+#else
+#define LOAD  lw
+#define STORE sw
+#endif
+
 function fault_with_registers
     addi sp, sp, -16
-    sd ra, 8(sp)
-    sd s0, 0(sp)
+    STORE ra, 8(sp)
+    STORE s0, 0(sp)
     .cfi_def_cfa_offset 16
     .cfi_offset ra, -8
     .cfi_offset s0, -16
@@ -78,7 +108,19 @@ function fault_with_registers
     unimp
 end_function fault_with_registers
 
-without_cfi
+without_cfi spin_without_cfi
+    addi sp, sp, -32
+    STORE ra, 16(sp)
+    mv ra, a0
+1:  addi a0, a0, -1
+    bnez a0, 1b
+    LOAD ra, 16(sp)
+    addi sp, sp, 32
+    ret
+
+without_cfi spin_on_moved_stack
+    mv a1, sp
+    mv sp, a1
 1:  addi a0, a0, -1
     bnez a0, 1b
     ret
@@ -97,11 +139,12 @@ function fault_with_registers
     unimp 1
 end_function fault_with_registers
 
-without_cfi
+without_cfi spin_without_cfi
+    nop
+without_cfi spin_on_moved_stack
 1:  subcc %o0, 1, %o0
     bne 1b
      nop
     retl
      nop
 #endif
-    .size spin_without_cfi, . - spin_without_cfi

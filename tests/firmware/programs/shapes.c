@@ -7,6 +7,16 @@
 
 #define RETURN_HERE() __asm__ volatile("" ::: "memory")
 
+#ifdef FIXED_FRAMES
+#define VARYING_ARRAY                                                                              \
+    (unsigned[])                                                                                   \
+    {                                                                                              \
+        zero, 0                                                                                    \
+    }
+#else
+#define VARYING_ARRAY __builtin_alloca(zero + 8)
+#endif
+
 static volatile unsigned sink, zero;
 
 static NOT_INLINED unsigned leaf(unsigned value)
@@ -67,14 +77,14 @@ static NOT_INLINED unsigned floating(unsigned value)
 
 static NOT_INLINED unsigned varying_frame(unsigned value)
 {
-    volatile unsigned *local = __builtin_alloca(zero + 8);
+    volatile unsigned *local = VARYING_ARRAY;
     local[0] = many_registers(value);
     return local[0];
 }
 
 static NOT_INLINED unsigned dispatch(unsigned value)
 {
-    volatile unsigned *local = __builtin_alloca(zero + 8);
+    volatile unsigned *local = VARYING_ARRAY;
     local[0] = early_return(value) + tail_caller(value) + variadic(1, value) + large_frame(value) +
                floating(value) + varying_frame(value);
     return local[0];

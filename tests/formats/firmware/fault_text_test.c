@@ -23,6 +23,8 @@ Test(firmware_fault, an_address_counts_only_when_its_valid_bit_is_set)
     assert_decodes(STATUS(MSHOT_FAULT_CORTEX_M, 4, 0, 0x82, 0, 0, 0x22), "MemManage: access to", 0);
     assert_decodes(STATUS(MSHOT_FAULT_CORTEX_M, 5, 0, 0x400, 0, 0x11, 0x22), "IMPRECISERR",
                    NO_ADDRESS);
+    assert_decodes(STATUS(MSHOT_FAULT_CORTEX_M, 7, 0, 0, 0, 0, 0, 0x48, 0x33),
+                   "SecureFault: non-secure access", 0x33);
     assert_decodes(STATUS(MSHOT_FAULT_AARCH64, 0x96000045, 0, 8), "on a write: translation fault",
                    8);
     assert_decodes(STATUS(MSHOT_FAULT_AARCH64, 0x96000410, 0, 8), "bus error", NO_ADDRESS);

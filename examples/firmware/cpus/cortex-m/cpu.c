@@ -25,7 +25,11 @@ enum {
     THUMB = 1 << 24,
     NO_FPU_STATE = 1 << 4
 };
+#ifdef BOARD_IS_NON_SECURE
+#define RETURN_TO_TASK 0xffffffbcu
+#else
 #define RETURN_TO_TASK 0xfffffffdu
+#endif
 
 void cpu_yield(void)
 {

@@ -26,6 +26,9 @@
 #define INTERRUPT_BYTES (20 * WORD)
 #define YIELD_BYTES     (16 * WORD)
 
+    /* With relaxation, binutils 2.40 gives gdb the sizes that the functions had before it. */
+    .option norelax
+
     .section .vectors, "ax"
     .option push
     .option norvc
