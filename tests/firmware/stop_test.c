@@ -20,8 +20,8 @@ static const struct {
     const char *function;
     unsigned most_steps, weight;
 } places[] = {
-    {"timer_handler", 60, 3},         {"mshot_sample_counter", 600, 2},
-    {"mshot_lane_commit", 30, 8},     {"mshot_open_next_lane", 120, 2},
+    {"timer_handler", 60, 3},         {"mshot_sample_counter", 600, 4},
+    {"mshot_lane_commit", 30, 2},     {"mshot_open_next_lane", 120, 2},
     {"mshot_open_next_lane", 900, 1}, {"mshot_count_overwritten", 30, 1},
     {"mshot_encode", 100, 1},         {"mshot_block_publish", 60, 1},
 };

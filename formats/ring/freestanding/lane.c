@@ -69,9 +69,7 @@ void mshot_lane_put_byte(struct mshot_lane *lane, uint8_t byte)
 
 void mshot_lane_put_varint(struct mshot_lane *lane, uintptr_t value)
 {
-    for (; value >= 0x80; value >>= 7)
-        mshot_lane_put_byte(lane, (uint8_t)(value | 0x80));
-    mshot_lane_put_byte(lane, (uint8_t)value);
+    mshot_lane_put_varint64(lane, value);
 }
 
 void mshot_lane_put_varint64(struct mshot_lane *lane, uint64_t value)
@@ -109,17 +107,12 @@ void mshot_lane_put_text(struct mshot_lane *lane, unsigned field, const char *te
 
 bool mshot_lane_commit(struct mshot_lane *lane)
 {
-    struct mshot_lane_header *header = lane->header;
-    uint8_t *records = (uint8_t *)(header + 1);
-    uint32_t commit = mshot_le32(header->commit), which = commit & 1;
     if (lane->next == lane->end) {
-        lane->next = records + (commit >> 1);
-        lane->checksum = mshot_le32(header->checksums[which]);
+        uint32_t commit = mshot_le32(lane->header->commit);
+        lane->next = (uint8_t *)(lane->header + 1) + (commit >> 1);
+        lane->checksum = mshot_le32(lane->header->checksums[commit & 1]);
         return false;
     }
-    /* The checksum that readers use stays untouched until the store below retires it. */
-    which ^= 1;
-    header->checksums[which] = mshot_le32(lane->checksum);
-    mshot_store_word(&header->commit, (uint32_t)(lane->next - records) << 1 | which);
+    mshot_lane_publish(lane);
     return true;
 }

@@ -64,4 +64,15 @@ static inline void mshot_store_word(uint32_t *word, uint32_t value)
     __atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
+/* Commits for a writer that has made sure of the room. */
+static inline __attribute__((always_inline)) void mshot_lane_publish(struct mshot_lane *lane)
+{
+    /* The checksum that readers use stays untouched until the second store retires it. */
+    struct mshot_lane_header *header = lane->header;
+    uint32_t which = ~mshot_le32(header->commit) & 1;
+    uint32_t size = (uint32_t)(lane->next - mshot_lane_records(header));
+    header->checksums[which] = mshot_le32(lane->checksum);
+    mshot_store_word(&header->commit, size << 1 | which);
+}
+
 #endif

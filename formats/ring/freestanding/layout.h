@@ -80,10 +80,11 @@ static inline uint32_t mshot_le32(uint32_t value)
 
 /* FNV-1a: two instructions a byte and no table, and it notices any one changed byte. */
 #define MSHOT_CHECKSUM_START 0x811c9dc5u
+#define MSHOT_CHECKSUM_PRIME 0x01000193u
 
 static inline uint32_t mshot_checksum_byte(uint32_t checksum, uint8_t byte)
 {
-    return (checksum ^ byte) * 0x01000193u;
+    return (checksum ^ byte) * MSHOT_CHECKSUM_PRIME;
 }
 
 #endif

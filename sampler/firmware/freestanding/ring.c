@@ -60,12 +60,17 @@ void mshot_count_overwritten(void)
     }
 }
 
-void mshot_put_text(struct mshot_lane *lane, unsigned field, const char *text, size_t limit)
+size_t mshot_text_bytes(const char *text, size_t limit)
 {
     size_t readable = text ? mshot_readable_bytes((uintptr_t)text) : 0, size = 0;
     while (size < limit && size < readable && text[size])
         size++;
-    mshot_lane_put_bytes(lane, field, text, size);
+    return size;
+}
+
+void mshot_put_text(struct mshot_lane *lane, unsigned field, const char *text, size_t limit)
+{
+    mshot_lane_put_bytes(lane, field, text, mshot_text_bytes(text, limit));
 }
 
 void mshot_put_task(struct mshot_lane *lane, unsigned key, const char *name)
@@ -89,7 +94,9 @@ static void put_preamble(struct mshot_cpu *cpu, uint32_t first_sample)
     mshot_lane_put_number(lane, MSHOT_RUN_MACHINE, MSHOT_PORT_MACHINE);
     mshot_lane_put_text(lane, MSHOT_RUN_RESET_REASON, mshot_run.reset_reason);
     mshot_lane_put_number(lane, MSHOT_RUN_WORD_BYTES, sizeof(uintptr_t));
-    if (LANES_HAVE_IDENTITY || lane->header == &mshot_ring.crash.header) {
+    /* Once in each turn through the lanes is enough for every dump to have them. */
+    if (lane->header == &mshot_ring.crash.header ||
+        (LANES_HAVE_IDENTITY && mshot_le32(lane->header->id.sequence) % MSHOT_LANES == 0)) {
         mshot_put_text(lane, MSHOT_RUN_FIRMWARE_VERSION, mshot_firmware_version,
                        MSHOT_IDENTITY_TEXT_BYTES);
         mshot_put_text(lane, MSHOT_RUN_DEVICE_ID, mshot_device_id, MSHOT_IDENTITY_TEXT_BYTES);
@@ -150,8 +157,8 @@ void mshot_open_next_lane(unsigned cpu_number)
     progress->next_sequence = sequence + 1;
     progress->lane = (uint16_t)index;
 
-    cpu->time_step = cpu->weight = 0;
-    cpu->key = cpu->flags = cpu->depth = cpu->task_count = 0;
+    cpu->time_step = cpu->weight = cpu->flags = 0;
+    cpu->key = cpu->depth = cpu->task_count = 0;
 }
 
 void mshot_open_crash_lane(struct mshot_cpu *writer)

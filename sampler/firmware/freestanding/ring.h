@@ -84,9 +84,9 @@ struct mshot_cpu {
     uint64_t time;
     uint32_t time_step, weight;
     const char *task;
-    uint32_t task_tag;
-    uint8_t key, flags, depth, task_count;
-    uint8_t name_words; /* of `task`, that can be read */
+    uint32_t task_tag, flags;
+    uint8_t key, depth, task_count;
+    uint8_t name_words; /* that hold the name of `task` */
     bool saves_room;    /* in a crash whose tasks did not fit at the first try */
     uint32_t
         tasks[MSHOT_TASKS]; /* the tags of those that the lane defines; a key is an index + 1 */
@@ -135,7 +135,8 @@ void mshot_clear_marks(void);
 
 void mshot_put_task(struct mshot_lane *lane, unsigned key, const char *name);
 
-/* Puts a text field of at most `limit` bytes, as far as it can be read. */
+/* A text, which may be NULL, is taken as far as it can be read, and up to `limit` bytes. */
+size_t mshot_text_bytes(const char *text, size_t limit);
 void mshot_put_text(struct mshot_lane *lane, unsigned field, const char *text, size_t limit);
 
 /* Brings the header's count of overwritten blocks up to date. */

@@ -10,12 +10,6 @@ _Static_assert(MSHOT_LANE_BYTES > MSHOT_LEAST_LANE_BYTES,
                "the deepest stack must fit in a lane: raise MSHOT_RING_BYTES, or lower "
                "MSHOT_MAX_DEPTH_KEPT or MSHOT_LANES");
 
-#define TAG_FACTOR 0x9e3779b1u
-
-enum {
-    MOST_NAME_WORDS = MSHOT_TASK_NAME_BYTES / 4 + 1
-};
-
 __attribute__((weak)) void mshot_hook_current_task(struct mshot_task *task)
 {
     (void)task;
@@ -43,39 +37,33 @@ static inline __attribute__((always_inline)) uint8_t *put_time_step(uint8_t *to,
     return goes_on ? put_varint(to, step >> 6) : to;
 }
 
+typedef uint32_t __attribute__((may_alias)) name_word;
+
 /* A task is known by the address of its name and by the text there, since a scheduler gives the
  * control block of a deleted task to the next. Whole words are read, for speed. */
-static inline __attribute__((always_inline)) uint32_t task_tag(struct mshot_cpu *cpu,
+static inline __attribute__((always_inline)) uint32_t task_tag(const struct mshot_cpu *cpu,
                                                                const char *name)
 {
-    typedef uint32_t __attribute__((may_alias)) word;
-    const uint32_t low_bits = 0x01010101, high_bits = 0x80808080;
-    const word *next = (const word *)((uintptr_t)name & ~(uintptr_t)3);
-    if (name != cpu->task) {
-        size_t words = name ? mshot_readable_bytes((uintptr_t)next) / sizeof *next : 0;
-        cpu->name_words = (uint8_t)(words < MOST_NAME_WORDS ? words : MOST_NAME_WORDS);
-        cpu->task = name;
-    }
     uint32_t tag = (uint32_t)(uintptr_t)name;
+    const name_word *words = (const name_word *)((uintptr_t)name & ~(uintptr_t)3);
     unsigned left = cpu->name_words;
-    if (!left)
-        return tag;
-    /* A zero before the name must not end it. */
-    unsigned skipped = (uintptr_t)name % sizeof *next * 8;
-    uint32_t tested =
-        __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? low_bits >> skipped : low_bits << skipped;
-    for (;; tested = low_bits) {
-        uint32_t text = *next++;
-        tag = tag * TAG_FACTOR + text;
-        if ((text - tested) & ~text & high_bits || !--left)
-            return tag;
+    if (left) {
+        do
+            tag = tag * MSHOT_CHECKSUM_PRIME + words[--left];
+        while (left);
     }
+    return tag;
 }
 
 /* Defines the task if this lane has not. With too many, the last key is defined again. */
-static unsigned task_key(struct mshot_cpu *cpu, uint32_t tag)
+static unsigned task_key(struct mshot_cpu *cpu, const char *name)
 {
-    cpu->task_tag = tag;
+    /* The zero that ends the name counts too, so that a longer one is noticed. */
+    size_t size = mshot_text_bytes(name, MSHOT_TASK_NAME_BYTES);
+    size += name && mshot_readable_bytes((uintptr_t)name + size);
+    cpu->name_words = (uint8_t)(size ? ((uintptr_t)name % 4 + size + 3) / 4 : 0);
+    cpu->task = name;
+    uint32_t tag = cpu->task_tag = task_tag(cpu, name);
     for (unsigned i = 0; i < cpu->task_count; i++) {
         if (cpu->tasks[i] == tag)
             return i + 1;
@@ -97,10 +85,10 @@ struct sample {
 /* False if the lane has no room, and then it must not be used again. */
 static bool append(struct mshot_cpu *cpu, const struct sample *sample)
 {
-    unsigned key = cpu->key;
-    uint32_t tag = task_tag(cpu, sample->task.name);
-    if (!key || tag != cpu->task_tag)
-        key = task_key(cpu, tag);
+    unsigned key = 0; /* unless the task may have changed */
+    const char *name = sample->task.name;
+    if (!cpu->key || name != cpu->task || task_tag(cpu, name) != cpu->task_tag)
+        key = task_key(cpu, name);
 
     const uintptr_t *innermost = sample->stack.frames, *frame = innermost + sample->stack.depth;
     uintptr_t *kept = cpu->frames, *kept_end = kept + cpu->depth, outer = 0;
@@ -116,7 +104,7 @@ static bool append(struct mshot_cpu *cpu, const struct sample *sample)
         type |= MSHOT_ROW_TIME_STEP;
         to = put_time_step(to, cpu->time_step = sample->time_step);
     }
-    if (key != cpu->key) {
+    if (key && key != cpu->key) {
         type |= MSHOT_ROW_THREAD;
         *to++ = cpu->key = (uint8_t)key;
     }
@@ -126,7 +114,7 @@ static bool append(struct mshot_cpu *cpu, const struct sample *sample)
     }
     if (sample->flags != cpu->flags) {
         type |= MSHOT_ROW_FLAGS;
-        *to++ = cpu->flags = (uint8_t)sample->flags;
+        *to++ = (uint8_t)(cpu->flags = sample->flags);
     }
     *row = (uint8_t)type;
     *to++ = (uint8_t)(kept_end - kept);
@@ -144,7 +132,8 @@ static bool append(struct mshot_cpu *cpu, const struct sample *sample)
     while (row != to);
     cpu->lane.checksum = checksum;
     cpu->lane.next = to;
-    return mshot_lane_commit(&cpu->lane);
+    mshot_lane_publish(&cpu->lane);
+    return true;
 }
 
 void mshot_sample_counter(const struct mshot_context *interrupted, uint32_t weight,
