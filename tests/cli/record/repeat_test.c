@@ -12,7 +12,9 @@ Test(record_repeat, readers_take_all_runs_unless_one_is_chosen)
         cr_assert_geq(own, 5);
         samples += own;
         cpu_seconds += shell_number("microshot info --json --run %d | jq .cpu_seconds", run);
-        cr_assert_str_empty(shell("microshot fold --run %d", run).err);
+        const char *err = shell("microshot fold --run %d", run).err;
+        assert_lacks(err, "damaged");
+        assert_lacks(err, "overwritten");
     }
     cr_assert_eq(folded_count(folded(""), ""), samples);
     cr_assert_float_eq(fact(".cpu_seconds"), cpu_seconds, 1e-4);

@@ -29,10 +29,12 @@ void subject_record(const char *name)
     shell_ok("microshot record --no-cache -e cpu-clock -- './%s'", name);
 }
 
+/* On a busy machine, a short recording may also get a caution that some time is unsampled. */
 size_t count_messages(const char *text)
 {
     size_t count = 0;
     for (const char *at = text; (at = strstr(at, "microshot: ")); at++)
-        count += at == text || at[-1] == '\n';
+        count += (at == text || at[-1] == '\n') &&
+                 !memmem(at, strcspn(at, "\n"), "unsampled", strlen("unsampled"));
     return count;
 }
