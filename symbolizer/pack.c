@@ -154,10 +154,15 @@ static struct error *put_images(struct annex *annex, struct symbolizer *symboliz
                                 const struct profile *profile)
 {
     CLEANUP(map_deinit) struct map stored = {0};
+    AUTO_VEC VEC(uint32_t) numbers = {0};
     VEC_FOREACH(source, &profile->sources) {
-        const struct profile_module *module = &profile->modules.items[source->first_module];
-        if (!source->first_module || module->image.size ||
-            map_insert(&stored, source->first_module)->value++)
+        VEC_PUSH(&numbers, source->first_module);
+        VEC_FOREACH(other, &source->other_images)
+            VEC_PUSH(&numbers, *other);
+    }
+    VEC_FOREACH(number, &numbers) {
+        const struct profile_module *module = &profile->modules.items[*number];
+        if (!*number || module->image.size || map_insert(&stored, *number)->value++)
             continue;
         const struct elf_file *file = symbolizer_module_elf(symbolizer, module);
         if (file)

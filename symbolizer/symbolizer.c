@@ -18,6 +18,8 @@ struct known_module {
     struct binary binary;
     uint32_t number; /* in the catalogue */
     bool warned;
+    struct firmware_image firmware; /* its `elf` is set once it was asked for */
+    bool is_firmware;
 };
 
 struct symbolizer {
@@ -90,12 +92,19 @@ struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
     return symbolizer;
 }
 
+static void forget_files(struct known_module *known)
+{
+    firmware_image_deinit(&known->firmware);
+    known->firmware = (struct firmware_image){0};
+    binary_deinit(&known->binary);
+}
+
 void symbolizer_free(struct symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
     for (struct map_entry *entry = NULL; (entry = map_next(&symbolizer->modules, entry));) {
-        binary_deinit(&((struct known_module *)entry->pointer)->binary);
+        forget_files(entry->pointer);
         free(entry->pointer);
     }
     map_deinit(&symbolizer->modules);
@@ -277,7 +286,7 @@ static void forget_if_rewritten(struct symbolizer *symbolizer, const struct prof
     struct known_module *known = open_module(symbolizer, module);
     if (!module_files_changed(&known->binary.files))
         return;
-    binary_deinit(&known->binary);
+    forget_files(known);
     find_files(symbolizer, module, known);
 }
 
@@ -334,16 +343,48 @@ static bool has_better_names(struct symbolizer *symbolizer, const struct profile
     return binary->files.dwarf && own_address(binary, module, location->address, &address);
 }
 
+struct firmware_image *symbolizer_firmware_image(struct symbolizer *symbolizer,
+                                                 const struct profile_module *module)
+{
+    struct known_module *known = open_module(symbolizer, module);
+    struct elf_file *elf = binary_elf(&known->binary);
+    if (elf && !known->firmware.elf) {
+        struct error *error = firmware_image_init(&known->firmware, elf);
+        if (error)
+            notify(symbolizer->options.notifier, "the firmware's stacks are unchecked: %s",
+                   error->message);
+        known->is_firmware = !error;
+        error_free(error);
+    }
+    return elf && known->is_firmware ? &known->firmware : NULL;
+}
+
+static void unwind_source(struct symbolizer *symbolizer, struct profile *profile, uint32_t number)
+{
+    const struct profile_source *source = &profile->sources.items[number];
+    struct firmware_image *first =
+        symbolizer_firmware_image(symbolizer, &profile->modules.items[source->first_module]);
+    AUTO_VEC VEC(struct firmware_image *) others = {0};
+    for (size_t i = 0; first && i < source->other_images.count; i++) {
+        struct firmware_image *other = symbolizer_firmware_image(
+            symbolizer, &profile->modules.items[source->other_images.items[i]]);
+        if (!other || other == first || other->next || other->architecture != first->architecture)
+            continue;
+        other->next = first->next ? first->next : first;
+        first->next = other;
+        VEC_PUSH(&others, other);
+    }
+    firmware_repair_profile(profile, number, first, symbolizer->options.notifier);
+    VEC_FOREACH(other, &others)
+        first->next = (*other)->next = NULL;
+}
+
 void symbolizer_unwind_firmware(struct symbolizer *symbolizer, struct profile *profile)
 {
-    for (uint32_t i = 0; i < profile->sources.count; i++) {
-        const struct profile_source *source = &profile->sources.items[i];
-        if (source->run.route != MSHOT_ROUTE_FIRMWARE || !source->first_module)
-            continue;
-        struct elf_file *elf =
-            symbolizer_module_elf(symbolizer, &profile->modules.items[source->first_module]);
-        firmware_repair_profile(profile, i, elf, symbolizer->options.notifier);
-    }
+    for (uint32_t i = 0; i < profile->sources.count; i++)
+        if (profile->sources.items[i].run.route == MSHOT_ROUTE_FIRMWARE &&
+            profile->sources.items[i].first_module)
+            unwind_source(symbolizer, profile, i);
 }
 
 void symbolizer_name_profile(struct symbolizer *symbolizer, struct profile *profile)

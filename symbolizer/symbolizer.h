@@ -52,6 +52,10 @@ void symbolizer_check_named_files(const struct symbolizer *symbolizer,
 struct elf_file *symbolizer_module_elf(struct symbolizer *symbolizer,
                                        const struct profile_module *module);
 
+/* The same, as firmware; or NULL. */
+struct firmware_image *symbolizer_firmware_image(struct symbolizer *symbolizer,
+                                                 const struct profile_module *module);
+
 /* One run of a function's code. Its hot and cold parts are two. */
 struct function_code {
     uint64_t start, end;    /* counted as the module's locations are */

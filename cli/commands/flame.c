@@ -108,6 +108,7 @@ static struct error *record_and_draw(struct flame_options *options, char *const 
 
     struct record_job job = {.options = &options->record,
                              .command = command,
+                             .firmware = options->input.naming.elf_files,
                              .output = options->keep ? options->keep : scratch.path};
     struct record_result result = {0};
     struct error *error = record_session_run(&job, &result);

@@ -13,6 +13,7 @@
 struct values {
     const char *output;
     bool appends;
+    struct option_list firmware;
     struct record_options record;
     struct snapshot_options snapshots;
     struct stream_options stream;
@@ -29,6 +30,12 @@ static const struct option_spec output_specs[] = {
 /* To the commands that also read, --pid is a filter. */
 static const struct option_spec own_target_specs[] = {
     {0, "pid", OPTION_LIST, offsetof(struct values, record.pids), "PID,…", "the same as -p"},
+    {0},
+};
+
+static const struct option_spec board_specs[] = {
+    {0, "elf", OPTION_LIST, offsetof(struct values, firmware), "FIRMWARE",
+     "what the board runs; again for a bootloader, a ROM or a secure image"},
     {0},
 };
 
@@ -54,10 +61,13 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     struct record_job job = {
         .options = &values->record,
         .command = arguments->command,
+        .firmware = values->firmware,
         .output = values->output ? values->output : DEFAULT_RECORDING,
         .appends = values->appends,
         .snapshots = values->snapshots,
     };
+    if (values->firmware.count && !values->record.gdb)
+        return error_usage("--elf is the firmware of a board: add --gdb HOST:PORT");
     if (strcmp(job.output, "-") == 0)
         return error_usage("a recording is a ring on disk, so it cannot go to standard output");
 
@@ -67,7 +77,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     if (stream && !values->record.ring.given && !(job.appends && access(job.output, F_OK) == 0))
         values->record.ring = (struct option_number){PUSH_DEFAULT_RING, true};
 
-    if (stream && !values->record.events.count)
+    if (stream && !values->record.events.count && !values->record.gdb)
         choose_clock(&values->record);
 
     struct record_result result;
@@ -84,7 +94,7 @@ const struct command record_command = {
     .name = "record",
     .summary = "Sample a command, running processes or the whole machine",
     .usage = "[OPTIONS] -- COMMAND…\n[OPTIONS] -p PID\n[OPTIONS] --attach-comm NAME | -u USER | -G "
-             "CGROUP\n[OPTIONS] -a",
+             "CGROUP\n[OPTIONS] -a\n[OPTIONS] --gdb HOST:PORT --elf FIRMWARE",
     .details =
         "Threads, forks and execs are followed. An existing output is kept as FILE.old, and\n"
         "SIGUSR2 writes a snapshot. With -p, -a and the like, a command only says how long\n"
@@ -96,6 +106,7 @@ const struct command record_command = {
         (const struct option_group[]){
             {"Output", output_specs, 0},
             RECORD_OPTION_GROUPS(offsetof(struct values, record)),
+            {"With --gdb", board_specs, 0},
             {"As in perf", own_target_specs, 0},
             {"Snapshots", snapshot_option_specs, offsetof(struct values, snapshots)},
             {"Pushing (see microshot push --help)", stream_option_specs,

@@ -82,6 +82,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     struct record_job job = {
         .options = &values->record,
         .command = arguments->command,
+        .firmware = values->input.naming.elf_files,
         .output = display.ring.path,
         .output_is_disposable = true,
         .observer = &display.observer,

@@ -25,6 +25,8 @@ const struct option_spec record_target_specs[] = {
      "record a cgroup, systemd service or container"},
     {'a', "all-cpus", OPTION_FLAG, AT(whole_machine), NULL, "record the whole machine"},
     {'C', "cpu", OPTION_TEXT, AT(cpus), "CPUS", "record only these CPUs, as in 0,2-3; implies -a"},
+    {0, "gdb", OPTION_TEXT, AT(gdb), "HOST:PORT",
+     "record a board through that gdb server; --elf names its firmware"},
     {0, "duration", OPTION_DURATION, AT(duration), "TIME", "stop after 500ms, 10s, 2m, …"},
     {'D', "delay", OPTION_DURATION, AT(delay), "TIME", "start sampling after a warm-up"},
     {'r', "repeat", OPTION_COUNT, AT(repeats), "N", "run the command N times, into one recording"},
@@ -66,7 +68,7 @@ static bool attach(const struct record_options *options)
 
 bool record_options_have_target(const struct record_options *options, char *const *command)
 {
-    return command || attach(options) || options->whole_machine || options->cpus;
+    return command || attach(options) || options->whole_machine || options->cpus || options->gdb;
 }
 
 static struct error *check_target(const struct record_options *options)
@@ -124,6 +126,18 @@ static struct error *check_options(const struct record_options *options, char *c
         (options->ring.value < RING_MIN_CAPACITY || options->ring.value > RING_MAX_CAPACITY))
         return error_usage("--ring must be between %s and %s", units_size(RING_MIN_CAPACITY).text,
                            units_size(RING_MAX_CAPACITY).text);
+    return NULL;
+}
+
+struct error *record_options_check_board(const struct record_options *options, char *const *command)
+{
+    TRY(check_options(options, command));
+    if (command || attach(options) || options->whole_machine || options->cpus)
+        return error_usage("--gdb records a board, so no command, process or CPU can go with it");
+    if (options->events.count || options->period.given || options->via || options->delay.given ||
+        options->data_addresses || options->unwinder)
+        return error_usage(
+            "-e, -c, -d, -D, --via and --unwinder are for Linux, and cannot go with --gdb");
     return NULL;
 }
 

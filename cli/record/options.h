@@ -10,7 +10,7 @@ struct record_options {
     struct option_list events, pids, tids, names;
     struct option_number repeats, period, frequency, ring, duration, delay, stack_bytes,
         buffer_bytes;
-    const char *via, *sim_caches, *unwinder, *cpus, *user, *cgroup;
+    const char *via, *sim_caches, *unwinder, *cpus, *user, *cgroup, *gdb;
     bool whole_machine, descendants, data_addresses, cpu_numbers, no_cache, no_command_lines,
         runtimes;
 };
@@ -27,6 +27,10 @@ extern const struct option_spec record_sampling_specs[], record_target_specs[];
 
 /* Whether there is anything to record: a command, or something that runs already. */
 bool record_options_have_target(const struct record_options *options, char *const *command);
+
+/* For options with --gdb. */
+struct error *record_options_check_board(const struct record_options *options,
+                                         char *const *command) MUST_USE;
 
 /* Checks the options and fills in all but `program` and `notifier`. A zeroed request needs
  * record_request_deinit() afterwards, even after an error. */

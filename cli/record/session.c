@@ -10,6 +10,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/record/board.h"
 #include "cli/record/left_out.h"
 #include "cli/record/naming.h"
 #include "cli/record/notices.h"
@@ -610,6 +611,8 @@ static void session_deinit(struct session *session)
 struct error *record_session_run(const struct record_job *job, struct record_result *result)
 {
     *result = (struct record_result){0};
+    if (job->options->gdb)
+        return record_board(job, result, &stop_wanted);
     struct notifier *notifier = job->notifier ? job->notifier : &message_notifier;
     struct recording recording = {0};
     TRY(snapshot_triggers_init(&recording.triggers, &job->snapshots, job->output, job->appends));

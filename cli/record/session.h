@@ -48,7 +48,8 @@ struct record_observer {
 
 struct record_job {
     const struct record_options *options;
-    char *const *command; /* or NULL */
+    char *const *command;        /* or NULL */
+    struct option_list firmware; /* the ELF files, for --gdb */
     const char *output;
     bool appends; /* to the recording at `output` */
     struct snapshot_options snapshots;

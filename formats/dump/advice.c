@@ -7,8 +7,7 @@
 #include "formats/dump/freestanding/device.h"
 #include "formats/elf/symbols.h"
 
-/* Where the ELF file says that its ring is. The size is 0 if it has no ring. */
-static struct dump_range ring_of_firmware(struct elf_file *elf)
+struct dump_range dump_ring_of_firmware(struct elf_file *elf)
 {
     struct elf_symbol symbol;
     if (elf_file_find_symbol(elf, MSHOT_RING_SYMBOL, &symbol) && symbol.size)
@@ -21,7 +20,7 @@ static struct error *tell_what_to_dump(struct error *error, struct elf_file *elf
 {
     if (!elf)
         return error_hint(error, "add --elf FIRMWARE, to be told which addresses to dump");
-    struct dump_range ring = ring_of_firmware(elf);
+    struct dump_range ring = dump_ring_of_firmware(elf);
     if (!ring.size)
         return error_hint(error,
                           "check --elf: %s has no " MSHOT_RING_SYMBOL ", so it does not link "
@@ -52,6 +51,10 @@ static struct error *describe_empty_ring(const struct dump *dump, const char *na
 
 struct error *dump_explain_failure(const struct dump *dump, const char *name, struct elf_file *elf)
 {
+    if (dump->obstacle)
+        return error_hint(
+            error_new("cannot read the Zephyr coredump in %s: %s", name, dump->obstacle),
+            "capture all its lines, from #CD:BEGIN# to #CD:END#");
     if (dump->newer_version)
         return error_hint(
             error_new("the ring in %s is damaged, or in format version %u, which this "
@@ -80,7 +83,7 @@ struct error *dump_explain_failure(const struct dump *dump, const char *name, st
                   dump->form == DUMP_LISTING
                       ? "\n  its addresses and values must both be in hex, as from gdb's x/Nxw"
                       : "");
-    if (dump->form == DUMP_CORE && !(elf && ring_of_firmware(elf).size))
+    if (dump->form == DUMP_CORE && !(elf && dump_ring_of_firmware(elf).size))
         return error_hint(error, "a process's core has a ring only under record --via signal or "
                                  "libmicroshot;\n  for a board's, add --elf FIRMWARE to be told "
                                  "which addresses to dump");

@@ -6,7 +6,7 @@
 #include "formats/ring/scan.h"
 
 struct dump_contents {
-    bool is_firmware, crashed;
+    bool is_firmware, crashed, is_made_up;
     struct build_id build_id;
     uint16_t machine;
     uint64_t samples, damaged_blocks, damaged_samples;
@@ -16,10 +16,17 @@ struct dump_contents {
 struct error *dump_inspect(const struct ring_scan *scan, const char *name,
                            struct dump_contents *contents) MUST_USE;
 
-/* Gives the ring that --pick names, or else the best, and then tells the user which that was. The
- * dump must have a ring. */
+/* The file of that build among the options', or NULL. */
+struct elf_file *dump_matching_elf(const struct recovery_options *options,
+                                   const struct build_id *id);
+
+/* Gives the ring that --pick names, or else the best. The dump must have a ring. */
 struct error *dump_take_ring(const struct dump *dump, const struct recovery_options *options,
-                             const struct dump_ring **ring) MUST_USE;
+                             const struct dump_ring **chosen) MUST_USE;
+
+/* Lists the rings if some were left out unasked. `joined` counts `chosen` too. */
+void dump_tell_choice(const struct dump *dump, const struct recovery_options *options,
+                      const struct dump_ring *chosen, size_t joined);
 
 static inline const char *dump_plural(uint64_t count)
 {

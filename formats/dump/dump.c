@@ -8,6 +8,8 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "formats/dump/state/core.h"
+#include "formats/dump/state/zephyr.h"
 #include "formats/dump/text/lines.h"
 #include "formats/dump/text/listing.h"
 #include "formats/dump/text/records.h"
@@ -19,13 +21,13 @@
 
 enum {
     PIPE_STEP_BYTES = 256 << 10,
-    MAX_SERIAL_DUMPS = 64, /* a reset loop prints one after another; the newest are kept */
-    LEAST_TEXT_LINES = 4,  /* fewer lines may look like a dump by chance */
+    LEAST_TEXT_LINES = 4, /* fewer lines may look like a dump by chance */
 };
 
 /* What the lines of a text stand for. */
 struct decoded {
     struct serial_log log;
+    struct zephyr_log zephyr;
     struct hex_records records;
     struct hex_listing listing;
     /* Bytes from checksummed records are kept apart from those of listings, so that stray output
@@ -36,6 +38,7 @@ struct decoded {
 static void decoded_deinit(struct decoded *decoded)
 {
     serial_log_deinit(&decoded->log);
+    zephyr_log_deinit(&decoded->zephyr);
     hex_listing_deinit(&decoded->listing);
     dump_memory_deinit(&decoded->checked);
     dump_memory_deinit(&decoded->listed);
@@ -50,6 +53,8 @@ static enum dump_form binary_form(struct dump_memory *file)
     for (size_t i = 0; i < COUNT_OF(compressed); i++)
         if (memcmp(head, compressed[i], strlen(compressed[i])) == 0)
             return DUMP_COMPRESSED;
+    if (zephyr_has_signature(head))
+        return DUMP_ZEPHYR;
     struct elf_header header;
     if (elf_header_parse(&header, head, sizeof head) == ELF_NOT_ELF)
         return DUMP_RAW;
@@ -75,22 +80,16 @@ static struct error *collect(struct dump *dump, struct dump_memory *memory,
     return dump_memory_check(memory);
 }
 
-static bool is_printed_again(const struct serial_log *log, size_t index)
-{
-    for (size_t i = index + 1; i < log->dumps.count; i++)
-        if (log->dumps.items[i].address == log->dumps.items[index].address)
-            return true;
-    return false;
-}
-
 static struct error *collect_serial(struct dump *dump, struct serial_log *log)
 {
     dump->form = DUMP_SERIAL_LOG;
     dump->bad_lines = log->bad_lines;
     dump->saw_ring = true;
-    size_t count = log->dumps.count;
-    for (size_t i = count - MIN_OF(count, MAX_SERIAL_DUMPS); i < count; i++) {
-        if (is_printed_again(log, i))
+    CLEANUP(map_deinit) struct map last_print = {0};
+    for (size_t i = 0; i < log->dumps.count; i++)
+        map_insert(&last_print, log->dumps.items[i].address)->value = i;
+    for (size_t i = 0; i < log->dumps.count; i++) {
+        if (map_find(&last_print, log->dumps.items[i].address)->value != i)
             continue;
         size_t first = dump->rings.count;
         TRY(collect(dump, &log->memory, log->dumps.items[i]));
@@ -105,12 +104,21 @@ static struct error *collect_serial(struct dump *dump, struct serial_log *log)
     return NULL;
 }
 
+static struct error *collect_zephyr(struct dump *dump, struct zephyr_log *log)
+{
+    dump->form = DUMP_ZEPHYR;
+    VEC_FOREACH(print, &log->prints)
+        dump->obstacle = zephyr_read(&log->memory, *print, &dump->rings);
+    dump->newest_is_lost = dump->obstacle;
+    return dump_memory_check(&log->memory);
+}
+
 static struct error *decode_text(struct decoded *decoded, struct dump_memory *file)
 {
     CLEANUP(dump_lines_deinit) struct dump_lines lines;
     dump_lines_init(&lines, file);
     for (const char *line; (line = dump_lines_next(&lines));)
-        if (!serial_log_take(&decoded->log, line) &&
+        if (!serial_log_take(&decoded->log, line) && !zephyr_log_take(&decoded->zephyr, line) &&
             !hex_records_take(&decoded->records, line, &decoded->checked))
             hex_listing_take(&decoded->listing, line, &decoded->listed);
     serial_log_finish(&decoded->log);
@@ -123,6 +131,8 @@ static struct error *collect_text(struct dump *dump, struct dump_memory *file)
     TRY(decode_text(&text, file));
     if (text.log.dumps.count || text.log.bad_lines)
         TRY(collect_serial(dump, &text.log));
+    if (!dump->rings.count && text.zephyr.prints.count)
+        return collect_zephyr(dump, &text.zephyr);
 
     const struct hex_records *records = &text.records;
     if (!dump->rings.count && records->intel_lines + records->motorola_lines) {
@@ -169,7 +179,7 @@ static struct error *copy_pipe(int fd, int *copy, off_t *size)
 
 struct error *dump_read(struct dump *dump, int fd)
 {
-    *dump = (struct dump){0};
+    *dump = (struct dump){.files = 1};
     AUTO_CLOSE int copy = -1;
     off_t size = lseek(fd, 0, SEEK_END);
     if (size < 0)
@@ -183,9 +193,28 @@ struct error *dump_read(struct dump *dump, int fd)
     TRY(collect(dump, &file, EVERYWHERE));
     if (dump->rings.count && dump->form != DUMP_CORE)
         dump->form = DUMP_RAW; /* raw memory can begin like another format */
-    if (dump->rings.count || dump->saw_ring || dump->form != DUMP_RAW)
+    if (dump->rings.count)
         return NULL;
+    if (dump->form == DUMP_CORE)
+        core_read(&file, dump->file_bytes, &dump->rings);
+    if (dump->form == DUMP_ZEPHYR)
+        dump->obstacle =
+            zephyr_read(&file, (struct zephyr_print){{0, dump->file_bytes}, true}, &dump->rings);
+    if (dump->saw_ring || dump->form != DUMP_RAW)
+        return dump_memory_check(&file);
     return collect_text(dump, &file);
+}
+
+void dump_add(struct dump *dump, struct dump *more)
+{
+    VEC_FOREACH(ring, &more->rings)
+        VEC_PUSH(&dump->rings, *ring);
+    more->rings.count = 0;
+    dump->form = more->form;
+    dump->files += more->files;
+    dump->bad_lines += more->bad_lines;
+    dump->gave_up |= more->gave_up;
+    dump->newest_is_lost = more->newest_is_lost;
 }
 
 void dump_deinit(struct dump *dump)
@@ -197,10 +226,11 @@ void dump_deinit(struct dump *dump)
 const char *dump_form_name(enum dump_form form)
 {
     static const char *const names[] = {
-        [DUMP_RAW] = "raw memory",        [DUMP_CORE] = "a core file",
-        [DUMP_PROGRAM] = "a program",     [DUMP_COMPRESSED] = "a compressed file",
-        [DUMP_INTEL_HEX] = "Intel HEX",   [DUMP_S_RECORDS] = "S-records",
-        [DUMP_LISTING] = "a hex listing", [DUMP_SERIAL_LOG] = "a serial log",
+        [DUMP_RAW] = "raw memory",           [DUMP_CORE] = "a core file",
+        [DUMP_PROGRAM] = "a program",        [DUMP_COMPRESSED] = "a compressed file",
+        [DUMP_INTEL_HEX] = "Intel HEX",      [DUMP_S_RECORDS] = "S-records",
+        [DUMP_LISTING] = "a hex listing",    [DUMP_SERIAL_LOG] = "a serial log",
+        [DUMP_ZEPHYR] = "a Zephyr coredump",
     };
     return names[form];
 }

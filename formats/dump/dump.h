@@ -13,10 +13,12 @@ enum dump_form {
     DUMP_S_RECORDS,
     DUMP_LISTING,
     DUMP_SERIAL_LOG,
+    DUMP_ZEPHYR,
 };
 
 struct dump {
     enum dump_form form;
+    size_t files;
     uint64_t file_bytes;
     uint64_t bad_lines; /* that failed their checksum */
     /* Those with an intact block. Of a serial log, one for each dump in it, the newest last. */
@@ -28,10 +30,14 @@ struct dump {
     uint64_t missing_bytes;
     unsigned newer_version;
     bool gave_up;
+    const char *obstacle; /* to reading a Zephyr coredump */
 };
 
 /* `fd` may be a pipe. Finding no ring is no error. Release the dump in either case. */
 struct error *dump_read(struct dump *dump, int fd) MUST_USE;
+
+/* Takes over the rings of `more`, which may then be released. */
+void dump_add(struct dump *dump, struct dump *more);
 void dump_deinit(struct dump *dump);
 
 /* Such as "a serial log". */

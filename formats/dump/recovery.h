@@ -7,10 +7,14 @@
 #include "formats/elf/file.h"
 
 struct recovery_options {
-    const char *name;     /* of the dump, for messages */
-    struct elf_file *elf; /* the firmware, opened with ELF_COPY; or NULL */
-    bool force;           /* go on although the ELF is not the one that ran */
-    size_t pick;          /* which of several rings, from 1; 0 chooses */
+    const char *name; /* of the dump, for messages */
+    /* The board's images, opened with ELF_COPY. The one that the dump names is the firmware, or
+     * else the first. */
+    struct elf_file *const *elves;
+    size_t elf_count;
+    bool force;  /* go on although the ELF is not the one that ran */
+    size_t pick; /* which of several rings, from 1; 0 chooses */
+    bool joins;  /* the picked ring with those that agree with it, as without a pick */
     struct notifier *notifier;
 };
 
@@ -18,6 +22,7 @@ struct recovery {
     struct buffer recording;
     uint64_t samples; /* of every run */
     size_t runs;      /* 0 unless it is firmware's */
+    size_t joined;    /* dumps */
     bool crashed;
 };
 

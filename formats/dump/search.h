@@ -12,6 +12,8 @@ struct dump_ring {
     size_t intact_blocks;
     struct dump_range place; /* of size 0 if its header is lost */
     uint64_t missing_bytes;  /* of that place */
+    bool is_made_up;         /* from registers and memory, for a dump that had no ring */
+    const char *warning;     /* about those, which the ring holds as a note too; or NULL */
 };
 
 typedef VEC(struct dump_ring) dump_rings;

@@ -36,6 +36,7 @@ void profile_deinit(struct profile *profile)
 {
     VEC_FOREACH(source, &profile->sources) {
         VEC_FREE(&source->runs);
+        VEC_FREE(&source->other_images);
         VEC_FREE(&source->processes);
     }
     VEC_FOREACH(moment, &profile->moments)

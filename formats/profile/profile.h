@@ -133,8 +133,10 @@ struct profile_moment {
     uint64_t fault_address, pc;
     uint32_t stack, flags;
     uint32_t stack_size, stack_unused; /* bytes, of a firmware's task; 0 if unknown */
-    bool lacks_pc;   /* a firmware's crash could not save it, and its stack was found otherwise */
-    bool has_number; /* a firmware's mark: `code` is its number, unsigned */
+    bool lacks_pc; /* a firmware's crash could not save it, and its stack was found otherwise */
+    bool
+        has_sampled_stack; /* a firmware's crash has none of its own, and shows the last sample's */
+    bool has_number;       /* a firmware's mark: `code` is its number, unsigned */
     VEC(struct profile_register) registers;
     VEC(struct profile_memory) memory;
     VEC(uint64_t) fault_status;
@@ -210,7 +212,8 @@ struct profile_source {
     uint64_t totals[MSHOT_TOTALS_END];     /* by enum mshot_totals_field, of all writers */
     struct balance balance;                /* of the runs that were read; its event is ours */
     VEC(struct process_balance) processes; /* those that lack the most, where it is known */
-    uint32_t first_module; /* the one that claims every address, in firmware; else 0 */
+    uint32_t first_module;      /* the one that claims every address, in firmware; else 0 */
+    VEC(uint32_t) other_images; /* the modules beside it, such as a bootloader */
     struct waits_progress waits;
 };
 

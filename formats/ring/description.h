@@ -2,6 +2,7 @@
 #ifndef FORMATS_RING_DESCRIPTION_H
 #define FORMATS_RING_DESCRIPTION_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,6 +26,11 @@ struct run_description {
     uint32_t flags;         /* enum mshot_run_flag; the writer sets them */
     int64_t calendar_shift_ns;
 };
+
+static inline bool route_is_of_board(enum mshot_route route)
+{
+    return route == MSHOT_ROUTE_FIRMWARE || route == MSHOT_ROUTE_GDB;
+}
 
 struct event_description {
     const char *name;

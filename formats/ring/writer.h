@@ -92,6 +92,7 @@ struct ring_moment {
     const struct ring_frame *frames;
     size_t depth;
     uint32_t flags;
+    uint32_t stack_size, stack_unused; /* of a firmware's task */
 };
 
 struct ring_options {

@@ -14,6 +14,7 @@
 
 struct repair {
     struct profile *profile;
+    const struct profile_source *source;
     uint32_t module;
     const struct firmware_image *image; /* or NULL */
     struct firmware_stack stack;        /* the one in hand */
@@ -43,14 +44,26 @@ static unsigned verified_flags(const struct firmware_stack *stack, unsigned flag
     return flags | (stack->truncated ? MSHOT_SAMPLE_TRUNCATED : 0);
 }
 
+static uint32_t module_at(const struct repair *repair, uint64_t frame)
+{
+    const struct firmware_image *image = firmware_image_of(repair->image, frame);
+    VEC_FOREACH(other, &repair->source->other_images)
+        if (image != repair->image &&
+            elf_file_matches(image->elf, &repair->profile->modules.items[*other].description))
+            return *other;
+    return repair->module;
+}
+
 static uint32_t locate(struct repair *repair, uint64_t frame)
 {
     struct profile *profile = repair->profile;
     bool is_code = repair->image && firmware_is_code(repair->image, frame);
-    if (is_code || (frame != MSHOT_FRAME_SECURE && frame != MSHOT_FRAME_NON_SECURE))
-        return profile_location(profile, is_code || !repair->image ? repair->module : 0, frame, 0);
-    uint32_t marker =
-        profile_marker(profile, frame == MSHOT_FRAME_SECURE ? "[secure]" : "[non-secure]");
+    if (is_code)
+        return profile_location(profile, module_at(repair, frame), frame, 0);
+    if (frame != MSHOT_FRAME_SECURE && frame != MSHOT_FRAME_NON_SECURE)
+        return profile_location(profile, repair->image ? 0 : repair->module, frame, 0);
+    uint32_t marker = profile_marker(
+        profile, frame == MSHOT_FRAME_SECURE ? FIRMWARE_NAME_SECURE : FIRMWARE_NAME_NON_SECURE);
     return profile_location(profile, 0, frame, marker);
 }
 
@@ -72,7 +85,8 @@ static bool is_from_firmware(const struct repair *repair, const struct profile_s
 /* Rules from instructions do not count: an earlier `microshot rules` may have found fewer. */
 static bool lacked_rule_of_cfi(const struct repair *repair)
 {
-    if (!repair->image || !repair->stack.ends_in_link || repair->stack.frames.count != 2)
+    if (!repair->image || !repair->stack.ends_in_link || repair->stack.frames.count != 2 ||
+        firmware_image_of(repair->image, repair->stack.frames.items[0]) != repair->image)
         return false;
     struct rule_span span = firmware_span_at(repair->image, repair->stack.frames.items[0]);
     return span.rule.kind && !span.overrides_cfi;
@@ -232,6 +246,7 @@ static void borrow_sample(struct repair *repair, struct profile_moment *crash,
     crash->stack = last->stack;
     crash->flags = last->flags;
     crash->thread = last->thread;
+    crash->has_sampled_stack = true;
 }
 
 static void complete_crash(struct repair *repair, struct profile_moment *crash)
@@ -294,27 +309,22 @@ static void complete_moments(struct repair *repair, uint32_t source)
     profile->moments.count = (size_t)(kept - profile->moments.items);
 }
 
-void firmware_repair_profile(struct profile *profile, uint32_t source, struct elf_file *elf,
-                             struct notifier *notifier)
+void firmware_repair_profile(struct profile *profile, uint32_t source,
+                             const struct firmware_image *image, struct notifier *notifier)
 {
-    AUTO_FIRMWARE_IMAGE struct firmware_image image = {0};
-    struct error *error = elf ? firmware_image_init(&image, elf) : NULL;
-    if (error)
-        notify(notifier, "the firmware's stacks are unchecked: %s", error->message);
     struct repair repair = {
         .profile = profile,
+        .source = &profile->sources.items[source],
         .module = profile->sources.items[source].first_module,
-        .image = elf && !error ? &image : NULL,
+        .image = image,
     };
-    error_free(error);
-
     repair_samples(&repair);
     complete_moments(&repair, source);
     if (repair.ran_without_rules) {
         notify(notifier,
                "the firmware ran without its unwind rules, so a sample has only its PC and caller\n"
                "  try: microshot rules %s, after linking and before making the image to flash",
-               elf->path);
+               image->elf->path);
     }
     VEC_FREE(&repair.stack.frames);
 }

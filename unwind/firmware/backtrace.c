@@ -15,6 +15,7 @@ struct unwinder {
     const struct firmware_architecture *architecture;
     struct cfi_memory *memory;
     struct unwind_registers registers;
+    uint64_t process_stack; /* 0 if it is not known, or has been entered */
 };
 
 static bool read_word(struct unwinder *unwinder, uint64_t address, uint64_t *value)
@@ -78,7 +79,8 @@ static enum unwind_status step_by_rule(struct unwinder *unwinder, const struct m
 
 static enum unwind_status step(struct unwinder *unwinder, uint64_t frame)
 {
-    const struct firmware_image *image = unwinder->image;
+    const struct firmware_image *image = unwinder->image =
+        firmware_image_of(unwinder->image, frame);
     const struct firmware_architecture *architecture = unwinder->architecture;
     struct unwind_registers *registers = &unwinder->registers;
     struct rule_span span = firmware_span_at(image, frame);
@@ -120,9 +122,12 @@ static enum unwind_status follow_special_return(struct unwinder *unwinder)
         return UNWIND_ROOT;
     if (!has_exception_frames || !mshot_is_exception_return((uint32_t)link))
         return UNWIND_FRAME;
-    /* Only the stack that was in use is copied. */
-    if (link & MSHOT_EXC_RETURN_PROCESS_STACK)
-        return UNWIND_SWITCHED_STACK;
+    if (link & MSHOT_EXC_RETURN_PROCESS_STACK) {
+        if (!unwinder->process_stack)
+            return UNWIND_SWITCHED_STACK;
+        unwinder->registers.value[unwinder->architecture->stack_pointer] = unwinder->process_stack;
+        unwinder->process_stack = 0;
+    }
     return leave_exception(unwinder) ? UNWIND_FRAME : UNWIND_STACK_ENDED;
 }
 
@@ -148,8 +153,11 @@ void firmware_backtrace(const struct firmware_image *image, const struct unwind_
                         struct cfi_memory *memory, size_t max_depth, struct firmware_stack *stack)
 {
     const struct firmware_architecture *architecture = image->architecture;
-    struct unwinder unwinder = {image, architecture, memory, *at_crash};
+    struct unwinder unwinder = {image, architecture, memory, .registers = *at_crash};
     struct unwind_registers *registers = &unwinder.registers;
+    if (architecture->has_exception_frames &&
+        unwind_register_known(registers, FIRMWARE_PROCESS_STACK_POINTER))
+        unwinder.process_stack = registers->value[FIRMWARE_PROCESS_STACK_POINTER];
     stack->truncated = true;
     if (!unwind_register_known(registers, architecture->stack_pointer) ||
         !unwind_register_known(registers, architecture->link))

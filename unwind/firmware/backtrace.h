@@ -4,6 +4,10 @@
 
 #include "unwind/firmware/stack.h"
 
+/* A Cortex-M's PSP has no number in DWARF. Without it, a walk ends at the handler that interrupted
+ * a task. */
+#define FIRMWARE_PROCESS_STACK_POINTER 16
+
 /* Fills an empty stack, which is yet to be verified, with at most `max_depth` frames. It stays
  * empty if the stack pointer or the link register is unknown. */
 void firmware_backtrace(const struct firmware_image *image, const struct unwind_registers *at_crash,

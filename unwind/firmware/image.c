@@ -174,14 +174,24 @@ void firmware_image_deinit(struct firmware_image *image)
     VEC_FREE(&image->marks);
 }
 
+const struct firmware_image *firmware_image_of(const struct firmware_image *image, uint64_t address)
+{
+    for (const struct firmware_image *other = image->next; other && other != image;
+         other = other->next)
+        if (code_end(other->elf, address))
+            return other;
+    return image;
+}
+
 bool firmware_is_code(const struct firmware_image *image, uint64_t address)
 {
-    return code_end(image->elf, address);
+    return code_end(firmware_image_of(image, address)->elf, address);
 }
 
 const struct firmware_function *firmware_function_at(const struct firmware_image *image,
                                                      uint64_t address)
 {
+    image = firmware_image_of(image, address);
     const struct firmware_function *function = SEARCH_LAST_UP_TO(&image->functions, start, address);
     return function && address < function->end ? function : NULL;
 }
@@ -199,6 +209,7 @@ static instruction_decoder *decoder_at(const struct firmware_image *image, uint6
 bool firmware_decode(const struct firmware_image *image, uint64_t address,
                      struct instruction *instruction)
 {
+    image = firmware_image_of(image, address);
     *instruction = (struct instruction){
         .address = address,
         .frame_pointer = image->frame_pointer,

@@ -31,6 +31,8 @@ struct firmware_image {
     bool has_freertos;
     VEC(struct firmware_function) functions; /* ascending, and apart */
     VEC(struct firmware_mark) marks;
+    /* A board's images may be linked in a circle, and each then answers for all. Otherwise NULL. */
+    const struct firmware_image *next;
 };
 
 /* Fails if there is no port for the file's machine. Call deinit either way. */
@@ -38,6 +40,10 @@ struct error *firmware_image_init(struct firmware_image *image, struct elf_file 
 void firmware_image_deinit(struct firmware_image *image);
 
 #define AUTO_FIRMWARE_IMAGE CLEANUP(firmware_image_deinit)
+
+/* The linked image whose code holds `address`, or else this one. */
+const struct firmware_image *firmware_image_of(const struct firmware_image *image,
+                                               uint64_t address);
 
 bool firmware_is_code(const struct firmware_image *image, uint64_t address);
 

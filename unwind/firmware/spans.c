@@ -200,6 +200,7 @@ static void track_function(const struct firmware_image *image,
 void firmware_function_spans(const struct firmware_image *image,
                              const struct firmware_function *function, rule_spans *spans)
 {
+    image = firmware_image_of(image, function->start);
     size_t first = spans->count;
     if (function->is_root) {
         rule_spans_add(spans, first, function->start, &(struct frame){.kind = MSHOT_RULE_ROOT},

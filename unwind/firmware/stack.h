@@ -4,6 +4,9 @@
 
 #include "unwind/firmware/image.h"
 
+#define FIRMWARE_NAME_SECURE     "[secure]"
+#define FIRMWARE_NAME_NON_SECURE "[non-secure]"
+
 /* A frame is the PC where code was interrupted, which is even, or the last byte of a call. */
 struct firmware_stack {
     VEC(uint64_t) frames; /* innermost first */

@@ -171,6 +171,7 @@ const char *overview_route(const struct profile_source *source)
         [MSHOT_ROUTE_PERF] = "perf",     [MSHOT_ROUTE_BPF] = "bpf",
         [MSHOT_ROUTE_SIGNAL] = "signal", [MSHOT_ROUTE_FIRMWARE] = "firmware",
         [MSHOT_ROUTE_SIM] = "sim",       [MSHOT_ROUTE_PROC] = "proc",
+        [MSHOT_ROUTE_GDB] = "gdb",
     };
     size_t route = source->run.route;
     return !source->format_version            ? "text"

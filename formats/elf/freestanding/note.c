@@ -5,24 +5,30 @@
 
 #define NOTE_TYPE_BUILD_ID 3
 
+struct elf_note elf_note_next(struct cursor *notes, uint64_t alignment)
+{
+    size_t padding = alignment == 8 ? 7 : 3;
+    uint64_t name_bytes = cursor_number(notes, 4), value_bytes = cursor_number(notes, 4);
+    struct elf_note note = {.type = (uint32_t)cursor_number(notes, 4)};
+    note.name = cursor_take(notes, name_bytes);
+    cursor_skip(notes, -cursor_offset(notes) & padding);
+    note.value = cursor_take(notes, value_bytes);
+    cursor_skip(notes, -cursor_offset(notes) & padding);
+    return note;
+}
+
 bool elf_notes_find_build_id(const void *notes, size_t size, uint64_t alignment, bool big_endian,
                              struct build_id *id)
 {
-    size_t padding = alignment == 8 ? 7 : 3;
     for (struct cursor cursor = cursor_at(notes, size, 0, big_endian); cursor_has_more(&cursor);) {
-        uint64_t name_bytes = cursor_number(&cursor, 4), value_bytes = cursor_number(&cursor, 4);
-        uint64_t type = cursor_number(&cursor, 4);
-        struct cursor name = cursor_take(&cursor, name_bytes);
-        cursor_skip(&cursor, -cursor_offset(&cursor) & padding);
-        struct cursor value = cursor_take(&cursor, value_bytes);
-        if (type == NOTE_TYPE_BUILD_ID && name_bytes == sizeof("GNU") &&
-            cursor_match(&name, "GNU", sizeof("GNU")) && cursor_has_more(&value)) {
-            id->size = (uint8_t)MIN_OF(value_bytes, BUILD_ID_MAX_BYTES);
+        struct elf_note note = elf_note_next(&cursor, alignment);
+        if (note.type == NOTE_TYPE_BUILD_ID && cursor_left(&note.name) == sizeof("GNU") &&
+            cursor_match(&note.name, "GNU", sizeof("GNU")) && cursor_has_more(&note.value)) {
+            id->size = (uint8_t)MIN_OF(cursor_left(&note.value), BUILD_ID_MAX_BYTES);
             for (size_t i = 0; i < BUILD_ID_MAX_BYTES; i++)
-                id->bytes[i] = cursor_byte(&value);
+                id->bytes[i] = cursor_byte(&note.value);
             return true;
         }
-        cursor_skip(&cursor, -cursor_offset(&cursor) & padding);
     }
     return false;
 }

@@ -5,6 +5,13 @@
 #include "base/cursor.h"
 #include "formats/ring/description.h"
 
+struct elf_note {
+    uint32_t type;
+    struct cursor name, value;
+};
+
+struct elf_note elf_note_next(struct cursor *notes, uint64_t alignment);
+
 /* `notes` is the content of one PT_NOTE segment or note section, and `alignment` is its own.
  * A longer ID is cut to BUILD_ID_MAX_BYTES. */
 bool elf_notes_find_build_id(const void *notes, size_t size, uint64_t alignment, bool big_endian,

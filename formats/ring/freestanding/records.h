@@ -57,6 +57,7 @@ enum mshot_route {
     MSHOT_ROUTE_FIRMWARE = 4,
     MSHOT_ROUTE_SIM = 5,
     MSHOT_ROUTE_PROC = 6, /* wall-clock with nothing that samples running threads */
+    MSHOT_ROUTE_GDB = 7,  /* a host's recording of a board, whose stacks are final */
 };
 
 /* Second in every block, and again whenever a total grows. They run on, for one writer in one

@@ -97,7 +97,7 @@ void loader_add_moment(struct loader *loader, const struct content_record *recor
         .stack_unused =
             (uint32_t)MIN_OF(numbers[MSHOT_MOMENT_STACK_UNUSED], numbers[MSHOT_MOMENT_STACK_SIZE]),
         .has_number = record->type == MSHOT_RECORD_MARK &&
-                      VEC_LAST(&profile->sources).run.route == MSHOT_ROUTE_FIRMWARE,
+                      route_is_of_board(VEC_LAST(&profile->sources).run.route),
     };
     if (record->type == MSHOT_RECORD_RECOVERY) {
         withdraw_crash(profile, &moment);

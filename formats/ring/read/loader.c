@@ -156,6 +156,18 @@ void loader_find_firmware(struct loader *loader, const struct content *annex)
     }
 }
 
+static void add_other_image(struct profile_source *source, uint32_t module)
+{
+    enum {
+        MOST_IMAGES = 64
+    };
+    VEC_FOREACH(known, &source->other_images)
+        if (*known == module)
+            return;
+    if (source->other_images.count < MOST_IMAGES)
+        VEC_PUSH(&source->other_images, module);
+}
+
 static void define_module(struct loader *loader, const struct record_fields *fields)
 {
     const uint64_t *numbers = fields->numbers;
@@ -176,6 +188,8 @@ static void define_module(struct loader *loader, const struct record_fields *fie
                              ? NAMES_STORED_FROM_DWARF
                              : NAMES_STORED;
     }
+    if (source->run.route == MSHOT_ROUTE_FIRMWARE && description.kind == MSHOT_MODULE_LIBRARY)
+        add_other_image(source, region.module);
     if (region.size) {
         VEC_PUSH(&loader->regions, region);
     } else {

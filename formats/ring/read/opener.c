@@ -81,6 +81,8 @@ static enum block_fate open_block(struct block_opener *opener, struct slot *slot
         !(use == BLOCK_RECORDS ? content_parse_records : content_parse)(&block->content, records,
                                                                         size))
         return BLOCK_DAMAGED;
+    block->records = records;
+    block->record_bytes = size;
     read_head(block);
     if (use == BLOCK_SUMMARY)
         block->summary = block_summarize(&block->content);

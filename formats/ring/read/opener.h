@@ -24,6 +24,8 @@ enum block_fate {
 struct opened_block {
     const struct ring_block *stored;
     enum block_fate fate;
+    const void *records; /* decompressed */
+    size_t record_bytes;
     struct content content;
     bool has_run;
     struct record_fields run;

@@ -41,6 +41,8 @@ void definitions_put_run(struct mshot_lane *lane, const struct run_description *
     mshot_lane_put_text(lane, MSHOT_RUN_COMMAND, run->command);
     mshot_lane_put_text(lane, MSHOT_RUN_HOST, run->host);
     mshot_lane_put_text(lane, MSHOT_RUN_KERNEL, run->kernel);
+    mshot_lane_put_text(lane, MSHOT_RUN_FIRMWARE_VERSION, run->firmware_version);
+    mshot_lane_put_text(lane, MSHOT_RUN_DEVICE_ID, run->device_id);
     mshot_lane_put_number(lane, MSHOT_RUN_START_UNIX_NS, run->start_unix_ns);
     mshot_lane_put_number(lane, MSHOT_RUN_FLAGS, run->flags);
     mshot_lane_put_number(lane, MSHOT_RUN_CALENDAR_SHIFT_NS,

@@ -282,6 +282,8 @@ static void put_moment(struct ring_writer *writer, const struct item *item)
     if (moment->has_fault_address)
         put_even_zero(lane, MSHOT_MOMENT_FAULT_ADDRESS, moment->fault_address);
     mshot_lane_put_number(lane, MSHOT_MOMENT_PC, moment->pc);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_STACK_SIZE, moment->stack_size);
+    mshot_lane_put_number(lane, MSHOT_MOMENT_STACK_UNUSED, moment->stack_unused);
     for (size_t i = 0; i < moment->register_count; i++) {
         buffer_append_varint(&writer->scratch, moment->registers[i].number);
         buffer_append_varint(&writer->scratch, moment->registers[i].value);
@@ -419,6 +421,8 @@ static void describe_run(struct ring_writer *writer, const struct ring_options *
         .command = keep_text(writer, run->command, longest),
         .host = keep_text(writer, run->host ? run->host : names.nodename, longest),
         .kernel = keep_text(writer, run->kernel ? run->kernel : names.release, longest),
+        .firmware_version = keep_text(writer, run->firmware_version, longest),
+        .device_id = keep_text(writer, run->device_id, longest),
         .start_unix_ns = run->start_unix_ns ? run->start_unix_ns : units_unix_ns(),
     };
 }
