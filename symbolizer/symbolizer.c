@@ -370,6 +370,7 @@ static void unwind_source(struct symbolizer *symbolizer, struct profile *profile
             symbolizer, &profile->modules.items[source->other_images.items[i]]);
         if (!other || other == first || other->next || other->architecture != first->architecture)
             continue;
+        other->module = source->other_images.items[i];
         other->next = first->next ? first->next : first;
         first->next = other;
         VEC_PUSH(&others, other);

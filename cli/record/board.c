@@ -247,9 +247,9 @@ static struct error *tell_of_holds(struct board_session *session)
 {
     const struct board *board = &session->board;
     AUTO_FREE char *text = alloc_format(
-        "held the board %s times, for %s in all (%s of the time) and at most %s at once",
-        units_count(board->holds).text, units_duration(board->held_ns).text,
-        units_share(board->held_ns, now(session)).text,
+        "held the board %s time%s, for %s in all (%s of the time) and at most %s at once",
+        units_count(board->holds).text, board->holds == 1 ? "" : "s",
+        units_duration(board->held_ns).text, units_share(board->held_ns, now(session)).text,
         units_duration(board->longest_hold_ns).text);
     notify(session->notifier, "%s", text);
     return session->store.ring ? board_store_note(&session->store, text) : NULL;

@@ -14,7 +14,6 @@
 
 struct repair {
     struct profile *profile;
-    const struct profile_source *source;
     uint32_t module;
     const struct firmware_image *image; /* or NULL */
     struct firmware_stack stack;        /* the one in hand */
@@ -47,11 +46,7 @@ static unsigned verified_flags(const struct firmware_stack *stack, unsigned flag
 static uint32_t module_at(const struct repair *repair, uint64_t frame)
 {
     const struct firmware_image *image = firmware_image_of(repair->image, frame);
-    VEC_FOREACH(other, &repair->source->other_images)
-        if (image != repair->image &&
-            elf_file_matches(image->elf, &repair->profile->modules.items[*other].description))
-            return *other;
-    return repair->module;
+    return image != repair->image && image->module ? image->module : repair->module;
 }
 
 static uint32_t locate(struct repair *repair, uint64_t frame)
@@ -314,7 +309,6 @@ void firmware_repair_profile(struct profile *profile, uint32_t source,
 {
     struct repair repair = {
         .profile = profile,
-        .source = &profile->sources.items[source],
         .module = profile->sources.items[source].first_module,
         .image = image,
     };

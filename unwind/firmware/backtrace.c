@@ -68,7 +68,9 @@ static enum unwind_status step_by_rule(struct unwinder *unwinder, const struct m
          !read_word(unwinder, cfa - rule->return_slot * MSHOT_RULE_UNIT_BYTES, &link)) ||
         (rule->fp_slot && !read_word(unwinder, cfa - rule->fp_slot * MSHOT_RULE_UNIT_BYTES, &fp)))
         return UNWIND_STACK_ENDED;
-    registers->pc = (link & ~UINT64_C(1)) + architecture->return_offset_bytes;
+    registers->pc = architecture->has_exception_frames && mshot_is_exception_return((uint32_t)link)
+                        ? link
+                        : (link & ~UINT64_C(1)) + architecture->return_offset_bytes;
     registers->interrupted = false;
     if (rule->offset)
         registers->known = 0;

@@ -33,6 +33,7 @@ struct firmware_image {
     VEC(struct firmware_mark) marks;
     /* A board's images may be linked in a circle, and each then answers for all. Otherwise NULL. */
     const struct firmware_image *next;
+    uint32_t module; /* for whoever links them: its number in a profile, or 0 */
 };
 
 /* Fails if there is no port for the file's machine. Call deinit either way. */

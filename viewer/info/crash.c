@@ -60,7 +60,11 @@ static void write_stack_use(const struct profile_moment *moment, FILE *out)
 static void write_registers(const struct overview *overview, const struct profile_moment *crash,
                             FILE *out)
 {
-    int digits = overview->source->word_bytes == 4 ? 8 : 16;
+    /* A recording through gdb has the word size of its host. */
+    bool is_narrow = overview->source->run.route == MSHOT_ROUTE_GDB;
+    VEC_FOREACH(saved, &crash->registers)
+        is_narrow &= saved->value <= UINT32_MAX;
+    int digits = is_narrow || overview->source->word_bytes == 4 ? 8 : 16;
     size_t columns = digits == 8 ? 4 : 3;
     if (crash->registers.count)
         fputs("\nRegisters\n", out);

@@ -58,7 +58,10 @@ static void write_run(const struct overview *overview, FILE *out)
         info_line(out, "  device     %s", run->device_id);
     info_line(out, "  route      %s", overview_route(source));
     const char *machine = machine_name(run->machine);
-    if (run->host)
+    if (run->route == MSHOT_ROUTE_GDB)
+        info_line(out, "  machine    %s, behind %s", machine ? machine : "unknown",
+                  run->host ? run->host : "a gdb server");
+    else if (run->host)
         info_line(out, "  machine    %s, %s, Linux %s", run->host, machine ? machine : "unknown",
                   run->kernel ? run->kernel : "");
     else if (machine)

@@ -12,6 +12,8 @@ enum {
     STATUS_IN_FAULT = 2, /* on every Arm processor: see formats/firmware/freestanding/fault.h */
     CORTEX_M_THUMB = 1 << 24,
     NOTE_HEAD_BYTES = 20,
+    LINE_BYTES = 64,
+    MOST_COPIES = 1024,
 };
 
 static void put_at(char *place, uint64_t value, size_t size)
@@ -98,15 +100,38 @@ static void put_note(struct buffer *out, const struct register_set *set,
                status || set->machine != EM_ARM ? status : CORTEX_M_THUMB, size);
 }
 
+/* gdb reads a stack in lines, and takes the whole of one from wherever its first byte is. */
+static struct dump_range whole_lines(const struct profile_memory *copy)
+{
+    uint64_t before = copy->address % LINE_BYTES;
+    return (struct dump_range){copy->address - before,
+                               (before + copy->size + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES};
+}
+
+static void put_memory(struct buffer *out, struct dump_range range,
+                       const struct profile_moment *crash)
+{
+    char *bytes = append_zeros(out, range.size);
+    VEC_FOREACH(copy, &crash->memory) {
+        uint64_t start = MAX_OF(copy->address, range.address);
+        uint64_t in_copy = start - copy->address, in_range = start - range.address;
+        if (in_copy < copy->size && in_range < range.size)
+            memcpy(bytes + in_range, copy->bytes + in_copy,
+                   MIN_OF(copy->size - in_copy, range.size - in_range));
+    }
+}
+
 struct error *core_write(const struct profile_source *source, const struct profile_moment *crash,
                          struct buffer *out)
 {
     const struct register_set *set = register_set_find(source->run.machine, source->word_bytes);
     if (!set || !set->note_bytes || source->big_endian)
         return error_new("cores are written only for little-endian Arm, AArch64 and RISC-V");
-    if (!crash->registers.count || !crash->pc || crash->memory.count >= PN_XNUM - 1)
+    if (!crash->registers.count || !crash->pc)
         return error_new("the crash has no PC and registers, as after a watchdog's reset or when a "
                          "stack overflows");
+    if (crash->memory.count > MOST_COPIES)
+        return error_new("the crash has more than %d pieces of memory", MOST_COPIES);
     bool is_wide = set->word_bytes == 8;
     size_t segments = 1 + crash->memory.count, note_bytes = NOTE_HEAD_BYTES + set->note_bytes;
     uint64_t offset = header_bytes(is_wide) + segments * segment_bytes(is_wide);
@@ -114,11 +139,11 @@ struct error *core_write(const struct profile_source *source, const struct profi
     put_segment(out, is_wide, PT_NOTE, offset, (struct dump_range){0, note_bytes});
     offset += note_bytes;
     VEC_FOREACH(copy, &crash->memory) {
-        put_segment(out, is_wide, PT_LOAD, offset, (struct dump_range){copy->address, copy->size});
-        offset += copy->size;
+        put_segment(out, is_wide, PT_LOAD, offset, whole_lines(copy));
+        offset += whole_lines(copy).size;
     }
     put_note(out, set, crash);
     VEC_FOREACH(copy, &crash->memory)
-        buffer_append(out, copy->bytes, copy->size);
+        put_memory(out, whole_lines(copy), crash);
     return NULL;
 }

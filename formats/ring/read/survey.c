@@ -21,7 +21,8 @@ static void look_at_newest(struct survey *survey, const struct opened_block *blo
         return;
     survey->has_host_runs = run[MSHOT_RUN_NUMBER];
     survey->source->is_on_calendar = run[MSHOT_RUN_FLAGS] & MSHOT_RUN_ON_CALENDAR;
-    if (!survey->has_host_runs)
+    /* A board's times are by its own clock, and may begin before the recording did. */
+    if (!survey->has_host_runs && run[MSHOT_RUN_ROUTE] != MSHOT_ROUTE_GDB)
         survey->source->zero_unix_ns = MIN_OF(run[MSHOT_RUN_START_UNIX_NS], run_zero_unix_ns(run));
 }
 

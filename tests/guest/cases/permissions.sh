@@ -11,7 +11,8 @@ has_kernel_stacks() {
 }
 
 has_the_whole_machine() {
-    as_user "$RECORD -a -- shares 400"
+    # Small copies, or an emulator that is short of CPU fills the buffer with the recorder's own.
+    as_user "$RECORD -a --stack-size 4K -- shares 400"
     microshot fold >folded
     contains folded ';main;path_60;spin'
 }

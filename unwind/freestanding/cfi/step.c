@@ -24,11 +24,12 @@ static uint64_t resume_address(const struct unwind_module *module, uint64_t save
 {
     enum {
         AARCH64_UPPER_HALF_BIT = 55,
-        SPARC_CALL_AND_DELAY_SLOT = 8
+        SPARC_CALL_AND_DELAY_SLOT = 8,
+        CORTEX_M_EXC_RETURN_PREFIX = 0xffffff, /* such a value's lowest bit is no Thumb bit */
     };
     switch (module->machine) {
     case UNWIND_ARM:
-        return saved & ~UINT64_C(1);
+        return saved >> 8 == CORTEX_M_EXC_RETURN_PREFIX ? saved : saved & ~UINT64_C(1);
     case UNWIND_AARCH64:
         return saved >> AARCH64_UPPER_HALF_BIT & 1 ? saved | ~unwind_aarch64.address_mask
                                                    : saved & unwind_aarch64.address_mask;
