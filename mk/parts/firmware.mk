@@ -25,7 +25,7 @@ firmware-demo: ## Crash the example in QEMU and print its post-mortem: BOARD=mps
 HEAVY_SUITES += test-firmware
 FIRMWARE_TESTS    := $(call objects,$(wildcard tests/firmware/*.c))
 FIRMWARE_PACKAGES := $(sort $(foreach b,$(BOARDS),$(call board-packages,$(b))))
-BENCH_PACKAGES    += gcc-arm-none-eabi qemu-system-arm
+BENCH_PACKAGES    += gcc-arm-none-eabi qemu-system-arm iproute2
 
 $(FIRMWARE_TESTS): OBJECT_FLAGS += -O0 -Wno-error -Wno-shadow
 $(BUILD)/tests/firmware: $(FIRMWARE_TESTS) $(call objects,$(TEST_SUPPORT)) $(BUILD)/libparts.a

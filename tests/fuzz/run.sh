@@ -27,6 +27,10 @@ seed_dump() {
     objcopy -I binary -O ihex "${raw[0]}" intel
     objcopy -I binary -O srec "${raw[0]}" motorola
     xxd "${raw[0]}" >listing
+    printf '#CD:%s\n' 'BEGIN#' 5a4502000300050003000000 4101002400 "$(printf %064d 0)00010020" \
+        4d01000001002020010020 "$(printf %064d 0)" 'END#' >zephyr
+    perl -e 'print pack "a16 v2 V5 v6 (V8)2 V3 a8 x148 x32", "\x7fELF\1\1\1", 4, 40, 1, 0, 52, 0, 0,
+        52, 32, 2, 0, 0, 0, 4, 116, 0, 0, 168, 0, 0, 0, 1, 284, 0, 0, 32, 32, 6, 0, 5, 148, 1, "CORE"' >core
     od -A x -t x4 -v "${raw[0]}" | sed 's/^\([0-9a-f]*\) /0x20\1: /' >openocd
     sed 's/ / 0x/g' openocd >gdb
 }

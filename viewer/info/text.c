@@ -321,7 +321,9 @@ void overview_write_text(const struct overview *overview, FILE *out)
     write_run(overview, out);
     write_runs(overview->source, out);
     overview_write_crash(overview, out);
-    for (uint32_t event = 0; event < overview->profile->events.count; event++)
+    /* A dump with no ring gives only a crash. */
+    bool had_samples = overview->source->received || !overview->crash;
+    for (uint32_t event = 0; had_samples && event < overview->profile->events.count; event++)
         write_event(overview->profile, event, out);
     if (overview->profile->events.count > 1)
         fprintf(out, "\nWhat follows is of %s; -e chooses another event.\n",
