@@ -169,8 +169,8 @@ static uint64_t period_ns(const struct board_session *session)
     return NS_PER_SECOND / (rate.given ? MIN_OF(rate.value, MOST_RATE_HZ) : DEFAULT_RATE_HZ);
 }
 
-/* The intervals are random, or they could keep in step with the firmware's tick. Each sample has
- * the same weight: how late we come has nothing to do with what the board is running then. */
+/* The intervals are random, or they could keep in step with the firmware's tick. A sample stands
+ * for the time that the board has run since the one before. */
 static struct error *halt_for_sample(struct board_session *session)
 {
     struct firmware_stack stack = {0};

@@ -235,6 +235,13 @@ Test(recover, repeats_of_a_dump_fill_each_others_gaps)
 Test(recover, takes_the_newest_whole_dump_of_a_log_unless_told)
 {
     run_board(&firmware, 500);
+    write_serial_log("earlier.log");
+    assert_whole("cat earlier.log uart.log", "from 2 dumps in a serial log");
+
+    /* After a loss of power, the same blocks hold other samples. */
+    struct device_firmware other = firmware;
+    other.functions[0] = firmware.functions[1];
+    run_board(&other, 500);
     write_serial_log("other.log");
     assert_whole("cat other.log uart.log", "holds 2 dumps; taking number 2");
     assert_whole("cat uart.log; head -n 70 other.log", "holds 2 dumps; taking number 1");

@@ -52,6 +52,17 @@ Test(join, gaps_are_counted_and_a_loss_of_power_is_not_bridged)
                     "from 3 dumps");
 }
 
+Test(join, a_log_of_three_crashes_shows_the_last_and_triage_counts_each_once)
+{
+    build_fleet(FLEET_BOARD, 1);
+    run_fleet(FLEET_REPORTS_EACH_CRASH, 0);
+    shell_ok(RECOVER "serial.log");
+    cr_assert_str_eq(info_json("[.run, (.runs[] | select(.crashed).run)] | tostring"), "[3,1,2,3]");
+    cr_assert_str_eq(shell_ok("cat serial.log serial.log >twice && "
+                              "microshot triage twice --json | jq -c 'map(.count)'"),
+                     "[3]\n");
+}
+
 static const char *ask_gdb(const char *core, const char *commands)
 {
     return shell_ok("gdb-multiarch -batch -nx fleet.elf %s %s 2>&1", core, commands);

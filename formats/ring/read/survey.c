@@ -91,8 +91,15 @@ static void add_to_run(struct survey *survey, struct loader *loader, struct inte
         run[-1].was_cut_off = block->run.numbers[MSHOT_RUN_FLAGS] & MSHOT_RUN_AFTER_UNCLOSED;
     if (!run->reset_reason)
         run->reset_reason = loader_name(loader, block->run.bytes[MSHOT_RUN_RESET_REASON]);
+    bool has_crash = false;
     VEC_FOREACH(record, &block->content.records)
-        run->crashed |= record->type == MSHOT_RECORD_CRASH;
+        has_crash |= record->type == MSHOT_RECORD_CRASH;
+    run->crashed |= has_crash;
+    struct kept_crashes *kept = &survey->kept_crashes;
+    uint16_t writer = block->stored->writer;
+    if (has_crash && writer)
+        *kept = (struct kept_crashes){writer, writer == kept->writer ? kept->count + 1 : 1,
+                                      run->number};
 }
 
 /* Sums up the blocks that have no label, and lists the runs unless there is only a host's one. */
@@ -136,6 +143,10 @@ static struct error *choose_run(const struct survey *survey)
                    : NULL;
     if (survey->has_host_runs && !options->has_run) {
         source->run_number = source->runs.items[0].number;
+        return NULL;
+    }
+    if (survey->kept_crashes.count > 1 && !options->has_run) {
+        source->run_number = survey->kept_crashes.last_run;
         return NULL;
     }
 

@@ -14,6 +14,13 @@ struct survey {
     bool has_host_runs;          /* several of them */
     uint64_t overwritten_blocks; /* by the header, or by any writer's newest block */
 
+    /* Firmware keeps one crash in a lane of its own, which is its last writer. Only joined dumps
+     * have several of those, and the board has then cleared all but the last. */
+    struct kept_crashes {
+        uint16_t writer;
+        uint32_t count, last_run;
+    } kept_crashes;
+
     /* For each block. A summary has no flags if it is not known: the block is damaged, or it has no
      * label and nothing asked for it. */
     struct block_summary *summaries;

@@ -16,6 +16,7 @@ const char mshot_firmware_version[] = "2." TEXT_OF(RELEASE);
 
 volatile uint8_t scenario __attribute__((section(".noinit")));
 volatile uint8_t variation __attribute__((section(".noinit")));
+static uint32_t boots __attribute__((section(".noinit")));
 static volatile uint32_t sink, reset_at;
 
 static NOT_INLINED void spin(unsigned rounds)
@@ -118,7 +119,7 @@ static NOT_INLINED void fail(void)
         sink = read_header();
     if (scenario == FLEET_BAD_SETTING)
         sink = read_setting();
-    if (scenario == FLEET_ASSERT)
+    if (scenario == FLEET_ASSERT || scenario == FLEET_REPORTS_EACH_CRASH)
         push();
     if (scenario == FLEET_RECURSION)
         sink = parse_value(0);
@@ -142,7 +143,13 @@ static void worker(void)
 int main(void)
 {
     board_init();
-    mshot_start(board_reset_reason());
+    enum mshot_reset reason = board_reset_reason();
+    boots = reason == MSHOT_RESET_POWER_ON ? 1 : boots + 1;
+    mshot_start(reason);
+    if (mshot_has_crash() && scenario == FLEET_REPORTS_EACH_CRASH && boots <= 4) {
+        mshot_print_ring(board_put_character);
+        mshot_clear_crash();
+    }
     if (mshot_has_crash())
         board_halt();
     scheduler_add("worker", worker);

@@ -13,6 +13,7 @@ enum fleet_scenario {
     FLEET_RARE_PRINTS,
     FLEET_FOREVER,
     FLEET_THROUGH_ROM,
+    FLEET_REPORTS_EACH_CRASH,
 };
 
 #define FLEET_PRINT_COUNT 12
