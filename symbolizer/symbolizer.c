@@ -36,7 +36,8 @@ struct naming {
     struct profile *profile;
     uint32_t number;
     struct binary *binary;
-    struct map functions; /* the profile's number, by the pointer to a name in the binary */
+    struct map functions;   /* the profile's number, by the pointer to a name in the binary */
+    struct map other_names; /* likewise */
     VEC(struct profile_line) lines;
 };
 
@@ -176,17 +177,34 @@ static struct profile_module *module_of(const struct naming *naming)
     return &naming->profile->modules.items[naming->number];
 }
 
+static bool shows_full_names(const struct naming *naming)
+{
+    return naming->symbolizer->options.full_names || naming->profile->full_names;
+}
+
 static uint32_t named_function(struct naming *naming, const char *name)
 {
     struct map_entry *entry = map_insert(&naming->functions, (uintptr_t)name);
     if (!entry->value) {
         AUTO_BUFFER struct buffer shown = {0};
-        binary_show_name(naming->binary, name,
-                         naming->symbolizer->options.full_names || naming->profile->full_names,
-                         &shown);
+        binary_show_name(naming->binary, name, shows_full_names(naming), &shown);
         entry->value = profile_function(naming->profile, naming->number, buffer_text(&shown));
     }
     return (uint32_t)entry->value;
+}
+
+static const char *other_name(struct naming *naming, const char *name, uint32_t function)
+{
+    struct profile *profile = naming->profile;
+    if (!name || !profile->keeps_both_names)
+        return NULL;
+    struct map_entry *entry = map_insert(&naming->other_names, (uintptr_t)name);
+    if (!entry->pointer) {
+        AUTO_BUFFER struct buffer shown = {0};
+        binary_show_name(naming->binary, name, !shows_full_names(naming), &shown);
+        entry->pointer = (void *)profile_name(profile, buffer_text(&shown), shown.size);
+    }
+    return entry->pointer == profile->functions.items[function].name ? NULL : entry->pointer;
 }
 
 static void set_function(struct profile *profile, uint32_t location, uint32_t function)
@@ -225,7 +243,9 @@ static void name_code(struct naming *naming, uint32_t location, uint64_t address
         uint32_t function = frame->function
                                 ? named_function(naming, frame->function)
                                 : profile_unnamed_function(naming->profile, naming->number, start);
-        VEC_PUSH(&naming->lines, (struct profile_line){function, frame->line, frame->file});
+        VEC_PUSH(&naming->lines,
+                 (struct profile_line){function, frame->line, frame->file,
+                                       other_name(naming, frame->function, function)});
     }
     profile_set_lines(naming->profile, location, naming->lines.items, naming->lines.count);
 }
@@ -301,6 +321,7 @@ static void name_module(struct symbolizer *symbolizer, struct profile *profile, 
         name_from_files(&naming, wanted);
         explain(&naming, known);
         map_deinit(&naming.functions);
+        map_deinit(&naming.other_names);
         VEC_FREE(&naming.lines);
         return;
     }

@@ -1,6 +1,7 @@
 /* microshot annotate: one function's source lines and instructions, with their samples. */
 #include "base/text.h"
 #include "cli/output/result_file.h"
+#include "cli/support/code.h"
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
@@ -27,31 +28,15 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-/* A function has several runs of code if it was split, cloned or inlined. */
 static void add_code(struct annotation *annotation, struct symbolizer *symbolizer, bool intel)
 {
     struct profile *profile = annotation->profile;
     const struct profile_module *module =
         &profile->modules.items[profile->functions.items[annotation->function].module];
-    uint64_t done = 0;
-    bool any_bare = false;
-    VEC_FOREACH(site, &annotation->sites) {
-        struct function_code code;
-        if (site->address < done)
-            continue;
-        if (symbolizer && symbolizer_function_code(symbolizer, module, site->address, &code) &&
-            code.start >= done && site->address - code.start < code.bytes.size) {
-            annotation_add_code(annotation, symbolizer_module_elf(symbolizer, module), code.bytes,
-                                code.start, intel);
-            done = code.start + code.bytes.size;
-        } else {
-            annotation_add_bare_site(annotation, site);
-            any_bare = true;
-        }
-    }
+    bool has_all = code_add_to_annotation(annotation, symbolizer, intel);
     if (symbolizer)
         symbolizer_name_profile(symbolizer, profile);
-    if (any_bare)
+    if (!has_all)
         message("the code of %s is not at hand, so only its sampled addresses are shown%s",
                 module->description.path,
                 symbolizer && module->description.kind <= MSHOT_MODULE_LIBRARY

@@ -101,16 +101,38 @@ static uint64_t length_of_span(const struct input *input)
     return MIN_OF(span.to_ns, source->extent.to_ns) - MAX_OF(span.from_ns, source->extent.from_ns);
 }
 
-static void warn_of_unequal_spans(const struct input *before, const struct input *after)
+/* What makes the two sides unlike. The terminal and the picture both say it. */
+struct cautions {
+    const char *texts[2];
+    size_t count;
+    struct arena arena;
+};
+
+static void cautions_deinit(struct cautions *cautions)
+{
+    arena_deinit(&cautions->arena);
+}
+
+static void add_caution(struct cautions *cautions, const char *cause, const char *advice)
+{
+    message("%s, which will look like a change\n  %s", cause, advice);
+    AUTO_FREE char *text = alloc_format("%s, which will look like a change; %s", cause, advice);
+    cautions->texts[cautions->count++] = arena_string(&cautions->arena, text);
+}
+
+static void warn_of_unequal_spans(const struct input *before, const struct input *after,
+                                  struct cautions *cautions)
 {
     enum {
         NOTABLE_ONE_IN = 20
     };
     uint64_t first = length_of_span(before), second = length_of_span(after);
-    if (MAX_OF(first, second) - MIN_OF(first, second) > MAX_OF(first, second) / NOTABLE_ONE_IN)
-        message("the recording has %s of one span and %s of the other, which will look like a "
-                "change\n  choose spans of equal length, or compare shares with --normalize",
-                units_duration(first).text, units_duration(second).text);
+    if (MAX_OF(first, second) - MIN_OF(first, second) <= MAX_OF(first, second) / NOTABLE_ONE_IN)
+        return;
+    AUTO_FREE char *cause = alloc_format("the recording has %s of one span and %s of the other",
+                                         units_duration(first).text, units_duration(second).text);
+    add_caution(cautions, cause,
+                "choose spans of equal length, or compare shares with --normalize");
 }
 
 /* What --focus picks may be new or gone, so it may leave one side empty. Any other empty side is
@@ -124,8 +146,6 @@ static struct error *load_sides(const struct diff_options *options, const struct
     stack_rules_meet(&before->rules, &after->profile, &after->view);
     stack_rules_apply(&before->rules, &before->profile, &before->view);
     stack_rules_apply(&before->rules, &after->profile, &after->view);
-    if (options->spans[LAYER_BEFORE] && options->spans[LAYER_AFTER] && !options->normalize)
-        warn_of_unequal_spans(before, after);
     choose_same_event(before, after);
     if (!has_samples(before) && !has_samples(after))
         return error_hint(error_new("no samples in either file match the selection"),
@@ -136,14 +156,17 @@ static struct error *load_sides(const struct diff_options *options, const struct
     return match_fractions(&after->profile, &before->profile);
 }
 
-static void warn_of_unlike_modes(const struct graph *graph)
+static void warn_of_unlike_modes(const struct graph *graph, struct cautions *cautions)
 {
-    uint32_t unlike =
-        graph_event(graph, LAYER_BEFORE)->flags ^ graph_event(graph, LAYER_AFTER)->flags;
-    if (unlike & (MSHOT_EVENT_NO_KERNEL | MSHOT_EVENT_NO_USER))
-        message("only one of the two includes %s mode, which will look like a change\n"
-                "  record both as the same user, or both with -e EVENT:u",
-                unlike & MSHOT_EVENT_NO_KERNEL ? "kernel" : "user");
+    uint32_t before = graph_event(graph, LAYER_BEFORE)->flags;
+    uint32_t unlike = before ^ graph_event(graph, LAYER_AFTER)->flags;
+    uint32_t mode = unlike & MSHOT_EVENT_NO_KERNEL ? MSHOT_EVENT_NO_KERNEL : MSHOT_EVENT_NO_USER;
+    if (!(unlike & mode))
+        return;
+    AUTO_FREE char *cause = alloc_format("only one of the two includes %s mode (%s lacks it)",
+                                         mode == MSHOT_EVENT_NO_KERNEL ? "kernel" : "user",
+                                         before & mode ? "before" : "after");
+    add_caution(cautions, cause, "record both as the same user, or both with -e EVENT:u");
 }
 
 static struct error *regression_error(const struct comparison *comparison,
@@ -256,11 +279,19 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     graph_merge(&graph, GRAPH_OTHER_BUILD);
     AUTO_COMPARISON struct comparison comparison = {0};
     TRY(comparison_init(&comparison, &graph, options->normalize));
-    warn_of_unlike_modes(&graph);
+    CLEANUP(cautions_deinit) struct cautions cautions = {0};
+    if (options->spans[LAYER_BEFORE] && options->spans[LAYER_AFTER] && !options->normalize)
+        warn_of_unequal_spans(&before, &after, &cautions);
+    warn_of_unlike_modes(&graph, &cautions);
 
     struct regression regression;
     bool fails = comparison_find_regression(&comparison, limit, &regression);
     if (draws) {
+        AUTO_BUFFER struct buffer selection = {0};
+        selection_describe(&options->input.selection, &selection);
+        file.picture.selection = buffer_text(&selection);
+        file.picture.cautions = cautions.texts;
+        file.picture.caution_count = cautions.count;
         file.picture.graph = &graph;
         file.picture.comparison = &comparison;
         TRY(picture_file_commit(&file));

@@ -4,18 +4,23 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/output/picture_file.h"
 #include "cli/record/naming.h"
 #include "cli/record/scratch.h"
 #include "cli/record/session.h"
+#include "cli/support/code.h"
 #include "cli/support/command.h"
 #include "cli/support/input.h"
 #include "cli/support/messages.h"
+#include "viewer/graph/hot_code.h"
 
 struct flame_options {
     const char *output, *keep;
+    bool source, intel;
+    struct option_list source_maps;
     struct picture_options picture;
     struct input_options input;
     struct record_options record;
@@ -40,6 +45,23 @@ static size_t add_layers(struct graph *graph, struct input *input, bool every_ev
     return chosen;
 }
 
+static struct sources sources_of(const struct flame_options *options)
+{
+    return (struct sources){.mappings = options->source_maps.items,
+                            .mapping_count = options->source_maps.count};
+}
+
+static void find_code(const struct flame_options *options, struct input *input,
+                      struct hot_code *code)
+{
+    VEC_FOREACH(annotation, &code->functions)
+        code_add_to_annotation(annotation, input->symbolizer, options->intel);
+    if (input->symbolizer)
+        symbolizer_name_profile(input->symbolizer, &input->profile);
+    if (!code->functions.count && input->profile.samples.count)
+        message("--source finds no code: it needs a recording, with samples outside the kernel");
+}
+
 static struct error *draw(const struct flame_options *options, const struct option_list *paths,
                           unsigned input_flags, struct picture_file *file)
 {
@@ -47,7 +69,9 @@ static struct error *draw(const struct flame_options *options, const struct opti
     struct input_options reading = options->input;
     reading.merging =
         (struct merge_options){file->is_svg ? TIME_UNUSED : TIME_AS_FITS,
-                               .threads = file->is_svg ? THREADS_BY_NAME : THREADS_AS_FITS};
+                               .threads = file->is_svg ? THREADS_BY_NAME : THREADS_AS_FITS,
+                               .keeps_endings = !file->is_svg};
+    input_flags |= INPUT_ALLOW_CRASH | (file->is_svg ? 0 : INPUT_BOTH_NAMES);
     AUTO_INPUT struct input input = {0};
     TRY(input_load(&input, &reading, paths->items, paths->count,
                    input_flags | (every_event ? INPUT_ALL_EVENTS : 0)));
@@ -55,9 +79,20 @@ static struct error *draw(const struct flame_options *options, const struct opti
     AUTO_GRAPH struct graph graph = {0};
     file->picture.layer = add_layers(&graph, &input, every_event);
     graph_merge(&graph, GRAPH_SAME_BUILD);
+    CLEANUP(sources_deinit) struct sources sources = sources_of(options);
+    CLEANUP(hot_code_deinit) struct hot_code code = {0};
+    if (options->source) {
+        hot_code_init(&code, &graph, &sources);
+        find_code(options, &input, &code);
+    }
+    AUTO_BUFFER struct buffer selection = {0};
+    selection_describe(&options->input.selection, &selection);
+    struct picture before = file->picture;
     file->picture.graph = &graph;
+    file->picture.code = code.functions.count ? &code : NULL;
+    file->picture.selection = buffer_text(&selection);
     struct error *error = picture_file_commit(file);
-    file->picture.graph = NULL;
+    file->picture = before;
     if (!error && strcmp(options->output, "-") != 0)
         message("wrote %s; open it in a browser", options->output);
     return error;
@@ -116,7 +151,8 @@ static struct error *record_and_draw(struct flame_options *options, char *const 
     *status = result.status;
     if (!error)
         record_print_summary(&result, options->keep ? path : "the recording", NULL);
-    if (!result.statistics.samples) { /* the error or the summary says why */
+    bool crashed = !error && result.status > 128 && signal_is_crash(result.status - 128);
+    if (!result.statistics.samples && !crashed) { /* the error or the summary says why */
         *status = *status || error ? *status : EXIT_FAILURE;
         return error;
     }
@@ -154,6 +190,12 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
         options->output = format && strcmp(format, "svg") == 0 ? "flame.svg" : "flame.html";
     AUTO_PICTURE_FILE struct picture_file file = {0};
     TRY(picture_file_open(&file, &options->picture, options->output, &arguments->operands));
+    if (file.is_svg && options->source)
+        return error_usage("--source needs a page: end the name of the output in .html");
+    if (!options->source && (options->source_maps.count || options->intel))
+        return error_usage("--source-map and --intel go with --source");
+    struct sources sources = sources_of(options);
+    TRY(sources_check_mappings(&sources));
     return records ? record_and_draw(options, arguments->command, &file, status)
                    : draw(options, &arguments->operands, 0, &file);
 }
@@ -164,6 +206,11 @@ static const struct option_spec output_specs[] = {
     {'o', "output", OPTION_TEXT, AT(output), "FILE",
      "a .html viewer or a .svg image (default: flame.html)"},
     {0, "keep", OPTION_TEXT, AT(keep), "FILE", "when recording, keep the recording here"},
+    {0, "source", OPTION_FLAG, AT(source), NULL,
+     "put the hot functions' source and instructions in the page"},
+    {0, "source-map", OPTION_LIST, AT(source_maps), "OLD=NEW",
+     "sources that were built under OLD are now under NEW"},
+    {0, "intel", OPTION_FLAG, AT(intel), NULL, "use Intel's syntax for x86, not AT&T's"},
     {0},
 };
 

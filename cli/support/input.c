@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/signals.h"
 #include "cli/support/messages.h"
 #include "cli/support/selection.h"
 #include "formats/profile/precise.h"
@@ -186,6 +187,18 @@ static struct error *no_samples(const struct profile *profile)
                           : "the program hardly ran: give it more work, or sample faster with -F");
 }
 
+static bool crashed_before_sampling(const struct profile *profile)
+{
+    VEC_FOREACH(source, &profile->sources)
+        if (source->samples)
+            return false;
+    VEC_FOREACH(moment, &profile->moments)
+        if (moment->type == MSHOT_RECORD_CRASH ||
+            (moment->type == MSHOT_RECORD_EXIT && signal_is_crash(moment->signal)))
+            return true;
+    return false;
+}
+
 struct error *input_load(struct input *input, const struct input_options *options,
                          const char *const *paths, size_t count, unsigned flags)
 {
@@ -193,6 +206,7 @@ struct error *input_load(struct input *input, const struct input_options *option
     *input = (struct input){.view = {.no_inline = options->no_inline, .threads = options->threads}};
     profile_init(profile);
     profile->full_names = options->naming.full_names;
+    profile->keeps_both_names = input->view.tells_functions_apart = flags & INPUT_BOTH_NAMES;
     TRY(input_check_options(options));
     stack_rules_init(&input->rules, &options->selection);
     /* Sums by thread have no stacks to match, and must hold all the samples. */
@@ -215,6 +229,8 @@ struct error *input_load(struct input *input, const struct input_options *option
     if (profile->counts_are_weights)
         input->view.event = folded_unify(profile, input->view.event);
     uint32_t shown = flags & INPUT_ALL_EVENTS ? TRUST_ALL_EVENTS : input->view.event;
+    if (flags & INPUT_ALLOW_CRASH && crashed_before_sampling(profile))
+        flags |= INPUT_ALLOW_EMPTY;
     name_profile(input, &options->naming);
     if (!(flags & INPUT_DEFER_RULES)) {
         stack_rules_warn_of_slips(&input->rules, profile);

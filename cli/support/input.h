@@ -48,6 +48,8 @@ enum input_flag {
     INPUT_DEFER_RULES = 8,   /* the caller applies `rules` */
     INPUT_COUNT_EVENTS = 16, /* keep the samples of the events that -e leaves out */
     INPUT_ONE_CALENDAR = 32, /* files and repeats that have dates do not each count from 0 */
+    INPUT_BOTH_NAMES = 64,   /* short and full, and functions of one name stay apart */
+    INPUT_ALLOW_CRASH = 128, /* a crash before the first sample is no error */
 };
 
 /* Reads and merges recordings, folded text or perf script text; with no path, the default

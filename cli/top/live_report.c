@@ -17,8 +17,9 @@ void live_report_init(struct live_report *live, const struct input_options *opti
 {
     *live = (struct live_report){.options = options,
                                  .symbolizer = input_symbolizer(&options->naming, notifier)};
-    struct report_options view = {.grouping = grouping,
-                                  .view = {TRUST_ALL_EVENTS, options->no_inline, options->threads}};
+    struct report_options view = {
+        .grouping = grouping,
+        .view = {TRUST_ALL_EVENTS, options->no_inline, .threads = options->threads}};
     report_init(&live->latest.report, &view);
     report_init(&live->all.report, &view);
     view.shape = SHAPE_CALLERS;

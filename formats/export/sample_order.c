@@ -17,39 +17,61 @@ int sample_order_compare_threads(const struct profile_thread *a, const struct pr
     return order || a->tid ? order : compare_names(a->name, b->name);
 }
 
+struct sorting {
+    const struct profile *profile;
+    bool by_name;
+};
+
+static int compare_tracks(const struct sorting *sorting, uint32_t left, uint32_t right)
+{
+    if (left == right)
+        return 0;
+    const struct profile_thread *a = &sorting->profile->threads.items[left];
+    const struct profile_thread *b = &sorting->profile->threads.items[right];
+    int order = sample_order_compare_threads(a, b);
+    return order || !sorting->by_name ? order : compare_names(a->name, b->name);
+}
+
 static int compare_samples(const void *left, const void *right, void *context)
 {
-    const struct profile *profile = context;
-    const struct profile_sample *a = &profile->samples.items[*(const uint32_t *)left];
-    const struct profile_sample *b = &profile->samples.items[*(const uint32_t *)right];
-    int order = a->thread == b->thread
-                    ? 0
-                    : sample_order_compare_threads(&profile->threads.items[a->thread],
-                                                   &profile->threads.items[b->thread]);
+    const struct sorting *sorting = context;
+    const struct profile_sample *a = &sorting->profile->samples.items[*(const uint32_t *)left];
+    const struct profile_sample *b = &sorting->profile->samples.items[*(const uint32_t *)right];
+    int order = compare_tracks(sorting, a->thread, b->thread);
     return order                      ? order
            : a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
                                       : COMPARE(a, b);
 }
 
-void sample_order_init(struct sample_order *order, const struct profile *profile, uint32_t event)
+static void sort(struct sample_order *order, struct sorting sorting, uint32_t event)
 {
+    const struct profile *profile = sorting.profile;
     *order = (struct sample_order){0};
     for (uint32_t i = 0; i < profile->samples.count; i++)
         if (profile->samples.items[i].event == event)
             VEC_PUSH(&order->samples, i);
     if (order->samples.count)
         qsort_r(order->samples.items, order->samples.count, sizeof(uint32_t), compare_samples,
-                (void *)profile);
+                &sorting);
 
-    const struct profile_thread *threads = profile->threads.items;
     for (size_t i = 0; i < order->samples.count; i++) {
         uint32_t thread = profile->samples.items[order->samples.items[i]].thread;
-        if (!i || sample_order_compare_threads(&threads[VEC_LAST(&order->tracks).thread],
-                                               &threads[thread]) != 0)
+        if (!i || compare_tracks(&sorting, VEC_LAST(&order->tracks).thread, thread) != 0)
             VEC_PUSH(&order->tracks, (struct sample_track){.first = i});
         VEC_LAST(&order->tracks).thread = thread;
         VEC_LAST(&order->tracks).count++;
     }
+}
+
+void sample_order_init(struct sample_order *order, const struct profile *profile, uint32_t event)
+{
+    sort(order, (struct sorting){profile, false}, event);
+}
+
+void sample_order_init_by_name(struct sample_order *order, const struct profile *profile,
+                               uint32_t event)
+{
+    sort(order, (struct sorting){profile, true}, event);
 }
 
 void sample_order_deinit(struct sample_order *order)

@@ -16,6 +16,9 @@ struct sample_order {
 };
 
 void sample_order_init(struct sample_order *order, const struct profile *profile, uint32_t event);
+/* The same, but a thread has a track for each of its names. */
+void sample_order_init_by_name(struct sample_order *order, const struct profile *profile,
+                               uint32_t event);
 void sample_order_deinit(struct sample_order *order);
 
 #define AUTO_SAMPLE_ORDER CLEANUP(sample_order_deinit)

@@ -9,9 +9,21 @@
 struct builder {
     struct frame_walk walk;
     struct calltree *tree;
-    struct intern_index index;
+    struct intern_index index, variant_index;
     VEC(uint32_t) siblings;
 };
+
+static uint32_t variant_of(struct builder *builder, const struct shown_frame *frame)
+{
+    struct calltree *tree = builder->tree;
+    if (!tree->view.tells_functions_apart || !frame->line)
+        return 0;
+    uint32_t module = tree->profile->functions.items[frame->line->function].module;
+    struct calltree_variant variant = {
+        frame->line->other_name,
+        module ? tree->profile->modules.items[module].description.path : NULL};
+    return INTERN(&builder->variant_index, &tree->variants, &variant, sizeof variant);
+}
 
 static uint32_t add_child(struct frame_walk *walk, uint32_t parent, const struct shown_frame *frame)
 {
@@ -22,6 +34,7 @@ static uint32_t add_child(struct frame_walk *walk, uint32_t parent, const struct
     struct calltree_node node = {
         .name = named->name,
         .parent = parent,
+        .variant = variant_of(builder, frame),
         .function = function,
         .depth = tree->nodes.items[parent].depth + 1,
         .inlined = frame->inline_depth,
@@ -33,10 +46,28 @@ static uint32_t add_child(struct frame_walk *walk, uint32_t parent, const struct
     return number;
 }
 
-static int compare_names(const void *a, const void *b, void *nodes)
+static int compare_texts(const char *a, const char *b)
 {
-    const struct calltree_node *node = nodes;
-    return strcmp(node[*(const uint32_t *)a].name, node[*(const uint32_t *)b].name);
+    return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
+}
+
+int calltree_compare(const struct calltree *tree_a, const struct calltree_node *a,
+                     const struct calltree *tree_b, const struct calltree_node *b)
+{
+    int order = compare_texts(a->name, b->name);
+    if (order)
+        return order;
+    const struct calltree_variant *left = &tree_a->variants.items[a->variant];
+    const struct calltree_variant *right = &tree_b->variants.items[b->variant];
+    order = compare_texts(left->other_name, right->other_name);
+    return order ? order : compare_texts(left->module, right->module);
+}
+
+static int compare_siblings(const void *a, const void *b, void *context)
+{
+    const struct calltree *tree = context;
+    return calltree_compare(tree, &tree->nodes.items[*(const uint32_t *)a], tree,
+                            &tree->nodes.items[*(const uint32_t *)b]);
 }
 
 static void sort_children(struct builder *builder, struct calltree_node *parent)
@@ -46,8 +77,8 @@ static void sort_children(struct builder *builder, struct calltree_node *parent)
         return;
     for (uint32_t node = parent->first_child; node; node = nodes[node].next_sibling)
         VEC_PUSH(&builder->siblings, node);
-    qsort_r(builder->siblings.items, builder->siblings.count, sizeof(uint32_t), compare_names,
-            nodes);
+    qsort_r(builder->siblings.items, builder->siblings.count, sizeof(uint32_t), compare_siblings,
+            builder->tree);
     for (parent->first_child = 0; builder->siblings.count;) {
         uint32_t node = builder->siblings.items[--builder->siblings.count];
         nodes[node].next_sibling = parent->first_child;
@@ -77,6 +108,7 @@ void calltree_init(struct calltree *tree, struct profile *profile, const struct 
     *tree = (struct calltree){.profile = profile, .view = *view};
     tree->node_of_sample = alloc_zeroed(profile->samples.count, sizeof *tree->node_of_sample);
     VEC_PUSH(&tree->nodes, (struct calltree_node){.name = "all"});
+    VEC_PUSH(&tree->variants, (struct calltree_variant){0});
     struct builder builder = {.tree = tree};
     frame_walk_init(&builder.walk, profile, view, add_child);
     for (size_t i = 0; i < profile->samples.count; i++) {
@@ -88,6 +120,7 @@ void calltree_init(struct calltree *tree, struct profile *profile, const struct 
     }
     frame_walk_deinit(&builder.walk);
     intern_index_deinit(&builder.index);
+    intern_index_deinit(&builder.variant_index);
     link_nodes(&builder);
     VEC_FREE(&builder.siblings);
 }
@@ -95,5 +128,6 @@ void calltree_init(struct calltree *tree, struct profile *profile, const struct 
 void calltree_deinit(struct calltree *tree)
 {
     VEC_FREE(&tree->nodes);
+    VEC_FREE(&tree->variants);
     free(TAKE(tree->node_of_sample));
 }

@@ -18,6 +18,8 @@ struct profile_view {
     uint32_t event;
     bool no_inline; /* leave inlined functions out */
     bool threads;   /* the thread's name follows the process's */
+    /* In a call tree, like names from different modules, and overloads, get nodes of their own. */
+    bool tells_functions_apart;
 };
 
 enum frame_kind {

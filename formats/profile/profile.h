@@ -58,6 +58,9 @@ struct profile_line {
     uint32_t function;
     uint32_t line;    /* 0 if unknown */
     const char *file; /* or NULL */
+    /* If the profile keeps both names and they differ: the function's full name, or with
+     * `full_names` its short one. Overloads share a short name. */
+    const char *other_name;
 };
 
 /* An address of code or data, and what is known of it. */
@@ -244,6 +247,7 @@ struct profile {
     bool weights_are_thousandths;
     /* Whether names that `pack` stored are read in their full form. Set it before reading. */
     bool full_names;
+    bool keeps_both_names; /* likewise */
 
     struct string_set strings;
     struct intern_index function_index, location_index, stack_index, thread_index;

@@ -11,7 +11,8 @@ $(EMBEDDED)/page.inc: viewer/html/page.html
 $(EMBEDDED)/page-style.inc: viewer/html/style.css
 $(EMBEDDED)/page-script.inc: $(PAGE_SCRIPT)
 $(EMBEDDED)/svg-style.inc: viewer/svg/style.css
-$(EMBEDDED)/svg-script.inc: viewer/html/app/model/pattern.js viewer/svg/interact.js
+$(EMBEDDED)/svg-script.inc: $(patsubst %,viewer/html/app/model/%.js,expression automaton pattern) \
+                            viewer/svg/interact.js
 GENERATED += $(patsubst %,$(EMBEDDED)/%.inc,page page-style page-script svg-style svg-script)
 
 $(EMBEDDED)/%.inc: scripts/embed-text.sh

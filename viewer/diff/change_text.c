@@ -107,6 +107,15 @@ static void append_side(const struct comparison *comparison, size_t layer, struc
     buffer_append_text(out, ")\n");
 }
 
+const char *change_text_speed_note(const struct comparison *comparison)
+{
+#define NOTE "no function explains the total, so it may be the machine's speed"
+    if (!comparison->may_be_speed || comparison->normalize || comparison->noise.gains_are_false)
+        return NULL;
+    return comparison_has_spread(comparison) ? NOTE : NOTE "; record -r 5 shows how runs vary";
+#undef NOTE
+}
+
 void change_text_write_totals(const struct comparison *comparison, FILE *out)
 {
     AUTO_BUFFER struct buffer text = {0};
@@ -121,9 +130,8 @@ void change_text_write_totals(const struct comparison *comparison, FILE *out)
             fprintf(out, "Caution %s: %s\n", layer == LAYER_BEFORE ? "before" : "after",
                     buffer_text(&text));
     }
-    if (comparison->may_be_speed && !comparison->normalize && !comparison->noise.gains_are_false)
-        fprintf(out, "Note    no function explains the total, so it may be the machine's speed%s\n",
-                comparison_has_spread(comparison) ? "" : "; record -r 5 shows how runs vary");
+    if (change_text_speed_note(comparison))
+        fprintf(out, "Note    %s\n", change_text_speed_note(comparison));
 }
 
 struct table {

@@ -30,4 +30,7 @@ void change_text_write_totals(const struct comparison *comparison, FILE *out);
 void change_text_write_table(const struct comparison *comparison, size_t limit, bool color,
                              FILE *out);
 
+/* What to say if the machine's speed may be all that changed; else NULL. */
+const char *change_text_speed_note(const struct comparison *comparison);
+
 #endif

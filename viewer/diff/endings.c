@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/signals.h"
-#include "viewer/graph/caption.h"
+#include "viewer/info/ending.h"
 
 /* The first of each kind among the moments of one side. */
 struct endings {
@@ -20,15 +20,6 @@ struct endings {
 static bool are_alike(const struct profile_moment *a, const struct profile_moment *b)
 {
     return a->signal == b->signal && (a->signal || a->code == b->code);
-}
-
-/* Where the recording does not say, the signals that the recorder passes on count as its own. */
-static bool ended_the_recording(const struct profile_moment *end)
-{
-    if (end->code != MSHOT_EXIT_CAUSE_UNKNOWN)
-        return end->code == MSHOT_EXIT_BY_RECORDER;
-    return end->signal == SIGINT || end->signal == SIGTERM || end->signal == SIGHUP ||
-           end->signal == SIGQUIT;
 }
 
 static struct endings find_endings(const struct profile *profile)
@@ -47,7 +38,7 @@ static struct endings find_endings(const struct profile *profile)
             found.exit = moment;
         if (!found.failure && (moment->signal || moment->code))
             found.failure = moment;
-        if (!found.death && moment->signal && !ended_the_recording(moment))
+        if (!found.death && moment->signal && !exit_ended_the_recording(moment))
             found.death = moment;
         found.exits_differ |= !are_alike(found.exit, moment);
     }
@@ -67,7 +58,7 @@ static char *describe(const struct profile_moment *end, bool is_of_child)
         buffer_append_text(&text, "the run ");
     if (end->type == MSHOT_RECORD_CRASH) {
         buffer_append_text(&text, "crashed: ");
-        caption_crash(end, &text);
+        crash_describe(end, &text);
     } else if (end->signal) {
         buffer_format(&text, "%s %s",
                       signal_is_crash(end->signal) ? "crashed with" : "was ended by",

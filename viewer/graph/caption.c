@@ -1,10 +1,8 @@
 /* The words around a picture or a difference. */
 #include "viewer/graph/caption.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-#include "base/signals.h"
 #include "base/text.h"
 #include "formats/profile/trust.h"
 #include "viewer/statistics/counts.h"
@@ -78,16 +76,4 @@ bool caption_model(const struct graph *graph, size_t layer, struct buffer *out)
     if (model)
         buffer_format(out, "simulated with %s", model);
     return model;
-}
-
-void caption_crash(const struct profile_moment *crash, struct buffer *out)
-{
-    if (crash->text && *crash->text)
-        buffer_append_text(out, crash->text);
-    else if (crash->signal)
-        buffer_append_text(out, signal_name(crash->signal).text);
-    else
-        buffer_append_text(out, "cause unknown");
-    if (crash->has_fault_address)
-        buffer_format(out, " (address 0x%" PRIx64 ")", crash->fault_address);
 }

@@ -25,9 +25,6 @@ bool caption_caveats(const struct graph *graph, size_t layer, struct buffer *out
 /* "simulated with L1d=32K:8,…". False, and nothing, for a real event. */
 bool caption_model(const struct graph *graph, size_t layer, struct buffer *out);
 
-/* Why the program ended, for a moment that is a crash. */
-void caption_crash(const struct profile_moment *crash, struct buffer *out);
-
 /* Appends `before` and how much time in the kernel was left out on purpose, if any was. */
 bool caption_kernel(const struct graph *graph, size_t layer, const char *before,
                     struct buffer *out);

@@ -12,7 +12,7 @@ struct merger {
     struct graph *graph;
     enum graph_matching matching;
     uint32_t *cursors;        /* for each depth and layer, the next child to merge, or 0 */
-    uint32_t **function_of;   /* for each layer, the graph's function for each of its profile's */
+    struct map *function_of;  /* for each layer: the graph's, by the profile's and the variant */
     const char *process_name; /* replaces every name at depth 1, if set */
     struct buffer key;
 };
@@ -20,7 +20,7 @@ struct merger {
 static void merger_deinit(struct merger *merger)
 {
     for (size_t i = 0; i < merger->graph->layers.count; i++)
-        free(merger->function_of[i]);
+        map_deinit(&merger->function_of[i]);
     free(merger->function_of);
     free(merger->cursors);
     buffer_deinit(&merger->key);
@@ -87,6 +87,8 @@ static uint32_t add_function(struct merger *merger, struct graph_function functi
     struct graph *graph = merger->graph;
     merger->key.size = 0;
     buffer_append(&merger->key, function.name, strlen(function.name) + 1);
+    if (function.other_name)
+        buffer_append(&merger->key, function.other_name, strlen(function.other_name) + 1);
     if (function.module && merger->matching == GRAPH_SAME_BUILD)
         buffer_append_text(&merger->key, function.module);
     uint32_t number =
@@ -99,24 +101,33 @@ static uint32_t add_function(struct merger *merger, struct graph_function functi
 static uint32_t function_of(struct merger *merger, size_t layer, const struct calltree_node *node)
 {
     if (node->depth == 1 && merger->process_name)
-        return add_function(
-            merger, (struct graph_function){merger->process_name, NULL, FUNCTION_MARKER, false});
-    uint32_t *known = &merger->function_of[layer][node->function];
+        return add_function(merger,
+                            (struct graph_function){merger->process_name, .kind = FUNCTION_MARKER});
+    uint64_t *known =
+        &map_insert(&merger->function_of[layer], (uint64_t)node->variant << 32 | node->function)
+             ->value;
     if (!*known) {
-        const struct profile *profile = graph_profile(merger->graph, layer);
+        const struct calltree *tree = &merger->graph->layers.items[layer].tree;
+        const struct profile *profile = tree->profile;
         const struct profile_function *function = &profile->functions.items[node->function];
         const char *module =
             function->module ? profile->modules.items[function->module].description.path : NULL;
         *known = add_function(
-            merger, (struct graph_function){node->name, module, function->kind, function->unnamed});
+            merger, (struct graph_function){node->name, module, function->kind, function->unnamed,
+                                            tree->variants.items[node->variant].other_name,
+                                            node->function});
     }
-    return *known;
+    return (uint32_t)*known;
 }
 
-static int compare_children(const struct merger *merger, const struct calltree_node *a,
+static int compare_children(const struct merger *merger, size_t layer_a,
+                            const struct calltree_node *a, size_t layer_b,
                             const struct calltree_node *b)
 {
-    return a == b || (a->depth == 1 && merger->process_name) ? 0 : strcmp(a->name, b->name);
+    const struct graph_layer *layers = merger->graph->layers.items;
+    return a == b || (a->depth == 1 && merger->process_name)
+               ? 0
+               : calltree_compare(&layers[layer_a].tree, a, &layers[layer_b].tree, b);
 }
 
 /* Adds the next child of `parent` from every layer that has it. Returns it, or 0 at the end. */
@@ -130,7 +141,7 @@ static uint32_t merge_next_child(struct merger *merger, uint32_t parent)
     const struct calltree_node *first = NULL;
     for (size_t i = 0; i < layers; i++) {
         const struct calltree_node *next = &graph->layers.items[i].tree.nodes.items[cursors[i]];
-        if (cursors[i] && (!first || compare_children(merger, next, first) < 0)) {
+        if (cursors[i] && (!first || compare_children(merger, i, next, first_layer, first) < 0)) {
             first = next;
             first_layer = i;
         }
@@ -146,7 +157,7 @@ static uint32_t merge_next_child(struct merger *merger, uint32_t parent)
     for (size_t i = 0; i < layers; i++) {
         const struct calltree_node *next = &graph->layers.items[i].tree.nodes.items[cursors[i]];
         below[i] = 0;
-        if (!cursors[i] || compare_children(merger, next, first) != 0)
+        if (!cursors[i] || compare_children(merger, i, next, first_layer, first) != 0)
             continue;
         graph->layers.items[i].node_of[cursors[i]] = child;
         below[i] = next->first_child;
@@ -165,16 +176,13 @@ void graph_merge(struct graph *graph, enum graph_matching matching)
         .graph = graph,
         .matching = matching,
         .cursors = alloc_zeroed((max_depth + 2) * layers, sizeof(uint32_t)),
-        .function_of = alloc_zeroed(layers, sizeof(uint32_t *)),
+        .function_of = alloc_zeroed(layers, sizeof(struct map)),
         .process_name = matching == GRAPH_OTHER_BUILD ? renamed_process(graph) : NULL,
     };
-    for (size_t i = 0; i < layers; i++) {
+    for (size_t i = 0; i < layers; i++)
         merger.cursors[i] = graph->layers.items[i].tree.nodes.items[0].first_child;
-        merger.function_of[i] =
-            alloc_zeroed(graph_profile(graph, i)->functions.count, sizeof(uint32_t));
-    }
 
-    VEC_PUSH(&graph->functions, (struct graph_function){"all", NULL, FUNCTION_MARKER, false});
+    VEC_PUSH(&graph->functions, (struct graph_function){"all", .kind = FUNCTION_MARKER});
     VEC_PUSH(&graph->nodes, (struct graph_node){0});
     for (uint32_t at = 0; !graph->nodes.items[0].end;) {
         uint32_t child = merge_next_child(&merger, at);

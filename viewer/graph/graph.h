@@ -10,7 +10,9 @@ struct graph_function {
     const char *name;
     const char *module; /* its path, or NULL */
     enum function_kind kind;
-    bool unnamed; /* it is called after its module */
+    bool unnamed;           /* it is called after its module */
+    const char *other_name; /* as a profile's lines have it */
+    uint32_t number;        /* in the profile of the first layer that has it */
 };
 
 /* Nodes are in preorder with siblings by name, so a node's descendants are those between it and

@@ -1,21 +1,27 @@
 /* All that the page is told besides stacks and samples. */
 #include "viewer/html/annotations.h"
 
+#include "base/signals.h"
 #include "formats/export/json.h"
 #include "viewer/diff/change_text.h"
 #include "viewer/graph/caption.h"
 #include "viewer/graph/palette.h"
+#include "viewer/html/post_mortem.h"
 
-json_t *annotations_thread(const struct profile_thread *thread)
+json_t *annotations_thread(const struct profile *profile, uint32_t number)
 {
-    return json_pack("{so so so so}", "pid", json_count(thread->pid), "tid",
+    if (number == PROFILE_NO_THREAD)
+        return json_null();
+    const struct profile_thread *thread = &profile->threads.items[number];
+    return json_pack("{so so so so so}", "pid", json_count(thread->pid), "tid",
                      json_count(thread->tid), "process", json_text(thread->process_name), "name",
-                     json_text(thread->name));
+                     json_text(thread->name), "command", json_text(thread->command));
 }
 
 bool annotations_show_moment(const struct profile_moment *moment)
 {
-    return moment->type == MSHOT_RECORD_MARK || moment->type == MSHOT_RECORD_CRASH;
+    return moment->type == MSHOT_RECORD_MARK || moment->type == MSHOT_RECORD_CRASH ||
+           (moment->type == MSHOT_RECORD_EXIT && signal_is_crash(moment->signal));
 }
 
 static json_t *describe_layer(const struct picture *picture, size_t layer)
@@ -41,48 +47,36 @@ static json_t *describe_layer(const struct picture *picture, size_t layer)
     return description;
 }
 
-static json_t *describe_stack(const struct profile *profile, const struct profile_moment *crash)
+static json_t *describe_marks(const struct profile *profile)
 {
-    json_t *frames = json_array();
-    AUTO_VEC frame_list stack = {0};
-    frames_of_stack(profile, crash->stack, &stack);
-    VEC_FOREACH(frame, &stack)
-        json_push(frames,
-                  json_pack("{so so so}", "name", json_text(frame->name), "file",
-                            json_text(frame->line->file), "line", json_count(frame->line->line)));
-    if (crash->flags & MSHOT_SAMPLE_TRUNCATED)
-        json_push(frames, json_pack("{ss sn si}", "name", FRAME_NAME_TRUNCATED, "file", "line", 0));
-    return frames;
+    json_t *marks = json_array();
+    VEC_FOREACH(mark, &profile->moments)
+        if (mark->type == MSHOT_RECORD_MARK)
+            json_push(marks, json_pack("{so so so}", "time", json_count(mark->time_ns), "thread",
+                                       annotations_thread(profile, mark->thread), "text",
+                                       json_text(mark->text ? mark->text : "")));
+    return marks;
 }
 
-static json_t *describe_moment(const struct profile *profile, const struct profile_moment *moment)
+static json_t *describe_endings(const struct picture *picture)
 {
-    json_t *description = json_object();
-    json_put(description, "time", json_count(moment->time_ns));
-    json_put(description, "thread",
-             moment->thread == PROFILE_NO_THREAD
-                 ? json_null()
-                 : annotations_thread(&profile->threads.items[moment->thread]));
-    if (moment->type == MSHOT_RECORD_CRASH) {
-        AUTO_BUFFER struct buffer cause = {0};
-        caption_crash(moment, &cause);
-        json_put(description, "text", json_text(buffer_text(&cause)));
-        json_put(description, "stack", describe_stack(profile, moment));
-    } else {
-        json_put(description, "text", json_text(moment->text ? moment->text : ""));
-    }
-    return description;
+    json_t *endings = json_array();
+    if (picture->comparison)
+        json_push(endings, post_mortem_describe(picture->graph, LAYER_BEFORE));
+    json_push(endings, post_mortem_describe(picture->graph,
+                                            picture->comparison ? LAYER_AFTER : picture->layer));
+    return endings;
 }
 
-/* A difference shows the marks and crashes of the later run. */
-static json_t *describe_moments(const struct graph *graph)
+/* How to get better names and lines, by the path of the module. */
+static json_t *describe_advice(const struct profile *profile)
 {
-    const struct profile *profile = graph_profile(graph, graph->layers.count - 1);
-    json_t *moments = json_array();
-    VEC_FOREACH(moment, &profile->moments)
-        if (annotations_show_moment(moment))
-            json_push(moments, describe_moment(profile, moment));
-    return moments;
+    json_t *advice = json_array();
+    VEC_FOREACH(module, &profile->modules)
+        if (module->advice)
+            json_push(advice, json_pack("[oo]", json_text(module->description.path),
+                                        json_text(module->advice)));
+    return advice;
 }
 
 static json_t *describe_comparison(const struct comparison *comparison)
@@ -92,11 +86,12 @@ static json_t *describe_comparison(const struct comparison *comparison)
     AUTO_BUFFER struct buffer whole = {0};
     change_text_whole(comparison, &whole);
     const struct noise *noise = &comparison->noise;
-    return json_pack("{sb sf ss sb sf s[ff] sb}", "normalize", comparison->normalize,
+    return json_pack("{sb sf ss sb sf s[ff] sb ss?}", "normalize", comparison->normalize,
                      "criticalScore", comparison->critical_score, "whole", buffer_text(&whole),
                      "wholeBeyondNoise", comparison_marks_whole(comparison), "slowdown",
                      noise->slowdown, "unsampled", noise->unsampled[LAYER_BEFORE],
-                     noise->unsampled[LAYER_AFTER], "gainsAreFalse", noise->gains_are_false);
+                     noise->unsampled[LAYER_AFTER], "gainsAreFalse", noise->gains_are_false, "note",
+                     change_text_speed_note(comparison));
 }
 
 json_t *annotations_describe(const struct picture *picture)
@@ -116,7 +111,16 @@ json_t *annotations_describe(const struct picture *picture)
                          : picture->icicle ? "icicle"
                                            : "flame"));
     json_put(header, "palette", swatches);
-    json_put(header, "moments", describe_moments(picture->graph));
+    const struct profile *profile = graph_profile(picture->graph, picture->graph->layers.count - 1);
+    json_t *cautions = json_array();
+    for (size_t i = 0; i < picture->caution_count; i++)
+        json_push(cautions, json_text(picture->cautions[i]));
+    json_put(header, "cautions", cautions);
+    json_put(header, "selection", json_text(picture->selection ? picture->selection : ""));
+    json_put(header, "namesAreFull", json_boolean(profile->full_names));
+    json_put(header, "marks", describe_marks(profile));
+    json_put(header, "advice", describe_advice(profile));
+    json_put(header, "endings", describe_endings(picture));
     json_put(header, "comparison", describe_comparison(picture->comparison));
     return header;
 }

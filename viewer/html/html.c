@@ -10,6 +10,7 @@
 #include "viewer/graph/caption.h"
 #include "viewer/graph/markup.h"
 #include "viewer/html/payload.h"
+#include "viewer/info/ending.h"
 
 #define SUMMARY_FUNCTIONS 20
 
@@ -38,6 +39,14 @@ static void write_base64(const struct buffer *data, FILE *out)
     }
 }
 
+/* Each overload has a row of its own. */
+static const char *distinct_name(const struct graph *graph, size_t layer,
+                                 const struct graph_function *function)
+{
+    return function->other_name && !graph_profile(graph, layer)->full_names ? function->other_name
+                                                                            : function->name;
+}
+
 static void write_hottest(const struct graph *graph, size_t layer, FILE *out)
 {
     AUTO_FREE struct cost *nodes = graph_node_costs(graph, layer);
@@ -49,6 +58,10 @@ static void write_hottest(const struct graph *graph, size_t layer, FILE *out)
         buffer_append_byte(&text, '\n');
     if (caption_kernel(graph, layer, "", &text))
         buffer_append_byte(&text, '\n');
+    AUTO_ENDING struct ending ending;
+    ending_init(&ending, graph_profile(graph, layer));
+    VEC_FOREACH(note, &ending.notes)
+        buffer_format(&text, "%s: %s\n", note->lead, note->text);
     caption_caveats(graph, layer, &text);
     fprintf(out, "%s\n   Self    Total  Function\n", buffer_text(&text));
     for (int row = 0; row < SUMMARY_FUNCTIONS; row++) {
@@ -63,7 +76,7 @@ static void write_hottest(const struct graph *graph, size_t layer, FILE *out)
         fprintf(out, "%6.2f%%  %6.2f%%  %s\n",
                 100 * sampling_share(&functions[best].self, &nodes[0].total),
                 100 * sampling_share(&functions[best].total, &nodes[0].total),
-                graph->functions.items[best].name);
+                distinct_name(graph, layer, &graph->functions.items[best]));
         functions[best] = (struct cost){0};
     }
 }
@@ -76,6 +89,10 @@ static void write_summary(const struct picture *picture, FILE *out)
     FILE *summary = open_memstream(&text, &size);
     if (!summary)
         return;
+    if (picture->selection && *picture->selection)
+        fprintf(summary, "Made with %s\n", picture->selection);
+    for (size_t i = 0; i < picture->caution_count; i++)
+        fprintf(summary, "Caution: %s\n", picture->cautions[i]);
     if (picture->comparison) {
         change_text_write_totals(picture->comparison, summary);
         change_text_write_table(picture->comparison, SUMMARY_FUNCTIONS, false, summary);

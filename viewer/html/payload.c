@@ -11,7 +11,7 @@
 #include "formats/profile/intervals.h"
 #include "formats/profile/wall_clock.h"
 #include "viewer/html/annotations.h"
-#include "viewer/html/places.h"
+#include "viewer/html/listings.h"
 
 /* Times are rounded to a power of ten, finer than any drag can select: the rest is noise that
  * would not compress. */
@@ -23,9 +23,9 @@ struct column {
     size_t count, capacity;
 };
 
-/* Where a sample ended: its node, and the line that was running. */
+/* Where a sample ended: its node, the line that was running, and its chain (listings.h). */
 struct leaf {
-    uint32_t node, place;
+    uint32_t node, place, chain;
 };
 
 struct encoder {
@@ -33,6 +33,7 @@ struct encoder {
     json_t *header;
     struct buffer planes;
     struct places places;
+    struct listings listings;
     VEC(struct leaf) leaves;
     struct intern_index leaf_index;
     struct column sample_leaves, sample_steps, sample_weights;
@@ -49,6 +50,7 @@ static void encoder_deinit(struct encoder *encoder)
     json_decref(encoder->header);
     buffer_deinit(&encoder->planes);
     places_deinit(&encoder->places);
+    listings_deinit(&encoder->listings);
     VEC_FREE(&encoder->leaves);
     intern_index_deinit(&encoder->leaf_index);
 }
@@ -152,7 +154,8 @@ static void add_track(struct encoder *encoder, size_t layer_number,
         uint32_t number = order->samples.items[i];
         const struct profile_sample *sample = &profile->samples.items[number];
         struct leaf leaf = {layer->node_of[layer->tree.node_of_sample[number]],
-                            places_of_sample(&encoder->places, &layer->tree, sample)};
+                            places_of_sample(&encoder->places, &layer->tree, sample),
+                            listings_chain(&encoder->listings, sample)};
         uint64_t ticks = encoder->tick_ns ? ticks_of(encoder, sample->time_ns) : 0;
         uint32_t leaf_number = INTERN(&encoder->leaf_index, &encoder->leaves, &leaf, sizeof leaf);
         VEC_PUSH(&encoder->sample_leaves, leaf_number);
@@ -162,7 +165,7 @@ static void add_track(struct encoder *encoder, size_t layer_number,
     }
     json_push(json_object_get(encoder->header, "tracks"),
               json_pack("{so so so}", "layer", json_count(layer_number), "thread",
-                        annotations_thread(&profile->threads.items[track->thread]), "count",
+                        annotations_thread(profile, track->thread), "count",
                         json_count(track->count)));
 }
 
@@ -184,18 +187,31 @@ static void put_leaves(struct encoder *encoder)
         sorted[i] = i;
     qsort_r(sorted, count, sizeof *sorted, compare_leaves, encoder->leaves.items);
 
-    struct column steps = {0}, places = {0};
+    struct column steps = {0}, places = {0}, chains = {0};
     for (uint32_t i = 0, previous = 0; i < count; i++) {
         const struct leaf *leaf = &encoder->leaves.items[sorted[i]];
         rank[sorted[i]] = i;
         VEC_PUSH(&steps, leaf->node - previous);
         VEC_PUSH(&places, leaf->place);
+        VEC_PUSH(&chains, leaf->chain);
         previous = leaf->node;
     }
     VEC_FOREACH(leaf, &encoder->sample_leaves)
         *leaf = rank[*leaf];
     put_column(encoder, "leafNodeStep", &steps);
     put_column(encoder, "leafPlace", &places);
+    put_column(encoder, "leafChain", &chains);
+}
+
+static void put_chains(struct encoder *encoder)
+{
+    struct column outers = {0}, sites = {0};
+    VEC_FOREACH(link, &encoder->listings.links) {
+        VEC_PUSH(&outers, link->outer);
+        VEC_PUSH(&sites, link->site);
+    }
+    put_column(encoder, "chainOuter", &outers);
+    put_column(encoder, "chainSite", &sites);
 }
 
 /* The weight that all the samples have, which then need not be stored; or 0. */
@@ -219,7 +235,7 @@ static void put_samples(struct encoder *encoder)
     for (size_t layer = 0; layer < encoder->graph->layers.count; layer++) {
         const struct calltree *tree = &encoder->graph->layers.items[layer].tree;
         AUTO_SAMPLE_ORDER struct sample_order order;
-        sample_order_init(&order, tree->profile, tree->view.event);
+        sample_order_init_by_name(&order, tree->profile, tree->view.event);
         uint64_t period = common_weight(tree->profile, &order);
         json_put(json_array_get(json_object_get(encoder->header, "layers"), layer), "period",
                  json_count(period));
@@ -266,12 +282,13 @@ static uint32_t path_number(struct string_set *paths, json_t *list, const char *
 static void put_names(struct encoder *encoder)
 {
     CLEANUP(string_set_deinit) struct string_set paths = {0};
-    json_t *names = json_array(), *path_list = json_array();
+    json_t *names = json_array(), *other_names = json_array(), *path_list = json_array();
     path_number(&paths, path_list, NULL);
 
     struct column modules = {0}, kinds = {0}, unnamed = {0}, states = {0}, files = {0}, lines = {0};
     VEC_FOREACH(function, &encoder->graph->functions) {
         json_push(names, json_text(function->name));
+        json_push(other_names, json_text(function->other_name ? function->other_name : ""));
         VEC_PUSH(&modules, path_number(&paths, path_list, function->module));
         VEC_PUSH(&kinds, function->kind);
         VEC_PUSH(&unnamed, function->unnamed);
@@ -282,6 +299,7 @@ static void put_names(struct encoder *encoder)
         VEC_PUSH(&lines, place->line);
     }
     json_put(encoder->header, "names", names);
+    json_put(encoder->header, "otherNames", other_names);
     json_put(encoder->header, "paths", path_list);
     put_column(encoder, "functionModule", &modules);
     put_column(encoder, "functionKind", &kinds);
@@ -298,7 +316,11 @@ void payload_encode(const struct picture *picture, struct buffer *out)
     places_init(&encoder.places);
     json_put(encoder.header, "columns", json_array());
     measure_time(&encoder, picture);
+    if (picture->code)
+        json_put(encoder.header, "code",
+                 listings_init(&encoder.listings, picture->graph, picture->code, &encoder.places));
     put_samples(&encoder);
+    put_chains(&encoder);
     put_nodes(&encoder);
     put_names(&encoder);
 

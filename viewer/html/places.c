@@ -10,8 +10,8 @@
 /* A node of the call tree, split by the lines that its callers and it were at. Number 0 is the
  * root. */
 struct visit {
-    const char *name;
-    uint32_t parent, place; /* the key ends with these */
+    const char *name, *other_name;
+    uint32_t function, parent, place; /* the key ends with these */
     uint32_t node;
     uint64_t samples;
 };
@@ -23,7 +23,7 @@ struct visitor {
     struct intern_index index;
 };
 
-static uint32_t place_of_line(struct places *places, const struct profile_line *line)
+uint32_t places_of_line(struct places *places, const struct profile_line *line)
 {
     struct place place = {line->file, line->file ? line->line : 0};
     return INTERN(&places->index, &places->all, &place, PLACE_KEY_BYTES);
@@ -32,7 +32,7 @@ static uint32_t place_of_line(struct places *places, const struct profile_line *
 void places_init(struct places *places)
 {
     *places = (struct places){0};
-    place_of_line(places, &(struct profile_line){0});
+    places_of_line(places, &(struct profile_line){0});
 }
 
 void places_deinit(struct places *places)
@@ -47,14 +47,18 @@ uint32_t places_of_sample(struct places *places, const struct calltree *tree,
     uint32_t count;
     const struct profile_line *lines = frames_shown_lines(
         tree->profile, &tree->view, tree->profile->stacks.items[sample->stack].location, &count);
-    return count ? place_of_line(places, lines) : 0;
+    return count ? places_of_line(places, lines) : 0;
 }
 
 static uint32_t add_visit(struct frame_walk *walk, uint32_t parent, const struct shown_frame *frame)
 {
     struct visitor *visitor = CONTAINER_OF(walk, struct visitor, walk);
-    struct visit visit = {frame->name, parent,
-                          .place = frame->line ? place_of_line(visitor->places, frame->line) : 0};
+    struct visit visit = {frame->name, .parent = parent};
+    if (frame->line) {
+        visit.other_name = frame->line->other_name;
+        visit.function = frame->line->function;
+        visit.place = places_of_line(visitor->places, frame->line);
+    }
     return INTERN(&visitor->index, &visitor->visits, &visit, offsetof(struct visit, node));
 }
 

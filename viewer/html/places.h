@@ -18,6 +18,8 @@ struct places {
 void places_init(struct places *places);
 void places_deinit(struct places *places);
 
+uint32_t places_of_line(struct places *places, const struct profile_line *line);
+
 /* The line that was running in the sample's innermost frame. */
 uint32_t places_of_sample(struct places *places, const struct calltree *tree,
                           const struct profile_sample *sample);

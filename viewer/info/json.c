@@ -121,10 +121,9 @@ static json_t *describe_moment(const struct profile *profile, const struct profi
     return object;
 }
 
-static json_t *describe_crash(const struct overview *overview)
+json_t *overview_describe_crash(const struct overview *overview, const struct profile_moment *crash)
 {
     const struct profile *profile = overview->profile;
-    const struct profile_moment *crash = overview->crash;
     if (!crash)
         return json_null();
     AUTO_FREE char *cause = moment_cause(crash);
@@ -140,7 +139,7 @@ static json_t *describe_crash(const struct overview *overview)
                  address(reg->value));
     json_put(object, "registers", registers);
     VEC_FOREACH(task, &profile->moments) {
-        if (task->type == MSHOT_RECORD_TASK)
+        if (task->type == MSHOT_RECORD_TASK && crash == overview->crash)
             json_push(tasks, with_stack(describe_moment(profile, task), profile, task->stack,
                                         task->flags));
     }
@@ -152,7 +151,7 @@ static void add_the_end(json_t *root, const struct overview *overview)
 {
     const struct profile *profile = overview->profile;
     const struct profile_moment *end = overview->exit;
-    json_put(root, "crash", describe_crash(overview));
+    json_put(root, "crash", overview_describe_crash(overview, overview->crash));
     json_put(root, "exit",
              !end ? json_null()
                   : json_pack("{so so}", "status",

@@ -2,6 +2,7 @@
 #ifndef VIEWER_INFO_OVERVIEW_H
 #define VIEWER_INFO_OVERVIEW_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "formats/profile/cost.h"
@@ -42,6 +43,10 @@ void overview_deinit(struct overview *overview);
 
 void overview_write_text(const struct overview *overview, FILE *out);
 void overview_write_json(const struct overview *overview, FILE *out);
+
+/* Any of the profile's crashes, as the JSON has the first. A new reference. */
+json_t *overview_describe_crash(const struct overview *overview,
+                                const struct profile_moment *crash);
 
 /* Shared by the two. */
 const char *overview_route(const struct profile_source *source);

@@ -1,10 +1,11 @@
 // Zoom and search inside the SVG.
 
-import { compilePattern } from "../html/app/model/pattern.js";
+import { findNames } from "../html/app/model/pattern.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const XHTML = "http://www.w3.org/1999/xhtml";
 const MIN_LABEL_COLUMNS = 3;
+const TRUNK_SHARE = 0.9;
 const FIRST_WIDE_CHARACTER = 0x1100;
 
 /**
@@ -86,11 +87,13 @@ function zoom(index) {
 }
 
 function search() {
-    const pattern = compilePattern(searchBox.value);
+    const names = allFrames.map(({ name, depth }) => (depth ? name : ""));
+    const found = searchBox.value ? findNames(searchBox.value, names, !caseBox.checked) : null;
+    const isSearching = found !== null && !found.isRefused;
     let share = 0;
     let countedDepth = Infinity; // a match under another match is counted already
-    for (const frame of allFrames) {
-        const matches = frame.depth > 0 && pattern !== null && pattern.test(frame.name);
+    for (const [i, frame] of allFrames.entries()) {
+        const matches = frame.depth > 0 && found?.names[i] === 1;
         frame.group.classList.toggle("match", matches);
         if (frame.depth <= countedDepth) countedDepth = Infinity;
         if (matches && countedDepth === Infinity) {
@@ -98,9 +101,32 @@ function search() {
             countedDepth = frame.depth;
         }
     }
-    holder.classList.toggle("searching", pattern !== null);
+    holder.classList.toggle("searching", isSearching);
     const bound = setting("omitted") ? "at least " : "";
-    matchedShare.textContent = pattern ? `Matched: ${bound}${(100 * share).toFixed(1)}%` : "";
+    matchedShare.textContent = isSearching ? `Matched: ${bound}${(100 * share).toFixed(1)}%` : "";
+    reading.textContent = found?.reading ?? "";
+}
+
+/** In a picture that is taller than the window, the controls and the status line stay in sight. */
+function followScrolling() {
+    const { top, bottom } = document.documentElement.getBoundingClientRect();
+    const down = Math.max(-top - controlsTop, 0);
+    const up = Math.max(bottom - innerHeight, 0);
+    controlsHolder.setAttribute("transform", `translate(0 ${down})`);
+    statusLine.setAttribute("transform", `translate(0 ${-up})`);
+}
+
+/**
+ * Scrolls to where the frames under one of them fork.
+ * @param {number} index
+ */
+function showFrames(index) {
+    const { depth, width } = allFrames[index];
+    let last = index;
+    for (let i = index + 1; allFrames[i]?.depth > depth; i++)
+        if (allFrames[i].width >= TRUNK_SHARE * width) last = i;
+    const { top, bottom } = allFrames[last].group.getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) scrollBy(0, top - innerHeight / 2);
 }
 
 /** @param {Event} event */
@@ -111,26 +137,46 @@ function indexUnder(event) {
 
 /** @param {string} text */
 function showStatus(text) {
-    const line = /** @type {Element} */ (document.getElementById("status"));
-    line.textContent = fit(text, setting("width"));
+    statusLine.textContent = fit(text, setting("width"));
 }
 
+const statusLine = /** @type {Element} */ (document.getElementById("status"));
+const controlsHolder = /** @type {Element} */ (document.getElementById("controls"));
+const controlsTop = Number(controlsHolder.getAttribute("y"));
+const caseBox = /** @type {HTMLInputElement} */ (document.createElementNS(XHTML, "input"));
+const caseLabel = document.createElementNS(XHTML, "label");
+const reading = document.createElementNS(XHTML, "span");
 const searchBox = /** @type {HTMLInputElement} */ (document.createElementNS(XHTML, "input"));
 const matchedShare = document.createElementNS(XHTML, "span");
 const resetButton = document.createElementNS(XHTML, "button");
 const controls = document.createElementNS(XHTML, "div");
 searchBox.id = "search";
-searchBox.placeholder = "Search: a regular expression";
+searchBox.placeholder = "Name or regular expression";
 searchBox.value = new URLSearchParams(location.search).get("s") ?? "";
 matchedShare.id = "matched";
 resetButton.textContent = "Reset zoom";
 resetButton.hidden = true;
-controls.append(searchBox, matchedShare, resetButton);
-document.getElementById("controls")?.append(controls);
+reading.id = "reading";
+caseBox.type = "checkbox";
+caseBox.checked = true;
+caseLabel.title = "Heed case";
+caseLabel.append(caseBox, "Aa");
+controls.append(searchBox, caseLabel, matchedShare, reading, resetButton);
+controlsHolder.append(controls);
+holder.after(controlsHolder, statusLine); // so that they lie on top
 
 searchBox.addEventListener("input", search);
-resetButton.addEventListener("click", () => zoom(0));
+caseBox.addEventListener("change", search);
+resetButton.addEventListener("click", () => {
+    zoom(0);
+    showFrames(0);
+});
 holder.addEventListener("click", (event) => zoom(indexUnder(event)));
+for (const type of ["scroll", "resize"]) window.addEventListener(type, followScrolling);
+window.addEventListener("load", () => {
+    if (allFrames.length) showFrames(0);
+    followScrolling();
+});
 holder.addEventListener("mouseover", (event) => showStatus(allFrames[indexUnder(event)].summary));
 holder.addEventListener("mouseout", () => showStatus(""));
 window.addEventListener("keydown", (event) => {
@@ -142,7 +188,7 @@ window.addEventListener("keydown", (event) => {
         searchBox.value = "";
         search();
     } else if (event.key === "Escape") {
-        zoom(0);
+        resetButton.click();
     }
 });
 if (searchBox.value) search();

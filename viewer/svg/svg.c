@@ -10,6 +10,7 @@
 #include "viewer/graph/caption.h"
 #include "viewer/graph/inverted.h"
 #include "viewer/graph/markup.h"
+#include "viewer/info/ending.h"
 #include "viewer/svg/frames.h"
 
 /* In pixels. The script reads those that it needs from the group of frames. */
@@ -83,13 +84,12 @@ static void add_warnings(struct drawing *drawing, size_t layer, const char *pref
     if (comparison ? change_text_caveats(comparison, layer, &text)
                    : caption_caveats(drawing->picture->graph, layer, &text))
         add_note(drawing, "caution", &text);
-    VEC_FOREACH(moment, &graph_profile(drawing->picture->graph, layer)->moments) {
-        if (moment->type != MSHOT_RECORD_CRASH)
-            continue;
+    AUTO_ENDING struct ending ending;
+    ending_init(&ending, graph_profile(drawing->picture->graph, layer));
+    VEC_FOREACH(note, &ending.notes) {
         text.size = 0;
-        buffer_format(&text, "%sCrashed: ", prefix);
-        caption_crash(moment, &text);
-        add_note(drawing, "caution", &text);
+        buffer_format(&text, "%s%s: %s", prefix, note->lead, note->text);
+        add_note(drawing, note->is_grave ? "caution" : "quiet", &text);
     }
 }
 
@@ -118,6 +118,13 @@ static void add_notes(struct drawing *drawing)
         buffer_format(&text, "; frames too narrow to draw: %s",
                       units_count(drawing->frames.omitted).text);
     add_note(drawing, "quiet", &text);
+    if (picture->selection && *picture->selection)
+        buffer_format(&text, "Made with %s", picture->selection);
+    add_note(drawing, "quiet", &text);
+    for (size_t i = 0; i < picture->caution_count; i++) {
+        buffer_format(&text, "Caution: %s", picture->cautions[i]);
+        add_note(drawing, "caution", &text);
+    }
 
     if (comparison) {
         add_warnings(drawing, LAYER_BEFORE, "Before: ");

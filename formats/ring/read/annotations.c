@@ -142,7 +142,7 @@ void loader_end_balance(struct loader *loader)
 }
 
 struct stored_line {
-    const char *name, *file;
+    const char *name, *other_name, *file;
     uint32_t line;
     bool unnamed;
 };
@@ -151,8 +151,11 @@ static void read_line_field(struct loader *loader, const struct field *field,
                             struct stored_line *line)
 {
     struct cursor bytes = cursor_over(field->bytes, field->bytes ? field->value : 0);
-    if (field->number == MSHOT_LOCATION_FUNCTION ||
-        (field->number == MSHOT_LOCATION_FULL_NAME && loader->profile->full_names))
+    const struct profile *profile = loader->profile;
+    bool is_full = field->number == MSHOT_LOCATION_FULL_NAME;
+    if (is_full && profile->keeps_both_names)
+        line->other_name = profile->full_names ? line->name : loader_name(loader, bytes);
+    if (field->number == MSHOT_LOCATION_FUNCTION || (is_full && profile->full_names))
         line->name = loader_name(loader, bytes);
     else if (field->number == MSHOT_LOCATION_FILE)
         line->file = loader_text(loader, bytes);
@@ -184,7 +187,7 @@ void loader_add_lines(struct loader *loader, const struct content_record *record
         uint32_t function = line->name ? profile_function(profile, module, line->name)
                                        : profile_unnamed_function(profile, 0, 0);
         profile->functions.items[function].unnamed |= line->unnamed;
-        VEC_PUSH(&lines, (struct profile_line){function, line->line, line->file});
+        VEC_PUSH(&lines, (struct profile_line){function, line->line, line->file, line->other_name});
     }
     profile_set_lines(profile, location, lines.items, lines.count);
 }

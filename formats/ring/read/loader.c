@@ -220,7 +220,7 @@ static void define_symbols(struct loader *loader, const struct content *content)
         uint32_t function = name ? profile_function(loader->profile, module->module, name)
                                  : profile_unnamed_function(loader->profile, module->module, start);
         struct profile_line line = {function, (uint32_t)fields.numbers[MSHOT_SYMBOL_LINE],
-                                    loader_text(loader, fields.bytes[MSHOT_SYMBOL_FILE])};
+                                    loader_text(loader, fields.bytes[MSHOT_SYMBOL_FILE]), NULL};
         if (fields.numbers[MSHOT_SYMBOL_BASE])
             VEC_PUSH(&symbols, (struct region){fields.numbers[MSHOT_SYMBOL_BASE], size, start,
                                                module->module, line});

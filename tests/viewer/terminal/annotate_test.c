@@ -29,11 +29,11 @@ Test(annotate_code, instructions_begin_where_objdump_says_also_after_those_that_
     cr_assert(call->has_target && call->target == text->address);
 }
 
-static const char *line_of(const struct source_file *file, uint32_t number)
+static const char *line_of(const struct source_text *file, uint32_t number)
 {
     static struct buffer text;
     text.size = 0;
-    return source_file_line(file, number, &text) ? buffer_text(&text) : "(none)";
+    return source_text_line(file, number, &text) ? buffer_text(&text) : "(none)";
 }
 
 Test(annotate_source, line_endings_and_a_byte_order_mark_make_no_difference)
@@ -43,7 +43,7 @@ Test(annotate_source, line_endings_and_a_byte_order_mark_make_no_difference)
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         write_text("file.c", forms[i]);
         CLEANUP(sources_deinit) struct sources sources = {0};
-        const struct source_file *file = sources_find(&sources, "file.c");
+        const struct source_text *file = sources_find(&sources, "file.c");
         cr_assert_str_eq(line_of(file, 1), "a");
         cr_assert_str_eq(line_of(file, 3), "    b");
         cr_assert_str_eq(line_of(file, 4), "(none)");

@@ -7,8 +7,9 @@ import { banner, createCaptions } from "./views/captions.js";
 import { Colors } from "./views/colors.js";
 import { createDetails } from "./views/details.js";
 import { byId } from "./views/dom.js";
-import { GraphView } from "./views/graph-view.js";
 import { listenToKeys } from "./views/keys.js";
+import { listenToMenu } from "./views/menu.js";
+import { Stage } from "./views/stage.js";
 import { FunctionTable } from "./views/table.js";
 import { TimelineView } from "./views/timeline-view.js";
 import { Toolbar } from "./views/toolbar.js";
@@ -42,27 +43,31 @@ function start(profile) {
     const { time } = profile.header;
     byId("app").hidden = false;
     byId("time").hidden = !time;
-    const graph = new GraphView(session, colors);
+    const stage = new Stage(session, colors);
+    const { graph, callers } = stage;
+    const choose = graph.reveal.bind(graph);
     const timeline = time && new TimelineView(session, colors, [time.start, time.end]);
     const toolbar = new Toolbar(session);
-    const table = new FunctionTable(session, colors);
+    const table = new FunctionTable(session, colors, choose);
     const renderCaptions = createCaptions(session, colors);
     const renderTrail = createTrail(session, graph);
-    const renderDetails = createDetails(session, colors, table);
-    listenToKeys(session, graph);
+    const renderDetails = createDetails(session, colors, choose);
+    listenToKeys(session, [graph, callers]);
+    listenToMenu(session);
 
     // The panel walks the whole profile, and a zoom should not wait for that.
     const renderPanel = afterPaint(() => {
         if (session.state.panel !== "on") return;
         table.render();
-        renderDetails();
+        renderDetails(session.chosen || (table.rows[0]?.fn ?? 0));
     });
     const render = () => {
+        stage.arrange();
         renderCaptions();
         toolbar.render();
         renderTrail();
         timeline?.render();
-        graph.render(); // last, since the others decide how much room it has
+        stage.render(); // last, since the others decide how much room it has
         renderPanel();
     };
     session.listeners.push(render);

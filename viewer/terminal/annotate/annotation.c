@@ -164,6 +164,13 @@ void annotation_deinit(struct annotation *annotation)
     arena_deinit(&annotation->arena);
 }
 
+static void add_site(struct annotation *annotation, struct code_line *line, const struct site *site)
+{
+    if (!line->site_count++)
+        line->first_site = (size_t)(site - annotation->sites.items);
+    annotation_add_costs(annotation, &annotation->arena, &line->costs, site->costs);
+}
+
 void annotation_add_code(struct annotation *annotation, struct elf_file *file,
                          struct elf_bytes bytes, uint64_t start, bool intel_syntax)
 {
@@ -191,8 +198,7 @@ void annotation_add_code(struct annotation *annotation, struct elf_file *file,
                annotation->sites.items[next].address < address + instruction->size;
              next++)
             if (annotation->sites.items[next].address >= address)
-                annotation_add_costs(annotation, &annotation->arena, &line.costs,
-                                     annotation->sites.items[next].costs);
+                add_site(annotation, &line, &annotation->sites.items[next]);
         VEC_PUSH(&annotation->code, line);
     }
 }
@@ -203,8 +209,17 @@ void annotation_add_bare_site(struct annotation *annotation, const struct site *
     if (!annotation->code.count || VEC_LAST(&annotation->code).address != site->address)
         VEC_PUSH(&annotation->code,
                  (struct code_line){.address = site->address, .location = site->location});
-    annotation_add_costs(annotation, &annotation->arena, &VEC_LAST(&annotation->code).costs,
-                         site->costs);
+    add_site(annotation, &VEC_LAST(&annotation->code), site);
+}
+
+char *annotation_instruction_text(const struct annotation *annotation, const struct code_line *code)
+{
+    const struct profile *profile = annotation->profile;
+    size_t lines = profile->locations.items[code->target_location].line_count;
+    if (!lines)
+        return alloc_string(code->text ? code->text : "?");
+    uint32_t function = profile_lines(profile, code->target_location)[lines - 1].function;
+    return alloc_format("%s <%s>", code->text, profile->functions.items[function].name);
 }
 
 bool annotation_shows(const struct annotation *annotation, size_t index, bool everything)

@@ -30,8 +30,9 @@ struct code_line {
     uint32_t location, target_location; /* the second is where it branches to, or 0 */
     bool begins_run;
     bool jumps;
-    uint64_t jump_address;   /* as shown */
-    struct site_cost *costs; /* or NULL if it has no samples */
+    uint64_t jump_address;         /* as shown */
+    struct site_cost *costs;       /* or NULL if it has no samples */
+    size_t first_site, site_count; /* whose costs those are */
 };
 
 struct annotated_event {
@@ -72,6 +73,10 @@ void annotation_add_bare_site(struct annotation *annotation, const struct site *
 
 /* The location's innermost line in the annotated function, or NULL. */
 const struct profile_line *annotation_line(const struct annotation *annotation, uint32_t location);
+
+/* The instruction, and the function to which it branches. The caller frees it. */
+char *annotation_instruction_text(const struct annotation *annotation,
+                                  const struct code_line *code);
 
 /* Whether a line of the code is worth showing: of a long function, only what is near samples. */
 bool annotation_shows(const struct annotation *annotation, size_t index, bool everything);

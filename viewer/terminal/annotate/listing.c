@@ -122,11 +122,11 @@ static void gather_source_lines(struct listing *listing, source_line_list *lines
     }
 }
 
-static void add_source_row(struct listing *listing, const struct source_file *file, uint32_t number,
+static void add_source_row(struct listing *listing, const struct source_text *file, uint32_t number,
                            const struct site_cost *costs)
 {
     AUTO_BUFFER struct buffer text = {0};
-    if (!source_file_line(file, number, &text) && !costs)
+    if (!source_text_line(file, number, &text) && !costs)
         return;
     add_costs(listing, costs);
     table_cell(&listing->table, CELL_FAINT | CELL_RIGHT, "%u", number);
@@ -134,23 +134,15 @@ static void add_source_row(struct listing *listing, const struct source_file *fi
     table_end_row(&listing->table);
 }
 
-static void check_source(const struct listing *listing, const struct source_file *file)
-{
-    uint64_t recorded = listing->annotation->profile->sources.items[0].run.start_unix_ns;
-    if (file->trouble)
-        notify(listing->options->notifier,
-               "%s\n  if the source is elsewhere, say where with --source-map OLD=NEW",
-               file->trouble);
-    else if (recorded && file->modified_unix_ns > recorded)
-        notify(listing->options->notifier,
-               "%s was written after the recording, so its lines may have moved", file->path);
-}
-
 static void add_source_file(struct listing *listing, const struct source_line *first,
                             const struct source_line *last)
 {
-    const struct source_file *file = sources_find(listing->options->sources, first->file);
-    check_source(listing, file);
+    const struct source_text *file = sources_find(listing->options->sources, first->file);
+    AUTO_FREE char *caveat = source_text_caveat(file, listing->annotation->profile);
+    if (caveat)
+        notify(listing->options->notifier, "%s%s", caveat,
+               file->trouble ? "\n  if the source is elsewhere, say where with --source-map OLD=NEW"
+                             : "");
     add_headings(listing, "Line", file->trouble ? first->file : file->path);
     bool whole =
         listing->options->everything || last->number - first->number < SHORT_FUNCTION_LINES;
@@ -236,7 +228,7 @@ static void add_origin(struct listing *listing, uint32_t location, const char *a
     buffer_format(&remark, "%s; %s:%u", arrows, text_base_name(line->file), line->line);
     if (line->function != listing->annotation->function)
         buffer_format(&remark, " in %s", function_name(profile, line));
-    if (source_file_line(sources_find(listing->options->sources, line->file), line->line, &text))
+    if (source_text_line(sources_find(listing->options->sources, line->file), line->line, &text))
         buffer_format(&remark, "  %s", buffer_text(&text) + strspn(buffer_text(&text), " "));
     add_remark(listing, buffer_text(&remark));
 }
@@ -244,16 +236,10 @@ static void add_origin(struct listing *listing, uint32_t location, const char *a
 static void add_instruction(struct listing *listing, const struct code_line *code,
                             const char *arrows)
 {
-    const struct profile *profile = listing->annotation->profile;
-    size_t lines = profile->locations.items[code->target_location].line_count;
+    AUTO_FREE char *text = annotation_instruction_text(listing->annotation, code);
     add_costs(listing, code->costs);
     table_cell(&listing->table, CELL_FAINT | CELL_RIGHT, "%" PRIx64, code->address);
-    if (lines)
-        table_cell(
-            &listing->table, CELL_PLAIN, "%s  %s <%s>", arrows, code->text,
-            function_name(profile, &profile_lines(profile, code->target_location)[lines - 1]));
-    else
-        table_cell(&listing->table, CELL_PLAIN, "%s  %s", arrows, code->text ? code->text : "?");
+    table_cell(&listing->table, CELL_PLAIN, "%s  %s", arrows, text);
     table_end_row(&listing->table);
 }
 

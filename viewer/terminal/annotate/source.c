@@ -38,7 +38,7 @@ static char *mapped_path(const char *mapping, const char *path)
                         !*rest || *rest == '/' ? "" : "/", rest);
 }
 
-static void try_reading(struct source_file *file, const char *path)
+static void try_reading(struct source_text *file, const char *path)
 {
     struct stat status;
     file->bytes.size = 0;
@@ -55,7 +55,7 @@ static void try_reading(struct source_file *file, const char *path)
     error_free(error);
 }
 
-static void find_lines(struct source_file *file)
+static void find_lines(struct source_text *file)
 {
     const char *text = buffer_text(&file->bytes);
     size_t at = text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
@@ -67,12 +67,12 @@ static void find_lines(struct source_file *file)
     }
 }
 
-const struct source_file *sources_find(struct sources *sources, const char *path)
+const struct source_text *sources_find(struct sources *sources, const char *path)
 {
     struct map_entry *entry = map_insert(&sources->files, (uintptr_t)path);
     if (entry->pointer)
         return entry->pointer;
-    struct source_file *file = entry->pointer = ALLOC(struct source_file);
+    struct source_text *file = entry->pointer = ALLOC(struct source_text);
     for (size_t i = 0; i <= sources->mapping_count && (!file->path || file->trouble); i++) {
         AUTO_FREE char *candidate = i < sources->mapping_count
                                         ? mapped_path(sources->mappings[i], path)
@@ -85,7 +85,18 @@ const struct source_file *sources_find(struct sources *sources, const char *path
     return file;
 }
 
-bool source_file_line(const struct source_file *file, uint32_t number, struct buffer *out)
+char *source_text_caveat(const struct source_text *file, const struct profile *profile)
+{
+    uint64_t recorded = profile->sources.items[0].run.start_unix_ns;
+    if (file->trouble)
+        return alloc_string(file->trouble);
+    return recorded && file->modified_unix_ns > recorded
+               ? alloc_format("%s was written after the recording, so its lines may have moved",
+                              file->path)
+               : NULL;
+}
+
+bool source_text_line(const struct source_text *file, uint32_t number, struct buffer *out)
 {
     if (!number || number > file->line_starts.count)
         return false;
@@ -107,7 +118,7 @@ bool source_file_line(const struct source_file *file, uint32_t number, struct bu
 void sources_deinit(struct sources *sources)
 {
     for (struct map_entry *entry = NULL; (entry = map_next(&sources->files, entry));) {
-        struct source_file *file = entry->pointer;
+        struct source_text *file = entry->pointer;
         free(file->path);
         free(file->trouble);
         buffer_deinit(&file->bytes);

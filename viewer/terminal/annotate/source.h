@@ -7,9 +7,9 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/map.h"
-#include "base/vec.h"
+#include "formats/profile/profile.h"
 
-struct source_file {
+struct source_text {
     char *path;    /* that was read, or tried last */
     char *trouble; /* why it could not be read, or NULL */
     uint64_t modified_unix_ns;
@@ -27,10 +27,13 @@ struct sources {
 struct error *sources_check_mappings(const struct sources *sources) MUST_USE;
 
 /* The file lives as long as `sources`. Equal paths must be the same pointer, as in a profile. */
-const struct source_file *sources_find(struct sources *sources, const char *path);
+const struct source_text *sources_find(struct sources *sources, const char *path);
 void sources_deinit(struct sources *sources);
 
+/* Why the file is missing, or may not be what was recorded; else NULL. The caller frees it. */
+char *source_text_caveat(const struct source_text *file, const struct profile *profile);
+
 /* Appends line `number`, counted from 1, with its tabs expanded. False if there is none. */
-bool source_file_line(const struct source_file *file, uint32_t number, struct buffer *out);
+bool source_text_line(const struct source_text *file, uint32_t number, struct buffer *out);
 
 #endif

@@ -5,6 +5,8 @@ import { countBefore, entriesWithin } from "./entries.js";
 /** @import { Profile, Track } from "./profile.js" */
 
 const PIECES_PER_BIN = 4;
+/** Of the leaves that are not counted. */
+export const DROPPED_CLASS = 255;
 
 /**
  * @typedef {object} Binning
@@ -73,6 +75,7 @@ function coarseActivityOf(profile, track, { span, bins, classes, classOfLeaf }) 
     const weights = new Float64Array((endBin - firstBin) * classes);
     const binNs = Math.min(1 / binsPerNs, interval / PIECES_PER_BIN);
     forEachPiece(profile, track, { limits, binNs }, (leaf, time, weight) => {
+        if (classOfLeaf[leaf] === DROPPED_CLASS) return;
         const left = leftOf(time);
         const right = Math.min(left + width, endBin);
         for (let bin = Math.max(Math.floor(left), firstBin); bin < right; bin++)
@@ -104,6 +107,7 @@ export function activityOf(profile, track, binning) {
         (Math.ceil(binAt(sampleTime[end - 1] + track.longest)) + 1 - firstBin) * classes,
     );
     forEachPiece(profile, track, { limits: span, binNs: 1 / binsPerNs }, (leaf, time, weight) => {
+        if (classOfLeaf[leaf] === DROPPED_CLASS) return;
         // Shared between the two nearest bins, or a steady rate would beat against them.
         const at = binAt(time) - firstBin;
         const bin = at | 0;

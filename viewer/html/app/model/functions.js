@@ -1,7 +1,7 @@
 // Costs by function. A sample counts once for a function, however often that recurses in it.
 
 /** @import { Measure } from "./measure.js" */
-/** @import { Profile } from "./profile.js" */
+/** @import { Shape } from "./shape.js" */
 /** @import { Cost } from "./statistics.js" */
 
 /**
@@ -19,22 +19,29 @@ function hasSamples(cost) {
 }
 
 /**
- * One running sum, shared out by function: its self cost, then its total.
- * @param {Profile} profile
- * @param {Float64Array} sums
+ * Running sums, shared out by function: for each, three numbers of its own and three of its total.
+ * @param {Shape} shape
+ * @param {Measure["sides"][0]} side
  */
-function sumByFunction({ names, nodeFunction, nodeCount, end, firstLeaf, leafNode }, sums) {
-    const [self, total] = [0, 0].map(() => new Float64Array(names.length));
+function sumByFunction({ functions, nodeFunction, end, firstLeaf, leafNode }, side) {
+    const { samples, weight, squares } = side;
+    const sums = new Float64Array(6 * functions.names.length);
+    /** @type {(at: number, first: number, stop: number) => void} */
+    const add = (at, first, stop) => {
+        sums[at] += samples[stop] - samples[first];
+        sums[at + 1] += weight[stop] - weight[first];
+        sums[at + 2] += squares[stop] - squares[first];
+    };
     for (let leaf = 0; leaf < leafNode.length; leaf++)
-        self[nodeFunction[leafNode[leaf]]] += sums[leaf + 1] - sums[leaf];
-    const countedUntil = new Uint32Array(names.length);
-    for (let node = 1; node < nodeCount; node++) {
+        add(6 * nodeFunction[leafNode[leaf]], leaf, leaf + 1);
+    const countedUntil = new Uint32Array(functions.names.length);
+    for (let node = 1; node < nodeFunction.length; node++) {
         const fn = nodeFunction[node];
         if (node < countedUntil[fn]) continue;
         countedUntil[fn] = end[node];
-        total[fn] += sums[firstLeaf[end[node]]] - sums[firstLeaf[node]];
+        add(6 * fn + 3, firstLeaf[node], firstLeaf[end[node]]);
     }
-    return [self, total];
+    return sums;
 }
 
 /**
@@ -42,19 +49,17 @@ function sumByFunction({ names, nodeFunction, nodeCount, end, firstLeaf, leafNod
  * @param {Measure} measure
  * @returns {FunctionRow[]}
  */
-export function functionRows({ profile, sides }) {
-    const byFunction = sides.map(({ samples, weight, squares }) =>
-        [samples, weight, squares].map((sums) => sumByFunction(profile, sums)),
-    );
-    /** @type {(fn: number, part: number) => Cost} */
-    const costOf = (fn, part) =>
-        byFunction.map(([samples, weight, squares]) => ({
-            samples: samples[part][fn],
-            weight: weight[part][fn],
-            squares: squares[part][fn],
+export function functionRows({ shape, sides }) {
+    const byFunction = sides.map((side) => sumByFunction(shape, side));
+    /** @type {(at: number) => Cost} */
+    const costAt = (at) =>
+        byFunction.map((sums) => ({
+            samples: sums[at],
+            weight: sums[at + 1],
+            squares: sums[at + 2],
         }));
-    return profile.names
-        .map((_, fn) => ({ fn, self: costOf(fn, 0), total: costOf(fn, 1) }))
+    return shape.functions.names
+        .map((_, fn) => ({ fn, self: costAt(6 * fn), total: costAt(6 * fn + 3) }))
         .filter(({ total }) => hasSamples(total));
 }
 
@@ -92,12 +97,13 @@ class Ledger {
 }
 
 /**
- * Who calls a function, what it calls, and on which of its own lines it runs.
+ * Who calls a function, what it calls, and on which of its own lines it runs. Place 0 has what
+ * is on no known line.
  * @param {Measure} measure
  * @param {number} fn
  */
 export function surroundingsOf(measure, fn) {
-    const { nodeFunction, parent, end, firstLeaf, leafPlace } = measure.profile;
+    const { nodeFunction, parent, end, firstLeaf, leafPlace } = measure.shape;
     const [callers, callees, lines] = [0, 0, 0].map(() => new Ledger(measure));
     const self = measure.noCost();
     const total = measure.noCost();
@@ -112,7 +118,7 @@ export function surroundingsOf(measure, fn) {
             if (caller) callers.add(caller, firstLeaf[node], firstLeaf[end[node]]);
             measure.addLeaves(self, firstLeaf[node], firstLeaf[node + 1]);
             for (let leaf = firstLeaf[node]; leaf < firstLeaf[node + 1]; leaf++)
-                if (leafPlace[leaf]) lines.add(leafPlace[leaf], leaf, leaf + 1);
+                lines.add(leafPlace[leaf], leaf, leaf + 1);
         }
     }
     return {

@@ -2,12 +2,12 @@
 
 import { lineageOf } from "./trees.js";
 
-/** @import { Box, Tree } from "./trees.js" */
+/** @import { Box, Sliver, Tree } from "./trees.js" */
 
 /**
  * @typedef {object} Layout in pixels
  * @property {{box: Box, x: number, width: number}[]} frames with the callers of the zoomed box
- * @property {{box: Box, leaf: number, x: number, width: number}[]} slivers
+ * @property {(Sliver & {box: Box, x: number, width: number})[]} slivers
  * @property {number} rows
  * @property {number} trunkRows those in which one frame has nearly all of the width
  */
@@ -37,9 +37,9 @@ export function layOut(tree, zoomed, fullWidth) {
                 frames.push({ box, x, width });
                 deepest = Math.max(deepest, box.depth);
             } else if ((strip + 0.5) * MIN_FRAME_PX < x + width) {
-                const leaf = tree.middleLeafOf(box);
-                slivers.push({ box, leaf, x: strip * MIN_FRAME_PX, width: MIN_FRAME_PX });
-                deepest = Math.max(deepest, tree.measure.profile.leafDepth[leaf]);
+                const { leaf, nodes } = tree.sliverOf(box);
+                slivers.push({ box, leaf, nodes, x: strip * MIN_FRAME_PX, width: MIN_FRAME_PX });
+                deepest = Math.max(deepest, box.depth + nodes.length - 1);
             }
             x += width;
         }

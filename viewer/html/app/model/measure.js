@@ -5,18 +5,16 @@ import { noiseScore, shareOf } from "./statistics.js";
 import { WallState, STATE_NAMES } from "./waiting.js";
 
 /** @import { Profile, Track } from "./profile.js" */
+/** @import { Shape } from "./shape.js" */
 /** @import { Cost } from "./statistics.js" */
 
 /**
  * @typedef {object} Filter
- * @property {number} layer
- * @property {string} process a track's key, or empty for all
- * @property {string} thread likewise
  * @property {string} state the name of one, or empty for all
- * @property {boolean} hidesIdle
  * @property {number[] | null} span from and to, in nanoseconds
- * @property {string} width in a difference: "before", "after" or "both"
  */
+
+/** @typedef {Record<"samples" | "weight" | "squares", Float64Array>} LeafSums by recorded leaf */
 
 /**
  * @typedef {object} Change
@@ -25,14 +23,8 @@ import { WallState, STATE_NAMES } from "./waiting.js";
  * @property {boolean} beyondNoise
  */
 
-/** @param {Float64Array} values */
-function accumulate(values) {
-    for (let i = 1; i < values.length; i++) values[i] += values[i - 1];
-    return values;
-}
-
 /**
- * For each leaf, the sum of its samples' weights to a power. Leaf N's is entry N + 1.
+ * For each leaf, the sum of its samples' weights to a power.
  * @param {Profile} profile
  * @param {Track[]} tracks
  * @param {Filter} filter
@@ -40,43 +32,44 @@ function accumulate(values) {
  */
 function sumPowers(profile, tracks, { span, state }, power) {
     const { sampleLeaf, sampleWeight, sampleRepeats, sampleRoot, leafState, leafCount } = profile;
-    const sums = new Float64Array(leafCount + 1);
+    const sums = new Float64Array(leafCount);
     const limits = limitsOf(profile, span);
     for (const track of tracks) {
         const [first, end] = entriesWithin(profile, track, limits);
+        if (!power && profile.hasOnlySingles) {
+            for (let i = first; i < end; i++) sums[sampleLeaf[i]]++;
+            continue;
+        }
         for (let i = first; i < end; i++) {
             const all = 1 + sampleRepeats[i];
             const count = track.longest ? countWithin(profile, i, limits) : all;
             const weight = power ? sampleWeight[i] : all;
             const sum = power === 2 ? sampleRoot[i] ** 2 || (weight * weight) / all : weight;
-            sums[sampleLeaf[i] + 1] += count === all ? sum : (sum * count) / all;
+            sums[sampleLeaf[i]] += count === all ? sum : (sum * count) / all;
         }
     }
     const wanted = STATE_NAMES.indexOf(state);
-    return state ? sums.map((sum, at) => ((leafState[at - 1] ?? 0) === wanted ? sum : 0)) : sums;
+    return state ? sums.map((sum, leaf) => ((leafState[leaf] ?? 0) === wanted ? sum : 0)) : sums;
 }
 
 /**
- * Those of a layer that pass the filters.
- * @param {Profile} profile
- * @param {number} layer
- * @param {Pick<Filter, "process" | "thread" | "hidesIdle">} filter
+ * @param {Float64Array} values
+ * @param {number} factor
  */
-export function tracksOf(profile, layer, { process, thread, hidesIdle }) {
-    return profile.tracks
-        .filter((track) => track.layer === layer && !(hidesIdle && track.isIdle))
-        .filter((track) => !process || track.processKey === process)
-        .filter((track) => !thread || track.threadKey === thread);
+function timesFactor(values, factor) {
+    const result = new Float64Array(values.length);
+    for (let i = 0; i < values.length; i++) result[i] = values[i] * factor;
+    return result;
 }
 
 /**
- * Running sums over the leaves: entry N holds all before N.
  * @param {Profile} profile
  * @param {number} layer
+ * @param {Track[]} tracks
  * @param {Filter} filter
+ * @returns {LeafSums}
  */
-function sumLeaves(profile, layer, filter) {
-    const tracks = tracksOf(profile, layer, filter);
+export function sumLeaves(profile, layer, tracks, filter) {
     const { isFolded, unit, period } = profile.header.layers[layer];
     const samples = isFolded
         ? sumPowers(profile, tracks, filter, 1).map((sum) => sum / unit)
@@ -84,41 +77,62 @@ function sumLeaves(profile, layer, filter) {
     /** @param {1 | 2} power */
     const sumOf = (power) => {
         const each = isFolded ? 1 : period ** power;
-        return each
-            ? samples.map((count) => count * each)
-            : sumPowers(profile, tracks, filter, power);
+        return each ? timesFactor(samples, each) : sumPowers(profile, tracks, filter, power);
     };
-    const [weight, squares] = [sumOf(1), sumOf(2)];
-    const states = (profile.hasStates ? [WallState.runnable, WallState.waiting] : []).map((state) =>
-        accumulate(weight.map((sum, at) => (profile.leafState[at - 1] === state ? sum : 0))),
-    );
-    return {
-        samples: accumulate(samples),
-        weight: accumulate(weight),
-        squares: accumulate(squares),
-        states,
-    };
+    return { samples, weight: sumOf(1), squares: sumOf(2) };
+}
+
+/**
+ * Running sums over a shape's leaves: entry N holds all before N.
+ * @param {Shape} shape
+ * @param {Float64Array} values by recorded leaf
+ */
+function accumulate({ leafOrigin }, values) {
+    const sums = new Float64Array(leafOrigin.length + 1);
+    for (let leaf = 0; leaf < leafOrigin.length; leaf++)
+        sums[leaf + 1] = sums[leaf] + values[leafOrigin[leaf]];
+    return sums;
 }
 
 export class Measure {
     /**
      * @param {Profile} profile
-     * @param {Filter} filter
+     * @param {Shape} shape
+     * @param {number} layer
+     * @param {LeafSums[]} sides one; in a difference, before and after
+     * @param {string} width in a difference: "before", "after" or "both"
      */
-    constructor(profile, filter) {
+    constructor(profile, shape, layer, sides, width) {
         this.profile = profile;
+        this.shape = shape;
         this.comparison = profile.header.comparison;
-        this.layer = profile.header.layers[filter.layer];
-        const layers = this.comparison ? [0, 1] : [filter.layer];
-        this.sides = layers.map((layer) => sumLeaves(profile, layer, filter));
+        this.layer = profile.header.layers[layer];
+        this.sides = sides.map(({ samples, weight, squares }) => ({
+            samples: accumulate(shape, samples),
+            weight: accumulate(shape, weight),
+            squares: accumulate(shape, squares),
+            states: (profile.hasStates ? [WallState.runnable, WallState.waiting] : []).map(
+                (state) =>
+                    accumulate(
+                        shape,
+                        weight.map((sum, leaf) => (profile.leafState[leaf] === state ? sum : 0)),
+                    ),
+            ),
+        }));
         this.whole = this.costOfNode(0);
         /** The running sums that give frames their width. */
-        this.sizes = this.sides[filter.width === "after" ? layers.length - 1 : 0].weight;
-        if (this.comparison && filter.width === "both") {
+        this.sizes = this.sides[width === "after" ? sides.length - 1 : 0].weight;
+        if (this.comparison && width === "both") {
             const scale = this.comparison.normalize ? shareOf(this.whole[0], this.whole[1]) : 1;
             const after = this.sides[1].weight;
-            this.sizes = this.sizes.map((before, i) => before + after[i] * scale);
+            this.sizes = this.sizes.map((before, i) => before + after[i] * (scale || 1));
         }
+    }
+
+    /** @param {number} node */
+    sizeOfNode(node) {
+        const { firstLeaf, end } = this.shape;
+        return this.sizes[firstLeaf[end[node]]] - this.sizes[firstLeaf[node]];
     }
 
     /** @returns {Cost} */
@@ -152,7 +166,7 @@ export class Measure {
      * @param {Cost} cost to add it to
      */
     costOfNode(node, cost = this.noCost()) {
-        const { firstLeaf, end } = this.profile;
+        const { firstLeaf, end } = this.shape;
         return this.addLeaves(cost, firstLeaf[node], firstLeaf[end[node]]);
     }
 

@@ -6,6 +6,7 @@
  * @property {number} tid
  * @property {string | null} process
  * @property {string | null} name
+ * @property {string | null} command of its process
  */
 
 /**
@@ -21,11 +22,42 @@
  */
 
 /**
- * @typedef {object} Moment a mark, or with a stack a crash
- * @property {number} time in nanoseconds
- * @property {Thread | null} thread
+ * @typedef {object} Stack as `info --json` has a crash, a task or a sample, with whatever else it says
+ * @property {number} time in seconds
+ * @property {Omit<Thread, "command"> | null} thread
+ * @property {string[]} stack innermost first
+ * @property {{function: string, file: string | null, line: number | null, inlined: boolean, address: string}[]} frames
+ * @property {boolean} truncated
+ * @property {Record<string, string>} [registers]
+ * @property {Stack[]} [tasks]
+ */
+
+/**
+ * @typedef {object} Ending of runs that did not all end well
+ * @property {{lead: string, text: string, isGrave: boolean}[]} notes
+ * @property {{cause: string, time: number, thread: Thread | null, facts: Stack}[]} crashes
+ * @property {Record<string, any> | null} info what `info --json` prints, less the crash and the threads
+ * @property {string[]} text the lines that `info` prints
+ */
+
+/**
+ * @typedef {object} Instruction
+ * @property {number} fn
+ * @property {string} address
  * @property {string} text
- * @property {{name: string, file: string | null, line: number}[]} [stack] innermost first
+ * @property {string} beside the arrows of jumps
+ * @property {string} above those that pass between it and the one before
+ * @property {boolean} followsGap
+ * @property {number[]} sites
+ * @property {number} place its line in the function
+ * @property {number} [origin] its innermost line
+ * @property {string} [inlined] the function of that line, if it is another
+ */
+
+/**
+ * @typedef {object} Code
+ * @property {Instruction[]} instructions
+ * @property {Record<string, {lines: Record<number, string | undefined>, caveat: string} | undefined>} files
  */
 
 /**
@@ -37,6 +69,7 @@
  * @property {number} slowdown that most functions share
  * @property {number[]} unsampled events of each side that no sample stands for
  * @property {boolean} gainsAreFalse some run did not end as it should
+ * @property {string | null} note
  */
 
 /**
@@ -56,11 +89,18 @@
  * @property {number} firstLayer
  * @property {string} view the one to open with
  * @property {{label: string, fill: number, light: number, ink: number}[]} palette
- * @property {Moment[]} moments
+ * @property {{time: number, thread: Thread | null, text: string}[]} marks
+ * @property {(Ending | null)[]} endings one; in a difference, before and after
+ * @property {string} selection the options that the page was made with
+ * @property {string[]} cautions
+ * @property {[string, string][]} advice a module, and how to get its lines
+ * @property {Code} [code]
  * @property {Comparison | null} comparison
  * @property {Time} [time]
  * @property {{layer: number, thread: Thread, count: number}[]} tracks runs of samples
  * @property {string[]} names of functions
+ * @property {string[]} otherNames the same in the other form, or empty if that is no different
+ * @property {boolean} namesAreFull
  * @property {string[]} paths of modules and source files; the first is empty
  * @property {{name: string, count: number, planes: number}[]} columns
  */
@@ -114,6 +154,20 @@ export class Payload {
             for (let i = 0; i < count; i++) values[i] |= plane[i] << shift;
         });
         return values;
+    }
+
+    /**
+     * The same, without a copy if its numbers fit a byte.
+     * @param {string} name
+     */
+    narrowColumn(name) {
+        const { count, planes } = this.columns[name];
+        return planes.length > 1 ? this.column(name) : (planes[0] ?? new Uint8Array(count));
+    }
+
+    /** @param {string} name */
+    isZero(name) {
+        return !this.columns[name].planes.length;
     }
 
     /** @param {string} name */

@@ -1,14 +1,13 @@
-// The profile as flat arrays, which never change.
-//
-// Nodes are in preorder. A leaf is a node and a line at which samples ended, and leaves are in the
-// order of their nodes. So all that runs under a node is one range of leaves.
+// The profile as it was recorded, which never changes: its samples, and the tree that they are in.
 
+import { Functions } from "./names.js";
+import { recordedShape } from "./shape.js";
 import { neverRan } from "./waiting.js";
 
 /** @import { Payload, Thread } from "./payload.js" */
 
 /**
- * @typedef {object} Track the samples of one thread in one layer, in order of time
+ * @typedef {object} Track the samples of one thread under one name in one layer, in order of time
  * @property {number} layer
  * @property {Thread} thread
  * @property {string} processKey
@@ -20,6 +19,14 @@ import { neverRan } from "./waiting.js";
  * @property {boolean} isIdle it never ran
  */
 
+/**
+ * @typedef {object} Moment a mark or a crash
+ * @property {number} time
+ * @property {Thread | null} thread
+ * @property {string} text
+ * @property {string[]} [stack] of a crash, innermost first
+ */
+
 /** @param {Thread} thread */
 export function processKeyOf({ pid, process }) {
     return `${pid}:${process ?? ""}`;
@@ -27,41 +34,26 @@ export function processKeyOf({ pid, process }) {
 
 /** @param {Thread} thread */
 export function threadKeyOf({ tid, name, process }) {
-    return `${tid}:${process ?? ""}${tid ? "" : (name ?? "")}`;
+    return `${tid}:${process ?? ""}${tid ? ";" : ""}${name ?? ""}`;
 }
 
 export class Profile {
     /** @param {Payload} payload */
     constructor(payload) {
-        this.header = payload.header;
-        this.names = payload.header.names;
-        this.functionModule = payload.column("functionModule");
-        this.functionKind = payload.column("functionKind");
-        this.functionUnnamed = payload.column("functionUnnamed");
+        const { header } = payload;
+        this.payload = payload;
+        this.header = header;
         this.placeFile = payload.column("placeFile");
         this.placeLine = payload.column("placeLine");
+        this.recorded = recordedShape(payload, new Functions(payload, header.namesAreFull));
+        this.hasOtherNames = header.otherNames.some((name) => name);
 
-        this.nodeFunction = payload.column("nodeFunction");
-        this.nodeInlined = payload.column("nodeInlined");
-        this.nodePlace = payload.column("nodePlace");
-        this.nodeCount = this.nodeFunction.length;
-        this.parent = new Uint32Array(this.nodeCount);
-        this.end = new Uint32Array(this.nodeCount).fill(this.nodeCount);
-        const climbs = payload.column("nodeClimb");
-        this.linkNodes(climbs);
-
-        this.leafNode = payload.column("leafNodeStep");
-        this.leafPlace = payload.column("leafPlace");
-        this.leafCount = this.leafNode.length;
-        /** For each node, and one past the last, how many leaves belong to earlier ones. */
-        this.firstLeaf = new Uint32Array(this.nodeCount + 1);
-        this.leafDepth = new Uint32Array(this.leafCount);
-        this.linkLeaves(climbs);
-        this.functionState = payload.column("functionState");
-        this.hasStates = this.functionState.some((state) => state > 0);
+        const { functions, leafNode, nodeFunction } = this.recorded;
+        this.leafCount = leafNode.length;
+        this.hasStates = functions.state.some((state) => state > 0);
         this.leafState = Uint8Array.from(
-            this.hasStates ? this.leafNode : [],
-            (node) => this.functionState[this.nodeFunction[node]],
+            this.hasStates ? leafNode : [],
+            (node) => functions.state[nodeFunction[node]],
         );
 
         this.sampleLeaf = payload.column("sampleLeaf");
@@ -73,39 +65,16 @@ export class Profile {
         this.sampleTime = payload.wideColumn("sampleTimeStep");
         /** From the first to the last sample of a wait; otherwise 0. */
         this.sampleLasted = payload.wideColumn("sampleLasted");
+        /** Whether every entry is one sample. */
+        this.hasOnlySingles = payload.isZero("sampleRepeats");
         this.tracks = this.readTracks();
         for (const track of this.hasStates ? this.tracks : []) track.isIdle = neverRan(this, track);
 
-        /** @type {Map<string, number>} */
-        this.functionOfKey = new Map();
-        /** What the address calls each function: its name, and its module if that is taken. */
-        this.keys = this.names.map((name, fn) => {
-            const key = this.functionOfKey.has(name) ? `${name}\t${this.moduleOf(fn)}` : name;
-            if (fn) this.functionOfKey.set(key, fn);
-            return key;
-        });
-    }
-
-    /** @param {Uint32Array} climbs how far above the node before it each node's parent is */
-    linkNodes(climbs) {
-        const { parent, end } = this;
-        for (let node = 1; node < climbs.length; node++) {
-            let at = node - 1;
-            for (let climb = climbs[node]; climb > 0; climb--, at = parent[at]) end[at] = node;
-            parent[node] = at;
-        }
-    }
-
-    /** @param {Uint32Array} climbs */
-    linkLeaves(climbs) {
-        const { leafNode, firstLeaf, leafDepth, nodeCount, leafCount } = this;
-        for (let leaf = 1; leaf < leafCount; leaf++) leafNode[leaf] += leafNode[leaf - 1];
-        for (let node = 0, leaf = 0, depth = -1; node < nodeCount; node++) {
-            depth += 1 - climbs[node];
-            firstLeaf[node] = leaf;
-            while (leaf < leafCount && leafNode[leaf] === node) leafDepth[leaf++] = depth;
-        }
-        firstLeaf[nodeCount] = leafCount;
+        const crashes = (header.endings.at(-1)?.crashes ?? []).map(
+            ({ time, thread, cause, facts }) => ({ time, thread, text: cause, stack: facts.stack }),
+        );
+        /** @type {Moment[]} in order of time */
+        this.moments = [...header.marks, ...crashes].sort((a, b) => a.time - b.time);
     }
 
     /**
@@ -114,16 +83,17 @@ export class Profile {
      */
     readTracks() {
         const { start, tick } = this.header.time ?? { start: 0, tick: 0 };
-        const times = this.sampleTime;
+        const { sampleTime, sampleRepeats, sampleLasted } = this;
         let end = 0;
         return this.header.tracks.map(({ layer, thread, count }) => {
             const first = end;
             end += count;
+            for (let i = first, time = start; i < end; i++)
+                sampleTime[i] = time += sampleTime[i] * tick;
             let [samples, longest] = [count, 0];
-            for (let i = first, time = start; i < end; i++) {
-                times[i] = time += times[i] * tick;
-                samples += this.sampleRepeats[i];
-                longest = Math.max(longest, this.sampleLasted[i]);
+            for (let i = first; i < end && !this.hasOnlySingles; i++) {
+                samples += sampleRepeats[i];
+                longest = Math.max(longest, sampleLasted[i]);
             }
             const keys = { processKey: processKeyOf(thread), threadKey: threadKeyOf(thread) };
             return { layer, thread, first, end, samples, longest, isIdle: false, ...keys };
@@ -144,9 +114,9 @@ export class Profile {
         );
     }
 
-    /** @param {number} fn */
-    moduleOf(fn) {
-        return this.header.paths[this.functionModule[fn]];
+    /** @param {number} place */
+    fileOf(place) {
+        return this.header.paths[this.placeFile[place]];
     }
 
     /**
@@ -155,6 +125,6 @@ export class Profile {
      */
     placeText(place) {
         const line = this.placeLine[place];
-        return this.header.paths[this.placeFile[place]] + (line ? `:${line}` : "");
+        return this.fileOf(place) + (line ? `:${line}` : "");
     }
 }

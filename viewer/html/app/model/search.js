@@ -1,32 +1,44 @@
 // Which functions and which samples a search matches.
 
-import { compilePattern } from "./pattern.js";
+import { findNames } from "./pattern.js";
+import { outermostNodes } from "./shape.js";
 
 /** @import { Measure } from "./measure.js" */
-/** @import { Profile } from "./profile.js" */
+/** @import { Functions } from "./names.js" */
+/** @import { Found } from "./pattern.js" */
+/** @import { Shape } from "./shape.js" */
 
 /**
  * @typedef {object} Matches
  * @property {Uint8Array} functions 1 for each that matches
- * @property {Uint8Array} leaves 1 for each whose stack holds such a function
+ * @property {Uint8Array} leaves 1 for each of the shape's whose stack holds such a function
  */
 
 /**
- * @param {Profile} profile
+ * @param {Functions} functions
  * @param {string} text
- * @returns {Matches | null} null for no search
+ * @param {boolean} ignoresCase
+ * @returns {Found | null} null for no search
  */
-export function findMatches({ names, nodeFunction, nodeCount, end, firstLeaf, leafCount }, text) {
-    const pattern = compilePattern(text);
-    if (!pattern) return null;
-    const functions = Uint8Array.from(names, (name, fn) => Number(fn > 0 && pattern.test(name)));
-    const leaves = new Uint8Array(leafCount);
-    for (let node = 1; node < nodeCount; node++) {
-        if (!functions[nodeFunction[node]]) continue;
+export function findFunctions({ names }, text, ignoresCase) {
+    if (!text) return null;
+    const found = findNames(text, ["", ...names.slice(1)], ignoresCase);
+    found.names[0] = 0; // the root
+    return found;
+}
+
+/**
+ * @param {Shape} shape
+ * @param {Found | null} found
+ * @returns {Matches | null}
+ */
+export function findMatches(shape, found) {
+    if (!found || found.isRefused) return null;
+    const { firstLeaf, end, leafNode } = shape;
+    const leaves = new Uint8Array(leafNode.length);
+    for (const node of outermostNodes(shape, (fn) => found.names[fn]))
         leaves.fill(1, firstLeaf[node], firstLeaf[end[node]]);
-        node = end[node] - 1;
-    }
-    return { functions, leaves };
+    return { functions: found.names, leaves };
 }
 
 /**

@@ -9,7 +9,6 @@ const NS_PER_SECOND = 1e9;
 
 /** @type {Partial<Record<keyof State, string[]>>} */
 const CHOICES = {
-    view: ["flame", "icicle", "inverted"],
     order: ["name", "cost"],
     width: ["both", "before", "after"],
     sort: ["self", "total", "name", "-self", "-total", "-name"],
@@ -17,18 +16,36 @@ const CHOICES = {
     panel: ["on", "off"],
     state: ["running", "runnable", "waiting"],
     idle: ["on", "off"],
+    names: ["short", "full"],
+    case: ["heed", "ignore"],
+    lanes: ["small", "large"],
 };
+
+/**
+ * Those that the profile has something for.
+ * @param {Header} header
+ */
+export function viewsOf({ code, tracks, layers, comparison, endings }) {
+    return [
+        ...["flame", "icicle", "inverted", "callers"],
+        ...(code ? ["source"] : []),
+        ...(!comparison && tracks.length && !layers[0].isFolded ? ["threads"] : []),
+        ...(endings.some((ending) => ending) ? ["post-mortem"] : []),
+    ];
+}
 
 /** @param {Header} header */
 function defaultState(header) {
     return {
-        view: header.view,
+        view: !header.tracks.length && header.endings[0] ? "post-mortem" : header.view,
         order: "name",
         width: "both",
         zoom: "",
         search: "",
         chosen: "", // a function's key
-        crash: "", // or the number of the moment whose stack is shown in its place
+        shape: "", // the steps that reshape the tree
+        names: header.namesAreFull ? "full" : "short",
+        case: "heed",
         event: header.layers[header.firstLayer].event,
         process: "",
         thread: "",
@@ -39,7 +56,17 @@ function defaultState(header) {
         sort: "self",
         theme: "",
         panel: "on",
+        lanes: "small",
     };
+}
+
+/**
+ * The part that the browser's Back leaves alone.
+ * @param {State} state
+ */
+export function preferencesOf(state) {
+    const { search, sort, theme, panel, lanes } = state;
+    return { search, case: state.case, sort, theme, panel, lanes };
 }
 
 /**
@@ -49,9 +76,12 @@ function defaultState(header) {
  */
 export function stateFromHash(header, hash) {
     const state = defaultState(header);
-    for (const [name, value] of new URLSearchParams(hash.slice(1))) {
+    const choices = { ...CHOICES, view: viewsOf(header) };
+    const given = new URLSearchParams(hash.slice(1));
+    if (given.get("crash")) given.set("view", "post-mortem"); // as earlier pages wrote it
+    for (const [name, value] of given) {
         const key = /** @type {keyof State} */ (name);
-        if (Object.hasOwn(state, key) && (CHOICES[key]?.includes(value) ?? true))
+        if (Object.hasOwn(state, key) && (choices[key]?.includes(value) ?? true))
             state[key] = value;
     }
     return state;

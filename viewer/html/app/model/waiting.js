@@ -24,7 +24,7 @@ export function stateOfTally({ weight, runnable = 0, waiting = 0 }) {
  * @param {Profile} profile
  * @param {Track} track
  */
-export function neverRan({ sampleLeaf, leafState, leafNode }, { first, end }) {
+export function neverRan({ sampleLeaf, leafState, recorded: { leafNode } }, { first, end }) {
     let place = -1;
     for (let i = first; i < end; i++) {
         const leaf = sampleLeaf[i];

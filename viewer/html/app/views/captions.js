@@ -2,6 +2,7 @@
 
 import { remembering } from "../model/session.js";
 import { WallState } from "../model/waiting.js";
+import { showView } from "./actions.js";
 import { Paint, PAINT_OF_STATE } from "./colors.js";
 import { button, byId, element } from "./dom.js";
 import { amountText, countText, lengthText, plural, tallyText } from "./format.js";
@@ -25,32 +26,27 @@ export function banner(className, lead, text) {
  * @param {number} layer
  */
 function fillBanners(session, layer) {
-    const { layers, moments, comparison, time } = session.profile.header;
-    const banners = [];
-    for (const [number, { stack, text }] of moments.entries()) {
-        if (!stack) continue;
-        const crash = banner(
-            "crash",
-            "Crashed",
-            text + (stack.length ? ` in ${stack[0].name}` : ""),
-        );
-        crash.append(
-            button("Show stack", () => {
-                session.step({ crash: String(number), panel: "on" });
-                byId("details").scrollIntoView({ block: "nearest" });
-            }),
-        );
-        banners.push(crash);
-    }
+    const { layers, endings, comparison, time, selection, cautions } = session.profile.header;
+    const banners = endings.flatMap((ending, side) =>
+        (ending?.notes ?? []).map(({ lead, text, isGrave }) => {
+            const whose = comparison ? `${["Before", "After"][side]}: ${lead.toLowerCase()}` : lead;
+            const made = banner(isGrave ? "crash" : "note", whose, text);
+            if (isGrave) made.append(button("Post-mortem", () => showView(session, "post-mortem")));
+            return made;
+        }),
+    );
+    if (selection) banners.push(banner("note", "Only a selection", `made with ${selection}`));
+    for (const caution of cautions) banners.push(banner("", "Caution", caution));
+    if (comparison?.note) banners.push(banner("note", "Note", comparison.note));
     for (const [number, { caveats, model, kernel }] of layers.entries()) {
         if (model && (comparison || number === layer)) {
             const side = comparison ? ["Before is simulated", "After is simulated"][number] : "";
             const text = `with ${model}, and no prefetcher, kernel or other core`;
-            banners.push(banner("simulated", side || "Simulated", text));
+            banners.push(banner("note", side || "Simulated", text));
         }
         if (kernel && (comparison || number === layer)) {
             const side = comparison ? ["Before", "After"][number] : "User time only";
-            banners.push(banner("simulated", side, kernel));
+            banners.push(banner("note", side, kernel));
         }
         const lead = comparison
             ? ["Before is incomplete", "After is incomplete"][number]
@@ -61,7 +57,7 @@ function fillBanners(session, layer) {
         const text =
             `This recording is long, so time is kept in intervals of ${lengthText(time.coarse.interval)}. ` +
             "Every sample is counted. For finer times, draw a part of it with --from and --to.";
-        banners.push(banner("simulated", "Coarse timeline", text));
+        banners.push(banner("note", "Coarse timeline", text));
     }
     byId("banners").replaceChildren(...banners);
 }
@@ -81,16 +77,18 @@ function summaryText(measure, layer) {
     const all = tracks.reduce((sum, { samples }) => sum + samples, 0);
     const text = tallyText(measure, whole[0]);
     if (!measure.layer.isFolded && whole[0].samples < all) return `${text} of ${countText(all)}`;
-    return tracks.length > 1 ? `${text}, ${plural(tracks.length, "thread")}` : text;
+    // A thread that was renamed has several tracks.
+    const threads = new Set(tracks.map(({ thread, threadKey }) => thread.tid || threadKey)).size;
+    return threads > 1 ? `${text}, ${plural(threads, "thread")}` : text;
 }
 
 /** @param {Profile} profile */
-function paintsInUse({ header, functionKind, functionState, nodeInlined }) {
+function paintsInUse({ header, recorded: { functions, nodeInlined } }) {
     if (header.comparison) return [Paint.new, Paint.grew, Paint.noise, Paint.shrank, Paint.gone];
     const kinds = [Paint.program, Paint.library, Paint.kernel, Paint.jit];
-    const used = kinds.filter((kind) => functionKind.includes(kind));
+    const used = kinds.filter((kind) => functions.kind.includes(kind));
     const states = [WallState.runnable, WallState.waiting].filter((state) =>
-        functionState.includes(state),
+        functions.state.includes(state),
     );
     if (nodeInlined.includes(1)) used.push(Paint.inlined);
     return [...used, ...states.map((state) => PAINT_OF_STATE[state])];
@@ -114,7 +112,6 @@ export function createCaptions(session, currentColors) {
         /** @type {(measure: Measure, layer: number) => void} */
         (measure, layer) => {
             byId("summary").textContent = summaryText(measure, layer);
-            byId("status").textContent = "";
         },
     );
     return () => {

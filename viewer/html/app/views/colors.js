@@ -5,6 +5,7 @@ import { element } from "./dom.js";
 
 /** @import { Change } from "../model/measure.js" */
 /** @import { Profile } from "../model/profile.js" */
+/** @import { Shape } from "../model/shape.js" */
 /** @import { Cost } from "../model/statistics.js" */
 
 /** @typedef {{fill: string, ink: string}} Look */
@@ -88,23 +89,24 @@ export class Colors {
     }
 
     /**
+     * @param {Shape} shape
      * @param {number} node
      * @param {Cost | null} cost of its frame, which is set apart if nearly all of that is waiting
      */
-    paintOf(node, cost = null) {
-        const { nodeInlined, nodeFunction, functionKind, functionState } = this.profile;
+    paintOf({ nodeInlined, nodeFunction, functions }, node, cost = null) {
         const fn = nodeFunction[node];
-        const isOtherMarker = functionKind[fn] === Paint.marker && !functionState[fn];
+        const isOtherMarker = functions.kind[fn] === Paint.marker && !functions.state[fn];
         const state = cost && !isOtherMarker ? stateOfTally(cost[0]) : WallState.running;
-        return PAINT_OF_STATE[state] ?? (nodeInlined[node] ? Paint.inlined : functionKind[fn]);
+        return PAINT_OF_STATE[state] ?? (nodeInlined[node] ? Paint.inlined : functions.kind[fn]);
     }
 
     /**
+     * @param {Shape} shape
      * @param {number} node
      * @param {Cost | null} cost
      */
-    lookOfNode(node, cost) {
-        return this.looks[this.paintOf(node, cost)][(this.profile.nodeFunction[node] * 2) % SHADES];
+    lookOfNode(shape, node, cost) {
+        return this.looks[this.paintOf(shape, node, cost)][(shape.nodeFunction[node] * 2) % SHADES];
     }
 
     /**

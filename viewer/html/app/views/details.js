@@ -1,97 +1,153 @@
-// Below the table: the chosen function's callers, callees and lines, or the stack of a crash.
+// Below the table: the chosen function's lines, callers and callees.
 
 import { surroundingsOf } from "../model/functions.js";
+import { baseName, Kind } from "../model/names.js";
 import { remembering } from "../model/session.js";
-import { byId, element, factList } from "./dom.js";
-import { baseName, costFacts, countText, threadText } from "./format.js";
+import { shareOf } from "../model/statistics.js";
+import { showView } from "./actions.js";
+import { button, byId, element, factList, refill } from "./dom.js";
+import { costFacts, countText, joinedText, percentText } from "./format.js";
+import { openMenu, pointBelow } from "./menu.js";
 import { costCell, functionRow, listenToRows, reachable } from "./rows.js";
 
 /** @import { Breakdown } from "../model/functions.js" */
 /** @import { Measure } from "../model/measure.js" */
-/** @import { Moment } from "../model/payload.js" */
 /** @import { Session } from "../model/session.js" */
 /** @import { Colors } from "./colors.js" */
-/** @import { FunctionTable } from "./table.js" */
 
-const MAX_DETAIL_ROWS = 30;
+const FIRST_DETAIL_ROWS = 6;
+const MORE_DETAIL_ROWS = 500;
 
 /**
+ * @template Entry
  * @param {string} title
- * @param {Breakdown} entries
- * @param {(entry: Breakdown[0]) => HTMLTableRowElement} rowOf
+ * @param {Entry[]} entries
+ * @param {(entry: Entry) => HTMLTableRowElement} rowOf
  */
 function breakdownSection(title, entries, rowOf) {
     if (!entries.length) return [];
-    const rows = reachable(entries.slice(0, MAX_DETAIL_ROWS).map(rowOf));
-    const section = element("section", "", element("h3", "", title), element("table", "", ...rows));
+    const table = element("table", "");
+    /** @param {number} count */
+    const addRows = (count) => {
+        const rows = entries.slice(table.rows.length, table.rows.length + count).map(rowOf);
+        table.append(...reachable(rows));
+        more.textContent = `and ${countText(entries.length - table.rows.length)} more`;
+        more.hidden = entries.length === table.rows.length;
+        return rows[0];
+    };
+    const more = button("", () => addRows(MORE_DETAIL_ROWS).focus({ preventScroll: true }));
+    addRows(FIRST_DETAIL_ROWS);
+    const section = element("section", "", element("h3", "", title), table, more);
     section.ariaLabel = title;
-    const rest = entries.length - rows.length;
-    if (rest) section.append(element("p", "quiet", `and ${countText(rest)} more`));
     return [section];
 }
 
 /**
  * @param {Measure} measure
+ * @param {number} fn
+ * @param {Breakdown} lines
+ */
+function describeLines(measure, fn, lines) {
+    const { profile, shape, comparison, whole } = measure;
+    const { functions } = shape;
+    if (lines.length === 1 && !lines[0].id) {
+        const isCode = functions.kind[fn] <= Kind.library && functions.library[fn] !== fn;
+        if (
+            !isCode ||
+            !functions.module[fn] ||
+            shape.nodePlace.some((place, node) => place && shape.nodeFunction[node] === fn)
+        )
+            return [];
+        const advice = new Map(profile.header.advice).get(functions.moduleOf(fn));
+        const hint = advice ?? "build it with -g, or give its debug file with --debug-dir";
+        return [
+            element("h3", "", "Its own lines"),
+            element("p", "quiet", `None are known: ${hint}`),
+        ];
+    }
+    /** @type {(cell: HTMLElement, place: number) => HTMLTableRowElement} */
+    const lineRow = (cell, place) => {
+        const text = baseName(profile.placeText(place)) || "(no known line, or hidden callees)";
+        const name = element("td", "", text);
+        name.title = profile.placeText(place);
+        return element("tr", "", cell, name);
+    };
+    if (!comparison)
+        return breakdownSection("Its own lines", lines, ({ id, cost }) =>
+            lineRow(costCell(measure, cost), id),
+        );
+    // An edit moves lines, so like numbers in two builds need not be the same line.
+    return ["before", "after"].flatMap((when, side) =>
+        breakdownSection(
+            `Its own lines ${when}`,
+            lines
+                .filter(({ cost }) => cost[side].samples)
+                .sort((a, b) => b.cost[side].weight - a.cost[side].weight),
+            ({ id, cost }) =>
+                lineRow(element("td", "cost", percentText(shareOf(cost[side], whole[side]))), id),
+        ),
+    );
+}
+
+/**
+ * @param {Session} session
+ * @param {number} fn
+ */
+function buttonsOf(session, fn) {
+    const chosen = session.functions.keys[fn];
+    const menu = button("Reshape or copy…", () => openMenu(session, { fn }, pointBelow(menu)));
+    const buttons = [
+        menu,
+        button("Callers and callees", () => showView(session, "callers", { chosen })),
+    ];
+    if (session.listings.has(session.shape, fn))
+        buttons.push(button("Source", () => showView(session, "source", { chosen })));
+    return element("p", "buttons", ...buttons);
+}
+
+/**
+ * @param {Session} session
+ * @param {Measure} measure
  * @param {Colors} colors
  * @param {number} fn
  */
-function describeFunction(measure, colors, fn) {
-    const { profile } = measure;
+function describeFunction(session, measure, colors, fn) {
+    const { functions } = measure.shape;
     const { self, total, callers, callees, lines } = surroundingsOf(measure, fn);
     /** @param {Breakdown[0]} entry */
     const neighbourRow = ({ id, cost }) => functionRow(measure, colors, id, [cost]);
-    /** @param {Breakdown[0]} entry */
-    const lineRow = ({ id, cost }) => {
-        const place = element("td", "", baseName(profile.placeText(id)));
-        place.title = profile.placeText(id);
-        return element("tr", "", costCell(measure, cost), place);
-    };
+    /** @param {number} member */
+    const memberRow = (member) =>
+        element("tr", "", element("td", "name", functions.fullNames[member]));
+    const [totalFact, selfFact, ...amounts] = costFacts(measure, total, self);
     return [
-        element("h2", "", profile.names[fn]),
-        factList([...costFacts(measure, total, self), ["Module", profile.moduleOf(fn)]]),
+        element("h2", "", functions.names[fn]),
+        factList([totalFact, selfFact, ["Joins", joinedText(functions, fn)]]),
+        ...describeLines(measure, fn, lines),
+        buttonsOf(session, fn),
         ...breakdownSection("Callers", callers, neighbourRow),
         ...breakdownSection("Callees", callees, neighbourRow),
-        ...breakdownSection("Its own lines", lines, lineRow),
-    ];
-}
-
-/** @param {Moment} crash */
-function describeCrash({ text, thread, stack = [] }) {
-    const frames = stack.map(({ name, file, line }) => {
-        const place = file ? `  ${baseName(file)}${line ? `:${line}` : ""}` : "";
-        return element("li", "", name, element("span", "quiet", place));
-    });
-    return [
-        element("h2", "", `Crash: ${text}`),
-        factList([["Thread", thread ? threadText(thread) : ""]]),
-        element("h3", "", "Stack, innermost first"),
-        element("ol", "", ...frames),
+        ...breakdownSection("It joins", functions.members.get(fn) ?? [], memberRow),
+        factList([...amounts, ["Module", functions.moduleOf(fn)]]),
     ];
 }
 
 /**
- * Until the reader chooses a function, it describes the first in the table.
+ * Until the reader chooses a function, it describes the hottest.
  * @param {Session} session
  * @param {() => Colors} currentColors
- * @param {FunctionTable} table
- * @returns {() => void} which renders it
+ * @param {(fn: number) => void} choose
+ * @returns {(fn: number) => void} which renders it
  */
-export function createDetails(session, currentColors, table) {
+export function createDetails(session, currentColors, choose) {
     const holder = byId("details");
-    listenToRows(session, holder);
+    listenToRows(session, holder, choose);
     const fill = remembering(
-        /** @type {(measure: Measure, colors: Colors, fn: number, crash?: Moment) => void} */
-        (measure, colors, fn, crash) => {
-            const hadFocus = holder.contains(document.activeElement);
-            if (crash?.stack) holder.replaceChildren(...describeCrash(crash));
-            else holder.replaceChildren(...(fn ? describeFunction(measure, colors, fn) : []));
+        /** @type {(measure: Measure, colors: Colors, fn: number) => void} */
+        (measure, colors, fn) => {
+            refill(holder, fn ? describeFunction(session, measure, colors, fn) : [], holder);
             holder.scrollTop = 0;
-            if (hadFocus) holder.querySelector("tr")?.focus({ preventScroll: true });
         },
     );
-    return () => {
-        const { measure, chosen, state, profile } = session;
-        const crash = profile.header.moments[Number.parseInt(state.crash, 10)];
-        fill(measure, currentColors(), chosen || (table.rows[0]?.fn ?? 0), crash);
-    };
+    return (fn) => fill(session.measure, currentColors(), fn);
 }

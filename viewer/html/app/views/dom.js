@@ -29,6 +29,20 @@ export function button(label, action) {
 }
 
 /**
+ * Replaces the content. The focus would be lost with it, and goes to `heir`.
+ * @param {HTMLElement} holder
+ * @param {(Node | string)[]} content
+ * @param {HTMLElement} heir
+ */
+export function refill(holder, content, heir) {
+    const hadFocus = holder.contains(document.activeElement);
+    const fragment = document.createDocumentFragment();
+    for (const part of content) fragment.append(part);
+    holder.replaceChildren(fragment);
+    if (hadFocus) heir.focus({ preventScroll: true });
+}
+
+/**
  * A list of terms and their values, without those that have none.
  * @param {string[][]} facts
  */

@@ -3,6 +3,7 @@
 import { shareMargin, shareOf } from "../model/statistics.js";
 
 /** @import { Change, Measure } from "../model/measure.js" */
+/** @import { Functions } from "../model/names.js" */
 /** @import { Thread } from "../model/payload.js" */
 /** @import { Cost, Tally } from "../model/statistics.js" */
 
@@ -30,9 +31,10 @@ export function countText(value) {
 /**
  * @param {number} value
  * @param {string} noun
+ * @param {string} nouns
  */
-export function plural(value, noun) {
-    return `${countText(value)} ${noun}${value === 1 ? "" : "s"}`;
+export function plural(value, noun, nouns = `${noun}s`) {
+    return `${countText(value)} ${value === 1 ? noun : nouns}`;
 }
 
 /**
@@ -79,14 +81,24 @@ export function percentText(share) {
     return `${(100 * share).toFixed(share > 0 && share < 0.001 ? 2 : 1)}%`;
 }
 
-/** @param {string} path */
-export function baseName(path) {
-    return path.slice(path.lastIndexOf("/") + 1);
+/** @param {Omit<Thread, "command">} thread */
+export function threadText({ name, process, tid }) {
+    return `${name || process || "thread"}${tid ? ` ${tid}` : ""}`;
 }
 
 /** @param {Thread} thread */
-export function threadText({ name, process, tid }) {
-    return `${name || process || "thread"}${tid ? ` ${tid}` : ""}`;
+export function processText({ process, pid }) {
+    return `${process || "process"}${pid ? ` ${pid}` : ""}`;
+}
+
+/**
+ * Nothing, unless the function's short name stands for several.
+ * @param {Functions} functions
+ * @param {number} fn
+ */
+export function joinedText(functions, fn) {
+    const { length } = functions.membersOf(fn);
+    return length > 1 ? `${countText(length)} overloads or instantiations` : "";
 }
 
 /**

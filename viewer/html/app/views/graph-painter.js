@@ -1,7 +1,6 @@
 // Draws a layout's frames.
 
 import { shareOf } from "../model/statistics.js";
-import { InvertedTree } from "../model/trees.js";
 import { Paint } from "./colors.js";
 import { percentText, ratioText } from "./format.js";
 import { fitText } from "./surface.js";
@@ -10,6 +9,7 @@ import { fitText } from "./surface.js";
 /** @import { Session } from "../model/session.js" */
 /** @import { Box } from "../model/trees.js" */
 /** @import { Colors } from "./colors.js" */
+/** @import { Scene } from "./graph-view.js" */
 
 /**
  * @typedef {object} Rows
@@ -32,17 +32,19 @@ export class GraphPainter {
     /**
      * @param {CanvasRenderingContext2D} context
      * @param {Session} session
+     * @param {Scene} scene
      * @param {Colors} colors
      * @param {Rows} rows
      */
-    constructor(context, session, colors, rows) {
+    constructor(context, session, scene, colors, rows) {
         this.context = context;
         this.colors = colors;
         this.rows = rows;
         this.profile = session.profile;
-        this.tree = session.tree;
+        this.shape = session.shape;
+        this.tree = scene.tree;
         this.matches = session.matches;
-        this.zoomed = session.zoomed;
+        this.zoomed = scene.zoomed;
         this.chosen = session.chosen;
         this.font = "";
     }
@@ -63,8 +65,7 @@ export class GraphPainter {
         for (const frame of visible) this.paintFrame(frame);
         context.globalAlpha = 1;
         for (const frame of visible) {
-            const isChosen =
-                this.chosen && this.profile.nodeFunction[frame.box.node] === this.chosen;
+            const isChosen = this.chosen && frame.box.fn === this.chosen;
             if (isChosen || frame.box === cursor) this.outline(frame, frame.box === cursor ? 2 : 1);
         }
     }
@@ -75,6 +76,7 @@ export class GraphPainter {
         return measure.comparison
             ? this.colors.lookOfChange(measure.changeOf(this.tree.totalOf(box)))
             : this.colors.lookOfNode(
+                  this.shape,
                   box.node,
                   this.profile.hasStates ? this.tree.totalOf(box) : null,
               );
@@ -97,25 +99,24 @@ export class GraphPainter {
      * @param {Layout["slivers"][0]} sliver
      */
     paintSliver(sliver) {
-        const { profile, colors, matches, tree } = this;
-        const { box, leaf } = sliver;
-        const depth = profile.leafDepth[leaf];
+        const { profile, shape, colors, matches, tree } = this;
+        const { box, leaf, nodes } = sliver;
         const unmatched = matches && !matches.leaves[leaf];
         if (unmatched || tree.measure.comparison) {
             const { fill } = unmatched ? colors.unmatched : this.lookOf(box);
-            this.fillRows(sliver, [box.depth, depth], fill);
+            this.fillRows(sliver, [box.depth, box.depth + nodes.length - 1], fill);
             return;
         }
-        const inverted = tree instanceof InvertedTree;
-        const [step, last] = inverted ? [1, depth] : [-1, box.depth];
-        let node = inverted ? box.node : profile.leafNode[leaf];
         const cost = profile.hasStates ? tree.totalOf(box) : null;
-        for (let at = inverted ? box.depth : depth, from = at; at !== last + step; at += step) {
-            const paint = colors.paintOf(node, cost);
-            node = profile.parent[node];
-            if (at !== last && colors.paintOf(node, cost) === paint) continue;
-            this.fillRows(sliver, [from, at], colors.looks[paint][0].fill);
-            from = at + step;
+        const paints = nodes.map((node) => colors.paintOf(shape, node, cost));
+        for (let at = 0, from = 0; at < paints.length; at++) {
+            if (paints[at + 1] === paints[at]) continue;
+            this.fillRows(
+                sliver,
+                [box.depth + from, box.depth + at],
+                colors.looks[paints[at]][0].fill,
+            );
+            from = at + 1;
         }
     }
 
@@ -131,7 +132,7 @@ export class GraphPainter {
     /** @param {Layout["frames"][0]} frame */
     paintFrame({ box, x, width }) {
         const { context, rows, matches } = this;
-        const unmatched = matches && !matches.functions[this.profile.nodeFunction[box.node]];
+        const unmatched = matches && !matches.functions[box.fn];
         const look = unmatched ? this.colors.unmatched : this.lookOf(box);
         const left = Math.round(x);
         const inner = Math.round(x + width) - left - 1;
@@ -161,10 +162,10 @@ export class GraphPainter {
      */
     label(box, x, y, room) {
         const { context, tree, colors } = this;
-        const italic = colors.paintOf(box.node) === Paint.inlined;
+        const italic = colors.paintOf(this.shape, box.node) === Paint.inlined;
         const font = `${italic ? "italic " : ""}12px ${colors.family}`;
         if (font !== this.font) context.font = this.font = font;
-        const name = this.profile.names[this.profile.nodeFunction[box.node]];
+        const name = this.shape.functions.names[box.fn];
         const fitted = fitText(context, name, room);
         context.fillText(fitted, x, y);
         if (fitted !== name || room < MIN_FIGURE_PX) return;

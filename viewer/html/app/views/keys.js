@@ -1,7 +1,8 @@
 // The keys that work anywhere on the page.
 
+import { actionsFor, showView, toggleNames, togglePanel, undoStep } from "./actions.js";
 import { byId, targetIn } from "./dom.js";
-import { showView, togglePanel } from "./toolbar.js";
+import { openMenu, pointBelow } from "./menu.js";
 
 /** @import { Session } from "../model/session.js" */
 /** @import { GraphView } from "./graph-view.js" */
@@ -9,22 +10,38 @@ import { showView, togglePanel } from "./toolbar.js";
 /**
  * Undoes one thing, the most fleeting first.
  * @param {Session} session
- * @param {GraphView} graph
  */
-function retreat(session, graph) {
-    const { search, zoom, span, window, chosen, crash } = session.state;
+function retreat(session) {
+    const { search, zoom, chosen } = session.state;
     if (search) session.adjust({ search: "" });
-    else if (zoom) graph.zoomTo(session.tree.root);
-    else if (span || window) session.step({ span: "", window: "" });
-    else if (chosen || crash) session.adjust({ chosen: "", crash: "" });
+    else if (zoom) session.step({ zoom: "", chosen: "" });
+    else if (session.span) session.step({ span: "", window: "" });
+    else if (chosen) session.adjust({ chosen: "" });
+}
+
+/**
+ * What a key is about: the row that has the focus, else the frame of the cursor, else the chosen
+ * function.
+ * @param {Session} session
+ * @param {GraphView} graph
+ * @param {Event} event
+ */
+function aimOf(session, graph, event) {
+    const row = targetIn(event, "tr[data-function]");
+    if (row) return { target: { fn: Number(row.dataset.function) }, point: pointBelow(row) };
+    const box = graph.isShown ? graph.current : null;
+    if (box && (graph.cursor || !session.chosen || box.fn === session.chosen))
+        return { target: graph.targetOf(box), point: graph.point };
+    return { target: { fn: session.chosen }, point: pointBelow(byId("trail")) };
 }
 
 /**
  * @param {Session} session
- * @param {GraphView} graph
+ * @param {GraphView[]} graphs the main one first
  */
-export function listenToKeys(session, graph) {
+export function listenToKeys(session, graphs) {
     const help = /** @type {HTMLDialogElement} */ (byId("help"));
+    const [main] = graphs;
     const toggleTheme = () => {
         session.adjust({
             theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark",
@@ -35,17 +52,19 @@ export function listenToKeys(session, graph) {
 
     /** @type {Record<string, (() => void) | undefined>} */
     const actions = {
-        1: () => showView(session, "flame"),
-        2: () => showView(session, "icicle"),
-        3: () => showView(session, "inverted"),
         o: () => session.step({ order: session.state.order === "name" ? "cost" : "name" }),
+        n: () => toggleNames(session),
+        u: () => undoStep(session, -1),
         f: () => togglePanel(session),
         t: toggleTheme,
         "/": () => byId("search").focus(),
         "?": () => help.showModal(),
-        Escape: () => retreat(session, graph),
-        Backspace: () => graph.zoomTo(session.zoomed.parent),
+        Escape: () => retreat(session),
+        Backspace: () => main.isShown && main.enter(main.scene().zoomed.parent),
     };
+    byId("views")
+        .querySelectorAll("button")
+        .forEach(({ value }, i) => (actions[i + 1] = () => showView(session, value)));
 
     /** @param {KeyboardEvent} event */
     const actionFor = (event) => {
@@ -54,14 +73,23 @@ export function listenToKeys(session, graph) {
         if (targetIn(event, "input") && (key === "Enter" || key === "Escape"))
             return () => {
                 if (key === "Escape") session.adjust({ search: "" });
-                graph.holder.focus();
+                (main.isShown ? main.holder : byId("sheet")).focus();
             };
         if (event.altKey || targetIn(event, "input, select")) return undefined;
-        if (event.target === document.body || event.target === graph.holder) {
-            if (key.startsWith("Arrow")) return () => graph.moveCursor(key);
-            if (key === "Enter") return () => graph.zoomTo(graph.cursor);
-        }
-        return actions[key];
+        const graph = graphs.find(({ holder }) => holder === event.target) ?? main;
+        if (graph.isShown && key.startsWith("Arrow") && !targetIn(event, "#panel, #time"))
+            return () => {
+                graph.holder.focus({ preventScroll: true });
+                graph.moveCursor(key);
+            };
+        if (graph.isShown && key === "Enter" && !targetIn(event, "button, #panel, #time"))
+            return () => graph.enter(graph.cursor);
+        if (key.length > 1) return actions[key];
+        const { target, point } = aimOf(session, graph, event);
+        if (key === "m") return () => openMenu(session, target, point);
+        return (
+            actionsFor(session, target).find((action) => action.key === key)?.run ?? actions[key]
+        );
     };
 
     document.addEventListener("keydown", (event) => {

@@ -1,13 +1,29 @@
 // The rows that the table and the details are made of, and their pointer and keys.
 
+import { baseName } from "../model/names.js";
 import { shareOf } from "../model/statistics.js";
 import { element, targetIn } from "./dom.js";
-import { amountText, baseName, differenceText, percentText, ratioText } from "./format.js";
+import { amountText, differenceText, joinedText, percentText, ratioText } from "./format.js";
+import { openMenu, pointBelow } from "./menu.js";
 
 /** @import { Measure } from "../model/measure.js" */
 /** @import { Session } from "../model/session.js" */
 /** @import { Cost } from "../model/statistics.js" */
 /** @import { Colors } from "./colors.js" */
+
+/** A name wraps, and of a longer one only the two ends are shown. */
+const MAX_NAME_LENGTH = 240;
+
+/**
+ * @param {string} amount
+ * @param {number} share
+ */
+export function shareCell(amount, share) {
+    const text = percentText(share);
+    const cell = element("td", "cost", element("span", "quiet", amount), element("span", "", text));
+    cell.style.setProperty("--share", text.replace("<", ""));
+    return cell;
+}
 
 /**
  * @param {Measure} measure
@@ -26,11 +42,7 @@ export function costCell(measure, cost) {
         );
     }
     if (!cost[0].samples) return element("td", "cost");
-    const share = percentText(shareOf(cost[0], measure.whole[0]));
-    const amount = element("span", "quiet", amountText(measure, cost[0].weight));
-    const cell = element("td", "cost", amount, element("span", "", share));
-    cell.style.setProperty("--share", share.replace("<", ""));
-    return cell;
+    return shareCell(amountText(measure, cost[0].weight), shareOf(cost[0], measure.whole[0]));
 }
 
 /**
@@ -40,12 +52,27 @@ export function costCell(measure, cost) {
  * @param {Cost[]} costs
  */
 export function functionRow(measure, colors, fn, costs) {
-    const { profile } = measure;
-    const name = element("td", "", profile.names[fn]);
-    if (!measure.comparison) name.prepend(colors.swatch(profile.functionKind[fn]));
-    const module = baseName(profile.moduleOf(fn));
-    if (module && !profile.functionUnnamed[fn]) name.append(element("span", "module", module));
-    name.title = profile.names[fn];
+    const { functions } = measure.shape;
+    const text = functions.names[fn];
+    const half = MAX_NAME_LENGTH / 2;
+    const name = element(
+        "td",
+        "name",
+        text.length > MAX_NAME_LENGTH ? `${text.slice(0, half)}…${text.slice(-half)}` : text,
+    );
+    name.title = text;
+    if (!measure.comparison) name.prepend(colors.swatch(functions.kind[fn]));
+    if (functions.members.has(fn)) {
+        const badge = element("span", "joined", `×${functions.membersOf(fn).length}`);
+        badge.title = `Joins ${joinedText(functions, fn)}`;
+        name.append(badge);
+    }
+    const module = baseName(functions.moduleOf(fn));
+    if (module && !functions.unnamed[fn]) name.append(element("span", "module", module));
+    const opener = element("button", "opener");
+    opener.title = opener.ariaLabel = "Menu (m)";
+    opener.tabIndex = -1;
+    name.append(opener);
     const row = element("tr", "", ...costs.map((cost) => costCell(measure, cost)), name);
     row.dataset.function = String(fn);
     row.tabIndex = -1;
@@ -65,23 +92,31 @@ export function reachable(rows) {
  * A click or Enter chooses a row's function, and the arrows move between rows.
  * @param {Session} session
  * @param {HTMLElement} holder
+ * @param {(fn: number) => void} choose
  */
-export function listenToRows(session, holder) {
-    /** @param {HTMLElement | null} row */
-    const choose = (row) => {
-        if (row)
-            session.step({ chosen: session.profile.keys[Number(row.dataset.function)], crash: "" });
-    };
-    holder.addEventListener("click", (event) => choose(targetIn(event, "tr[data-function]")));
+export function listenToRows(session, holder, choose) {
+    holder.addEventListener("click", (event) => {
+        const fn = Number(targetIn(event, "tr[data-function]")?.dataset.function);
+        const opener = targetIn(event, ".opener");
+        if (opener) openMenu(session, { fn }, pointBelow(opener));
+        else if (fn) choose(fn);
+    });
+    holder.addEventListener("contextmenu", (event) => {
+        const fn = Number(targetIn(event, "tr[data-function]")?.dataset.function);
+        if (!fn) return;
+        event.preventDefault();
+        openMenu(session, { fn }, event);
+    });
     holder.addEventListener("keydown", (event) => {
         const row = targetIn(event, "tr[data-function]");
         if (!row) return;
         if (event.key === "Enter" || event.key === " ") {
-            choose(row);
+            choose(Number(row.dataset.function));
         } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
-            const next =
-                event.key === "ArrowDown" ? row.nextElementSibling : row.previousElementSibling;
-            if (next instanceof HTMLElement) next.focus();
+            const rows = /** @type {HTMLElement[]} */ ([
+                ...holder.querySelectorAll("tr[data-function]"),
+            ]);
+            rows[rows.indexOf(row) + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
         } else {
             return;
         }

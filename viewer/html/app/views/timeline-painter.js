@@ -6,14 +6,15 @@ import { instantText } from "./format.js";
 import { fitText } from "./surface.js";
 
 /** @import { Activity } from "../model/activity.js" */
-/** @import { Moment } from "../model/payload.js" */
+/** @import { Moment, Track } from "../model/profile.js" */
 /** @import { Clock } from "./clock.js" */
 /** @import { Colors } from "./colors.js" */
 
 /**
  * @typedef {object} Lane
  * @property {string} label
- * @property {string} threadKey empty for the sum of all
+ * @property {string} figure its share
+ * @property {Track | null} track null for the sum of all
  * @property {Activity} activity
  * @property {number} bins across the whole timeline
  * @property {number} peak what fills its height
@@ -121,8 +122,11 @@ export class TimelinePainter {
         });
         context.font = `bold ${this.font}`;
         const width = context.measureText("Crash").width + 4 * GAP_PX;
+        let free = 0;
         for (const { time } of moments.filter(({ stack }) => stack)) {
             const left = Math.max(Math.round(scale.xOf(time)) - width, scale.left);
+            if (left < free) continue;
+            free = left + width + 1;
             context.fillStyle = colors.crash;
             context.fillRect(left, AXIS_PX, width, FLAG_PX);
             context.fillStyle = colors.paper;
@@ -135,12 +139,18 @@ export class TimelinePainter {
      * @param {Lane} lane
      * @param {{top: number, height: number, faded: boolean, fills: string[]}} look
      */
-    paintLane(context, { label, threadKey, activity, bins, peak }, { top, height, faded, fills }) {
+    paintLane(
+        context,
+        { label, figure, track, activity, bins, peak },
+        { top, height, faded, fills },
+    ) {
         const { scale, colors } = this;
         const inner = height - GAP_PX;
         context.font = this.font;
         context.fillStyle = faded ? colors.quiet : colors.ink;
-        context.fillText(fitText(context, label, scale.left - 8), 0, top + inner / 2);
+        const figureLeft = scale.left - 2 * GAP_PX - context.measureText(figure).width;
+        context.fillText(figure, figureLeft, top + inner / 2);
+        context.fillText(fitText(context, label, figureLeft - 2 * GAP_PX), 0, top + inner / 2);
         context.fillStyle = colors.panel;
         context.fillRect(scale.left, top, scale.right - scale.left, inner);
 
@@ -160,7 +170,7 @@ export class TimelinePainter {
         context.globalAlpha = 1;
 
         for (const { time, thread, stack } of this.moments) {
-            if (threadKey && thread && threadKeyOf(thread) !== threadKey) continue;
+            if (track && thread && threadKeyOf(thread) !== track.threadKey) continue;
             context.fillStyle = stack ? colors.crash : colors.ink;
             const width = stack ? GAP_PX : 1;
             const x = Math.min(Math.round(scale.xOf(time)), scale.right - width);

@@ -1,18 +1,21 @@
 // The timeline: which lanes it has, and selecting on it by pointer and by key.
 
-import { activityOf, peakOfActivities, sumOfActivities } from "../model/activity.js";
-import { tracksOf } from "../model/measure.js";
+import { activityOf, DROPPED_CLASS, peakOfActivities, sumOfActivities } from "../model/activity.js";
 import { remembering } from "../model/session.js";
 import { parseSpan, spanText } from "../model/state.js";
+import { tracksWithKey } from "../model/threads.js";
 import { Clock } from "./clock.js";
 import { Paint } from "./colors.js";
 import { byId } from "./dom.js";
-import { instantText, threadText } from "./format.js";
+import { instantText, percentText, processText, threadText } from "./format.js";
 import { freshContext, Surface } from "./surface.js";
 import { AXIS_PX, FLAG_PX, TimelinePainter, TimeScale } from "./timeline-painter.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @import { Matches } from "../model/search.js" */
+/** @import { Shape } from "../model/shape.js" */
+/** @import { Ranked } from "../model/threads.js" */
+/** @import { Track } from "../model/profile.js" */
 /** @import { Session } from "../model/session.js" */
 /** @import { Colors } from "./colors.js" */
 /** @import { Lane } from "./timeline-painter.js" */
@@ -25,11 +28,14 @@ const LANE_PAINTS = [
 
 const LONE_LANE_PX = 40;
 const LANE_PX = 24;
-const MAX_LABEL_PX = 150;
+const MAX_LABEL_PX = 200;
+const LABEL_PART = 0.38;
 const MIN_BIN_PX = 2;
 const MIN_BINS = 40;
 const SAMPLES_PER_BIN = 3;
 const MIN_DRAG_PX = 3;
+/** A finger that has gone less far may yet be scrolling. */
+const MIN_TOUCH_DRAG_PX = 20;
 const MOMENT_REACH_PX = 5;
 
 export class TimelineView {
@@ -46,26 +52,37 @@ export class TimelineView {
         this.holder = byId("timeline");
         this.axis = /** @type {HTMLCanvasElement} */ (byId("axis"));
         this.surface = new Surface(this.holder, () => this.render());
-        this.moments = [...session.profile.header.moments].sort((a, b) => a.time - b.time);
+        this.moments = session.profile.moments;
+        this.tracksFor = remembering(tracksWithKey);
+        this.chartsFor = remembering(this.makeCharts.bind(this));
         this.lanesFor = remembering(this.makeLanes.bind(this));
         this.paintIfChanged = remembering((/** @type {unknown[]} */ ..._inputs) => this.paint());
+        this.showIfChanged = remembering(this.showChosenLane.bind(this));
         /** @type {number | null} where the pointer went down */
         this.dragStart = null;
 
         const area = byId("time");
         for (const canvas of [this.axis, this.surface.canvas])
             canvas.addEventListener("pointerdown", (event) => this.press(event));
+        this.surface.canvas.addEventListener("click", (event) => this.chooseLane(event));
         area.addEventListener("pointermove", (event) => this.move(event));
         area.addEventListener("pointerup", (event) => this.release(event));
-        area.addEventListener("pointercancel", () => (this.dragStart = null));
+        area.addEventListener("pointercancel", () => {
+            this.dragStart = null;
+            session.preview({ span: session.settled.span });
+        });
         area.addEventListener("pointerleave", hideTooltip);
+        byId("enlarge").addEventListener("click", () =>
+            session.adjust({ lanes: session.state.lanes === "large" ? "small" : "large" }),
+        );
         this.holder.addEventListener("keydown", (event) => this.key(event));
     }
 
     get scale() {
         const width = this.holder.clientWidth;
         const span = parseSpan(this.session.state.window) ?? this.whole;
-        return new TimeScale(span, Math.min(MAX_LABEL_PX, Math.round(width / 4)), width);
+        const most = this.session.state.lanes === "large" ? Infinity : MAX_LABEL_PX;
+        return new TimeScale(span, Math.min(most, Math.round(width * LABEL_PART)), width);
     }
 
     /** The day that times of day are of, or when the times since the start began. */
@@ -78,9 +95,22 @@ export class TimelineView {
     }
 
     get lanes() {
-        const { layer, matches, state } = this.session;
-        const width = this.holder.clientWidth;
-        return this.lanesFor(layer, state.process, state.idle, matches, state.window, width);
+        const { shape, matches, state, threads } = this.session;
+        const tracks = this.tracksFor(this.session.tracks, "processKey", state.process);
+        const charts = this.chartsFor(
+            tracks,
+            shape,
+            matches,
+            state.window,
+            state.lanes,
+            this.holder.clientWidth,
+        );
+        return this.lanesFor(charts, threads, state.lanes === "large");
+    }
+
+    /** The tracks of the chosen thread; all if there is none. */
+    get chosenTracks() {
+        return new Set(tracksWithKey(this.session.tracks, "threadKey", this.session.state.thread));
     }
 
     get laneHeight() {
@@ -90,19 +120,14 @@ export class TimelineView {
     /**
      * Samples are coloured by their state or the kind of code that ran, or by whether the search
      * matches them.
-     * @param {number} layer
-     * @param {string} process
-     * @param {string} idle
+     * @param {Track[]} tracks
+     * @param {Shape} shape
      * @param {Matches | null} matches
      * @param {...unknown} _scaleInputs
-     * @returns {Lane[]}
      */
-    makeLanes(layer, process, idle, matches, ..._scaleInputs) {
+    makeCharts(tracks, shape, matches, ..._scaleInputs) {
         const { profile } = this.session;
         const { span, left, right } = this.scale;
-        const tracks = tracksOf(profile, layer, { process, thread: "", hidesIdle: idle === "off" });
-        // Few lanes are in sight, and an idle pool would fill them.
-        tracks.sort((a, b) => Number(a.isIdle) - Number(b.isIdle));
         const inSight = (span[1] - span[0]) / (this.whole[1] - this.whole[0]);
         // Every thread that lives has a sample in each period of a wall clock.
         const samples =
@@ -110,33 +135,84 @@ export class TimelineView {
                 ? tracks.reduce((most, track) => Math.max(most, track.samples), 0)
                 : tracks.reduce((sum, track) => sum + track.samples, 0)) * inSight;
         const wanted = Math.max(samples / SAMPLES_PER_BIN, MIN_BINS);
-        const classOfLeaf = new Uint8Array(profile.leafCount).map((_, leaf) => {
-            if (matches) return 1 - matches.leaves[leaf];
-            const kind = profile.functionKind[profile.nodeFunction[profile.leafNode[leaf]]];
-            return kind + (profile.leafState[leaf] ?? 0); // A state's frame is a marker.
-        });
+        const classOfLeaf = new Uint8Array(profile.leafCount).fill(DROPPED_CLASS);
+        const { leafOrigin, leafNode, nodeFunction, functions } = shape;
+        for (let leaf = 0; leaf < leafOrigin.length; leaf++) {
+            const fn = nodeFunction[leafNode[leaf]];
+            const kind = functions.state[fn]
+                ? Paint.marker + functions.state[fn]
+                : functions.kind[fn];
+            classOfLeaf[leafOrigin[leaf]] = matches ? 1 - matches.leaves[leaf] : kind;
+        }
         const bins = Math.ceil(Math.min(wanted, Math.max((right - left) / MIN_BIN_PX, 1)));
         const binning = { span, bins, classes: matches ? 2 : LANE_PAINTS.length, classOfLeaf };
 
         const activities = tracks.map((track) => activityOf(profile, track, binning));
         const peak = peakOfActivities(activities, binning);
-        const lanes = tracks.map(({ thread, threadKey }, i) => {
-            return { label: threadText(thread), threadKey, activity: activities[i], bins, peak };
-        });
-        if (lanes.length < 2) return lanes;
         const activity = sumOfActivities(activities, binning);
-        const all = { activity, bins, peak: peakOfActivities([activity], binning) };
-        return [{ label: "All threads", threadKey: "", ...all }, ...lanes];
+        return {
+            all: { activity, bins, peak: peakOfActivities([activity], binning) },
+            byTrack: new Map(
+                tracks.map((track, i) => [track, { activity: activities[i], bins, peak }]),
+            ),
+        };
+    }
+
+    /**
+     * @param {ReturnType<TimelineView["makeCharts"]>} charts
+     * @param {Ranked[]} threads
+     * @param {boolean} withCommands
+     * @returns {Lane[]}
+     */
+    makeLanes({ all, byTrack }, threads, withCommands) {
+        const whole = threads.reduce(
+            (sum, { track, weight }) => sum + (byTrack.has(track) ? weight : 0),
+            0,
+        );
+        const lanes = threads.flatMap(({ track, weight }) => {
+            const chart = byTrack.get(track);
+            const { thread } = track;
+            const label =
+                threadText(thread) + (withCommands && thread.command ? `: ${thread.command}` : "");
+            return chart
+                ? [{ label, figure: weight ? percentText(weight / whole) : "", track, ...chart }]
+                : [];
+        });
+        return lanes.length < 2
+            ? lanes
+            : [{ label: "All threads", figure: "", track: null, ...all }, ...lanes];
+    }
+
+    /**
+     * @param {string} thread
+     * @param {Lane[]} lanes
+     */
+    showChosenLane(thread, lanes) {
+        const { holder, laneHeight, chosenTracks } = this;
+        const top = laneHeight * lanes.findIndex(({ track }) => track && chosenTracks.has(track));
+        if (
+            thread &&
+            top >= 0 &&
+            (top < holder.scrollTop || top + laneHeight > holder.scrollTop + holder.clientHeight)
+        )
+            holder.scrollTop = top - (holder.clientHeight - laneHeight) / 2;
     }
 
     render() {
-        const { span, thread } = this.session.state;
+        const { span, thread, lanes } = this.session.state;
+        const enlarge = byId("enlarge");
+        byId("time").className = lanes;
         this.surface.setContentHeight(this.lanes.length * this.laneHeight);
+        enlarge.hidden =
+            lanes === "small" && this.surface.contentHeight <= this.holder.clientHeight;
+        enlarge.textContent =
+            lanes === "small" ? `More of the ${this.lanes.length - 1} lanes` : "Fewer lanes";
+        this.showIfChanged(thread, this.lanes);
         this.paintIfChanged(this.lanes, span, thread, this.colors(), this.surface.view());
     }
 
     paint() {
-        const { scale, lanes, laneHeight: height, holder } = this;
+        const { scale, lanes, laneHeight: height, holder, chosenTracks } = this;
         const { state, matches } = this.session;
         const colors = this.colors();
         const [from, to] = scale.span;
@@ -157,7 +233,7 @@ export class TimelineView {
             const top = i * height;
             if (top + height < holder.scrollTop || top > holder.scrollTop + holder.clientHeight)
                 return;
-            const faded = state.thread !== "" && state.thread !== lane.threadKey;
+            const faded = state.thread !== "" && !(lane.track && chosenTracks.has(lane.track));
             painter.paintLane(context, lane, { top, height, faded, fills });
         });
         const span = parseSpan(state.span);
@@ -167,23 +243,39 @@ export class TimelineView {
     /** @param {PointerEvent} event */
     press(event) {
         if (event.button !== 0) return;
-        const { x, y } = this.surface.pointOf(event);
-        if (x >= this.scale.left) {
-            this.dragStart = x;
-            byId("time").setPointerCapture(event.pointerId);
-        } else if (event.target !== this.axis && this.lanes.length > 1) {
-            const key = this.lanes[Math.floor(y / this.laneHeight)]?.threadKey ?? "";
-            this.session.step({ thread: key === this.session.state.thread ? "" : key });
-        }
+        const { x } = this.surface.pointOf(event);
+        if (x < this.scale.left) return;
+        this.dragStart = x;
+        byId("time").setPointerCapture(event.pointerId);
     }
 
     /**
-     * @param {number} x
+     * The lane on whose name the pointer is.
+     * @param {MouseEvent} event
+     */
+    laneUnder(event) {
+        const { x, y } = this.surface.pointOf(event);
+        const isOnName = x < this.scale.left && event.target === this.surface.canvas;
+        return isOnName ? this.lanes[Math.floor(y / this.laneHeight)] : undefined;
+    }
+
+    /** @param {MouseEvent} event */
+    chooseLane(event) {
+        const lane = this.laneUnder(event);
+        if (!lane || this.lanes.length < 2) return;
+        const key = lane.track?.threadKey ?? "";
+        this.session.step({ thread: key === this.session.state.thread ? "" : key });
+    }
+
+    /**
+     * @param {PointerEvent} event
      * @returns {string} the span from where the pointer went down, unless it has hardly moved
      */
-    draggedSpan(x) {
+    draggedSpan(event) {
         const { scale, dragStart } = this;
-        if (dragStart === null || Math.abs(x - dragStart) < MIN_DRAG_PX) return "";
+        const { x } = this.surface.pointOf(event);
+        const least = event.pointerType === "touch" ? MIN_TOUCH_DRAG_PX : MIN_DRAG_PX;
+        if (dragStart === null || Math.abs(x - dragStart) < least) return "";
         const ends = [Math.min(x, dragStart), Math.max(x, dragStart)];
         return spanText(this.session.profile.snap(ends.map((at) => scale.timeAt(at))));
     }
@@ -193,8 +285,22 @@ export class TimelineView {
         const { scale } = this;
         const { x } = this.surface.pointOf(event);
         byId("time").style.cursor = x < scale.left && this.lanes.length > 1 ? "pointer" : "";
-        const span = this.draggedSpan(x);
+        const span = this.draggedSpan(event);
         if (span) this.session.preview({ span });
+        const lane = this.laneUnder(event);
+        if (lane?.track) {
+            const { thread } = lane.track;
+            showTooltip(
+                event,
+                [threadText(thread)],
+                [
+                    ["Share", lane.figure],
+                    ["Process", processText(thread)],
+                    ["Command", thread.command ?? ""],
+                ],
+            );
+            return;
+        }
         const time = scale.timeAt(x);
         /** @param {{time: number}} moment */
         const distance = (moment) => Math.abs(moment.time - time) / scale.nsPerPixel;
@@ -211,29 +317,27 @@ export class TimelineView {
             [
                 ["Time", instantText(moment.time, scale.nsPerPixel, scale.span[1])],
                 ["Thread", moment.thread ? threadText(moment.thread) : ""],
-                ["In", moment.stack?.[0]?.name ?? ""],
+                ["In", moment.stack?.[0] ?? ""],
                 ["Time of day", this.clock?.timeText(moment.time, scale.nsPerPixel) ?? ""],
             ],
         );
     }
 
     /**
-     * A click clears the span; among the flags, it selects from one to the next.
+     * A click selects all that the timeline shows; among the flags, it selects from one to the next.
      * @param {PointerEvent} event
      */
     release(event) {
         if (this.dragStart === null) return;
         const { x } = this.surface.pointOf(event);
-        let span = this.draggedSpan(x);
+        let span = this.draggedSpan(event);
         this.dragStart = null;
         const onAxis = event.clientY < this.axis.getBoundingClientRect().bottom;
         if (!span && onAxis && this.moments.length) {
             const time = this.scale.timeAt(x);
-            const edges = [
-                this.whole[0],
-                ...this.moments.map((moment) => moment.time),
-                this.whole[1],
-            ];
+            const [from, to] = this.scale.span;
+            const times = this.moments.map((moment) => moment.time);
+            const edges = [from, ...times.filter((edge) => edge > from && edge < to), to];
             const next = edges.findIndex((edge) => edge > time);
             if (next > 0) span = spanText(edges.slice(next - 1, next + 1));
         }
@@ -243,8 +347,8 @@ export class TimelineView {
     /** @param {KeyboardEvent} event */
     key(event) {
         if (event.ctrlKey || event.metaKey || event.altKey) return;
-        const [start, end] = this.scale.span;
-        const [from, to] = parseSpan(this.session.state.span) ?? [start, end];
+        const { span, window } = this.session.state;
+        const [from, to] = parseSpan(this.session.span) ?? this.whole;
         /** @type {Record<string, number[] | undefined>} a factor for the length, and a shift */
         const moves = {
             "+": [0.5, 0],
@@ -256,12 +360,16 @@ export class TimelineView {
         const move = moves[event.key];
         if (!move) return;
         event.preventDefault();
+        // A span that fills a magnified timeline takes that along.
+        const movesWindow = window && (!span || span === window) && move[0] >= 1;
+        const [start, end] = movesWindow ? this.whole : this.scale.span;
         const length = Math.min(
             Math.max((to - from) * move[0], this.scale.nsPerPixel),
             end - start,
         );
         const wanted = (from + to - length) / 2 + move[1] * length;
         const left = Math.min(Math.max(wanted, start), end - length);
-        this.session.adjust({ span: length < end - start ? spanText([left, left + length]) : "" });
+        const moved = length < end - start ? spanText([left, left + length]) : "";
+        this.session.adjust(movesWindow ? { span: "", window: moved } : { span: moved });
     }
 }
