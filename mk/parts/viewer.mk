@@ -57,7 +57,8 @@ $(SCENE): $(BUILD)/obj/tests/viewer/programs/scene.o $(BUILD)/libparts.a
 HEAVY_SUITES += test-browser
 
 .PHONY: test-browser
-test-browser: $(NODE_STAMP) ## Test the viewers in Chromium, and exports in speedscope and pprof
-	@$(call install-packages,$(ALL_BUILD_PACKAGES) chromium fonts-dejavu-core golang-go)
+test-browser: $(NODE_STAMP) ## Test the viewers in Chromium and Firefox, and exports in speedscope and pprof
+	@$(call install-packages,$(ALL_BUILD_PACKAGES) chromium firefox-esr fonts-dejavu-core g++ \
+		golang-go)
 	@$(REMAKE) $(BUILD)/microshot $(SCENE) $(SERVER_RING)
 	@BUILD=$(abspath $(BUILD)) node $(BROWSER_TESTS)/run.js $(filter-out *,$(FILTER))

@@ -63,7 +63,7 @@ static void append_who_and_when(const struct profile *profile, const struct prof
 {
     if (moment->thread != PROFILE_NO_THREAD) {
         AUTO_FREE char *label = info_thread_label(profile, moment->thread);
-        buffer_format(out, ", %s", label);
+        buffer_format(out, ", thread %s", label);
     }
     const struct profile_source *source = &profile->sources.items[moment->source];
     if (moment->run && source->runs.count > 1)

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-import { scratch, shell, test } from "./support.js";
+import { scratch, shell, test, testWithoutBrowser } from "./support.js";
 
 const SPEEDSCOPE = fileURLToPath(
     new URL("node_modules/speedscope/dist/release/index.html", import.meta.url),
@@ -28,7 +28,7 @@ function foldedTotals(options, skipped) {
     return [...totals].sort();
 }
 
-test("go tool pprof shows the totals of fold, in samples and in events", async () => {
+testWithoutBrowser("go tool pprof shows the totals of fold, in samples and in events", async () => {
     const cases = [
         ["", "samples", "-sample_index=samples"],
         ["--no-inline", "samples", "-sample_index=samples"],
@@ -36,8 +36,10 @@ test("go tool pprof shows the totals of fold, in samples and in events", async (
         ["-e page-faults", "events", ""],
     ];
     for (const [options, weight, flag] of cases) {
-        shell(`microshot export scene.mshot ${options} --format pprof -o scene.pb.gz`);
-        const top = shell(`go tool pprof -top -nodefraction=0 ${flag} scene.pb.gz`);
+        const top = shell(
+            `microshot export scene.mshot ${options} --format pprof -o scene.pb.gz && ` +
+                `go tool pprof -top -nodefraction=0 ${flag} scene.pb.gz`,
+        );
         const rows = top.matchAll(
             /^ *(\d+)\S* +\S+% +\S+% +(\d+)\S* +\S+% +(.*?)(?: \(inline\))?$/gm,
         );
@@ -47,18 +49,22 @@ test("go tool pprof shows the totals of fold, in samples and in events", async (
     assert.match(shell("go tool pprof -tags scene.pb.gz"), /thread:.*\n.*: main/);
 });
 
-test("speedscope shows the totals of fold", async (v) => {
-    shell("microshot export scene.mshot --format speedscope --weight samples -o scene.json");
-    await v.open(SPEEDSCOPE);
-    await v.page.setInputFiles("input[type=file]", join(scratch, "scene.json"));
-    await v.page.waitForFunction(() => document.title.includes("./server --port 80"));
-    await v.page.click("text=Sandwich");
-    await v.page.waitForSelector("tr:has-text('parse_request')");
-    const rows = await v.page.$$eval("tr:has(td)", (all) =>
-        all.map((row) => [...row.children].map((cell) => cell.textContent)),
-    );
-    /** @param {string} cell such as "1,000 (25%)" */
-    const count = (cell) => Number(cell.split(" ")[0].replaceAll(",", ""));
-    const totals = rows.map(([total, self, name]) => [name, [count(self), count(total)]]);
-    assert.deepEqual(totals.sort(), foldedTotals("", 0));
-});
+test(
+    "speedscope shows the totals of fold",
+    async (v) => {
+        shell("microshot export scene.mshot --format speedscope --weight samples -o scene.json");
+        await v.open(SPEEDSCOPE);
+        await v.page.setInputFiles("input[type=file]", join(scratch, "scene.json"));
+        await v.page.waitForFunction(() => document.title.includes("./server --port 80"));
+        await v.page.click("text=Sandwich");
+        await v.page.waitForSelector("tr:has-text('parse_request')");
+        const rows = await v.page.$$eval("tr:has(td)", (all) =>
+            all.map((row) => [...row.children].map((cell) => cell.textContent)),
+        );
+        /** @param {string} cell such as "1,000 (25%)" */
+        const count = (cell) => Number(cell.split(" ")[0].replaceAll(",", ""));
+        const totals = rows.map(([total, self, name]) => [name, [count(self), count(total)]]);
+        assert.deepEqual(totals.sort(), foldedTotals("", 0));
+    },
+    "chromium",
+);

@@ -26,11 +26,7 @@ test("a flame graph grows up, an icicle down, and an inverted one starts at what
 test("a click zooms, and the trail, Escape and the browser's Back each lead out", async (v) => {
     await v.view("scene.html");
     const { x, y } = await v.frame("io_loop", AT.kernel);
-    const ways = [
-        () => v.page.click("text=Reset zoom"),
-        () => v.press("Escape"),
-        () => v.page.goBack(),
-    ];
+    const ways = [() => v.page.click("text=Reset zoom"), () => v.press("Escape"), () => v.back()];
     for (const wayOut of ways) {
         await v.page.mouse.click(x, y);
         assert.equal(await v.inAddress("zoom"), "server;io_loop");
@@ -47,7 +43,7 @@ test("a search counts a sample once, however many of its frames match", async (v
         render: "25.0%",
         "^(main|mix)$": "75.0%",
         "WRITE|zzz": "0.0%",
-        ontick: "12.5%",
+        onTick: "12.5%",
     };
     for (const [pattern, share] of Object.entries({ ...shares, "alert(": "12.5%" })) {
         await v.page.fill("#search", pattern);
@@ -78,35 +74,42 @@ test("a tooltip gives the module, file, line, samples and events", async (v) => 
     }
 });
 
-test("the five kinds of frame stay apart for every kind of colour blindness", async (v) => {
-    await v.view("scene.html");
-    const kinds = [
-        await v.frame("parse_request", AT.parse),
-        await v.frame("write", AT.kernel),
-        await v.frame("vfs_write_[k]", AT.kernel),
-        await v.frame("JS:onTick", AT.jit),
-        await v.frame("mix", AT.inlined),
-    ];
-    await v.page.mouse.move(0, 0);
-    await v.page.$eval("#tooltip", (tooltip) => (tooltip.hidden = true));
-    const devtools = await v.page.context().newCDPSession(v.page);
-    for (const type of ["none", "protanopia", "deuteranopia", "tritanopia"]) {
-        await devtools.send("Emulation.setEmulatedVisionDeficiency", { type });
-        const seen = await v.page.evaluate(
-            async ([bytes, points]) => {
-                const image = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
-                const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
-                context.drawImage(image, 0, 0);
-                return points.map(({ x, y }) => [...context.getImageData(x, y, 1, 1).data]);
-            },
-            [[...(await v.page.screenshot())], kinds],
-        );
-        seen.forEach((a, i) => {
-            for (const b of seen.slice(0, i))
-                assert.ok(Math.hypot(...a.map((c, k) => c - b[k])) > 55, `${type}: ${a} and ${b}`);
-        });
-    }
-});
+test(
+    "the five kinds of frame stay apart for every kind of colour blindness",
+    async (v) => {
+        await v.view("scene.html");
+        const kinds = [
+            await v.frame("parse_request", AT.parse),
+            await v.frame("write", AT.kernel),
+            await v.frame("vfs_write_[k]", AT.kernel),
+            await v.frame("JS:onTick", AT.jit),
+            await v.frame("mix", AT.inlined),
+        ];
+        await v.page.mouse.move(0, 0);
+        await v.page.$eval("#tooltip", (tooltip) => (tooltip.hidden = true));
+        const devtools = await v.page.context().newCDPSession(v.page);
+        for (const type of ["none", "protanopia", "deuteranopia", "tritanopia"]) {
+            await devtools.send("Emulation.setEmulatedVisionDeficiency", { type });
+            const seen = await v.page.evaluate(
+                async ([bytes, points]) => {
+                    const image = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
+                    const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
+                    context.drawImage(image, 0, 0);
+                    return points.map(({ x, y }) => [...context.getImageData(x, y, 1, 1).data]);
+                },
+                [[...(await v.page.screenshot())], kinds],
+            );
+            seen.forEach((a, i) => {
+                for (const b of seen.slice(0, i))
+                    assert.ok(
+                        Math.hypot(...a.map((c, k) => c - b[k])) > 55,
+                        `${type}: ${a} and ${b}`,
+                    );
+            });
+        }
+    },
+    "chromium",
+);
 
 test("the banner tells of losses and of the crash, and is absent when all is well", async (v) => {
     await v.view("scene.html");
@@ -114,8 +117,11 @@ test("the banner tells of losses and of the crash, and is absent when all is wel
         await v.text("#banners"),
         /SIGSEGV .* in mix.* 12 samples .*lost, 250 stacks .*truncated/,
     );
-    await v.page.click("text=Show stack");
-    assert.match(await v.text("#details"), /mix scene\.c:\d+ checksum scene\.c:\d+ render main$/);
+    await v.page.click("#banners >> text=Post-mortem");
+    assert.match(
+        await v.text("#sheet"),
+        /mix scene\.c:\d+ \(inlined\) checksum scene\.c:\d+ render \S+ main /,
+    );
 
     shell("echo 'a;[unknown] 1' | microshot flame - -o unnamed.html");
     await v.view("unnamed.html");
@@ -147,10 +153,9 @@ test("the keys alone reach, zoom, search and change the view", async (v) => {
 test("the address brings the whole view back, and nonsense in it is passed over", async (v) => {
     await v.view("scene.html");
     await v.press("3", "t", "ArrowDown", "Enter");
-    await v.page.selectOption("#process", { label: "server 100" });
+    await v.page.selectOption("#process", { label: "75.0% server 100" });
     await v.page.fill("#search", "a&b=#%;|main");
     const look = async () => [await v.text("#app"), names(await v.column(0.5))];
-    await v.page.$eval("#status", (status) => (status.textContent = ""));
     const before = await look();
     await v.page.reload();
     assert.deepEqual(await look(), before);
@@ -162,14 +167,18 @@ test("the address brings the whole view back, and nonsense in it is passed over"
     assert.match(await v.text("#summary"), /in 0 samples of 4,000/);
 });
 
-test("the page follows the system's dark theme and fits a narrow window", async (v) => {
-    await v.page.emulateMedia({ colorScheme: "dark" });
-    await v.page.setViewportSize({ width: 340, height: 700 });
-    await v.view("scene.html");
-    assert.equal(await v.page.getAttribute("html", "data-theme"), "dark");
-    assert.equal(await v.page.evaluate(() => document.documentElement.scrollWidth), 340);
-    assert.equal(names(await v.column(AT.parse))[0], "parse_request");
-});
+test(
+    "the page follows the system's dark theme and fits a narrow window",
+    async (v) => {
+        await v.page.emulateMedia({ colorScheme: "dark" });
+        await v.page.setViewportSize({ width: 340, height: 700 });
+        await v.view("scene.html");
+        assert.equal(await v.page.getAttribute("html", "data-theme"), "dark");
+        assert.equal(await v.page.evaluate(() => document.documentElement.scrollWidth), 340);
+        assert.equal(names(await v.column(AT.parse))[0], "parse_request");
+    },
+    "chromium",
+);
 
 test("names and titles that are markup stay text", async (v) => {
     const title = "</title></h1></noscript><script>alert(1)</script>{{script}}";

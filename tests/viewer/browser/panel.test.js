@@ -10,7 +10,7 @@ import { shell, test, writeText } from "./support.js";
  * @param {number} lane
  */
 async function timelinePoint(visit, seconds, lane) {
-    const labels = 150;
+    const labels = 200;
     const { x, y, width } = await visit.page.locator("#timeline").boundingBox();
     return [x + labels + ((width - labels) * seconds) / 2, y + 24 * lane + 10];
 }
@@ -83,11 +83,11 @@ test("the timeline shows the mark and the crash, and a flag selects up to the ne
 
 test("process, thread and event each filter, and events outweigh samples", async (v) => {
     await v.view("scene.html");
-    await v.page.selectOption("#process", { label: "scripts 200" });
+    await v.page.selectOption("#process", { label: "25.0% scripts 200" });
     assert.match(await v.text("#summary"), /in 1,000 samples of 4,000/);
     await v.page.selectOption("#process", "");
     await v.page.mouse.click(...(await timelinePoint(v, -0.1, 2)));
-    assert.equal(await v.text("#thread option:checked"), "[io 0] 101");
+    assert.equal(await v.text("#thread option:checked"), "25.0% [io 0] 101");
     assert.deepEqual((await v.rows())[0], ["vfs_write_[k]", "75.0%", "75.0%"]);
     await v.page.selectOption("#thread", "");
     await v.page.selectOption("#event", "page-faults");
@@ -117,9 +117,9 @@ test("the page and the command agree on what is beyond noise", async (v) => {
     writeText("even.folded", steps.map((i) => `app;f${i} 200\n`).join(""));
     writeText("tilted.folded", steps.map((i) => `app;f${i} ${61 + 5 * i}\n`).join(""));
     for (const options of ["", "--normalize"]) {
-        const line = `microshot diff even.folded tilted.folded ${options} --json -o tilt.html`;
+        const line = `microshot diff even.folded tilted.folded ${options} --json -o tilt${options}.html`;
         const real = JSON.parse(shell(line)).functions.filter(({ self }) => self.beyond_noise);
-        await v.view("tilt.html");
+        await v.view(`tilt${options}.html`);
         const marked = await v.page.$$eval(
             "#rows td:first-child:not(.quiet):not(:empty)",
             (cells) => cells.map((cell) => cell.parentElement.lastChild.textContent),

@@ -1,4 +1,5 @@
-// Runs every *.test.js beside it in one Chromium. An argument picks tests by part of their name.
+// Runs every *.test.js beside it, in Chromium and in Firefox at once. An argument picks tests by
+// part of their name, and $BROWSERS the browsers.
 
 import { readdirSync } from "node:fs";
 
@@ -7,24 +8,40 @@ import { launch, shell, tests, Visit } from "./support.js";
 for (const file of readdirSync(new URL(".", import.meta.url)).sort())
     if (file.endsWith(".test.js")) await import(`./${file}`);
 
-shell("scene scene.mshot && microshot flame scene.mshot -o scene.html");
-const browser = await launch();
-const chosen = tests.filter(({ name }) => name.includes(process.argv[2] ?? ""));
-let failed = 0;
-for (const { name, body } of chosen) {
-    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-    const visit = new Visit(page);
-    try {
-        await body(visit);
-    } catch (error) {
-        visit.trouble.push(error.stack);
-    }
-    await page.close();
-    failed += Number(visit.trouble.length > 0);
-    console.log(
-        visit.trouble.length ? `FAILED ${name}\n${visit.trouble.join("\n")}` : `ok ${name}`,
+let [passed, failed] = [0, 0];
+
+/** @param {string} browserName */
+async function runIn(browserName) {
+    const chosen = tests.filter(
+        ({ name, only }) =>
+            name.includes(process.argv[2] ?? "") && (only ?? browserName) === browserName,
     );
+    const browser = await launch(browserName);
+    let page = null;
+    for (const { name, body, only } of chosen) {
+        page ??= await browser.newPage();
+        const visit = new Visit(page);
+        const start = Date.now();
+        try {
+            await visit.reset();
+            await body(visit);
+        } catch (error) {
+            visit.trouble.push(error.stack);
+        }
+        // A tab takes long to open, so it is kept unless a test may have left it in a strange state.
+        await page.removeAllListeners();
+        if (only || visit.trouble.length) page = await page.close();
+        const title = `${browserName}: ${name} (${Date.now() - start} ms)`;
+        if (visit.trouble.length) failed++;
+        else passed++;
+        console.log(
+            visit.trouble.length ? `FAILED ${title}\n${visit.trouble.join("\n")}` : `ok ${title}`,
+        );
+    }
+    await browser.close();
 }
-await browser.close();
-console.log(`${chosen.length - failed} passed, ${failed} failed`);
-process.exitCode = failed || !chosen.length ? 1 : 0;
+
+shell("scene scene.mshot && microshot flame scene.mshot -o scene.html");
+await Promise.all((process.env.BROWSERS || "chromium firefox").split(" ").map(runIn));
+console.log(`${passed} passed, ${failed} failed`);
+process.exitCode = failed || !passed ? 1 : 0;

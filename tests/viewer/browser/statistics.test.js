@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
-import { test } from "./support.js";
+import { testWithoutBrowser } from "./support.js";
 
 /** @param {string} path */
 function read(path) {
@@ -29,7 +29,7 @@ function assertValue(vector, key, got) {
     assert.ok(Math.abs(got - vector[key]) < 1e-6, `${key} is ${got} in ${JSON.stringify(vector)}`);
 }
 
-test("the statistics agree with the shared vectors", () => {
+testWithoutBrowser("the statistics agree with the shared vectors", () => {
     assert.ok(vectors.shares.length && vectors.changes.length);
     for (const vector of vectors.shares) {
         const [part, whole] = [vector.part, vector.whole].map(tally);

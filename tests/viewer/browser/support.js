@@ -1,4 +1,4 @@
-// What the browser tests and the benchmark share: the command, Chromium, and a page's parts.
+// What the browser tests and the benchmark share: the command, the browsers, and a page's parts.
 
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -6,38 +6,54 @@ import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import playwright from "playwright-core";
 
 const BUILD = resolve(process.env.BUILD ?? "build");
-const TIME_LIMIT_MS = 60000;
+const TIME_LIMIT_MS = Number(process.env.TIME_LIMIT_MS ?? 60000);
 
 export const scratch = mkdtempSync(join(tmpdir(), "microshot-browser-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
-/** @type {{name: string, body: (visit: Visit) => Promise<void>}[]} */
+/** @type {{name: string, body: (visit: Visit) => Promise<void>, only?: string}[]} */
 export const tests = [];
 
 /**
  * @param {string} name
  * @param {(visit: Visit) => Promise<void>} body
+ * @param {string} [only] the one browser that has what it needs
  */
-export function test(name, body) {
-    tests.push({ name, body });
+export function test(name, body, only) {
+    tests.push({ name, body, only });
 }
 
 /**
- * Runs a line of shell in the scratch folder, and returns its output.
+ * @param {string} name
+ * @param {() => Promise<void>} body
+ */
+export function testWithoutBrowser(name, body) {
+    test(name, body, "chromium");
+}
+
+/** @type {Map<string, string>} */
+const outputs = new Map();
+
+/**
+ * Runs a line of shell in the scratch folder, and returns its output. The browsers share that
+ * folder, so each line is run only once, and no two may write different things to one file.
  * @param {string} line
  */
 export function shell(line) {
+    if (outputs.has(line)) return outputs.get(line);
     const PATH = [BUILD, join(BUILD, "tests"), process.env.PATH].join(delimiter);
     const { status, stdout, stderr } = spawnSync("bash", ["-o", "pipefail", "-c", line], {
         cwd: scratch,
         env: { ...process.env, PATH, XDG_CACHE_HOME: join(scratch, "cache") },
         encoding: "utf8",
-        timeout: TIME_LIMIT_MS,
+        timeout: Math.max(TIME_LIMIT_MS, 60000),
+        maxBuffer: Infinity,
     });
     if (status !== 0) throw new Error(`${line}: status ${status}\n${stderr}`);
+    outputs.set(line, stdout);
     return stdout;
 }
 
@@ -49,12 +65,27 @@ export function writeText(name, text) {
     writeFileSync(join(scratch, name), text);
 }
 
-/** Takes $CHROMIUM, or the one on the PATH. */
-export function launch() {
+/** @param {string} program */
+function onPath(program) {
     const folders = (process.env.PATH ?? "").split(delimiter);
-    const executablePath =
-        process.env.CHROMIUM ?? folders.map((folder) => join(folder, "chromium")).find(existsSync);
-    return chromium.launch({ executablePath });
+    return folders.map((folder) => join(folder, program)).find(existsSync);
+}
+
+/**
+ * Takes $CHROMIUM or $FIREFOX, or the one on the PATH.
+ * @param {string} name
+ */
+export function launch(name = "chromium") {
+    if (name === "chromium")
+        return playwright.chromium.launch({
+            executablePath: process.env.CHROMIUM ?? onPath("chromium"),
+        });
+    // Playwright's usual driver needs its own patched Firefox. This one speaks WebDriver BiDi.
+    return playwright._bidiFirefox.launch({
+        channel: "moz-firefox",
+        executablePath: process.env.FIREFOX ?? onPath("firefox-esr"),
+        firefoxUserPrefs: { "network.dns.disabled": true, "network.proxy.type": 0 },
+    });
 }
 
 /** One tab, used as a reader would use it. */
@@ -72,6 +103,78 @@ export class Visit {
         });
         page.on("request", (request) => {
             if (!/^(file|data|blob):/.test(request.url())) this.trouble.push(request.url());
+        });
+    }
+
+    async reset() {
+        await this.page.goto("about:blank");
+        await this.page.setViewportSize({ width: 1280, height: 800 });
+    }
+
+    /** The browser's Back, within a page. */
+    async back() {
+        await this.page.evaluate(
+            () =>
+                new Promise((done) => {
+                    addEventListener("popstate", () => done(), { once: true });
+                    history.back();
+                }),
+        );
+    }
+
+    /**
+     * @param {string} text
+     * @returns what the page or the SVG says of it
+     */
+    search(text) {
+        return this.page.evaluate((value) => {
+            const [box, ...answers] = ["search", "matched", "reading"].map((id) =>
+                document.getElementById(id),
+            );
+            box.value = value;
+            box.dispatchEvent(new Event("input"));
+            return answers
+                .map(({ textContent }) => textContent)
+                .join(" ")
+                .trim();
+        }, text);
+    }
+
+    /** All the table's rows, as a name and its samples by itself and in total. */
+    async samplesByName() {
+        await this.settle();
+        return this.page.evaluate(() => {
+            const more = document.getElementById("more");
+            while (!more.hidden) more.click();
+            return [...document.querySelectorAll("#rows tr")].map(
+                ({ children: [self, total, name] }) => [
+                    name.title,
+                    ...[self, total].map(({ title }) => Number(title.replace(/\D/g, ""))),
+                ],
+            );
+        });
+    }
+
+    /** The lanes in sight, as their tooltips name them and with their shares. */
+    async lanes() {
+        await this.settle();
+        return this.page.$eval("#timeline canvas", (canvas) => {
+            const { left, top, bottom } = canvas.getBoundingClientRect();
+            const tooltip = document.getElementById("tooltip");
+            const lanes = new Set();
+            for (let clientY = top + 1; clientY < bottom - 1; clientY += 8) {
+                canvas.dispatchEvent(
+                    new PointerEvent("pointermove", { clientX: left + 5, clientY, bubbles: true }),
+                );
+                const parts = tooltip.hidden ? [] : [...tooltip.querySelectorAll("h2, dd")];
+                lanes.add(
+                    parts
+                        .slice(0, 2)
+                        .map(({ textContent }) => textContent)
+                        .join(" "),
+                );
+            }
+            return [...lanes];
         });
     }
 
@@ -137,12 +240,13 @@ export class Visit {
      * The frames above one point of the graph's width, from the top of the screen down, as their
      * tooltips name them and with the colour at which they are drawn.
      * @param {number} across from 0 to 1
+     * @param {string} graph
      * @returns {Promise<{name: string, x: number, y: number, color: number[]}[]>}
      */
-    async column(across) {
+    async column(across, graph = "#graph") {
         await this.settle();
         return this.page.$eval(
-            "#graph canvas",
+            `${graph} canvas`,
             (canvas, part) => {
                 const { left, top, width, height } = canvas.getBoundingClientRect();
                 const tooltip = document.getElementById("tooltip");

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { shell, test } from "./support.js";
+import { shell, test, writeText } from "./support.js";
 
 /**
  * @param {import("./support.js").Visit} visit
@@ -45,4 +45,23 @@ test("no label in the SVG sticks out of its frame", async (v) => {
         ),
     );
     assert.ok(overhangs.length > 10 && overhangs.every((overhang) => overhang < 0), `${overhangs}`);
+});
+
+test("a tall SVG opens on its frames, and its controls stay in sight", async (v) => {
+    writeText("tall.folded", `p;left 500\np;right 500\np;${"deep;".repeat(120)}end 5\n`);
+    shell("microshot flame tall.folded -o tall.svg");
+    await v.open("tall.svg");
+    await v.page.evaluate(() =>
+        document
+            .querySelectorAll("#frames g")[1]
+            .dispatchEvent(new MouseEvent("click", { bubbles: true })),
+    );
+    const isOnTop = (selector) =>
+        v.page.waitForFunction((wanted) => {
+            const part = [...document.querySelectorAll(wanted)].at(-1);
+            const { x, y, width, height } = part.getBoundingClientRect();
+            return document.elementFromPoint(x + width / 2, y + height / 2) === part;
+        }, selector);
+    for (const selector of ["#frames rect", "#search", "button"]) await isOnTop(selector);
+    assert.ok((await v.page.evaluate(() => scrollY)) > 1000);
 });

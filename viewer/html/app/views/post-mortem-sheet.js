@@ -23,7 +23,7 @@ const SHOWN_ELSEWHERE = ["cause", "time", "truncated", "signal", "label", "text"
  * @param {[string, unknown]} entry
  */
 function factOf([key, value]) {
-    const term = key.replaceAll("_", " ").replace(/ id$/, " ID");
+    const term = key.replaceAll("_", " ").replace(/\b(id|pc)$/, (word) => word.toUpperCase());
     const text = typeof value === "number" ? countText(value) : String(value);
     return [
         term[0].toUpperCase() + term.slice(1),

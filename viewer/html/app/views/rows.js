@@ -3,7 +3,14 @@
 import { baseName } from "../model/names.js";
 import { shareOf } from "../model/statistics.js";
 import { element, targetIn } from "./dom.js";
-import { amountText, differenceText, joinedText, percentText, ratioText } from "./format.js";
+import {
+    amountText,
+    differenceText,
+    joinedText,
+    percentText,
+    plural,
+    ratioText,
+} from "./format.js";
 import { openMenu, pointBelow } from "./menu.js";
 
 /** @import { Measure } from "../model/measure.js" */
@@ -42,7 +49,9 @@ export function costCell(measure, cost) {
         );
     }
     if (!cost[0].samples) return element("td", "cost");
-    return shareCell(amountText(measure, cost[0].weight), shareOf(cost[0], measure.whole[0]));
+    const cell = shareCell(amountText(measure, cost[0].weight), shareOf(cost[0], measure.whole[0]));
+    cell.title = plural(cost[0].samples, "sample");
+    return cell;
 }
 
 /**
