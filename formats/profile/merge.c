@@ -222,7 +222,8 @@ void merger_take(struct merger *merger)
 {
     const struct merge_options *options = &merger->options;
     size_t count = merger->profile->samples.count - merger->first_sample;
-    size_t ending = options->keeps_endings ? options->threshold / ENDING_ONE_IN : 0;
+    size_t ending =
+        options->keeps_endings ? MIN_OF(options->threshold, (size_t)THRESHOLD) / ENDING_ONE_IN : 0;
     if (options->time == TIME_OF_EACH)
         return;
     if (ending && meets_first_crash(merger) && count)

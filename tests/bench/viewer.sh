@@ -13,11 +13,12 @@ megabytes() {
 
 # speed LABEL PAGE VIEW
 speed() {
-    local times paint zoom worst
+    local times paint zoom worst reshaping slowest
     times=$(node "$SOURCE/tests/viewer/browser/measure.js" "$PWD/$2" "$3")
-    read -r paint zoom worst <<<"$times"
+    read -r paint zoom worst reshaping slowest <<<"$times"
     row "First paint: $1" "$paint ms" "at most 1,000 ms"
     row "Zoom: $1" "$zoom ms (slowest $worst)" "at most 50 ms"
+    row "Reshaping: $1" "$reshaping ms (slowest $slowest)" "at most 200 ms"
 }
 
 for shape in bushy scattered; do

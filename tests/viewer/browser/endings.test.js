@@ -115,15 +115,10 @@ test("a difference says which side crashed or lacks the kernel, and compares no 
     assert.match(await v.text("#details"), /before [\d.]+% app\.c:3 .*after [\d.]+% app\.c:4/i);
     assert.doesNotMatch(await v.text("#details"), /new|gone/);
 
-    recordEnding("segv", "segv");
-    shell("microshot record -e cpu-clock:u -o user.mshot ./endings children");
-    shell("microshot diff segv.mshot user.mshot -o sides.html 2>said");
+    shell("scene user.mshot no-kernel && microshot diff user.mshot scene.mshot -o sides.html");
     await v.view("sides.html");
-    const banners = await v.text("#banners");
-    assert.match(banners, /Before: crashed SIGSEGV/);
-    // Only where the kernel may be sampled do the two differ in that.
-    assert.equal(
-        /kernel mode \(after lacks it\)/.test(banners),
-        /kernel mode/.test(shell("cat said")),
+    assert.match(
+        await v.text("#banners"),
+        /After: crashed SIGSEGV.*kernel mode \(before lacks it\)/,
     );
 });

@@ -1,10 +1,12 @@
-// For tests/bench/viewer.sh: prints a page's median first paint, and its median and slowest zoom
-// in or out, in milliseconds. Each lasts until the browser has produced the frame.
+// For tests/bench/viewer.sh: prints a page's median first paint, then the median and the slowest
+// of its zooms in or out, then the same of its reshapings, in milliseconds. Each lasts until the
+// browser has produced the frame.
 
 import { launch, Visit } from "./support.js";
 
 const LOADS = 3;
 const ZOOM_POINTS = [0.1, 0.3, 0.5, 0.7, 0.9];
+const RESHAPING_KEYS = ["F", "h", "d", "r", "R", "l"];
 
 /** @param {number[]} values */
 function median(values) {
@@ -45,9 +47,27 @@ async function timeClick(visit, selector, point) {
     );
 }
 
+/**
+ * @param {Visit} visit
+ * @param {string} key
+ */
+async function timeKey(visit, key) {
+    await visit.settle();
+    return visit.page.$eval(
+        "#rows tr",
+        async (row, pressed) => {
+            const start = performance.now();
+            row.dispatchEvent(new KeyboardEvent("keydown", { key: pressed, bubbles: true }));
+            return (await window.nextFrame()) - start;
+        },
+        key,
+    );
+}
+
 const browser = await launch();
 const paints = [];
 const zooms = [];
+const reshapings = [];
 for (let load = 0; load < LOADS; load++) {
     const visit = new Visit(await browser.newPage({ viewport: { width: 1440, height: 900 } }));
     await visit.page.addInitScript(installClock);
@@ -58,7 +78,13 @@ for (let load = 0; load < LOADS; load++) {
         zooms.push(await timeClick(visit, "#graph canvas", frames[frames.length >> 1]));
         zooms.push(await timeClick(visit, "#crumbs button", { x: 0, y: 0 }));
     }
+    for (const key of load ? [] : RESHAPING_KEYS) {
+        reshapings.push(await timeKey(visit, key));
+        if (!(await visit.inAddress("shape"))) throw new Error(`${key} reshaped nothing`);
+        await timeKey(visit, "u");
+    }
     await visit.page.close();
 }
 await browser.close();
-console.log([median(paints), median(zooms), Math.max(...zooms)].map(Math.round).join(" "));
+const spread = (times) => [median(times), Math.max(...times)];
+console.log([median(paints), ...spread(zooms), ...spread(reshapings)].map(Math.round).join(" "));

@@ -19,8 +19,11 @@ test("a frame's menu and its keys reshape, and each step is in the trail and can
     assert.equal(await v.inAddress("zoom"), "server");
     assert.match(await v.text("#steps"), /Recursion collapsed: render × Hidden: main ×/);
 
+    await v.settle();
     await v.page.focus("#rows tr:has-text('vfs_write')");
-    await v.press("l", "m");
+    await v.press("l");
+    await v.settle();
+    await v.press("m");
     assert.match(await v.text("#menu"), /^parse_request Focus/);
     await v.press("ArrowDown", "ArrowDown", "Enter");
     await v.page.reload();
@@ -107,7 +110,7 @@ test("source goes into a page only with --source, and stays text", async (v) => 
     assert.doesNotMatch(payload("bare.html"), /values\.push_back|"instructions"/);
     await v.view("cxx.html", "#chosen=geometry::median");
     await v.page.click("#details >> text=Source");
-    await v.page.click("[aria-label=Source] >> text=// fills <b>the</b> vector </script>");
+    await v.page.click("[aria-label=Source] >> text=fills <b>the</b> vector </script>");
     assert.ok((await v.page.locator("[aria-label=Instructions] .marked").count()) > 0);
     assert.equal(await v.page.locator("#sheet b").count(), 0);
 });

@@ -183,7 +183,21 @@ export class Visit {
      * @param {string} suffix
      */
     async open(file, suffix = "") {
+        this.file = file;
         await this.page.goto(pathToFileURL(resolve(scratch, file)) + suffix);
+    }
+
+    /** @param {string} hash */
+    async goToHash(hash) {
+        await this.page.evaluate(
+            (wanted) =>
+                new Promise((done) => {
+                    if (new URL(wanted, location).href === location.href) done();
+                    addEventListener("popstate", () => done(), { once: true });
+                    location.hash = wanted;
+                }),
+            hash,
+        );
     }
 
     /**
@@ -192,7 +206,9 @@ export class Visit {
      * @param {string} hash
      */
     async view(file, hash = "") {
-        await this.open(file, hash);
+        // The driver of Firefox waits in vain for a load if only the hash changes.
+        if (hash && this.file === file) await this.goToHash(hash);
+        else await this.open(file, hash);
         await this.settle();
     }
 

@@ -1,5 +1,5 @@
-/* Writes a recording with one of everything that a viewer shows, and round numbers. Usage: scene
- * OUT
+/* Writes a recording with one of everything that a viewer shows, and round numbers.
+ * Usage: scene OUT [no-kernel], where the second word marks cpu-clock as of user mode only
  *
  * Two seconds of cpu-clock at 1,000 samples a second and thread, 4,000 in all:
  *
@@ -138,12 +138,13 @@ static void play(void)
 
 int main(int argc, char **argv)
 {
-    static const struct event_description events[] = {
+    struct event_description events[] = {
         [CPU_CLOCK] = {.name = "cpu-clock", .period = NS_PER_MS, .flags = MSHOT_EVENT_IS_TIME},
         [PAGE_FAULTS] = {.name = "page-faults", .frequency_hz = 1000},
     };
-    if (argc != 2)
-        check(error_new("usage: scene OUT"));
+    if (argc < 2)
+        check(error_new("usage: scene OUT [no-kernel]"));
+    events[CPU_CLOCK].flags |= argc > 2 ? MSHOT_EVENT_NO_KERNEL : 0;
     static char path[4096];
     program.description.path = realpath("/proc/self/exe", path);
     check(ring_writer_open(

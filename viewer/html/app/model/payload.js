@@ -118,11 +118,17 @@ function bytesOf(base64) {
 
 /** @param {string} base64 */
 async function inflate(base64) {
+    const packed = bytesOf(base64);
     const stream = new DecompressionStream("gzip");
     const writer = stream.writable.getWriter();
     // A failure reaches the reader too, and is reported from there.
-    Promise.allSettled([writer.write(bytesOf(base64)), writer.close()]);
-    return new Uint8Array(await new Response(stream.readable).arrayBuffer());
+    Promise.allSettled([writer.write(packed), writer.close()]);
+    // The last four bytes of gzip give the size.
+    const bytes = new Uint8Array(new DataView(packed.buffer).getUint32(packed.length - 4, true));
+    const reader = stream.readable.getReader();
+    for (let at = 0, chunk; (chunk = (await reader.read()).value); at += chunk.length)
+        bytes.set(chunk, at);
+    return bytes;
 }
 
 export class Payload {
