@@ -78,9 +78,7 @@ int main(int argc, char **argv)
         check(error_new("usage: many_stacks bushy|scattered OUT"));
     for (size_t i = 0; i < FUNCTIONS; i++)
         symbols[i] = (struct ring_symbol){alloc_format("unit%zu::function_%zu", i % 97, i),
-                                          (i + 1) * SYMBOL_BYTES,
-                                          SYMBOL_BYTES,
-                                          {0}};
+                                          (i + 1) * SYMBOL_BYTES, .size = SYMBOL_BYTES};
     for (uint32_t i = 0; i < THREADS; i++)
         threads[i] = (struct ring_thread){1, 1 + i, "worker", "server", {0}, NULL};
     for (size_t i = 0; i < STACKS; i++)
