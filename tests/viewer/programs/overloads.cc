@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <vector>
 
-namespace geometry {
+namespace geometry
+{
 template <class Number> __attribute__((noinline)) long median(int count)
 {
     std::vector<Number> values;
