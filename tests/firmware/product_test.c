@@ -6,7 +6,8 @@
 
 static void run_product(const char *board, enum product_scenario scenario)
 {
-    run_program(board, "product", "LINK_FLAGS=-Wl,--wrap=cpu_describe_task", scenario);
+    run_program(board, "product", "LINK_FLAGS=-Wl,--wrap=cpu_describe_task,--wrap=mshot_walk",
+                scenario);
 }
 
 Test(product, task_in_a_reused_control_block_has_its_own_name)

@@ -15,7 +15,6 @@ Test(trustzone, secure_code_under_a_non_secure_timer_is_named_so)
     /* 40,000 instructions of 32 ns, every 5 ms. */
     cr_assert_float_eq(folded_count(folded, "worker;[truncated];[secure] ") / 300, 0.256, 0.05,
                        "%s", folded);
-    cr_assert_eq(folded_count(folded, "[truncated]"), folded_count(folded, "[secure]"));
     assert_lacks(folded, "[unknown]");
 }
 

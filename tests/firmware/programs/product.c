@@ -7,8 +7,12 @@
 #define ICSR           REGISTER(0xe000ed04)
 #define WATCHDOG_CLEAR REGISTER(BOARD_WATCHDOG + 0xc)
 
+enum {
+    FALSE_ALARMS = 200
+};
+
 volatile uint8_t scenario KEPT;
-static volatile bool flash_lock, log_lock;
+static volatile bool flash_lock, log_lock, is_armed;
 static volatile unsigned alarms;
 
 static NOT_INLINED void job_a(void)
@@ -117,11 +121,12 @@ MSHOT_INTERRUPT_HANDLER(nmi_handler, interrupted)
         mshot_save_fault(NULL, interrupted, NULL);
         board_reset(MSHOT_RESET_SOFTWARE);
     }
+    is_armed = false;
+    WATCHDOG_LOAD = UINT32_MAX;
+    WATCHDOG_CLEAR = 1;
     if (scenario != PRODUCT_MASKED_HANG)
         alarms += mshot_save_tasks("the watchdog's warning", interrupted);
-    if (scenario == PRODUCT_FALSE_ALARMS)
-        WATCHDOG_CLEAR = 1;
-    else
+    if (scenario != PRODUCT_FALSE_ALARMS)
         board_reset(MSHOT_RESET_WATCHDOG);
 }
 
@@ -137,16 +142,27 @@ static NOT_INLINED void hang_with_interrupts_masked(void)
         continue;
 }
 
-/* The warnings drift through the sampling interrupt, and each one's crash is dropped. */
+/* Each warning comes a cycle later in the sampler's writing of its row. */
+unsigned __real_mshot_walk(const void *context, const void *task, void *stack);
+unsigned __wrap_mshot_walk(const void *context, const void *task, void *stack)
+{
+    unsigned flags = __real_mshot_walk(context, task, stack);
+    if (is_armed) {
+        WATCHDOG_LOAD = alarms + 1;
+        WATCHDOG_CLEAR = 1;
+    }
+    return flags;
+}
+
 static void have_false_alarms(void)
 {
-    start_watchdog(BOARD_CLOCK_HZ / MSHOT_SAMPLE_HZ + 7);
-    while (alarms < 200) {
-        spin(100);
+    start_watchdog(UINT32_MAX);
+    WATCHDOG_CONTROL = 1; /* it warns, and never resets */
+    while (alarms < FALSE_ALARMS) {
+        for (is_armed = true; is_armed;)
+            spin(100);
         mshot_clear_crash();
     }
-    WATCHDOG_CONTROL = 0;
-    mshot_clear_crash();
 }
 
 static void worker(void)

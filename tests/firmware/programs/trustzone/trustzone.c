@@ -6,6 +6,7 @@
 static void worker(void)
 {
     warm_up(300);
+    mshot_pause();
     board_halt();
 }
 
