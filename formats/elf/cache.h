@@ -41,7 +41,7 @@ struct cache_survey {
 /* Removes the files used longest ago until the rest fit. With BUILD_CACHE_KEEP_ALL it only counts.
  */
 #define BUILD_CACHE_KEEP_ALL UINT64_MAX
-struct error *build_cache_prune(const char *folder, uint64_t limit_bytes,
+struct error *build_cache_prune(const char *path, uint64_t limit_bytes,
                                 struct cache_survey *survey) MUST_USE;
 
 #endif

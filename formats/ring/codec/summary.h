@@ -27,10 +27,10 @@ enum {
 };
 
 void block_label_write(const struct block_summary *summary, const struct mshot_block_id *id,
-                       size_t payload_bytes, uint8_t label[BLOCK_LABEL_BYTES]);
+                       size_t payload_bytes, uint8_t bytes[BLOCK_LABEL_BYTES]);
 
 /* False unless the bytes are the intact label of the block with that ID and size. */
-bool block_label_read(const uint8_t label[BLOCK_LABEL_BYTES], const struct mshot_block_id *id,
+bool block_label_read(const uint8_t bytes[BLOCK_LABEL_BYTES], const struct mshot_block_id *id,
                       size_t payload_bytes, struct block_summary *summary);
 
 /* Of the fields of a run record. */
