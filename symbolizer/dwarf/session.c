@@ -236,10 +236,13 @@ static enum outcome converse(struct dwarf_session *session, struct dwarf_questio
 {
     enum outcome outcome = ANSWERED;
     session->job.board->answered = 0;
-    size_t size = waiting->count * sizeof *questions;
+    AUTO_VEC VEC(struct worker_question) sent = {0};
+    for (size_t i = 0; i < waiting->count; i++)
+        VEC_PUSH(&sent, (struct worker_question){questions[i].address, questions[i].in_function});
+    size_t size = sent.count * sizeof *sent.items;
     VEC_FOREACH(worker, &session->workers)
         worker->stalled = !send_patiently(session, worker, &size, sizeof size, waiting) ||
-                          !send_patiently(session, worker, questions, size, waiting);
+                          !send_patiently(session, worker, sent.items, size, waiting);
     VEC_FOREACH(worker, &session->workers) {
         if (worker->stalled || !await(session, worker, POLLIN, waiting)) {
             kill(worker->pid, SIGKILL);

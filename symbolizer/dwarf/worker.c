@@ -117,7 +117,7 @@ static uint64_t text_number(struct worker *worker, const char *text)
     return entry->value;
 }
 
-static void answer(struct worker *worker, const struct dwarf_question *question, size_t place)
+static void answer(struct worker *worker, const struct worker_question *question, size_t place)
 {
     worker->frames.count = 0;
     reader_answer(&worker->reader, question->address, question->in_function, &worker->frames);
@@ -150,7 +150,7 @@ static int by_unit(const void *left, const void *right)
     return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->address, b->address);
 }
 
-static void answer_all(struct worker *worker, const struct dwarf_question *questions, size_t count)
+static void answer_all(struct worker *worker, const struct worker_question *questions, size_t count)
 {
     AUTO_VEC VEC(struct task) tasks = {0};
     for (size_t i = 0; i < count; i++) {
@@ -195,7 +195,7 @@ void worker_run(const struct worker_job *job, unsigned number, int socket)
     reader_index(&worker.reader);
     for (struct buffer request = {0}; worker_receive(SOCKET_FD, &request); worker.reply.size = 0) {
         answer_all(&worker, (const void *)request.data,
-                   request.size / sizeof(struct dwarf_question));
+                   request.size / sizeof(struct worker_question));
         report_trouble(&worker);
         send_message(SOCKET_FD, worker.reply.data, worker.reply.size);
     }

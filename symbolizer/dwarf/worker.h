@@ -1,7 +1,7 @@
 /* A child process that reads DWARF, and what it says to the session.
  *
  * Each message is its size and then its bytes. Every worker gets the same questions, as an array of
- * struct dwarf_question, and answers those whose unit it has claimed. */
+ * struct worker_question, and answers those whose unit it has claimed. */
 #ifndef SYMBOLIZER_DWARF_WORKER_H
 #define SYMBOLIZER_DWARF_WORKER_H
 
@@ -12,6 +12,11 @@
 #include "symbolizer/dwarf/session.h"
 
 #define WORKER_CLAIM_SLOTS (1 << 16)
+
+/* It has no padding, so every byte that is sent has a value. */
+struct worker_question {
+    uint64_t address, in_function;
+};
 
 /* In memory that the workers and the session share. */
 struct worker_board {
