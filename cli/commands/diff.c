@@ -103,7 +103,7 @@ static uint64_t length_of_span(const struct input *input)
 
 /* What makes the two sides unlike. The terminal and the picture both say it. */
 struct cautions {
-    const char *texts[2];
+    const char *texts[3];
     size_t count;
     struct arena arena;
 };
@@ -167,6 +167,15 @@ static void warn_of_unlike_modes(const struct graph *graph, struct cautions *cau
                                          mode == MSHOT_EVENT_NO_KERNEL ? "kernel" : "user",
                                          before & mode ? "before" : "after");
     add_caution(cautions, cause, "record both as the same user, or both with -e EVENT:u");
+}
+
+static void warn_of_unlike_caches(const struct graph *graph, struct cautions *cautions)
+{
+    const char *before = graph_event(graph, LAYER_BEFORE)->model;
+    const char *after = graph_event(graph, LAYER_AFTER)->model;
+    if (before && after && strcmp(before, after) != 0)
+        add_caution(cautions, "the two were simulated with different caches",
+                    "to compare programs, record both with the same --sim-cache");
 }
 
 static struct error *regression_error(const struct comparison *comparison,
@@ -283,6 +292,7 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     if (options->spans[LAYER_BEFORE] && options->spans[LAYER_AFTER] && !options->normalize)
         warn_of_unequal_spans(&before, &after, &cautions);
     warn_of_unlike_modes(&graph, &cautions);
+    warn_of_unlike_caches(&graph, &cautions);
 
     struct regression regression;
     bool fails = comparison_find_regression(&comparison, limit, &regression);

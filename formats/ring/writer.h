@@ -134,6 +134,9 @@ struct error *ring_writer_open(const struct ring_options *options,
 struct error *ring_writer_next_run(struct ring_writer *writer,
                                    const struct ring_options *options) MUST_USE;
 
+/* From 1; or 0 for the only run of a recording that is not appended to. */
+uint32_t ring_writer_run_number(const struct ring_writer *writer);
+
 /* After an error, such as a full disk, what was stored stays readable: stop, and close. A stack
  * too long for a block of a small ring is cut and marked. */
 struct error *ring_writer_add_sample(struct ring_writer *writer,

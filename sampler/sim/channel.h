@@ -32,6 +32,7 @@ struct sim_trouble {
 struct sim_channel {
     struct channel channel;
     struct sim_plan plan;
+    uint64_t earlier_runs;       /* of this recording; each is sampled at other places */
     uint64_t counts[SIM_EVENTS]; /* of all processes, in the order of the plan's events */
     bool has_started;            /* the tool has loaded the command */
     struct sim_trouble troubles[SIM_TROUBLE_KINDS];

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "kernel-shim/freestanding/event.h"
+#include "sampler/assembler/assembler.h"
 #include "sampler/signal/collector.h"
 #include "sampler/sim/simulation.h"
 
@@ -115,6 +116,8 @@ static struct error *start(struct route *route, const struct route_start *start)
     struct sim_route *self = sim_route_of(route);
     collector_init(&self->collector, &self->simulation.shared->channel, route->event_count);
     self->collector.assembler = start->assembler;
+    uint32_t run = ring_writer_run_number(assembler_ring(start->assembler));
+    self->simulation.shared->earlier_runs = run ? run - 1 : 0;
     set_paused(self, self->request->delayed);
     notify(self->request->notifier, "running on a simulated PMU (%s), many times slower than usual",
            self->model);

@@ -542,6 +542,11 @@ struct error *ring_writer_finish(struct ring_writer *writer)
     return error;
 }
 
+uint32_t ring_writer_run_number(const struct ring_writer *writer)
+{
+    return writer->run.number;
+}
+
 const char *ring_writer_path(const struct ring_writer *writer)
 {
     return writer->store.placement.name;

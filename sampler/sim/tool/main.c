@@ -48,7 +48,7 @@ static void print_usage(void)
 
 static void start_counting(void)
 {
-    sim_processor_start(seed);
+    sim_processor_start(seed + link_channel->earlier_runs);
     link_process_began();
 }
 

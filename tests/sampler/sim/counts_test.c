@@ -77,6 +77,24 @@ Test(sim_counts, a_deterministic_program_gives_the_same_samples_whichever_events
     cr_assert_str_eq(one, shell_ok("microshot fold two -e cache-misses --weight events"));
 }
 
+/* The same samples twice would narrow the stated errors, and tell no more than once. */
+Test(sim_counts, each_run_is_sampled_at_other_places_and_each_recording_at_the_same)
+{
+    shell_ok(BUILD_KNOWN " && for name in one two; do " RECORD
+                         "-r 2 -e instructions -c 1000 -o $name ./known; done");
+    const char *line = "microshot annotate --no-source --all %s --run %d _start";
+    cr_assert_str_neq(shell_ok(line, "one", 1), shell_ok(line, "one", 2));
+    cr_assert_str_eq(shell_ok(line, "one", 2), shell_ok(line, "two", 2));
+}
+
+Test(sim_counts, diff_warns_when_the_caches_differ)
+{
+    shell_ok(BUILD_KNOWN " && " RECORD "-c 1 -o one ./known && " RECORD
+                         "-c 1 --sim-cache LL=1M:8 -o two ./known");
+    assert_contains(shell("microshot diff one two").err, "different caches");
+    assert_lacks(shell("microshot diff one one").err, "different caches");
+}
+
 Test(sim_counts, diff_judges_by_them_and_so_sees_a_planted_2_percent)
 {
     shell_ok(BUILD_STEADY " && " RECORD "-e instructions -o before ./steady && "
