@@ -69,6 +69,8 @@ void ledger_enter_process(struct ledger *ledger, pid_t pid, const char *name, ui
     ledger->ended_processes++;
     if (!follows_cpu_time(ledger) || !cpu_ns)
         return;
+    ledger->used_by_processes += cpu_ns;
+    ledger->sampled_in_processes += sampled_ns;
     struct process_balance entry = {
         .pid = (uint32_t)pid,
         .balance = {.event = ledger->event, .used = cpu_ns, .sampled = sampled_ns}};
@@ -183,6 +185,15 @@ static void leave_out_pauses(const struct ledger *ledger, struct sharing *sharin
     }
 }
 
+/* Of a target that we attached to, the scheduler gives no total, and the events' clocks stand still
+ * for a part of each switch between threads. The processes' own times show that. */
+static uint64_t missing_of_processes(const struct ledger *ledger)
+{
+    if (ledger->usage.cpu_ns || !ledger->gaps.counted)
+        return 0;
+    return excess(ledger->used_by_processes, ledger->sampled_in_processes + ledger->gaps.late_ns);
+}
+
 struct balance ledger_balance(const struct ledger *ledger, const struct source_losses *losses)
 {
     struct balance balance = {.event = ledger->event};
@@ -190,6 +201,7 @@ struct balance ledger_balance(const struct ledger *ledger, const struct source_l
     if (!ledger->gaps.counted && !ledger->usage.cpu_ns && !late_ns)
         return balance;
     struct sharing sharing = {&balance, MAX_OF(ledger->missing_of_count, ledger->missing_of_usage)};
+    sharing.rest = MAX_OF(sharing.rest, missing_of_processes(ledger));
     share_out(ledger, losses, &sharing);
     if (ledger->gaps.paused)
         leave_out_pauses(ledger, &sharing);

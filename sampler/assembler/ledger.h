@@ -19,6 +19,7 @@ struct ledger {
     uint64_t missing_of_count, missing_of_usage;
 
     uint64_t ended_processes;
+    uint64_t used_by_processes, sampled_in_processes; /* of those whose own time was told */
     struct {
         struct process_balance entry;
         char name[THREAD_NAME_BYTES];

@@ -67,6 +67,17 @@ Test(ledger, samples_after_a_report_do_not_change_what_was_missing)
     cr_assert_eq(balance_unsampled(&balance), 50 * MS);
 }
 
+Test(ledger, attached_processes_tell_of_time_that_the_events_did_not_count)
+{
+    begin(0, 520);
+    ledger_enter_process(&ledger, 1, "one", 440 * MS, 260 * MS);
+    ledger_enter_process(&ledger, 2, "other", 430 * MS, 260 * MS);
+    struct balance balance =
+        settle((struct source_gaps){.counted = 550 * MS}, (struct source_usage){0}, 0);
+    cr_assert_eq(balance.used, 870 * MS);
+    cr_assert_eq(balance_unsampled(&balance), 350 * MS);
+}
+
 Test(ledger, a_clock_of_the_kernel_alone_has_no_balance)
 {
     begin(MSHOT_EVENT_NO_USER, 10);
