@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/record/board.h"
+#include "cli/record/brief_lives.h"
 #include "cli/record/left_out.h"
 #include "cli/record/naming.h"
 #include "cli/record/notices.h"
@@ -215,6 +216,11 @@ static struct error *begin(struct session *session)
         notify(session->notifier,
                "sampling at %s Hz, the kernel's limit (kernel.perf_event_max_sample_rate)",
                units_count(rate_hz).text);
+    enum mshot_route kind = session->route->class->kind;
+    if (session->request.watches_all_ends && (kind == MSHOT_ROUTE_SIM || kind == MSHOT_ROUTE_PROC))
+        notify(session->notifier,
+               "--via %s does not learn how children end, so their crashes cause no snapshot",
+               session->route->class->name);
     priority_ask_for_prompt_wakeups();
     session->stop_at = NEVER;
     session->enable_at = later(now(session), session->job->options->delay.value);
@@ -497,6 +503,7 @@ static struct error *end_run(struct session *session)
     struct error *error = session->route->class->stop(session->route);
     error_keep_first(&error, usage_meter_report_last(&session->usage, session->assembler));
     add_balance(session);
+    error_keep_first(&error, brief_lives_tell(session->route, session->assembler));
     error_keep_first(&error, service_finish(&session->service));
     error_keep_first(&error, left_out_check(&session->left_out, session->assembler, true));
     result->never_found = service_was_never_found(&session->service);
@@ -601,6 +608,7 @@ static void session_deinit(struct session *session)
         session->route->class->destroy(session->route);
     if (session->assembler)
         assembler_discard(session->assembler);
+    priority_restore();
     litter_finish(&session->litter, session->notifier);
     unwinder_free(session->unwinder);
     session->result->cached_bytes += build_cache_free(session->machine.cache).bytes;

@@ -148,6 +148,7 @@ static struct error *apply(struct assembler *assembler, const struct source_even
         break;
     case SOURCE_PROCESS_TIME:
         enter_process_time(assembler, event);
+        books->timed_processes++;
         break;
     case SOURCE_GAPS:
         ledger_enter_gaps(&assembler->ledger, event->gaps);

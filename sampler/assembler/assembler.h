@@ -50,6 +50,7 @@ struct books {
         char name[THREAD_NAME_BYTES];
     } last_crash;
     uint64_t thread_exits;
+    uint64_t timed_processes; /* whose own CPU time a source has told */
     uint64_t truncated;
     uint64_t cuts[MSHOT_CUT_CAUSES]; /* the same, by cause */
     struct source_losses losses;

@@ -1,15 +1,7 @@
 /* Tells, at the end of a recording, what its samples do not show. */
-#include "base/alloc.h"
-#include "base/cleanup.h"
 #include "base/units.h"
 #include "sampler/assembler/assembler.h"
 #include "sampler/perf/source.h"
-
-enum {
-    /* Fewer leave nothing out that a profile would show. */
-    MANY_EXITS = 50,
-    NOTABLE_ONE_IN = 10,
-};
 
 static void tell_of_losses(struct notifier *notifier, const struct source_losses *losses)
 {
@@ -50,28 +42,9 @@ const char *perf_explain_lost_samples(const struct perf_plan *plan)
            "  sample less often (-F, -c); a deeper stack takes longer";
 }
 
-/* Every thread has a counter of its own, which starts at a whole period and ends unread. */
-static struct error *tell_of_short_lives(const struct perf_source *source,
-                                         const struct books *books)
+void perf_tell_caveats(const struct perf_source *source)
 {
-    uint64_t exits = books->thread_exits;
-    uint64_t missing = books->balance.causes[MSHOT_UNSAMPLED_BRIEF_THREADS];
-    if (exits < MANY_EXITS || missing <= books->balance.used / NOTABLE_ONE_IN)
-        return NULL;
-    AUTO_FREE char *text =
-        alloc_format("short lives are under-counted: %s threads and processes ended, and what "
-                     "each did after its last whole period has no sample\n"
-                     "  sample more often (-F, -c), or record the whole machine (-a)",
-                     units_count(exits).text);
-    return assembler_take(source->assembler,
-                          &(struct source_event){SOURCE_NOTE, units_now_ns(), .text = text});
-}
-
-struct error *perf_tell_caveats(struct perf_source *source)
-{
-    const struct books *books = assembler_books(source->assembler);
-    tell_of_losses(source->plan->request->notifier, &books->losses);
-    return tell_of_short_lives(source, books);
+    tell_of_losses(source->plan->request->notifier, &assembler_books(source->assembler)->losses);
 }
 
 bool perf_copies_were_too_short(const struct perf_source *source)

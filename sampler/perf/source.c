@@ -116,7 +116,8 @@ struct error *perf_source_stop(struct perf_source *source)
     TRY(perf_emit_totals(source, now_ns));
     TRY(perf_tell_silences(source));
     perf_streams_deinit(&source->streams);
-    return perf_tell_caveats(source);
+    perf_tell_caveats(source);
+    return NULL;
 }
 
 void perf_source_deinit(struct perf_source *source)

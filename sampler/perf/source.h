@@ -113,7 +113,7 @@ char *perf_explain_silence(const struct event_description *event, enum event_kin
                            struct perf_reading reading, uint64_t threads);
 
 /* caveats.c: says what the samples do not show, and why they may have been lost. */
-struct error *perf_tell_caveats(struct perf_source *source) MUST_USE;
+void perf_tell_caveats(const struct perf_source *source);
 const char *perf_explain_lost_samples(const struct perf_plan *plan);
 
 /* Whether most truncated stacks were deeper than their copy. */

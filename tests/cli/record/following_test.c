@@ -129,6 +129,15 @@ Test(record_following, says_when_lives_are_too_short_for_the_period)
     assert_contains(shell_ok("microshot info"), "under-counted");
 }
 
+Test(record_following, says_that_timers_can_keep_step_with_brief_processes)
+{
+    shell_ok("cc \"$SOURCE/tests/cli/programs/without_perf.c\" -o without_perf");
+    const char *line =
+        "./without_perf microshot record -- sh -c 'for i in $(seq %d); do /bin/true; done'";
+    assert_contains(shell(line, 60).err, "can be off by more than the stated error");
+    assert_lacks(shell(line, 3).err, "stated error");
+}
+
 /* Its parent never collects it, so that any kernel can tell how it ended. */
 static void record_descendant_ended_by(const char *scene, const char *signal, const char *finally)
 {

@@ -29,6 +29,15 @@ Test(record_repeat, every_run_starts_as_the_first_did)
     cr_assert_str_eq(shell_ok("ulimit -Sn 500; " RECORD "-r 2 -- sh probe"), plain);
 }
 
+/* Without privileges, nice refuses the negative steps and runs the command all the same. */
+Test(record_repeat, every_run_has_the_nice_value_that_was_given)
+{
+    static const int steps[] = {-20, -3, 5, 12};
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
+        cr_assert_str_eq(shell("nice -n %d " RECORD "-r 2 -- nice", steps[i]).out,
+                         shell("nice -n %d sh -c 'nice; nice'", steps[i]).out);
+}
+
 Test(record_repeat, a_failed_run_gives_the_status_and_a_request_to_end_stops_the_rest)
 {
     cr_assert_eq(shell(RECORD "-r 3 -- sh -c 'echo >>runs; [ $(wc -l <runs) != 2 ]'").status, 1);

@@ -31,6 +31,13 @@ Test(record_snapshots, so_it_is_on_the_signal_route)
     check_descendant("signal");
 }
 
+Test(record_snapshots, a_route_that_cannot_see_a_descendant_s_crash_says_so)
+{
+    const char *line = "microshot record -e wall-clock --via %s --snapshot-on crash -- true";
+    assert_contains(shell(line, "proc").err, "their crashes cause no snapshot");
+    assert_lacks(shell(line, "signal").err, "no snapshot");
+}
+
 Test(record_snapshots, an_ordinary_end_is_no_crash)
 {
     cr_assert_str_eq(
