@@ -98,8 +98,10 @@ static struct error *draw(const struct flame_options *options, const struct opti
     return error;
 }
 
-static struct error *check_run(const struct flame_options *options)
+static struct error *check_selection(const struct flame_options *options)
 {
+    if (options->input.selection.state && !record_options_have_wall_clock(&options->record))
+        return error_usage("only wall-clock samples have a --state: add -e wall-clock");
     struct option_number run = options->input.selection.run;
     uint64_t runs = MAX_OF(options->record.repeats.value, 1);
     if (!run.given || (run.value >= 1 && run.value <= runs))
@@ -135,7 +137,7 @@ static struct error *record_and_draw(struct flame_options *options, char *const 
                                      struct picture_file *file, int *status)
 {
     TRY(input_check_options(&options->input));
-    TRY(check_run(options));
+    TRY(check_selection(options));
     TRY(check_kept_name(options, file));
     CLEANUP(scratch_recording_deinit) struct scratch_recording scratch = {0};
     if (!options->keep)

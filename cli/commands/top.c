@@ -23,7 +23,8 @@ struct values {
 static const struct option_spec specs[] = {
     {'I', "interval", OPTION_DURATION, AT(interval), "TIME", "between updates (default: 1s)"},
     {0, "by", OPTION_TEXT, AT(by), "WHAT",
-     "function (default), line, module, thread, process, command, cgroup, data or wait"},
+     "function (default), line, module, thread, process, command, cgroup, data or wait (default "
+     "for wall-clock)"},
     {0, "sort", OPTION_TEXT, AT(sort), "self|total", "the order (default: self)"},
     {0, "cumulative", OPTION_FLAG, AT(cumulative), NULL, "show all samples so far, not the latest"},
     {'b', "batch", OPTION_FLAG, AT(batch), NULL,
@@ -56,6 +57,8 @@ static struct error *check(const struct values *values, char *const *command,
     if (values->sort && strcmp(values->sort, "self") != 0 && strcmp(values->sort, "total") != 0)
         return error_usage("--sort is self or total, not '%s'", values->sort);
     TRY(report_parse_grouping(values->by, grouping));
+    if (*grouping == BY_WAIT && !record_options_have_wall_clock(&values->record))
+        return error_usage("only wall-clock samples show waits: add -e wall-clock");
     return input_check_options(&values->input);
 }
 
@@ -64,6 +67,11 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     struct values *values = untyped;
     enum grouping grouping = BY_FUNCTION;
     TRY(check(values, arguments->command, &grouping));
+    /* A list of functions would give all waiting to [sleeping]. */
+    const struct option_list *events = &values->record.events;
+    if (!values->by && !values->sort && events->count == 1 && !strchr(events->items[0], ',') &&
+        record_options_have_wall_clock(&values->record))
+        grouping = BY_WAIT;
     values->input.threads |= grouping == BY_THREAD; /* so that --focus finds their names */
     values->record.data_addresses |= grouping == BY_DATA;
     if (!values->record.ring.given)

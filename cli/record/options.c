@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "kernel-shim/linux/events/event.h"
 #include "sampler/live/cgroups.h"
+#include "sampler/wall/plan.h"
 
 #define MAX_REPEATS 100000
 
@@ -215,4 +216,12 @@ void record_request_deinit(struct route_request *request)
     free((char *)request->cgroup);
     VEC_FREE(&request->pids);
     VEC_FREE(&request->tids);
+}
+
+bool record_options_have_wall_clock(const struct record_options *options)
+{
+    for (size_t i = 0; i < options->events.count; i++)
+        if (wall_is_among(options->events.items[i]))
+            return true;
+    return false;
 }

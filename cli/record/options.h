@@ -27,6 +27,7 @@ extern const struct option_spec record_sampling_specs[], record_target_specs[];
 
 /* Whether there is anything to record: a command, or something that runs already. */
 bool record_options_have_target(const struct record_options *options, char *const *command);
+bool record_options_have_wall_clock(const struct record_options *options);
 
 /* For options with --gdb. */
 struct error *record_options_check_board(const struct record_options *options,

@@ -37,6 +37,19 @@ const struct cut_words *cut_words(enum mshot_cut cause)
     return &words[cause];
 }
 
+const char *cut_advice(enum mshot_cut cause, enum mshot_route route)
+{
+    bool is_of_copy =
+        cause == MSHOT_CUT_COPY || cause == MSHOT_CUT_OTHER_STACK || cause == MSHOT_CUT_RED_ZONE;
+    if (is_of_copy && route == MSHOT_ROUTE_BPF)
+        return "this route copies a stack only if the kernel lacks its rules, or if its thread "
+               "waits";
+    /* There, only a waiting thread's stack is copied, as it would be on any route. */
+    if (is_of_copy && (route == MSHOT_ROUTE_SIGNAL || route == MSHOT_ROUTE_PROC))
+        return NULL;
+    return cut_words(cause)->advice;
+}
+
 static uint32_t outermost_function(const struct profile *profile, uint32_t stack)
 {
     while (profile->stacks.items[stack].parent)

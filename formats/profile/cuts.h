@@ -12,6 +12,9 @@ struct cut_words {
 
 const struct cut_words *cut_words(enum mshot_cut cause);
 
+/* The advice that fits a recording made on that route, or NULL. */
+const char *cut_advice(enum mshot_cut cause, enum mshot_route route);
+
 /* Of a truncated sample. A cause from a later version counts as unknown. */
 static inline enum mshot_cut cut_of(uint32_t flags)
 {

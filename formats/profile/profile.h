@@ -149,6 +149,7 @@ struct profile_moment {
 struct profile_run {
     uint32_t number;
     uint64_t samples;
+    uint64_t unread_rows; /* each counts as one of `samples`, although it may be a long wait */
     const char *reset_reason;
     const char *command; /* this and the times are a host's */
     uint64_t start_unix_ns, wall_ns;

@@ -18,8 +18,9 @@ static void write_cause(const struct overview *overview, enum mshot_cut cause, F
             info_line(out, "  %-12s     %s in %s", "", units_count(place->samples).text,
                       overview->profile->functions.items[place->function].name);
     }
-    if (words->advice)
-        info_line(out, "  %-12s     %s", "", words->advice);
+    const char *advice = cut_advice(cause, overview->source->run.route);
+    if (advice)
+        info_line(out, "  %-12s     %s", "", advice);
 }
 
 void overview_write_cuts(const struct overview *overview, FILE *out)

@@ -8,6 +8,7 @@
 #include "base/calendar.h"
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "formats/profile/wall_clock.h"
 #include "viewer/info/names.h"
 #include "viewer/info/overview.h"
 
@@ -90,28 +91,32 @@ static void write_run(const struct overview *overview, FILE *out)
 }
 
 static void write_appended_run(const struct profile_run *run, const struct profile_source *source,
-                               FILE *out)
+                               const char *bound, FILE *out)
 {
     bool differs = run->command && run->command != source->run.command;
-    info_line(out, "%c %3" PRIu32 "  %s for %s%s, %s samples%s%s%s%s", run->was_read ? '>' : ' ',
+    info_line(out, "%c %3" PRIu32 "  %s for %s%s, %s%s samples%s%s%s%s", run->was_read ? '>' : ' ',
               run->number, units_date(run->start_unix_ns).text, run->was_cut_off ? "at least " : "",
-              units_duration(run->wall_ns).text, units_count(run->samples).text,
+              units_duration(run->wall_ns).text, bound, units_count(run->samples).text,
               run->crashed ? ", crashed" : "",
               run->was_cut_off ? ", until its recorder was killed or the machine stopped" : "",
               differs ? ": " : "", differs ? run->command : "");
 }
 
-static void write_runs(const struct profile_source *source, FILE *out)
+static void write_runs(const struct overview *overview, FILE *out)
 {
+    const struct profile_source *source = overview->source;
+    bool has_waits = wall_clock_is_among_events(overview->profile);
     if (source->runs.count)
         fputs("\nRuns (choose with --run)\n", out);
     VEC_FOREACH(run, &source->runs) {
+        const char *bound = has_waits && run->unread_rows ? "at least " : "";
         if (source->is_on_calendar) {
-            write_appended_run(run, source, out);
+            write_appended_run(run, source, bound, out);
             continue;
         }
-        info_line(out, "%c %3" PRIu32 "  %s samples%s%s%s", run->was_read ? '>' : ' ', run->number,
-                  units_count(run->samples).text, run->reset_reason ? ", began with: " : "",
+        info_line(out, "%c %3" PRIu32 "  %s%s samples%s%s%s", run->was_read ? '>' : ' ',
+                  run->number, bound, units_count(run->samples).text,
+                  run->reset_reason ? ", began with: " : "",
                   run->reset_reason ? run->reset_reason : "", run->crashed ? ", crashed" : "");
     }
 }
@@ -177,7 +182,9 @@ static void write_processes(const struct profile_source *source, const struct un
 {
     size_t listed = 0;
     VEC_FOREACH(process, &source->processes) {
-        uint64_t missing = balance_unsampled(&process->balance);
+        /* By chance, one may get a sample that was another's due. */
+        uint64_t missing =
+            MIN_OF(balance_unsampled(&process->balance), balance_unsampled(&unsampled->balance));
         if (missing > unsampled->period && missing > unsampled->balance.used / 100 &&
             listed++ < LISTED_THREADS)
             info_line(out, "  %-12s   %s (pid %" PRIu32 ") lacks %s of its %s", "", process->name,
@@ -319,7 +326,7 @@ static void write_modules(const struct overview *overview, FILE *out)
 void overview_write_text(const struct overview *overview, FILE *out)
 {
     write_run(overview, out);
-    write_runs(overview->source, out);
+    write_runs(overview, out);
     overview_write_crash(overview, out);
     /* A dump with no ring gives only a crash. */
     bool had_samples = overview->source->received || !overview->crash;

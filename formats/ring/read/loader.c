@@ -352,8 +352,13 @@ static void add_sample(struct loader *loader, const struct content *content, siz
                              : was_given)
         return;
     VEC_PUSH(&profile->samples, sample);
-    profile->events.items[event->number].samples_read +=
+    uint64_t count =
         event->is_wall_clock ? MAX_OF(profile->extras.items[sample.extra].periods, 1) : 1;
+    profile->events.items[event->number].samples_read += count;
+    if (loader->listed && loader->listed->unread_rows) {
+        loader->listed->unread_rows--;
+        loader->listed->samples += count - 1;
+    }
 }
 
 static void add_stacks(struct loader *loader, const struct content *content)
@@ -459,6 +464,9 @@ void loader_begin_run(struct loader *loader, uint32_t run)
 {
     end_run(loader);
     loader->run = run;
+    loader->listed = NULL;
+    VEC_FOREACH(listed, &source_of(loader)->runs)
+        loader->listed = listed->number == run ? listed : loader->listed;
 }
 
 void loader_finish(struct loader *loader)

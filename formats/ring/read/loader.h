@@ -34,8 +34,9 @@ struct loader {
     bool has_data;                      /* some sample has a data address */
 
     /* Of the run at hand. */
-    uint32_t run;           /* as a thread's */
-    struct balance balance; /* the latest */
+    uint32_t run;               /* as a thread's */
+    struct balance balance;     /* the latest */
+    struct profile_run *listed; /* its entry in the source, or NULL */
 
     /* Of the block at hand. */
     int64_t shift_ns; /* added to every time; the reader sets it */

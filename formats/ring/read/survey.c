@@ -80,6 +80,7 @@ static void add_to_run(struct survey *survey, struct loader *loader, struct inte
     uint32_t place = INTERN(index, &survey->source->runs, &key, sizeof key.number);
     struct profile_run *run = &survey->source->runs.items[place];
     run->samples += summary->samples;
+    run->unread_rows += summary->samples;
     run->start_unix_ns = MIN_OF(run->start_unix_ns, summary->zero_unix_ns);
     if (survey->has_host_runs)
         run->wall_ns = MAX_OF(run->wall_ns, summary->last_ns);

@@ -262,3 +262,25 @@ Test(record_wall, what_cannot_work_is_refused)
     assert_contains(shell("microshot fold --state waiting").err, "no wall-clock samples");
     assert_contains(shell("microshot report --by wait").err, "record with -e wall-clock");
 }
+
+Test(record_wall, each_run_is_listed_with_all_the_periods_of_its_waits)
+{
+    shell_ok(WALL "-r 2 -- sleep 0.2");
+    cr_assert_eq(fact("[.runs[].samples] | add"), fact(".samples"));
+    assert_lacks(shell_ok("microshot info"), "at least");
+    assert_contains(shell_ok("microshot info --run 2"), "1  at least ");
+}
+
+Test(record_wall, top_shows_the_waits_unless_it_is_asked_for_functions)
+{
+    assert_contains(shell_ok("microshot top -e wall-clock -- sleep 0.2"), "  Wait\n");
+    assert_contains(shell_ok("microshot top -e wall-clock --by function -- sleep 0.2"),
+                    "[sleeping]");
+}
+
+Test(record_wall, what_needs_it_is_refused_before_the_command_runs)
+{
+    assert_contains(shell("microshot flame --state waiting -- touch ran").err, "-e wall-clock");
+    assert_contains(shell("microshot top --by wait -- touch ran").err, "-e wall-clock");
+    shell_ok("[ ! -e ran ]");
+}
