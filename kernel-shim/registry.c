@@ -9,7 +9,7 @@ static const struct mshot_pmu_names *const drivers[] = {
     &mshot_apple_names, &mshot_armv7_names,  &mshot_armv8_names,   &mshot_k7_names,
     &mshot_kt_names,    &mshot_l4stat_names, &mshot_niagara_names, &mshot_niagara2_names,
     &mshot_p4_names,    &mshot_p5_names,     &mshot_p6_names,      &mshot_pj4b_names,
-    &mshot_riscv_names, &mshot_vfalls_names,
+    &mshot_riscv_names, &mshot_sbi_names,    &mshot_vfalls_names,
 };
 
 const struct mshot_pmu_names *driver_registry_at(size_t index)

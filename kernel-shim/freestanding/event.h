@@ -20,7 +20,7 @@ enum mshot_pmu_status {
     MSHOT_PMU_BAD_PERIOD,    /* or jitter */
     MSHOT_PMU_NO_COUNTER,    /* each event can be counted, but not all at once */
     MSHOT_PMU_UNIT_ABSENT,   /* the event's unit is not fitted */
-    MSHOT_PMU_ACCESS_DENIED, /* a hypervisor said no, or stayed busy */
+    MSHOT_PMU_ACCESS_DENIED, /* a hypervisor said no or stayed busy, or Secure state forbids it */
 };
 
 /* Codes that mean the right event on each family that has one. */
@@ -41,6 +41,12 @@ enum mshot_pmu_flag {
     MSHOT_PMU_CASCADE = 1 << 7,     /* Pentium 4: begin when the event before it first overflows */
     MSHOT_PMU_ONE_SOURCE = 1 << 8,  /* only the CPU, bus master or bank in `source` */
     MSHOT_PMU_ONE_COUNTER = 1 << 9, /* on the counter in `counter` and no other */
+    /* Pentium 4: interrupt at every event, which suits rare ones. The period still holds. */
+    MSHOT_PMU_FORCE_OVERFLOW = 1 << 10,
+    /* Pentium 4: only while so many of the core's two threads are active. */
+    MSHOT_PMU_NONE_ACTIVE = 1 << 11,
+    MSHOT_PMU_ONE_ACTIVE = 1 << 12,
+    MSHOT_PMU_BOTH_ACTIVE = 1 << 13,
 };
 
 struct mshot_pmu_event {

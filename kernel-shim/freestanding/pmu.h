@@ -48,7 +48,7 @@ struct mshot_pmu {
     volatile bool started;
 };
 
-/* The next four functions are called from a task, one at a time, and not while a CPU goes down or
+/* The next five functions are called from a task, one at a time, and not while a CPU goes down or
  * comes up. */
 
 /* Checks the configuration against this CPU's hardware. Writes no register. */
@@ -58,8 +58,12 @@ enum mshot_pmu_status mshot_pmu_init(struct mshot_pmu *pmu, const struct mshot_p
 enum mshot_pmu_status mshot_pmu_start(struct mshot_pmu *pmu);
 void mshot_pmu_stop(struct mshot_pmu *pmu);
 
-/* The count of an event on all CPUs, up to now. It never goes back. */
+/* The count of an event on all CPUs, up to now. It goes back only at the next call. */
 uint64_t mshot_pmu_total(struct mshot_pmu *pmu, unsigned event);
+
+/* Sets every total to 0 and begins new periods. Counters that were started stop, and start again.
+ */
+enum mshot_pmu_status mshot_pmu_zero(struct mshot_pmu *pmu);
 
 /* The rest act on the calling CPU, with its interrupts masked; an NMI may still arrive. */
 
@@ -90,10 +94,10 @@ enum mshot_pmu_status mshot_pmu_read(struct mshot_pmu *pmu, unsigned event,
 
 /* The drivers, each in drivers/, and the real registers, each in access/. */
 extern const struct mshot_pmu_driver mshot_apple_driver, mshot_armv7_driver, mshot_pj4b_driver,
-    mshot_armv8_driver, mshot_riscv_driver, mshot_k7_driver, mshot_p6_driver, mshot_p4_driver,
-    mshot_p5_driver, mshot_l4stat_driver, mshot_niagara_driver, mshot_niagara2_driver,
-    mshot_vfalls_driver, mshot_kt_driver;
+    mshot_armv8_driver, mshot_riscv_driver, mshot_sbi_driver, mshot_k7_driver, mshot_p6_driver,
+    mshot_p4_driver, mshot_p5_driver, mshot_l4stat_driver, mshot_niagara_driver,
+    mshot_niagara2_driver, mshot_vfalls_driver, mshot_kt_driver;
 extern const struct mshot_pmu_access mshot_apple_access, mshot_armv7_access, mshot_armv8_access,
-    mshot_riscv_access, mshot_x86_access, mshot_mmio_access, mshot_sun4v_access;
+    mshot_riscv_access, mshot_sbi_access, mshot_x86_access, mshot_mmio_access, mshot_sun4v_access;
 
 #endif

@@ -10,6 +10,7 @@ BOARDS := $(notdir $(wildcard examples/firmware/boards/*))
 PACKAGES_virt-armv8 := gcc-aarch64-linux-gnu qemu-system-arm
 PACKAGES_virt-riscv := gcc-riscv64-unknown-elf qemu-system-misc
 PACKAGES_virt-riscv32   := $(PACKAGES_virt-riscv)
+PACKAGES_virt-riscv-sbi := $(PACKAGES_virt-riscv)
 PACKAGES_leon3      := gcc-sparc64-linux-gnu qemu-system-sparc
 board-packages       = $(or $(PACKAGES_$(1)),gcc-arm-none-eabi qemu-system-arm)
 

@@ -9,7 +9,7 @@ shim-tidy = $(patsubst %,$(BUILD)/tidy/$(SHIM_ACCESS)/%.c.ok,$(1)): TIDY_FLAGS =
             -ffreestanding --target=$(2)
 $(eval $(call shim-tidy,apple armv8,aarch64-none-elf))
 $(eval $(call shim-tidy,armv7,armv7a-none-eabi))
-$(eval $(call shim-tidy,riscv,riscv64-none-elf))
+$(eval $(call shim-tidy,riscv sbi,riscv64-none-elf))
 $(eval $(call shim-tidy,sun4v,sparcv9-none-elf))
 $(eval $(call shim-tidy,x86,i586-none-elf))
 

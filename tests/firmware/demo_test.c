@@ -90,6 +90,7 @@ static void profile_and_crash_are_right(const char *board)
 ON_EVERY_BOARD(demo, profile_and_crash_are_right)
 ON_M33(demo, profile_and_crash_are_right)
 ON_RV32(demo, profile_and_crash_are_right)
+ON_BOARD(demo, profile_and_crash_are_right, sbi, "virt-riscv-sbi")
 
 /* Two tests share a build, to save its time. */
 static void run_with_other_settings(void)

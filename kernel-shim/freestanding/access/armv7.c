@@ -1,6 +1,11 @@
 /* The real registers of ARMv7's monitor, in coprocessor 15. */
 #include "kernel-shim/freestanding/drivers/arm.h"
 
+enum {
+    MODE_MASK = 0x1f,
+    HYP_MODE = 0x1a
+};
+
 #define REGISTERS(X)                                                                               \
     X(ARM_PMCR, "c9, c12, 0")                                                                      \
     X(ARM_PMCNTENSET, "c9, c12, 1")                                                                \
@@ -31,6 +36,9 @@ static uint64_t read_register(void *context, uint32_t number)
         REGISTERS(READ)
         READ(ARM_MIDR, "c0, c0, 0")
         READ(ARM_ID_DFR0, "c0, c1, 2")
+    case ARM_CURRENT_EL:
+        __asm__ volatile("mrs %0, cpsr" : "=r"(value));
+        return (value & MODE_MASK) == HYP_MODE ? 2 << 2 : 1 << 2;
     }
     return value;
 }
@@ -40,6 +48,7 @@ static void write_register(void *context, uint32_t number, uint64_t value)
     (void)context;
     switch (number) {
         REGISTERS(WRITE)
+        WRITE(ARM_PMSWINC, "c9, c12, 4")
     }
 }
 

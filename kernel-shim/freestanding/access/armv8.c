@@ -3,6 +3,7 @@
 #include "kernel-shim/freestanding/drivers/arm.h"
 
 #define REGISTERS(X)                                                                               \
+    X(ARM_MDCR_EL3, "mdcr_el3")                                                                    \
     X(ARM_PMCR, "pmcr_el0")                                                                        \
     X(ARM_PMCNTENSET, "pmcntenset_el0")                                                            \
     X(ARM_PMCNTENCLR, "pmcntenclr_el0")                                                            \
@@ -33,6 +34,7 @@ static void write_register(void *context, uint32_t number, uint64_t value)
     (void)context;
     switch (number) {
         REGISTERS(WRITE)
+        WRITE(ARM_PMSWINC, "pmswinc_el0")
     }
 }
 

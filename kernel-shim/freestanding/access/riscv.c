@@ -1,23 +1,5 @@
 /* The real CSRs of RISC-V's counters, on RV64 and RV32. */
-#include "kernel-shim/freestanding/drivers/riscv.h"
-#include "kernel-shim/freestanding/pmu.h"
-
-/* On RV32 the upper half of a counter or selector is a CSR of its own, this far on. */
-#define COUNTER_HIGH  0x80
-#define SELECTOR_HIGH 0x400
-#define IS_RV32       (__riscv_xlen == 32)
-
-/* A CSR's number is part of the instruction, so each needs a case. */
-#define FOUR(X, n) X(n) X((n) + 1) X((n) + 2) X((n) + 3)
-#define EACH_COUNTER(X, base)                                                                      \
-    X((base) + 3)                                                                                  \
-    FOUR(X, (base) + 4)                                                                            \
-    FOUR(X, (base) + 8)                                                                            \
-    FOUR(X, (base) + 12)                                                                           \
-    FOUR(X, (base) + 16)                                                                           \
-    FOUR(X, (base) + 20)                                                                           \
-    FOUR(X, (base) + 24)                                                                           \
-    FOUR(X, (base) + 28)
+#include "kernel-shim/freestanding/access/riscv.h"
 
 #if IS_RV32
 #define EACH_CSR(X)                                                                                \
@@ -28,19 +10,6 @@
 #else
 #define EACH_CSR(X) EACH_COUNTER(X, RISCV_MHPMCOUNTER) EACH_COUNTER(X, RISCV_MHPMEVENT)
 #endif
-
-#define READ(csr)                                                                                  \
-    case csr:                                                                                      \
-        __asm__ volatile("csrr %0, %1" : "=r"(value) : "i"(csr));                                  \
-        break;
-
-#define CHANGE(instruction, csr, label)                                                            \
-    case label:                                                                                    \
-        __asm__ volatile(instruction " %0, %1" : : "i"(csr), "r"(value) : "memory");               \
-        break;
-#define WRITE(csr) CHANGE("csrw", csr, csr)
-#define CHANGE_BITS(csr)                                                                           \
-    CHANGE("csrs", csr, (csr) | RISCV_SET_BITS) CHANGE("csrc", csr, (csr) | RISCV_CLEAR_BITS)
 
 static uintptr_t read_csr(uint32_t number)
 {
@@ -66,23 +35,57 @@ static uint32_t upper_half_of(uint32_t number)
     return number + (number >= RISCV_MHPMCOUNTER ? COUNTER_HIGH : SELECTOR_HIGH);
 }
 
+/* Whether scountovf can be read. Our own vector catches the trap, and all that a trap changes is
+ * put back. If mtvec cannot be pointed there, this gives true. */
+static bool has_overflow_csr(void)
+{
+    uintptr_t exists = 1, status, pc, cause, value, vector, ours;
+    __asm__ volatile(
+        "csrrci %[status], mstatus, 8\n"
+        "csrr %[pc], mepc\n"
+        "csrr %[cause], mcause\n"
+        "csrr %[value], mtval\n"
+        "lla %[ours], 1f\n"
+        "csrrw %[vector], mtvec, %[ours]\n"
+        "csrr t0, mtvec\n"
+        "bne t0, %[ours], 2f\n"
+        "csrr t0, 0xda0\n"
+        "j 2f\n"
+        ".balign 64\n"
+        "1: li %[exists], 0\n"
+        "2: csrw mtvec, %[vector]\n"
+        "csrw mtval, %[value]\n"
+        "csrw mcause, %[cause]\n"
+        "csrw mepc, %[pc]\n"
+        "csrw mstatus, %[status]"
+        : [exists] "+&r"(exists), [status] "=&r"(status), [pc] "=&r"(pc), [cause] "=&r"(cause),
+          [value] "=&r"(value), [vector] "=&r"(vector), [ours] "=&r"(ours)
+        :
+        : "t0", "memory");
+    return exists;
+}
+
+/* The enable bit should tell, but QEMU always has it. Only a hart with supervisor mode has the CSR.
+ */
+static bool has_sscofpmf(void)
+{
+    uintptr_t extensions;
+    __asm__("csrr %0, misa" : "=r"(extensions));
+    return CAN_ENABLE_OVERFLOW("mie") && (!(extensions >> ('S' - 'A') & 1) || has_overflow_csr());
+}
+
 static uint64_t read_register(void *context, uint32_t number)
 {
     (void)context;
-    if (!IS_RV32)
-        return read_csr(number);
-    uintptr_t high, low;
-    do { /* the lower half may carry between the reads */
-        high = read_csr(upper_half_of(number));
-        low = read_csr(number);
-    } while (high != read_csr(upper_half_of(number)));
-    return (uint64_t)high << 32 | low;
+    if (number == RISCV_HAS_SSCOFPMF)
+        return has_sscofpmf();
+    return read_halves(read_csr, number, upper_half_of(number));
 }
 
 static void write_register(void *context, uint32_t number, uint64_t value)
 {
     (void)context;
-    write_csr(number, (uintptr_t)value);
+    write_csr(number & ~RISCV_LOWER_HALF, (uintptr_t)value);
     if (IS_RV32 && number < RISCV_SET_BITS)
         write_csr(upper_half_of(number), (uintptr_t)(value >> 32));
 }

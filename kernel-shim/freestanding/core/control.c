@@ -235,6 +235,22 @@ uint64_t mshot_pmu_total(struct mshot_pmu *pmu, unsigned event)
     return total;
 }
 
+enum mshot_pmu_status mshot_pmu_zero(struct mshot_pmu *pmu)
+{
+    if (!pmu->config)
+        return MSHOT_PMU_BAD_CONFIG;
+    bool was_started = pmu->started;
+    mshot_pmu_stop(pmu);
+    for (unsigned i = 0; i < pmu->config->cpu_count; i++) {
+        PMU_FOREACH(counter, &pmu->config->cpus[i]) {
+            counter->total = counter->published = counter->unsampled = 0;
+            counter->failed_reads = 0;
+            counter->ended_a_period = false;
+        }
+    }
+    return was_started ? mshot_pmu_start(pmu) : MSHOT_PMU_OK;
+}
+
 void mshot_pmu_suspend(struct mshot_pmu *pmu, enum mshot_pmu_absence absence)
 {
     bool nested;

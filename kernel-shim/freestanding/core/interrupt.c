@@ -33,7 +33,8 @@ static void handle_overflows(const struct mshot_pmu_config *config, struct mshot
         if (weight)
             deliver(config, cpu, counter, where, weight);
     }
-    unsigned raised = MIN_OF(overflows, cpu->driver->most_pending_nmis);
+    /* An NMI from before the last stop may still be among those that are pending. */
+    unsigned raised = MIN_OF(overflows + cpu->late_interrupts, cpu->driver->most_pending_nmis);
     cpu->late_interrupts = (uint8_t)(raised ? raised - 1 : 0);
     if (config->clock)
         mshot_pmu_throttle_account(&cpu->throttle, entered, config->clock());

@@ -4,6 +4,10 @@
 
 #define APPLE_REGISTER(op1, crm, op2) ((op1) << 8 | (crm) << 4 | (op2))
 
+/* An event's code is the M1's, and the driver translates it for later chips. This is for a code in
+ * the running chip's own numbering. */
+#define APPLE_OWN_CODE(selector) (0x10000u | (selector))
+
 /* CRm 8 is skipped. */
 #define APPLE_PMC(n) APPLE_REGISTER(2, (n) + ((n) >= 8), 0)
 

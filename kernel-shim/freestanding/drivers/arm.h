@@ -19,7 +19,9 @@ enum arm_register {
     ARM_MIDR,    /* only the ARMv7 driver reads it */
     ARM_PMCEID0, /* and only the PMUv3 driver these */
     ARM_PMCEID1,
-    ARM_CURRENT_EL,
+    ARM_CURRENT_EL, /* on ARMv7, Hyp mode reads as EL2 and any other as EL1 */
+    ARM_MDCR_EL3,
+    ARM_PMSWINC,
 };
 
 enum {
@@ -29,6 +31,7 @@ enum {
     ARM_PMCR_DIVIDE = 1 << 3,
     ARM_PMCR_OTHERS = 3 << 4, /* export and prohibited regions: the debugger's and the host's */
 
+    ARM_SOFTWARE_INCREMENT = 0x00,
     ARM_L1D_REFILL = 0x03,
     ARM_INSTRUCTIONS = 0x08,
     ARM_MISPREDICTED = 0x10,
@@ -161,11 +164,46 @@ static inline void arm_acknowledge(const struct mshot_pmu_cpu *cpu)
 
 #define ARM_EXCLUDE_KERNEL (1u << 31)
 #define ARM_EXCLUDE_USER   (1u << 30)
+#define ARM_INCLUDE_EL2    (1u << 27)
 
-static inline uint32_t arm_mode_filter(const struct mshot_pmu_counter *counter)
+static inline unsigned arm_level(const struct mshot_pmu_cpu *cpu)
 {
-    return (pmu_counts_kernel(counter) ? 0 : ARM_EXCLUDE_KERNEL) |
+    return pmu_get(cpu, ARM_CURRENT_EL) >> 2 & 3;
+}
+
+static inline uint32_t arm_kernel_filter(const struct mshot_pmu_cpu *cpu)
+{
+    return arm_level(cpu) == 2 ? ARM_INCLUDE_EL2 : 0;
+}
+
+static inline uint32_t arm_mode_filter(const struct mshot_pmu_cpu *cpu,
+                                       const struct mshot_pmu_counter *counter)
+{
+    return (pmu_counts_kernel(counter) ? arm_kernel_filter(cpu) : ARM_EXCLUDE_KERNEL) |
            (pmu_counts_user(counter) ? 0 : ARM_EXCLUDE_USER);
+}
+
+/* Secure state may forbid events to count, and no register that we can read says so. So a stopped
+ * event counter that has yet to count anything is tried with one software increment. */
+static inline bool arm_is_forbidden(const struct mshot_pmu_cpu *cpu,
+                                    const struct mshot_pmu_counter *counter)
+{
+    if (counter->number == ARM_CYCLE_COUNTER || counter->total)
+        return false;
+    uint32_t bit = 1u << counter->number, found = arm_select(cpu, counter->number);
+    pmu_set(cpu, ARM_PMXEVTYPER, arm_kernel_filter(cpu) | ARM_SOFTWARE_INCREMENT);
+    pmu_set(cpu, ARM_PMXEVCNTR, 0);
+    pmu_set(cpu, ARM_PMCNTENSET, bit);
+    pmu_sync(cpu);
+    pmu_set(cpu, ARM_PMSWINC, bit);
+    pmu_sync(cpu);
+    pmu_set(cpu, ARM_PMCNTENCLR, bit);
+    pmu_sync(cpu);
+    bool counted = pmu_get(cpu, ARM_PMXEVCNTR);
+    arm_select(cpu, found);
+    if (!counted)
+        arm_release(cpu, counter);
+    return !counted;
 }
 
 #endif

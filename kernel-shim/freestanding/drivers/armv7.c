@@ -8,6 +8,7 @@ enum {
     LAST_PMUV2_EVENT = 0x1d,
     FIRST_VENDOR_EVENT = 0x40,
     LAST_EVENT = 0xff,
+    A9_INSTRUCTIONS_RENAMED = 0x68, /* the nearest that it has; some of them never retire */
 
     MARVELL = 0x56,
     CORTEX_A9 = 0x4100c090,
@@ -32,11 +33,16 @@ static enum mshot_pmu_status probe(struct mshot_pmu_cpu *cpu)
     return MSHOT_PMU_OK;
 }
 
+static uint32_t core_of(const struct mshot_pmu_cpu *cpu)
+{
+    return (uint32_t)pmu_get(cpu, ARM_MIDR) & MAKER_AND_PART;
+}
+
 /* The common events that a core leaves out, a bit for each. PMUv2's PMCEID0 would tell, but PMUv1
  * lacks it, and reading it traps in QEMU. */
 static uint32_t omitted_events(const struct mshot_pmu_cpu *cpu)
 {
-    uint32_t core = (uint32_t)pmu_get(cpu, ARM_MIDR) & MAKER_AND_PART;
+    uint32_t core = core_of(cpu);
     return core == CORTEX_A9 ? 0x4100 : core == CORTEX_A15 ? 0xf0c0 : 0;
 }
 
@@ -52,6 +58,8 @@ static bool has_event(const struct mshot_pmu_cpu *cpu, uint32_t code)
 static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
                                    struct mshot_pmu_counter *counter, uint64_t *candidates)
 {
+    if (counter->event->code == MSHOT_PMU_INSTRUCTIONS && core_of(cpu) == CORTEX_A9)
+        counter->code = A9_INSTRUCTIONS_RENAMED;
     if (!has_event(cpu, counter->code))
         return MSHOT_PMU_BAD_EVENT;
     /* On another maker's core, PJ4B's own codes would count something else. */
@@ -72,12 +80,14 @@ static void describe(const struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *
 static enum mshot_pmu_status program(const struct mshot_pmu_cpu *cpu,
                                      const struct mshot_pmu_counter *counter)
 {
-    uint32_t filter = arm_mode_filter(counter);
+    arm_enable(cpu, counter, 0);
+    if (arm_is_forbidden(cpu, counter))
+        return MSHOT_PMU_ACCESS_DENIED;
+    uint32_t filter = arm_mode_filter(cpu, counter);
     if (counter->number != ARM_CYCLE_COUNTER)
         arm_set_selected(cpu, counter->number, ARM_PMXEVTYPER, filter | counter->code);
     else if (cpu->features & HAS_PMUV2)
         arm_set_selected(cpu, ARM_CYCLE_COUNTER, ARM_PMXEVTYPER, filter);
-    arm_enable(cpu, counter, 0);
     return MSHOT_PMU_OK;
 }
 

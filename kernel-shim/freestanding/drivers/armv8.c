@@ -1,10 +1,9 @@
-/* AArch64's PMUv3, at EL1 or EL2. Event counters are 64 bits wide from PMUv3.5 on. */
+/* AArch64's PMUv3, at EL1, EL2 or EL3. Event counters are 64 bits wide from PMUv3.5 on. */
 #include "kernel-shim/freestanding/drivers/arm.h"
 
 enum {
     HAS_WIDE_CODES = 1 << 0,
     HAS_LONG_COUNTERS = 1 << 1,
-    RUNS_AT_EL2 = 1 << 2,
 
     PMUV3_1 = 4,
     PMUV3_5 = 6,
@@ -12,7 +11,8 @@ enum {
 
     PMCR_LONG_CYCLES = 1 << 6,
     PMCR_LONG_EVENTS = 1 << 7,
-    INCLUDE_EL2 = 1 << 27,
+    MDCR_SECURE_EVENTS = 1 << 17, /* SPME */
+    MDCR_NO_SECURE_CYCLES = 1 << 23,
 
     COMMON_EVENTS = 0x40,
     EXTENDED_EVENTS = 0x4000,
@@ -24,9 +24,8 @@ static enum mshot_pmu_status probe(struct mshot_pmu_cpu *cpu)
     unsigned version = pmu_get(cpu, ARM_ID_DFR0) >> 8 & 0xf;
     if (version == 0 || version == NOT_ARMS_PMU)
         return MSHOT_PMU_WRONG_CHIP;
-    cpu->features = (version >= PMUV3_1 ? HAS_WIDE_CODES : 0) |
-                    (version >= PMUV3_5 ? HAS_LONG_COUNTERS : 0) |
-                    (pmu_get(cpu, ARM_CURRENT_EL) >> 2 == 2 ? RUNS_AT_EL2 : 0);
+    cpu->features =
+        (version >= PMUV3_1 ? HAS_WIDE_CODES : 0) | (version >= PMUV3_5 ? HAS_LONG_COUNTERS : 0);
     cpu->present = arm_present_counters(cpu);
     return MSHOT_PMU_OK;
 }
@@ -62,14 +61,16 @@ static void describe(const struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *
 static enum mshot_pmu_status program(const struct mshot_pmu_cpu *cpu,
                                      const struct mshot_pmu_counter *counter)
 {
-    uint32_t type = arm_mode_filter(counter);
-    if (cpu->features & RUNS_AT_EL2 && pmu_counts_kernel(counter))
-        type |= INCLUDE_EL2;
-    if (counter->number != ARM_CYCLE_COUNTER)
-        type |= counter->code;
-    arm_set_selected(cpu, counter->number, ARM_PMXEVTYPER, type);
+    if (arm_level(cpu) == 3) {
+        uint64_t control = pmu_get(cpu, ARM_MDCR_EL3) & ~(uint64_t)MDCR_NO_SECURE_CYCLES;
+        pmu_set(cpu, ARM_MDCR_EL3, control | MDCR_SECURE_EVENTS);
+    }
     arm_enable(cpu, counter,
                PMCR_LONG_CYCLES | (cpu->features & HAS_LONG_COUNTERS ? PMCR_LONG_EVENTS : 0));
+    if (arm_is_forbidden(cpu, counter))
+        return MSHOT_PMU_ACCESS_DENIED;
+    uint32_t code = counter->number == ARM_CYCLE_COUNTER ? 0 : counter->code;
+    arm_set_selected(cpu, counter->number, ARM_PMXEVTYPER, arm_mode_filter(cpu, counter) | code);
     return MSHOT_PMU_OK;
 }
 

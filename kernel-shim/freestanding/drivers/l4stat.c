@@ -177,6 +177,58 @@ static void release(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_coun
     pmu_set(cpu, offset_of(cpu, CONTROLS, counter->number), 0);
 }
 
+/* Plug and play. A record begins with the vendor, the device and its revision. */
+enum {
+    RECORDS_OFFSET = 0xff000, /* in a bus's area */
+    AHB_SLAVES_OFFSET = 0x800,
+    AHB_SLAVES = 64,
+    AHB_RECORD_BYTES = 32,
+    AHB_BAR_OFFSET = 16,
+    APB_SLAVES = 16,
+    APB_RECORD_BYTES = 8,
+    APB_BAR_OFFSET = 4,
+
+    APB_BRIDGE = 0x01006,
+    L4STAT = 0x01047,
+    L3STAT = 0x01098,
+};
+
+/* A bank address register has 12 bits of an address at its top, and their mask lower down. */
+static uint32_t bank_address(uint32_t bar)
+{
+    return bar >> 20 & bar >> 4 & 0xfff;
+}
+
+static bool find_on_apb(struct mshot_pmu_board *board, uint32_t bridge)
+{
+    for (unsigned i = 0; i < APB_SLAVES; i++) {
+        uint32_t record = bridge + RECORDS_OFFSET + i * APB_RECORD_BYTES;
+        uint32_t identity = (uint32_t)board->access->read(NULL, record);
+        unsigned revision = identity >> 5 & 0x1f;
+        if ((identity >> 12 != L4STAT && identity >> 12 != L3STAT) || revision > 1)
+            continue;
+        uint32_t bar = (uint32_t)board->access->read(NULL, record + APB_BAR_OFFSET);
+        board->context = (void *)(uintptr_t)(bridge | bank_address(bar) << 8);
+        board->options &= ~(uint32_t)MSHOT_L4STAT_REVISION_1;
+        board->options |= revision ? MSHOT_L4STAT_REVISION_1 : 0;
+        return true;
+    }
+    return false;
+}
+
+bool mshot_l4stat_find(struct mshot_pmu_board *board, uint32_t bus_area)
+{
+    for (unsigned i = 0; i < AHB_SLAVES; i++) {
+        uint32_t record = bus_area + RECORDS_OFFSET + AHB_SLAVES_OFFSET + i * AHB_RECORD_BYTES;
+        if (board->access->read(NULL, record) >> 12 != APB_BRIDGE)
+            continue;
+        uint32_t bar = (uint32_t)board->access->read(NULL, record + AHB_BAR_OFFSET);
+        if (find_on_apb(board, bank_address(bar) << 20))
+            return true;
+    }
+    return false;
+}
+
 enum mshot_pmu_status mshot_l4stat_snapshot(struct mshot_pmu *pmu, uint32_t *timestamp,
                                             uint64_t *totals)
 {

@@ -206,20 +206,52 @@ static void run(const struct mshot_pmu_cpu *cpu, uint64_t counters)
     (void)cpu, (void)counters;
 }
 
-static bool read_count(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter,
-                       uint64_t *sum)
+static bool read_instance(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter,
+                          int instance, uint64_t *value)
 {
     enum niagara_unit unit = counter->event->unit;
     bool upper = is_in_upper_half(cpu, counter), packed = !is_zambezi(unit);
+    uint32_t number = control_register(cpu, unit, (unsigned)instance) + 1 + (upper && !packed);
+    *value = 0;
+    bool answered = call(cpu, false, number, value) == H_EOK;
+    if (upper && packed)
+        *value >>= 32;
+    return answered;
+}
+
+static bool read_count(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter,
+                       uint64_t *sum)
+{
     *sum = 0;
     for (int i = -1; next_instance(cpu, counter, &i);) {
-        uint32_t number = control_register(cpu, unit, (unsigned)i) + 1 + (upper && !packed);
-        uint64_t value = 0;
-        if (call(cpu, false, number, &value) != H_EOK)
+        uint64_t value;
+        if (!read_instance(cpu, counter, i, &value))
             return false;
-        *sum += upper && packed ? value >> 32 : value;
+        *sum += value;
     }
     return true;
+}
+
+enum mshot_pmu_status mshot_niagara_read_banks(struct mshot_pmu *pmu, unsigned event,
+                                               struct mshot_niagara_banks *banks)
+{
+    const struct mshot_pmu_cpu *cpu = mshot_pmu_this_cpu(pmu);
+    if (!cpu || !cpu->reads_shared)
+        return MSHOT_PMU_BAD_CPU;
+    if (cpu->driver->read != read_count || event >= cpu->counter_count ||
+        !cpu->counters[event].live)
+        return MSHOT_PMU_BAD_EVENT;
+    const struct mshot_pmu_counter *counter = &cpu->counters[event];
+    for (int i = -1; next_instance(cpu, counter, &i);) {
+        uint64_t value;
+        if (!read_instance(cpu, counter, i, &value))
+            return MSHOT_PMU_ACCESS_DENIED;
+        if (banks->watched >> i & 1)
+            banks->totals[i] += (value - banks->raw[i]) & counter->shape.mask;
+        banks->raw[i] = value;
+        banks->watched |= 1u << i;
+    }
+    return MSHOT_PMU_OK;
 }
 
 /* Only Zambezi has a select that counts nothing. */

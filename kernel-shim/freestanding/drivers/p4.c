@@ -27,15 +27,17 @@ enum {
     ESCR_TAG_SHIFT = 5,
     ESCR_MASK_SHIFT = 9,
     ESCR_SELECT_SHIFT = 25,
+    ANY_SELECT = 0x40, /* the first that does not fit */
     MAX_TAG = 15,
 
     CCCR_ENABLE = 1 << 12,
     CCCR_ESCR_SHIFT = 13,
-    CCCR_ANY_THREAD = 3 << 16,
+    CCCR_ACTIVE_SHIFT = 16,
     CCCR_COMPARE = 1 << 18,
     CCCR_COMPLEMENT = 1 << 19,
     CCCR_THRESHOLD_SHIFT = 20,
     CCCR_EDGE = 1 << 24,
+    CCCR_FORCE_OVERFLOW = 1 << 25,
     CCCR_INTERRUPT = 1 << 26, /* to thread 0; the next bit is for thread 1 */
     CCCR_CASCADE = 1 << 30,
     MAX_THRESHOLD = 15,
@@ -46,6 +48,8 @@ enum {
     IQ_COUNTERS = 0x3f << 12,
 };
 
+#define ACTIVE_FLAGS (MSHOT_PMU_NONE_ACTIVE | MSHOT_PMU_ONE_ACTIVE | MSHOT_PMU_BOTH_ACTIVE)
+
 #define CCCR_OVERFLOWED (1u << 31)
 
 /* The bits below it are claims on ESCRs. */
@@ -55,12 +59,14 @@ static const struct escr_pair {
     uint8_t name, cccr_select;
     uint32_t counters;
 } pairs[] = {
-    {P4_BPU, 0, BPU_COUNTERS},    {P4_MOB, 2, BPU_COUNTERS},    {P4_ITLB, 3, BPU_COUNTERS},
-    {P4_PMH, 4, BPU_COUNTERS},    {P4_FSB, 6, BPU_COUNTERS},    {P4_BSU, 7, BPU_COUNTERS},
-    {P4_MS, 0, MS_COUNTERS},      {P4_TC, 1, MS_COUNTERS},      {P4_TBPU, 2, MS_COUNTERS},
-    {P4_FIRM, 1, FLAME_COUNTERS}, {P4_SAAT, 2, FLAME_COUNTERS}, {P4_DAC, 5, FLAME_COUNTERS},
-    {P4_ALF, 1, IQ_COUNTERS},     {P4_RAT, 2, IQ_COUNTERS},     {P4_CRU0, 4, IQ_COUNTERS},
-    {P4_CRU2, 5, IQ_COUNTERS},
+    {P4_BPU, 0, BPU_COUNTERS},    {P4_MOB, 2, BPU_COUNTERS},     {P4_ITLB, 3, BPU_COUNTERS},
+    {P4_PMH, 4, BPU_COUNTERS},    {P4_FSB, 6, BPU_COUNTERS},     {P4_BSU, 7, BPU_COUNTERS},
+    {P4_MS, 0, MS_COUNTERS},      {P4_TC, 1, MS_COUNTERS},       {P4_TBPU, 2, MS_COUNTERS},
+    {P4_FIRM, 1, FLAME_COUNTERS}, {P4_SAAT, 2, FLAME_COUNTERS},  {P4_DAC, 5, FLAME_COUNTERS},
+    {P4_ALF, 1, IQ_COUNTERS},     {P4_RAT, 2, IQ_COUNTERS},      {P4_CRU0, 4, IQ_COUNTERS},
+    {P4_CRU2, 5, IQ_COUNTERS},    {P4_FLAME, 0, FLAME_COUNTERS}, {P4_U2L, 3, FLAME_COUNTERS},
+    {P4_IS, 1, BPU_COUNTERS},     {P4_IQ, 0, IQ_COUNTERS},       {P4_SSU, 3, IQ_COUNTERS},
+    {P4_IX, 5, BPU_COUNTERS},     {P4_CRU4, 6, IQ_COUNTERS},
 };
 
 enum event_trait {
@@ -70,6 +76,8 @@ enum event_trait {
     FROM_MODEL_3 = 1 << 3,
     TAKES_A_TAG = 1 << 4,
     TAGS_REPLAYS = 1 << 5,
+    LASTS = 1 << 6, /* its signal stays up for several cycles, so its edges are counted */
+    UP_TO_MODEL_2 = 1 << 7,
     ARITHMETIC = OF_BOTH_THREADS | TAKES_A_TAG,
 };
 
@@ -83,11 +91,11 @@ static const struct event_kind {
     {P4_MOB, 0x03, 0x003a, 0},
     {P4_ITLB, 0x18, 0x0007, 0},
     {P4_PMH, 0x01, 0x0003, OF_BOTH_THREADS},
-    {P4_FSB, 0x03, 0xefff, 0},
+    {P4_FSB, 0x03, 0xefff, LASTS},
     {P4_FSB, 0x13, 0x0001, 0},
-    {P4_FSB, 0x17, 0x003f, OF_BOTH_THREADS},
+    {P4_FSB, 0x17, 0x003f, OF_BOTH_THREADS | LASTS},
     {P4_FSB, 0x1a, 0xefff, SECOND_ESCR_ONLY},
-    {P4_BSU, 0x05, 0x3fef, FIRST_ESCR_ONLY},
+    {P4_BSU, 0x05, 0x3fef, FIRST_ESCR_ONLY | LASTS},
     {P4_BSU, 0x06, 0x3fef, SECOND_ESCR_ONLY},
     {P4_BSU, 0x0c, 0x073f, 0},
     {P4_MS, 0x05, 0x0001, 0},
@@ -122,12 +130,21 @@ static const struct event_kind {
     {P4_CRU2, 0x08, 0x0003, 0},
     {P4_CRU2, 0x09, 0x007f, TAGS_REPLAYS},
     {P4_CRU2, 0x0c, 0x00ff, 0},
+    {P4_FLAME, ANY_SELECT, 0xffff, 0},
+    {P4_U2L, ANY_SELECT, 0xffff, 0},
+    {P4_IS, ANY_SELECT, 0xffff, 0},
+    {P4_IQ, ANY_SELECT, 0xffff, UP_TO_MODEL_2},
+    {P4_SSU, ANY_SELECT, 0xffff, FIRST_ESCR_ONLY},
+    {P4_IX, ANY_SELECT, 0xffff, 0},
+    {P4_CRU4, ANY_SELECT, 0xffff, 0},
 };
 
 static const struct event_kind *kind_of(const struct mshot_pmu_counter *counter)
 {
+    uint8_t select = (uint8_t)counter->code;
     for (const struct event_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
-        if (kind->pair == counter->code >> 24 && kind->select == (uint8_t)counter->code)
+        if (kind->pair == counter->code >> 24 && select < ANY_SELECT &&
+            (kind->select == select || kind->select == ANY_SELECT))
             return kind;
     return NULL;
 }
@@ -213,6 +230,8 @@ static enum mshot_pmu_status check_cascade(const struct mshot_pmu_cpu *cpu,
     if (counter == cpu->counters || x86_is_tsc(counter - 1) ||
         (cpu->features & (X86_HAS_APIC | IS_THREADED)) != X86_HAS_APIC)
         return MSHOT_PMU_BAD_MODIFIER;
+    if (pmu_has_flag(counter - 1, MSHOT_PMU_FORCE_OVERFLOW))
+        return MSHOT_PMU_BAD_MODIFIER;
     uint64_t delay = counter[-1].event->period;
     return delay && delay <= PMU_LOW_BITS(COUNTER_BITS - 1) ? MSHOT_PMU_OK : MSHOT_PMU_BAD_PERIOD;
 }
@@ -225,7 +244,7 @@ static bool has_event(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_co
         return false;
     if (kind->traits & TAGS_REPLAYS)
         return replay_kinds(counter) && replay_causes(counter);
-    return !(kind->traits & FROM_MODEL_3) || x86_model(cpu->board) >= 3;
+    return !(kind->traits & (x86_model(cpu->board) >= 3 ? UP_TO_MODEL_2 : FROM_MODEL_3));
 }
 
 static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
@@ -243,6 +262,11 @@ static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
 
     /* If each thread counted the events of both, the total would hold them twice. */
     counter->shape.shared = cpu->features & IS_THREADED && has_trait(counter, OF_BOTH_THREADS);
+    unsigned active = event->flags & ACTIVE_FLAGS;
+    bool interrupts = cpu->features & X86_HAS_APIC && !counter->shape.shared && event->period;
+    if ((active && (active & (active - 1) || !(cpu->features & IS_THREADED))) ||
+        (event->flags & MSHOT_PMU_FORCE_OVERFLOW && !interrupts))
+        return MSHOT_PMU_BAD_MODIFIER;
     *candidates = pair_of(counter)->counters;
     if (has_trait(counter, FIRST_ESCR_ONLY | SECOND_ESCR_ONLY))
         *candidates &= has_trait(counter, SECOND_ESCR_ONLY) ? SECOND_HALF : ~SECOND_HALF;
@@ -299,7 +323,7 @@ static enum mshot_pmu_status program(const struct mshot_pmu_cpu *cpu,
             (cpu->features & IS_SECOND_THREAD ? modes : modes << 2) |
                 (tag ? ESCR_TAG_ENABLE | tag << ESCR_TAG_SHIFT : 0) |
                 escr_mask(counter) << ESCR_MASK_SHIFT |
-                (uint32_t)kind_of(counter)->select << ESCR_SELECT_SHIFT);
+                (counter->code & UINT8_MAX) << ESCR_SELECT_SHIFT);
     if (has_trait(counter, TAGS_REPLAYS)) {
         pmu_set(cpu, MSR_REPLAY_KINDS, replay_kinds(counter));
         pmu_set(cpu, MSR_REPLAY_CAUSES, replay_causes(counter) | REPLAY_TAGGING);
@@ -308,12 +332,23 @@ static enum mshot_pmu_status program(const struct mshot_pmu_cpu *cpu,
 }
 
 /* Our threshold means "at least", as on the P6. The CCCR's means "more than". */
-static uint32_t comparison(const struct mshot_pmu_event *event)
+static uint32_t comparison(const struct mshot_pmu_counter *counter)
 {
+    const struct mshot_pmu_event *event = counter->event;
+    bool by_edge =
+        event->flags & MSHOT_PMU_EDGE || (has_trait(counter, LASTS) && !event->threshold);
     uint32_t bits = event->threshold ? (event->threshold - 1u) << CCCR_THRESHOLD_SHIFT : 0;
-    bits |= (event->flags & MSHOT_PMU_EDGE ? CCCR_EDGE : 0) |
-            (event->flags & MSHOT_PMU_INVERT ? CCCR_COMPLEMENT : 0);
+    bits |= (by_edge ? CCCR_EDGE : 0) | (event->flags & MSHOT_PMU_INVERT ? CCCR_COMPLEMENT : 0);
     return bits || event->threshold ? bits | CCCR_COMPARE : 0;
+}
+
+static uint32_t active_threads(const struct mshot_pmu_counter *counter)
+{
+    if (pmu_has_flag(counter, MSHOT_PMU_NONE_ACTIVE))
+        return 0;
+    if (pmu_has_flag(counter, MSHOT_PMU_ONE_ACTIVE))
+        return 1;
+    return pmu_has_flag(counter, MSHOT_PMU_BOTH_ACTIVE) ? 2 : 3;
 }
 
 static uint32_t running_cccr(const struct mshot_pmu_cpu *cpu,
@@ -322,8 +357,11 @@ static uint32_t running_cccr(const struct mshot_pmu_cpu *cpu,
     /* Cascading lasts only while the starter's overflow flag is set, and the handler clears it. */
     bool waits = pmu_has_flag(counter, MSHOT_PMU_CASCADE) && !counter[-1].ended_a_period;
     uint32_t interrupt = cpu->features & IS_SECOND_THREAD ? CCCR_INTERRUPT << 1 : CCCR_INTERRUPT;
-    return (waits ? CCCR_CASCADE : CCCR_ENABLE) | CCCR_ANY_THREAD | comparison(counter->event) |
-           (uint32_t)pair_of(counter)->cccr_select << CCCR_ESCR_SHIFT |
+    /* Longer periods would not make forced interrupts any rarer. */
+    if (pmu_has_flag(counter, MSHOT_PMU_FORCE_OVERFLOW) && !cpu->throttle.doublings)
+        interrupt |= CCCR_FORCE_OVERFLOW;
+    return (waits ? CCCR_CASCADE : CCCR_ENABLE) | active_threads(counter) << CCCR_ACTIVE_SHIFT |
+           comparison(counter) | (uint32_t)pair_of(counter)->cccr_select << CCCR_ESCR_SHIFT |
            (counter->shape.longest_lap ? interrupt : 0);
 }
 
@@ -377,7 +415,7 @@ const struct mshot_pmu_driver mshot_p4_driver = {
     .generic = {P4_CODE(P4_FSB, 0x13, 0x1), P4_CODE(P4_CRU0, 0x02, 0x3),
                 P4_CODE(P4_BSU, 0x0c, 0x700), P4_CODE(P4_CRU0, 0x03, 0x1)},
     .modifiers = PMU_MODE_FLAGS | MSHOT_PMU_EDGE | MSHOT_PMU_INVERT | MSHOT_PMU_CASCADE |
-                 PMU_HAS_THRESHOLD | PMU_HAS_TAG,
+                 MSHOT_PMU_FORCE_OVERFLOW | ACTIVE_FLAGS | PMU_HAS_THRESHOLD | PMU_HAS_TAG,
     .most_pending_nmis = 1,
     .probe = probe,
     .check = check,

@@ -4,8 +4,7 @@
 
 #include "kernel-shim/freestanding/drivers/x86.h"
 
-/* An event needs one of a pair of ESCRs, named by the low byte of the first one's MSR. Intel
- * documents no event for the other 13 of the 45, and some models lack two of those. */
+/* An event needs one of a pair of ESCRs, named by the low byte of the first one's MSR. */
 enum p4_escr_pair {
     P4_BSU = 0xa0,
     P4_FSB = 0xa2,
@@ -23,6 +22,15 @@ enum p4_escr_pair {
     P4_TC = 0xc4,
     P4_ALF = 0xca,
     P4_CRU2 = 0xcc,
+
+    /* Intel documents no event for these 13 of the 45, so they take any select and mask. */
+    P4_FLAME = 0xa6,
+    P4_U2L = 0xb0,
+    P4_IS = 0xb4,
+    P4_IQ = 0xba,  /* only up to model 2 */
+    P4_SSU = 0xbe, /* it has no second */
+    P4_IX = 0xc8,
+    P4_CRU4 = 0xe0,
 };
 
 #define P4_CODE(pair, select, mask) ((uint32_t)(pair) << 24 | (mask) << 8 | (select))

@@ -1,4 +1,4 @@
-/* Intel's P6 and AMD's K7, whose event selects have the same fields. */
+/* Intel's P6 and Pentium M, and AMD's K7 and K8, whose event selects have the same fields. */
 #include "kernel-shim/freestanding/drivers/x86.h"
 
 enum {
@@ -11,6 +11,7 @@ enum {
     SELECT_THRESHOLD_SHIFT = 24,
 
     P6_NEVER_COUNTS = 0x002e, /* L2 requests, in none of the states */
+    EVERY_STATE = 0x0f00,
 };
 
 struct layout {
@@ -31,6 +32,15 @@ static const struct pmu_code_range p6_mmx_events[] = {
     {0xb0, 0xb3}, {0xcc, 0xcf}, {0xd4, 0xd6}, {0, 0}};
 static const struct pmu_code_range p6_sse_events[] = {
     {0x07, 0x07}, {0x4b, 0x4b}, {0xd8, 0xd9}, {0, 0}};
+static const struct pmu_code_range pentium_m_events[] = {
+    {0x58, 0x59}, {0x88, 0x94}, {0xd3, 0xd3}, {0xd7, 0xdb}, {0xf0, 0xf0}, {0xf8, 0xf8}, {0, 0},
+};
+/* On a Pentium M, these count lines only in the states of their unit mask. */
+static const struct pmu_code_range pentium_m_line_events[] = {{0x24, 0x24}, {0x26, 0x27}, {0, 0}};
+/* The northbridge's are left out: on a dual core, both cores would count them. */
+static const struct pmu_code_range k8_events[] = {
+    {0x00, 0x02}, {0x20, 0x27}, {0x48, 0x4c}, {0x7d, 0x7f}, {0x82, 0x89}, {0xc8, 0xdf}, {0, 0},
+};
 static const struct pmu_code_range k7_events[] = {
     {0x40, 0x47}, {0x76, 0x76}, {0x80, 0x81}, {0x84, 0x85}, {0xc0, 0xc7}, {0xcd, 0xcf}, {0, 0},
 };
@@ -50,6 +60,12 @@ static enum mshot_pmu_status probe(struct mshot_pmu_cpu *cpu)
     return x86_probe(cpu, layout_of(cpu)->family, PMU_LOW_BITS(layout_of(cpu)->counters));
 }
 
+static bool is_pentium_m(const struct mshot_pmu_cpu *cpu)
+{
+    unsigned model = x86_model(cpu->board);
+    return layout_of(cpu) == &p6 && (model == 9 || model == 13 || model == X86_EP80579_MODEL);
+}
+
 static bool has_event(const struct mshot_pmu_cpu *cpu, uint32_t code)
 {
     uint8_t event = (uint8_t)code;
@@ -57,9 +73,11 @@ static bool has_event(const struct mshot_pmu_cpu *cpu, uint32_t code)
         return false;
     if (pmu_code_is_in(layout_of(cpu)->events, event))
         return true;
-    return layout_of(cpu) == &p6 &&
-           ((cpu->features & X86_HAS_MMX && pmu_code_is_in(p6_mmx_events, event)) ||
-            (cpu->features & X86_HAS_SSE && pmu_code_is_in(p6_sse_events, event)));
+    if (layout_of(cpu) == &k7)
+        return x86_family_number(cpu->board) == X86_K8_FAMILY && pmu_code_is_in(k8_events, event);
+    return (cpu->features & X86_HAS_MMX && pmu_code_is_in(p6_mmx_events, event)) ||
+           (cpu->features & X86_HAS_SSE && pmu_code_is_in(p6_sse_events, event)) ||
+           (is_pentium_m(cpu) && pmu_code_is_in(pentium_m_events, event));
 }
 
 static uint64_t p6_counters_for(uint8_t event)
@@ -77,6 +95,9 @@ static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
         return x86_check_tsc(counter, candidates);
     if (!has_event(cpu, counter->code))
         return MSHOT_PMU_BAD_EVENT;
+    if (is_pentium_m(cpu) && !(counter->code & EVERY_STATE) &&
+        pmu_code_is_in(pentium_m_line_events, (uint8_t)counter->code))
+        counter->code |= EVERY_STATE;
     /* Without a threshold there is nothing to invert, and a K7 sees at most 3 events a cycle. */
     if ((pmu_has_flag(counter, MSHOT_PMU_INVERT) && !counter->event->threshold) ||
         (layout == &k7 && counter->event->threshold > 3))

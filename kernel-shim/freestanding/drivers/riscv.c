@@ -1,13 +1,10 @@
-/* RISC-V's hardware performance counters with Sscofpmf's overflow interrupt, in machine mode. */
+/* RISC-V's hardware performance counters in machine mode. With Sscofpmf they interrupt. */
 #include "kernel-shim/freestanding/drivers/riscv.h"
-#include "kernel-shim/freestanding/driver.h"
 
 #define OVERFLOWED         PMU_BIT(63)
 #define INHIBIT_MACHINE    PMU_BIT(62)
 #define INHIBIT_SUPERVISOR PMU_BIT(61)
 #define INHIBIT_USER       PMU_BIT(60)
-
-#define OVERFLOW_INTERRUPT (1u << 13)
 
 /* mcycle and minstret cannot interrupt. Touching an absent counter may trap, so a board that has
  * more than these says so. */
@@ -26,6 +23,7 @@ static enum mshot_pmu_status probe(struct mshot_pmu_cpu *cpu)
     if (counter_bits(cpu) < NARROWEST_COUNTER_BITS || counter_bits(cpu) > 64)
         return MSHOT_PMU_BAD_CONFIG;
     cpu->present = cpu->board->counters ? PROGRAMMABLE_COUNTERS : DEFAULT_COUNTERS;
+    cpu->features = (uint32_t)pmu_get(cpu, RISCV_HAS_SSCOFPMF);
     return MSHOT_PMU_OK;
 }
 
@@ -33,12 +31,12 @@ static enum mshot_pmu_status check(const struct mshot_pmu_cpu *cpu,
                                    struct mshot_pmu_counter *counter, uint64_t *candidates)
 {
     *candidates = cpu->present;
-    return counter->code ? MSHOT_PMU_OK : MSHOT_PMU_BAD_EVENT;
+    return riscv_check_use(cpu, counter);
 }
 
 static void describe(const struct mshot_pmu_cpu *cpu, struct mshot_pmu_counter *counter)
 {
-    pmu_shape_wrapping(&counter->shape, counter_bits(cpu));
+    riscv_shape(cpu, &counter->shape, counter_bits(cpu));
 }
 
 static uint64_t selector(const struct mshot_pmu_counter *counter)
@@ -47,11 +45,19 @@ static uint64_t selector(const struct mshot_pmu_counter *counter)
            (pmu_counts_kernel(counter) ? 0 : INHIBIT_MACHINE | INHIBIT_SUPERVISOR);
 }
 
+static void set_selector(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter,
+                         uint64_t value)
+{
+    pmu_set(cpu, (RISCV_MHPMEVENT + counter->number) | (cpu->features ? 0 : RISCV_LOWER_HALF),
+            value);
+}
+
 static enum mshot_pmu_status program(const struct mshot_pmu_cpu *cpu,
                                      const struct mshot_pmu_counter *counter)
 {
-    pmu_set(cpu, RISCV_MHPMEVENT + counter->number, selector(counter));
-    pmu_set(cpu, RISCV_MIE | RISCV_SET_BITS, OVERFLOW_INTERRUPT);
+    set_selector(cpu, counter, selector(counter));
+    if (cpu->features)
+        pmu_set(cpu, RISCV_MIE | RISCV_SET_BITS, RISCV_OVERFLOW_INTERRUPT);
     return MSHOT_PMU_OK;
 }
 
@@ -87,17 +93,19 @@ static void run(const struct mshot_pmu_cpu *cpu, uint64_t counters)
     pmu_set(cpu, RISCV_MCOUNTINHIBIT | RISCV_CLEAR_BITS, counters);
     /* QEMU's counters run on while inhibited and drop an overflow that falls in that time, which
      * would end the sampling. On hardware this at most raises what is pending anyway. */
-    if (has_wrapped(cpu))
-        pmu_set(cpu, RISCV_MIP | RISCV_SET_BITS, OVERFLOW_INTERRUPT);
+    if (cpu->features && has_wrapped(cpu))
+        pmu_set(cpu, RISCV_MIP | RISCV_SET_BITS, RISCV_OVERFLOW_INTERRUPT);
 }
 
 static void release(const struct mshot_pmu_cpu *cpu, const struct mshot_pmu_counter *counter)
 {
-    pmu_set(cpu, RISCV_MHPMEVENT + counter->number, 0);
+    set_selector(cpu, counter, 0);
 }
 
 static bool is_interrupting(const struct mshot_pmu_cpu *cpu)
 {
+    if (!cpu->features)
+        return false;
     PMU_FOREACH(counter, cpu) {
         if (pmu_get(cpu, RISCV_MHPMEVENT + counter->number) & OVERFLOWED)
             return true;
@@ -107,10 +115,12 @@ static bool is_interrupting(const struct mshot_pmu_cpu *cpu)
 
 static void acknowledge(const struct mshot_pmu_cpu *cpu)
 {
-    pmu_set(cpu, RISCV_MIP | RISCV_CLEAR_BITS, OVERFLOW_INTERRUPT);
+    if (!cpu->features)
+        return;
+    pmu_set(cpu, RISCV_MIP | RISCV_CLEAR_BITS, RISCV_OVERFLOW_INTERRUPT);
     /* While its overflow bit is set, a counter raises no interrupt. */
     PMU_FOREACH(counter, cpu) {
-        pmu_set(cpu, RISCV_MHPMEVENT + counter->number, selector(counter));
+        set_selector(cpu, counter, selector(counter));
     }
 }
 

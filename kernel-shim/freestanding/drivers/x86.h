@@ -31,6 +31,8 @@ enum {
     X86_MSR_TSC = 0x10,
     X86_LVT_PERFORMANCE = 0x340,
     X86_LVT_NMI = 0x400,
+    X86_K8_FAMILY = 15,
+    X86_EP80579_MODEL = 21, /* it has the core of a Pentium M */
 
     /* CPUID's feature bits, which are also the drivers' `features`. */
     X86_HAS_TSC = 1 << 4,
@@ -61,25 +63,30 @@ static inline unsigned x86_model(const struct mshot_pmu_board *board)
     return (signature >> 4 & 0xf) | (signature >> 12 & 0xf0);
 }
 
+static inline unsigned x86_family_number(const struct mshot_pmu_board *board)
+{
+    uint32_t signature = x86_cpuid(board, 1, X86_EAX);
+    return (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+}
+
 static inline enum x86_family x86_identify(const struct mshot_pmu_board *board)
 {
     enum {
         INTEL = 0x756e6547, /* "Genu" */
         AMD = 0x68747541,   /* "Auth" */
         LAST_P6_MODEL = 13, /* later ones of that family have architectural counters */
-        EP80579_MODEL = 21,
     };
     if (x86_cpuid(board, 0, X86_EAX) < 1 || !(x86_cpuid(board, 1, X86_EDX) & X86_HAS_MSRS))
         return X86_OTHER;
-    uint32_t vendor = x86_cpuid(board, 0, X86_EBX), signature = x86_cpuid(board, 1, X86_EAX);
-    unsigned family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff), model = x86_model(board);
+    uint32_t vendor = x86_cpuid(board, 0, X86_EBX);
+    unsigned family = x86_family_number(board), model = x86_model(board);
     if (vendor == AMD)
-        return family == 6 ? X86_K7 : X86_OTHER;
+        return family == 6 || family == X86_K8_FAMILY ? X86_K7 : X86_OTHER;
     if (vendor != INTEL)
         return X86_OTHER;
     if (family == 5 && model <= 8) /* model 9 is the Quark, which has no counters */
         return X86_P5;
-    if (family == 6 && (model <= LAST_P6_MODEL || model == EP80579_MODEL))
+    if (family == 6 && (model <= LAST_P6_MODEL || model == X86_EP80579_MODEL))
         return X86_P6;
     return family == 15 ? X86_P4 : X86_OTHER;
 }

@@ -1,4 +1,4 @@
-/* The events of Apple's M1 and M2, on both kinds of core. */
+/* The events of Apple's M1, on both kinds of core. The driver renumbers them for later chips. */
 #include "kernel-shim/freestanding/events/names.h"
 
 static const struct mshot_pmu_named_event events[] = {
@@ -75,6 +75,6 @@ static const struct mshot_pmu_named_event events[] = {
 
 const struct mshot_pmu_names mshot_apple_names = {
     .driver = "apple",
-    .description = "Apple M1 and M2 core counters",
+    .description = "Apple M1 to M4; cycles and instructions from the A7 on",
     MSHOT_PMU_TABLE(events),
 };

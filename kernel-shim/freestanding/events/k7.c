@@ -1,4 +1,4 @@
-/* The events of AMD's Athlon and Duron. A code is the unit mask, then the event. */
+/* The events of AMD's K7 and K8. A code is the unit mask, then the event. */
 #include "kernel-shim/freestanding/drivers/x86.h"
 #include "kernel-shim/freestanding/events/names.h"
 
@@ -35,11 +35,16 @@ static const struct mshot_pmu_named_event events[] = {
     {"interrupts_masked_cycles", 0xcd, 0, "cycles with interrupts masked"},
     {"interrupts_masked_cycles_with_interrupt_pending", 0xce, 0, "the same, with one waiting"},
     {"interrupts_taken", 0xcf, 0, "hardware interrupts taken"},
+    {"requests_to_l2", 0x1f7d, 0, "L2 requests; umask picks their sources (K8)"},
+    {"l2_cache_miss", 0x77e, 0, "L2 misses; umask as above (K8)"},
+    {"retired_near_returns", 0xc8, 0, "returns retired (K8)"},
+    {"decoder_empty", 0xd0, 0, "cycles with nothing to dispatch (K8)"},
+    {"dispatch_stalls", 0xd1, 0, "cycles in which dispatch is stalled (K8)"},
 };
 
 const struct mshot_pmu_names mshot_k7_names = {
     .driver = "k7",
-    .description = "AMD K7 (Athlon, Duron)",
+    .description = "AMD K7 and K8 (Athlon, Duron, Athlon 64, Opteron)",
     MSHOT_PMU_TABLE(events),
     .unit_mask = 0xff00,
 };

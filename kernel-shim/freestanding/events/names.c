@@ -11,10 +11,18 @@ static const struct {
     const char *name;
     uint16_t flag;
 } flag_words[] = {
-    {"u", MSHOT_PMU_USER_ONLY},     {"k", MSHOT_PMU_KERNEL_ONLY},
-    {"edge", MSHOT_PMU_EDGE},       {"inv", MSHOT_PMU_INVERT},
-    {"div64", MSHOT_PMU_DIVIDE_64}, {"duration", MSHOT_PMU_DURATION},
-    {"longest", MSHOT_PMU_LONGEST}, {"cascade", MSHOT_PMU_CASCADE},
+    {"u", MSHOT_PMU_USER_ONLY},
+    {"k", MSHOT_PMU_KERNEL_ONLY},
+    {"edge", MSHOT_PMU_EDGE},
+    {"inv", MSHOT_PMU_INVERT},
+    {"div64", MSHOT_PMU_DIVIDE_64},
+    {"duration", MSHOT_PMU_DURATION},
+    {"longest", MSHOT_PMU_LONGEST},
+    {"cascade", MSHOT_PMU_CASCADE},
+    {"force_ovf", MSHOT_PMU_FORCE_OVERFLOW},
+    {"none_active", MSHOT_PMU_NONE_ACTIVE},
+    {"one_active", MSHOT_PMU_ONE_ACTIVE},
+    {"both_active", MSHOT_PMU_BOTH_ACTIVE},
 };
 
 const struct mshot_pmu_named_event *mshot_pmu_event_at(const struct mshot_pmu_names *names,
@@ -82,8 +90,10 @@ static bool parse_name(const struct mshot_pmu_names *names, struct word *word,
     for (size_t i = 0; (named = mshot_pmu_event_at(names, i)); i++) {
         if (!is_word(word, named->name))
             continue;
-        /* A driver may know better than a table what cycles are on this part. */
-        event->code = is_word(word, "cycles") ? MSHOT_PMU_CYCLES : named->code;
+        /* A driver may know better than a table what these are on this part. */
+        event->code = is_word(word, "cycles")                              ? MSHOT_PMU_CYCLES
+                      : is_word(word, "instructions") && !names->unit_mask ? MSHOT_PMU_INSTRUCTIONS
+                                                                           : named->code;
         event->unit = named->unit;
         return true;
     }
@@ -168,7 +178,7 @@ const char *mshot_pmu_status_text(enum mshot_pmu_status status)
     case MSHOT_PMU_UNIT_ABSENT:
         return "the event's unit is not fitted";
     case MSHOT_PMU_ACCESS_DENIED:
-        return "the hypervisor refused access to the counters, or stayed busy";
+        return "the hypervisor refused the counters or stayed busy, or Secure state forbids them";
     }
     return "unknown error";
 }

@@ -49,7 +49,7 @@ static const struct mshot_pmu_named_event events[] = {
      "requests to the bus unit, of the one kind in umask"},
     {"bsq_active_entries", P4_CODE(P4_BSU, 0x06, 0x328c), 0,
      "those in progress, summed over cycles"},
-    {"fsb_data_activity", P4_CODE(P4_FSB, 0x17, 0x3), 0, "bus cycles that carry our data"},
+    {"fsb_data_activity", P4_CODE(P4_FSB, 0x17, 0x3), 0, "transfers of our data on the bus"},
     {"tc_deliver_mode", P4_CODE(P4_TC, 0x01, 0x7f), 0, "cycles in the trace cache modes of umask"},
     {"bpu_fetch_request", P4_CODE(P4_BPU, 0x03, 0x1), 0, "trace cache misses"},
     {"itlb_reference", P4_CODE(P4_ITLB, 0x18, 0x2), 0, "instruction TLB misses; umask 1 for hits"},

@@ -1,4 +1,4 @@
-/* The events of the Pentium Pro, II and III. A code is the unit mask, then the event. */
+/* The events of the Pentium Pro, II, III and M. A code is the unit mask, then the event. */
 #include "kernel-shim/freestanding/drivers/x86.h"
 #include "kernel-shim/freestanding/events/names.h"
 
@@ -77,11 +77,32 @@ static const struct mshot_pmu_named_event events[] = {
     {"btb_misses", 0xe2, 0, "branches that missed the target buffer"},
     {"br_bogus", 0xe4, 0, "bogus branches"},
     {"baclears", 0xe6, 0, "static predictions made by the decoder"},
+    {"emon_est_trans", 0x58, 0, "changes of speed (Pentium M)"},
+    {"emon_thermal_trip", 0x59, 0, "cycles of thermal throttling (Pentium M)"},
+    {"br_inst_exec", 0x88, 0, "branches executed (Pentium M)"},
+    {"br_missp_exec", 0x89, 0, "mispredicted branches executed (Pentium M)"},
+    {"br_bac_missp_exec", 0x8a, 0, "those that the decoder mispredicted (Pentium M)"},
+    {"br_cnd_exec", 0x8b, 0, "conditional branches executed (Pentium M)"},
+    {"br_cnd_missp_exec", 0x8c, 0, "those mispredicted (Pentium M)"},
+    {"br_ind_exec", 0x8d, 0, "indirect branches executed (Pentium M)"},
+    {"br_ind_missp_exec", 0x8e, 0, "those mispredicted (Pentium M)"},
+    {"br_ret_exec", 0x8f, 0, "returns executed (Pentium M)"},
+    {"br_ret_missp_exec", 0x90, 0, "those mispredicted (Pentium M)"},
+    {"br_ret_bac_missp_exec", 0x91, 0, "those that the decoder mispredicted (Pentium M)"},
+    {"br_call_exec", 0x92, 0, "calls executed (Pentium M)"},
+    {"br_call_missp_exec", 0x93, 0, "those mispredicted (Pentium M)"},
+    {"br_ind_call_exec", 0x94, 0, "indirect calls executed (Pentium M)"},
+    {"emon_synch_uops", 0xd3, 0, "micro-operations that bring ESP up to date (Pentium M)"},
+    {"emon_esp_uops", 0xd7, 0, "micro-operations of all kinds (Pentium M)"},
+    {"emon_fused_uops_ret", 0xda, 0, "fused micro-operations retired (Pentium M)"},
+    {"emon_unfusion", 0xdb, 0, "fused micro-operations taken apart (Pentium M)"},
+    {"emon_pref_rqsts_up", 0xf0, 0, "upward prefetches (Pentium M)"},
+    {"emon_pref_rqsts_dn", 0xf8, 0, "downward prefetches (Pentium M)"},
 };
 
 const struct mshot_pmu_names mshot_p6_names = {
     .driver = "p6",
-    .description = "Intel P6 (Pentium Pro, II, III)",
+    .description = "Intel P6 (Pentium Pro, II, III, M)",
     MSHOT_PMU_TABLE(events),
     .unit_mask = 0xff00,
 };

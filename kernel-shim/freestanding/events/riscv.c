@@ -11,6 +11,6 @@ static const struct mshot_pmu_named_event events[] = {
 
 const struct mshot_pmu_names mshot_riscv_names = {
     .driver = "riscv",
-    .description = "RISC-V counters with Sscofpmf",
+    .description = "RISC-V counters in machine mode",
     MSHOT_PMU_TABLE(events),
 };

@@ -248,6 +248,22 @@ static void periods_end_on_the_exact_event(const struct family *family)
     }
 }
 
+static void zeroing_begins_totals_and_periods_anew(const struct family *family)
+{
+    rig_build(family);
+    rig_add(family->events[0].name, 100);
+    rig_start();
+    struct signal signal = family->events[0].signal;
+    rig_run(signal, 70);
+    assert_count(mshot_pmu_zero(&rig.pmu), MSHOT_PMU_OK);
+    assert_count(rig_total(0), 0);
+    rig_run(signal, 99);
+    assert_count(rig.tallies[0][0].samples, 0);
+    rig_run(signal, 1);
+    assert_count(rig.tallies[0][0].weight, 100);
+    assert_count(rig_total(0), 100);
+}
+
 static void declines_other_interrupts(const struct family *family)
 {
     rig_build(family);
@@ -270,3 +286,9 @@ static void declines_other_interrupts(const struct family *family)
     }
 
 EACH_FAMILY(CONFORMANCE)
+
+Test(conformance, zeroing_begins_totals_and_periods_anew)
+{
+#define ZERO(label) zeroing_begins_totals_and_periods_anew(&label##_family);
+    EACH_FAMILY(ZERO)
+}

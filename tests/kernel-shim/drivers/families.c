@@ -2,6 +2,7 @@
 #include "tests/kernel-shim/drivers/families.h"
 
 #include "kernel-shim/freestanding/drivers/l4stat.h"
+#include "kernel-shim/freestanding/drivers/riscv.h"
 
 #define FAMILY(name, driver, chip, ...)                                                            \
     const struct family name##_family = {#name, &mshot_##driver##_driver, &mshot_##driver##_names, \
@@ -22,6 +23,16 @@
 FAMILY(m1, apple, apple_model, APPLE_M1, 0, 48, true, APPLE_EVENTS);
 FAMILY(m2, apple, apple_model, APPLE_M2, 0, 64, true,
        {{"cache-misses", {0xbf}}, {"cycles:counter=9", {0x02}}, {"map_stall:counter=8", {0x76}}});
+FAMILY(m3, apple, apple_model, APPLE_M3, 0, 64, true,
+       {{"l1d_tlb_miss:counter=5", {0x5a1}}, {"cycles", {0x02}}, {"map_stall:counter=4", {0x276}}});
+FAMILY(m4, apple, apple_model, APPLE_M4, 0, 64, true,
+       {{"cache-misses", {0x8bf}}, {"cycles:counter=9", {0x11}}, {"branch-misses", {0x22}}});
+FAMILY(a9, apple, apple_model, APPLE_A9, 0, 48, true,
+       {{"cycles", {0x02}}, {"instructions", {0x8c}}, {"r100c0", {0xc0}}});
+FAMILY(cortex_a9, armv7, arm_model, ARM_V7, ARM_FEW_EVENTS, 32, true,
+       {{"instructions", {0x68}}, {"cycles", {0x11}}});
+FAMILY(armv7_in_hyp, armv7, arm_model, ARM_V7_PMUV2, ARM_AT_EL2, 32, true, ARM_EVENTS);
+FAMILY(armv8_at_el3, armv8, arm_model, ARM_V8, ARM_SECURE | ARM_AT_EL3, 32, true, ARM_EVENTS);
 FAMILY(armv7, armv7, arm_model, ARM_V7, 0, 32, true, ARM_EVENTS);
 FAMILY(armv7_pmuv2, armv7, arm_model, ARM_V7_PMUV2, 0, 32, true,
        {{"cache-misses", {0x03}}, {"cycles", {0x11}}, {"bus_access", {0x19}}});
@@ -31,6 +42,15 @@ FAMILY(armv8, armv8, arm_model, ARM_V8, 0, 32, true, ARM_EVENTS);
 FAMILY(armv8_5_at_el2, armv8, arm_model, ARM_V8_5, ARM_AT_EL2, 64, true, ARM_EVENTS);
 FAMILY(riscv, riscv, riscv_model, 64, 0, 64, true, RISCV_EVENTS);
 FAMILY(riscv_40, riscv, riscv_model, 40, 0, 40, true, RISCV_EVENTS, {.counter_bits = 40});
+FAMILY(riscv_by_timer, riscv, riscv_model, 40, RISCV_NO_SSCOFPMF, 40, false, RISCV_EVENTS,
+       {.counter_bits = 40, .options = MSHOT_RISCV_HAS_TICK});
+FAMILY(sbi, sbi, sbi_model, 48, 0, 48, true, RISCV_EVENTS);
+FAMILY(sbi_by_timer, sbi, sbi_model, 48, RISCV_NO_SSCOFPMF, 48, false, RISCV_EVENTS,
+       {.options = MSHOT_RISCV_HAS_TICK});
+FAMILY(k8, k7, x86_chip_model, CHIP_K8, 0, 48, true,
+       {{"cycles", {0x76}}, {"l2_cache_miss", {0x027e}}});
+FAMILY(pentium_m, p6, x86_chip_model, CHIP_PENTIUM_M, 0, 32, true,
+       {{"l2_lines_in", {0x0224}}, {"br_call_exec", {0x92}}});
 FAMILY(k7, k7, x86_chip_model, CHIP_K7, 0, 48, true,
        {{"cycles", {0x76}}, {"cache-misses", {0x1043}}, {"branch-misses", {0xc3}}});
 FAMILY(p6, p6, x86_chip_model, CHIP_P6, 0, 32, true, P6_EVENTS);

@@ -30,7 +30,8 @@ struct family {
 #define EACH_FAMILY(X)                                                                             \
     X(m1) X(m2) X(armv7) X(armv7_pmuv2) X(pj4b) X(armv8) X(armv8_5_at_el2) X(riscv) X(riscv_40)    \
     X(k7) X(p6) X(p6_without_apic) X(p4) X(p4_threaded) X(p5) X(p5_mmx) X(l4stat) X(l3stat)        \
-    X(niagara) X(niagara2) X(vfalls) X(kt)
+    X(niagara) X(niagara2) X(vfalls) X(kt) X(m3) X(m4) X(a9) X(cortex_a9) X(armv7_in_hyp)         \
+    X(armv8_at_el3) X(riscv_by_timer) X(sbi) X(sbi_by_timer) X(k8) X(pentium_m)
 /* clang-format on */
 
 #define DECLARE_FAMILY(label) extern const struct family label##_family;

@@ -1,5 +1,6 @@
 /* What only some families can do, and the hazards that only some have. */
 #include "kernel-shim/freestanding/drivers/l4stat.h"
+#include "kernel-shim/freestanding/drivers/niagara.h"
 #include "kernel-shim/freestanding/drivers/x86.h"
 #include "tests/kernel-shim/drivers/rig.h"
 
@@ -138,10 +139,16 @@ Test(features, arm_leaves_the_hosts_counter_and_its_interrupt_alone)
 Test(features, cpuid_chooses_the_driver)
 {
     const struct mshot_pmu_driver *const expected[] = {
-        [CHIP_P5] = &mshot_p5_driver, [CHIP_P5_MMX] = &mshot_p5_driver,
-        [CHIP_P6] = &mshot_p6_driver, [CHIP_K7] = &mshot_k7_driver,
-        [CHIP_P4] = &mshot_p4_driver, [CHIP_P4_THREADED] = &mshot_p4_driver,
-        [CHIP_CORE2] = NULL,          [CHIP_K8] = NULL,
+        [CHIP_P5] = &mshot_p5_driver,
+        [CHIP_P5_MMX] = &mshot_p5_driver,
+        [CHIP_P6] = &mshot_p6_driver,
+        [CHIP_K7] = &mshot_k7_driver,
+        [CHIP_P4] = &mshot_p4_driver,
+        [CHIP_P4_THREADED] = &mshot_p4_driver,
+        [CHIP_CORE2] = NULL,
+        [CHIP_K8] = &mshot_k7_driver,
+        [CHIP_K10] = NULL,
+        [CHIP_PENTIUM_M] = &mshot_p6_driver,
     };
     rig_build(&p6_family);
     for (world.variant = 0; world.variant < COUNT_OF(expected); world.variant++)
@@ -310,4 +317,63 @@ Test(features, niagara_counts_failed_reads_and_catches_up)
     rig_stop();
     world.quirks = SUN_DENIES_WRITES;
     assert_count(mshot_pmu_start(&rig.pmu), MSHOT_PMU_ACCESS_DENIED);
+}
+
+Test(features, niagara_reads_each_bank_across_its_wraps)
+{
+    struct mshot_niagara_banks banks = {0};
+    rig_start_counting(&niagara_family, "dram/mem_writes", NULL);
+    for (int round = 0; round < 10; round++) {
+        assert_count(mshot_niagara_read_banks(&rig.pmu, 0, &banks), MSHOT_PMU_OK);
+        rig_run((struct signal){.code = 1, .source = 1}, 1 << 30);
+        rig_run((struct signal){.code = 1, .source = 3}, 5);
+    }
+    assert_count(banks.watched, 0xf);
+    assert_count(banks.totals[0] + banks.totals[2], 0);
+    assert_count(banks.totals[1], UINT64_C(9) << 30);
+    assert_count(banks.totals[3], 45);
+    world.cpu = 1;
+    assert_count(mshot_niagara_read_banks(&rig.pmu, 0, &banks), MSHOT_PMU_BAD_CPU);
+}
+
+/* Two bridges. The first has a serial port, and the second an L3STAT of revision 1. */
+static uint64_t read_plug_and_play(void *context, uint32_t address)
+{
+    static const uint32_t words[][2] = {
+        {0xfffff820, 0x01006000}, {0xfffff830, 0x8000fff2}, {0x800ff008, 0x0100c022},
+        {0x800ff00c, 0x0010fff1}, {0xfffff8a0, 0x01006000}, {0xfffff8b0, 0xffa0fff2},
+        {0xffaff068, 0x01098020}, {0xffaff06c, 0x0d00ffc1},
+    };
+    for (size_t i = 0; !context && i < COUNT_OF(words); i++)
+        if (words[i][0] == address)
+            return words[i][1];
+    return 0;
+}
+
+Test(features, l4stat_is_found_by_plug_and_play)
+{
+    const struct mshot_pmu_access access = {.read = read_plug_and_play};
+    struct mshot_pmu_board board = {.access = &access, .options = MSHOT_L4STAT_LATCH};
+    cr_assert_not(mshot_l4stat_find(&board, 0xffe00000));
+    cr_assert(mshot_l4stat_find(&board, 0xfff00000));
+    cr_assert_eq((uintptr_t)board.context, 0xffa0d000);
+    cr_assert_eq(board.options, MSHOT_L4STAT_LATCH | MSHOT_L4STAT_REVISION_1);
+}
+
+Test(features, arm_says_when_secure_state_forbids_events_and_still_counts_cycles)
+{
+    const struct family *const families[] = {&armv7_pmuv2_family, &armv8_family};
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        rig_build(families[i]);
+        world.quirks = ARM_SECURE;
+        rig_add("cycles", 100);
+        rig_add("instructions", 100);
+        assert_count(rig_try_start(), MSHOT_PMU_ACCESS_DENIED);
+        rig_stop();
+        rig.config.event_count = 1;
+        world.writes = 0;
+        rig_start();
+        rig_run(families[i]->events[1 - i].signal, 7);
+        assert_count(rig_total(0), 7);
+    }
 }

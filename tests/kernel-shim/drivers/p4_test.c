@@ -72,3 +72,54 @@ Test(p4, an_event_of_both_threads_is_counted_once_even_while_one_idles)
     assert_count(rig_total(0), 75);
     assert_count(rig_total(1), 75);
 }
+
+Test(p4, a_bus_transaction_counts_once_however_long_it_lasts)
+{
+    const char *const names[] = {"ioq_allocation", "bsq_allocation", "fsb_data_activity"};
+    const struct signal signals[] = {{0x103, 0xa2}, {0x405, 0xa0}, {0x117, 0xa2}};
+    for (unsigned i = 0; i < COUNT_OF(names); i++) {
+        rig_start_counting(&p4_family, names[i], NULL);
+        rig_run(signals[i], 6);
+        rig_run((struct signal){signals[i].code, signals[i].unit, .absent = true}, 2);
+        rig_run(signals[i], 6);
+        assert_count(rig_total(0), 2);
+    }
+}
+
+Test(p4, the_escrs_without_documented_events_take_any)
+{
+    const char *const names[] = {"ra6000121", "rb0000121", "rb4000121", "rba000121",
+                                 "rbe000121", "rc8000121", "re0000121"};
+    for (unsigned i = 0; i < COUNT_OF(names); i++) {
+        bool has_second = strcmp(names[i], "rbe000121") != 0;
+        rig_start_counting(&p4_family, names[i], has_second ? names[i] : NULL);
+        rig_run((struct signal){.code = 0x121, .unit = (uint8_t)(rig.events[0].code >> 24)}, 7);
+        assert_count(rig_total(0) + rig_total(1), has_second ? 14 : 7);
+    }
+}
+
+Test(p4, counts_by_how_many_threads_are_active)
+{
+    rig_start_counting(&p4_threaded_family, "cycles:one_active", "instructions:both_active");
+    for (uint64_t events = 1; events <= 10; events += 9) {
+        rig_run(p4_threaded_family.events[0].signal, events);
+        rig_run(p4_threaded_family.events[1].signal, events);
+        world.quirks |= X86_ONE_THREAD_HALTS;
+    }
+    assert_count(rig_total(0), 10);
+    assert_count(rig_total(1), 1);
+}
+
+Test(p4, a_forced_overflow_interrupts_at_every_event_and_keeps_the_period)
+{
+    rig_build(&p4_family);
+    rig_add("instructions:force_ovf", 3);
+    rig_start();
+    for (int i = 0; i < 9; i++) {
+        rig_happen(p4_family.events[0].signal, 1);
+        cr_assert(rig.family->model->take_interrupt());
+        cr_assert(mshot_pmu_interrupt(&rig.pmu, &rig.where));
+    }
+    assert_count(rig.tallies[0][0].samples, 3);
+    assert_count(rig_total(0), 9);
+}

@@ -36,12 +36,16 @@ Test(refusals, an_event_that_the_chip_lacks)
 {
     REFUSED({&m1_family, "r100", MSHOT_PMU_BAD_EVENT},
             {&armv7_family, "bus_access", MSHOT_PMU_BAD_EVENT},
-            {&armv7_family, "instructions", MSHOT_PMU_BAD_EVENT, ARM_FEW_EVENTS},
+            {&armv7_family, "inst_retired", MSHOT_PMU_BAD_EVENT, ARM_FEW_EVENTS},
             {&pj4b_family, "r73", MSHOT_PMU_BAD_EVENT},
             {&pj4b_family, "rfe", MSHOT_PMU_BAD_EVENT},
             {&armv8_family, "cache-misses", MSHOT_PMU_BAD_EVENT, ARM_FEW_EVENTS},
             {&armv8_family, "r1e", MSHOT_PMU_BAD_EVENT},
             {&riscv_family, "r7fffff02", MSHOT_PMU_BAD_EVENT},
+            {&a9_family, "cache-misses", MSHOT_PMU_BAD_EVENT},
+            {&m4_family, "schedule_uop", MSHOT_PMU_BAD_EVENT},
+            {&sbi_family, "r7", MSHOT_PMU_BAD_EVENT},
+            {&p6_family, "br_inst_exec", MSHOT_PMU_BAD_EVENT},
             {&k7_family, "r7e", MSHOT_PMU_BAD_EVENT},
             {&p6_family, "l2_rqsts:umask=0", MSHOT_PMU_BAD_EVENT},
             {&p6_family, "rd8", MSHOT_PMU_BAD_EVENT},
@@ -76,6 +80,10 @@ Test(refusals, a_modifier_that_the_event_cannot_take)
             {&p4_family, "instructions:tag=1", MSHOT_PMU_BAD_MODIFIER},
             {&p4_threaded_family, "cycles cycles:cascade", MSHOT_PMU_BAD_MODIFIER, 0, 100},
             {&p4_family, "instructions:cascade", MSHOT_PMU_BAD_MODIFIER},
+            {&p4_family, "instructions:one_active", MSHOT_PMU_BAD_MODIFIER},
+            {&p4_family, "instructions:force_ovf", MSHOT_PMU_BAD_MODIFIER},
+            {&p4_threaded_family, "cycles:one_active:both_active", MSHOT_PMU_BAD_MODIFIER},
+            {&riscv_family, "cycles:u", MSHOT_PMU_BAD_MODIFIER, RISCV_NO_SSCOFPMF},
             {&l4stat_family, "dsu_ahb_reads:u", MSHOT_PMU_BAD_MODIFIER},
             {&l4stat_family, "loads:longest", MSHOT_PMU_BAD_MODIFIER, L4STAT_BARE},
             {&niagara_family, "dram/mem_reads:k", MSHOT_PMU_BAD_MODIFIER});
@@ -112,6 +120,8 @@ Test(refusals, events_that_do_not_fit_together)
 Test(refusals, a_period_that_cannot_be_kept)
 {
     REFUSED({&armv8_family, "cycles", MSHOT_PMU_BAD_PERIOD, 0, MSHOT_PMU_MAX_PERIOD + 1},
+            {&riscv_family, "cycles", MSHOT_PMU_WRONG_CHIP, RISCV_NO_SSCOFPMF, 100},
+            {&sbi_family, "cycles", MSHOT_PMU_WRONG_CHIP, RISCV_NO_SSCOFPMF, 100},
             {&l4stat_family, "loads:longest", MSHOT_PMU_BAD_PERIOD, 0, 1},
             {&p4_family, "instructions instructions:cascade", MSHOT_PMU_BAD_PERIOD});
     rig_build(&armv8_family);
@@ -150,7 +160,7 @@ Test(refusals, another_familys_chip)
     } cases[] = {
         {&m1_family, APPLE_NOT},   {&armv8_family, ARM_V8_NO_PMU},
         {&pj4b_family, ARM_V7},    {&p6_family, CHIP_K7},
-        {&p6_family, CHIP_CORE2},  {&k7_family, CHIP_K8},
+        {&p6_family, CHIP_CORE2},  {&k7_family, CHIP_K10},
         {&p4_family, CHIP_K8},     {&p5_family, CHIP_P6},
         {&kt_family, SUN_T2_PLUS}, {&p4_family, CHIP_P4, X86_NO_MONITORING},
     };

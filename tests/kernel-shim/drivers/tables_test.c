@@ -29,9 +29,10 @@ static bool needs_the_other_p4(const struct family *family, const char *name)
 Test(tables, every_listed_event_is_counted_on_the_fullest_chip_of_its_family)
 {
     const struct family *const families[] = {
-        &m1_family,     &armv7_pmuv2_family, &pj4b_family,     &armv8_family,       &riscv_family,
-        &k7_family,     &p6_family,          &p4_family,       &p4_threaded_family, &p5_mmx_family,
-        &l4stat_family, &niagara_family,     &niagara2_family, &vfalls_family,      &kt_family,
+        &m1_family,      &armv7_pmuv2_family, &pj4b_family,      &armv8_family,
+        &riscv_family,   &k8_family,          &pentium_m_family, &sbi_family,
+        &p4_family,      &p4_threaded_family, &p5_mmx_family,    &l4stat_family,
+        &niagara_family, &niagara2_family,    &vfalls_family,    &kt_family,
     };
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         const struct mshot_pmu_named_event *named;
@@ -41,7 +42,14 @@ Test(tables, every_listed_event_is_counted_on_the_fullest_chip_of_its_family)
             rig_build(families[i]);
             rig_add(named->name, 0);
             rig_start();
-            rig_run(signal_of(families[i], named), 42);
+            /* Each is followed by a cycle without it, for the events whose edges are counted. */
+            struct signal signal = signal_of(families[i], named), gap = signal;
+            gap.absent = true;
+            for (int times = 0; times < 42; times++) {
+                rig_run(signal, 1);
+                if (families[i]->names == &mshot_p4_names && signal.code != SIGNAL_TSC)
+                    rig_run(gap, 1);
+            }
             cr_assert_eq(rig_total(0), 42, "%s %s", families[i]->label, named->name);
         }
     }

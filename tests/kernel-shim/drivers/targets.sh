@@ -53,18 +53,24 @@ emulate() {
     timeout 30 "$@" -nic none -display none -monitor none -serial null -kernel "$out/bare.elf"
 }
 
-# runs_on_arm DRIVER QEMU CPU
+# runs_on_arm DRIVER QEMU CPU [MACHINE [REFUSAL]]
 runs_on_arm() {
-    "${cc[@]}" -DTARGET_H='"bare_arm.h"' -DDRIVER="mshot_$1_driver" $tests/programs/bare.c \
-        "$out/shim.o" -Wl,-Ttext-segment=0x41000000 -o "$out/bare.elf" &&
-        emulate "$2" -M virt -cpu "$3" -icount shift=0 -semihosting
+    "${cc[@]}" -DTARGET_H='"bare_arm.h"' -DDRIVER="mshot_$1_driver" -DREFUSAL="MSHOT_PMU_${5:-OK}" \
+        $tests/programs/bare.c "$out/shim.o" -Wl,-Ttext-segment=0x41000000 -o "$out/bare.elf" &&
+        emulate "$2" -M "${4:-virt}" -cpu "$3" -icount shift=0 -semihosting
 }
 
+# runs_on_riscv DRIVER SSCOFPMF [REFUSAL]
 runs_on_riscv() {
-    "${cc[@]}" -DTARGET_H='"bare_riscv.h"' $tests/programs/bare.c "$out/shim.o" \
-        -Wl,--section-start=.init=0x80000000,--no-relax,-N,--no-warn-rwx-segments \
-        -o "$out/bare.elf" &&
-        emulate qemu-system-riscv64 -M virt -cpu rv64,sscofpmf=true -icount shift=0 -bios none
+    local start=0x80000000 bios=none libgcc
+    # gcc 12 finds no 32-bit library for a -march that names Zicsr.
+    libgcc=$("${cc[@]/_zicsr/}" -print-libgcc-file-name)
+    if [ "$1" = sbi ]; then start=0x80200000 bios=default; fi
+    "${cc[@]}" -DTARGET_H='"bare_riscv.h"' -DDRIVER="mshot_$1_driver" -DACCESS="mshot_$1_access" \
+        -DREFUSAL="MSHOT_PMU_${3:-OK}" $tests/programs/bare.c "$out/shim.o" "$libgcc" \
+        -Wl,--section-start=.init=$start,--no-relax,-N,--no-warn-rwx-segments -o "$out/bare.elf" &&
+        emulate "qemu-system-riscv${target#rv}" -M virt -cpu "$target,sscofpmf=$2" -icount shift=0 \
+            -bios $bios
 }
 
 # chooses DRIVER CPU
@@ -89,6 +95,9 @@ use_target armv7
 check "armv7 links" links armv7 armv7
 check "armv7 needs no names" has_no_names armv7 armv7
 check "armv7 runs" runs_on_arm armv7 qemu-system-arm cortex-a15
+check "armv7 runs in Hyp mode" runs_on_arm armv7 qemu-system-arm cortex-a15 virt,virtualization=on
+check "armv7 says that Secure state forbids events" \
+    runs_on_arm armv7 qemu-system-arm cortex-a15 virt,secure=on ACCESS_DENIED
 check "pj4b runs" runs_on_arm pj4b qemu-system-arm cortex-a15
 use_target armv7-big
 check "pj4b links, big-endian" links armv7 armv7
@@ -98,12 +107,19 @@ check "apple links" links apple apple
 check "armv8 links" links armv8 armv8
 check "armv8 runs with 32-bit counters" runs_on_arm armv8 qemu-system-aarch64 cortex-a57
 check "armv8 runs with 64-bit counters" runs_on_arm armv8 qemu-system-aarch64 max
+check "armv8 runs at EL3" runs_on_arm armv8 qemu-system-aarch64 max virt,secure=on
 
 use_target rv32
 check "riscv links for RV32" links riscv riscv
+check "riscv refuses to sample without Sscofpmf on RV32" runs_on_riscv riscv false WRONG_CHIP
+check "sbi links for RV32" links sbi sbi
 use_target rv64
 check "riscv links" links riscv riscv
-check "riscv runs" runs_on_riscv
+check "riscv runs" runs_on_riscv riscv true
+check "riscv refuses to sample without Sscofpmf" runs_on_riscv riscv false WRONG_CHIP
+check "sbi links" links sbi sbi
+check "sbi runs on OpenSBI" runs_on_riscv sbi true
+check "sbi refuses to sample without Sscofpmf" runs_on_riscv sbi false WRONG_CHIP
 
 use_target x86-64
 check "p4 links for x86-64" links x86 p4
@@ -112,6 +128,7 @@ check "p5, p6, k7 and p4 link" links x86 p5 p6 p4 x86_choice
 check "a Pentium gets p5" chooses '&mshot_p5_driver' pentium
 check "a Pentium III gets p6" chooses '&mshot_p6_driver' pentium3
 check "an Athlon gets k7" chooses '&mshot_k7_driver' athlon
+check "an Opteron gets k7" chooses '&mshot_k7_driver' kvm32,vendor=AuthenticAMD
 check "a Pentium 4 gets p4" chooses '&mshot_p4_driver' kvm32,vendor=GenuineIntel
 check "a Core Duo gets none" chooses NULL coreduo
 

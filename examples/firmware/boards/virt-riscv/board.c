@@ -1,17 +1,21 @@
 /* QEMU's RISC-V virt board, with counters that interrupt when they overflow (Sscofpmf). */
 #include "examples/firmware/common/counter.h"
 
-#define TIME REGISTER(0x0200bff8)
-
 uint32_t board_clock(void)
 {
-    return TIME;
+    uintptr_t time;
+    __asm__ volatile("rdtime %0" : "=r"(time));
+    return (uint32_t)time;
 }
 
 /* The first switch to a task unmasks the interrupt. */
 void board_start_sampling(void)
 {
+#ifdef BOARD_HAS_SBI
+    counter_start(&mshot_sbi_driver, &mshot_sbi_access);
+#else
     counter_start(&mshot_riscv_driver, &mshot_riscv_access);
+#endif
 }
 
 void board_interrupt(const struct mshot_context *interrupted)

@@ -1,9 +1,17 @@
 /* microshot's settings on this board, and the example's. */
+#ifdef BOARD_HAS_SBI
+#define MSHOT_MEMORY                                                                               \
+    {0x80300000, 0x80320000},                                                                      \
+    {                                                                                              \
+        0x80200000, 0x80240000                                                                     \
+    }
+#else
 #define MSHOT_MEMORY                                                                               \
     {0x80100000, 0x80120000},                                                                      \
     {                                                                                              \
         0x80000000, 0x80040000                                                                     \
     }
+#endif
 #define MSHOT_RING_BYTES  32768
 #define MSHOT_RULES_BYTES 4096
 #define MSHOT_EVENT       "cycles"

@@ -14,11 +14,11 @@
 #ifdef BOARD_HAS_SBI
 #define IN_MODE(name)     s##name
 #define INTERRUPTS_ON     2
-#define FAULT_HANDLER     mshot_supervisor_fault_handler
+#define TRAPS             by_cause
 #else
 #define IN_MODE(name)     m##name
 #define INTERRUPTS_ON     8
-#define FAULT_HANDLER     mshot_fault_handler
+#define TRAPS             vectors + VECTORED
 #endif
 
 #define PMP_LOCKED_READ_EXECUTE 0x9d
@@ -34,15 +34,27 @@
     .option norvc
     j reset
     .balign 256
+#ifdef BOARD_HAS_SBI
+/* Not vectored: OpenSBI 1.1 passes a fault on by jumping to stvec, mode bits and all. */
+by_cause:
+    csrw sscratch, t0
+    csrr t0, scause
+    bltz t0, 1f
+    csrr t0, sscratch
+    j mshot_supervisor_fault_handler
+1:  csrr t0, sscratch
+    j interrupt_entry
+#else
 vectors:
-    j FAULT_HANDLER
+    j mshot_fault_handler
     .rept 15
     j interrupt_entry
     .endr
+#endif
     .option pop
 
 function reset
-    lla t0, vectors + VECTORED
+    lla t0, TRAPS
     csrw IN_MODE(tvec), t0
 #ifndef BOARD_HAS_SBI
     /* The code is in RAM, below the stacks. Lock its megabyte against writes. */

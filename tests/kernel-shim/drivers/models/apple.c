@@ -3,10 +3,11 @@
 
 #include "tests/kernel-shim/drivers/models/model.h"
 
-#define PMCR0_KNOWN (BITS(23, 0) | BITS(31, 30) | BITS(33, 32) | BITS(45, 44))
-#define PMCR1_KNOWN (BITS(33, 0) | BITS(41, 40) | BITS(49, 48))
-#define ACTIVE      BIT(11)
-#define MODE_FIQ    4
+#define PMCR0_KNOWN   (BITS(23, 0) | BITS(31, 30) | BITS(33, 32) | BITS(45, 44))
+#define PMCR1_KNOWN   (BITS(33, 0) | BITS(41, 40) | BITS(49, 48))
+#define ACTIVE        BIT(11)
+#define MODE          (world.variant == APPLE_A9 ? 2 : 4) /* through the AIC, or an FIQ */
+#define SELECTOR_BITS (world.variant == APPLE_M3 || world.variant == APPLE_M4 ? 16 : 8)
 
 static struct core {
     uint64_t pmcr0, pmcr1, pmesr[2], counts[10];
@@ -17,7 +18,7 @@ static struct core {
 
 static unsigned width(void)
 {
-    return world.variant == APPLE_M1 ? 48 : 64;
+    return world.variant == APPLE_M1 || world.variant == APPLE_A9 ? 48 : 64;
 }
 
 /* `low` is the bit of counter 0, and `high` that of counter 8. */
@@ -38,7 +39,8 @@ static void power_on(bool whole_chip)
 static unsigned counter_at(uint32_t number)
 {
     unsigned crm = FIELD(number, 7, 4);
-    REQUIRE((number & 0xf0f) == 0x200 && crm != 8 && crm <= 10, "no register %#x", number);
+    REQUIRE((number & 0xf0f) == 0x200 && crm != 8 && crm <= (world.variant == APPLE_A9 ? 7u : 10u),
+            "no register %#x", number);
     REQUIRE(!C.pmcr0_unsynced, "no ISB between PMCR0 and a count");
     return crm - (crm > 8);
 }
@@ -55,7 +57,8 @@ static uint64_t read_register(void *context, uint32_t number)
 {
     (void)context;
     model_access(false);
-    static const uint32_t identities[] = {0x611f0231, 0x611f0330, 0x410fd083};
+    static const uint32_t identities[] = {0x611f0231, 0x611f0330, 0x410fd083,
+                                          0x611f0430, 0x611f0530, 0x610f0050};
     if (number == 0)
         return identities[world.variant];
     REQUIRE(world.variant != APPLE_NOT, "an undefined register was read");
@@ -73,8 +76,8 @@ static void write_pmcr0(uint64_t value)
         if (bit_of(value, n, 0, 32))
             REQUIRE(C.filter_is_set, "counting began before PMCR1 was written");
         if (bit_of(value, n, 12, 44))
-            REQUIRE(FIELD(value, 10, 8) == MODE_FIQ && !(flagged() & BIT(n)),
-                    "counter %u may interrupt, but is still flagged or not as an FIQ", n);
+            REQUIRE(FIELD(value, 10, 8) == MODE && !(flagged() & BIT(n)),
+                    "counter %u may interrupt, but is still flagged or in the wrong way", n);
     }
     C.pmcr0 = value;
     C.pmcr0_unsynced = true;
@@ -91,7 +94,7 @@ static void write_register(void *context, uint32_t number, uint64_t value)
         C.pmcr1 = value;
         C.filter_is_set = true;
     } else if (number == 0x150 || number == 0x160) {
-        REQUIRE_ONLY(value, BITS(31, 0), "PMESR");
+        REQUIRE_ONLY(value, BITS(4 * SELECTOR_BITS - 1, 0), "PMESR");
         C.pmesr[number == 0x160] = value;
     } else {
         unsigned n = counter_at(number);
@@ -110,9 +113,11 @@ static void synchronize(void *context)
 static bool can_count(unsigned n, uint32_t event)
 {
     if (n < 2)
-        return event == (n ? 0x8c : 0x02);
-    if (event != (C.pmesr[n >= 6] >> 8 * ((n - 2) % 4) & 0xff))
+        return event == (world.variant == APPLE_M4 ? (n ? 0x08u : 0x11u) : n ? 0x8cu : 0x02u);
+    if (event != (C.pmesr[n >= 6] >> SELECTOR_BITS * ((n - 2) % 4) & BITS(SELECTOR_BITS - 1, 0)))
         return false;
+    if (world.variant > APPLE_M2)
+        return true; /* their restrictions are not modelled */
     if (strchr("\x8c\x01\x96\x97\x9a\x9b\x9f", (int)event))
         return n == 7;
     if (strchr("\x8d\x8e\x8f\x90\x93\x94\x95\x98\x99\x9c\xbf\xc0\xc1\xc4\xc5\xc6\xc8\xca\xcb",
@@ -139,7 +144,7 @@ static void happen(struct signal signal, uint64_t cycles)
 
 static bool take_interrupt(void)
 {
-    return C.pmcr0 & ACTIVE && FIELD(C.pmcr0, 10, 8) == MODE_FIQ;
+    return C.pmcr0 & ACTIVE && FIELD(C.pmcr0, 10, 8) == MODE;
 }
 
 static bool is_quiet(void)

@@ -6,6 +6,7 @@
 
 static struct monitor {
     uint64_t control, enabled, interrupts, overflows, counts[32], types[32];
+    uint64_t mdcr_el3;
     uint64_t selected, selected_by_host;
     uint64_t stopping; /* disabled, but no ISB has followed */
     bool selecting;    /* likewise */
@@ -79,7 +80,10 @@ static uint64_t read_register(void *context, uint32_t number)
                : world.quirks & ARM_FEW_EVENTS ? 0x414fc091 /* Cortex-A9 */
                                                : 0x410fc075;
     case ARM_CURRENT_EL:
-        return world.quirks & ARM_AT_EL2 ? 8 : 4;
+        return world.quirks & ARM_AT_EL3 ? 12 : world.quirks & ARM_AT_EL2 ? 8 : 4;
+    case ARM_MDCR_EL3:
+        REQUIRE(world.quirks & ARM_AT_EL3, "MDCR_EL3 is out of reach");
+        return M.mdcr_el3;
     case ARM_PMCR:
         return 0x41000000 | 6 << 11 | M.control;
     case ARM_PMCEID0:
@@ -125,6 +129,17 @@ static void write_counter_bits(uint32_t number, uint64_t bits)
     }
 }
 
+static bool counts(unsigned n, struct signal signal)
+{
+    bool is_forbidden = world.quirks & ARM_SECURE && n != 31 && !(M.mdcr_el3 & BIT(17));
+    uint64_t event = n == 31 ? 0x11 : FIELD(M.types[n], 15, 0);
+    if (!(M.control & BIT(0)) || !(M.enabled & BIT(n)) || event != signal.code || is_forbidden)
+        return false;
+    if (signal.kernel && world.quirks & ARM_AT_EL2)
+        return M.types[n] & BIT(27);
+    return !(M.types[n] & BIT(signal.kernel ? 31 : 30));
+}
+
 static void write_register(void *context, uint32_t number, uint64_t value)
 {
     (void)context;
@@ -137,6 +152,12 @@ static void write_register(void *context, uint32_t number, uint64_t value)
         REQUIRE_ONLY(value, BITS(4, 0), "PMSELR");
         M.selected = value;
         M.selecting = true;
+    } else if (number == ARM_MDCR_EL3) {
+        REQUIRE(world.quirks & ARM_AT_EL3, "MDCR_EL3 is out of reach");
+        M.mdcr_el3 = value;
+    } else if (number == ARM_PMSWINC) {
+        for (unsigned n = 0; n < 6; n++)
+            M.counts[n] += value & BIT(n) && counts(n, (struct signal){.kernel = true});
     } else if (number == ARM_PMXEVTYPER) {
         write_type(value);
     } else if (number == ARM_PMXEVCNTR || number == ARM_PMCCNTR) {
@@ -153,19 +174,11 @@ static void synchronize(void *context)
     M.stopping = 0;
 }
 
-static bool passes_filter(uint64_t type, bool kernel)
-{
-    if (kernel && world.quirks & ARM_AT_EL2)
-        return type & BIT(27);
-    return !(type & BIT(kernel ? 31 : 30));
-}
-
 static void happen(struct signal signal, uint64_t cycles)
 {
-    for (unsigned n = 0; n < 32 && M.control & BIT(0); n++) {
-        uint64_t event = n == 31 ? 0x11 : FIELD(M.types[n], 15, 0), steps = cycles;
-        if (!(M.enabled & BIT(n)) || event != signal.code ||
-            !passes_filter(M.types[n], signal.kernel))
+    for (unsigned n = 0; n < 32; n++) {
+        uint64_t steps = cycles;
+        if (!counts(n, signal))
             continue;
         bool overflows_at_64 = M.control & BIT(n == 31 ? 6 : 7);
         if (n == 31 && M.control & BIT(3) && !overflows_at_64) {

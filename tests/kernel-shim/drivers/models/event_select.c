@@ -9,7 +9,7 @@ static struct bank {
 } banks[MODEL_CPUS];
 
 #define B        (banks[world.cpu])
-#define IS_K7    (world.variant == CHIP_K7)
+#define IS_K7    (world.variant >= CHIP_K7)
 #define COUNTERS (IS_K7 ? 4u : 2u)
 #define WIDTH    (IS_K7 ? 48 : 40)
 #define SELECTS  (IS_K7 ? 0xc0010000 : 0x186)
@@ -54,6 +54,9 @@ static bool matches(unsigned n, struct signal signal)
     uint64_t select = B.selects[n], event = FIELD(select, 7, 0);
     if (!IS_K7 &&
         (n ? event == 0xc1 || event == 0x10 || event == 0x14 : event >= 0x11 && event <= 0x13))
+        return false;
+    if (world.variant == CHIP_PENTIUM_M && (event == 0x24 || event == 0x26 || event == 0x27) &&
+        !FIELD(select, 11, 8))
         return false;
     return event == (signal.code & 0xff) &&
            (signal.code < 0x100 || select & signal.code & 0xff00) &&

@@ -77,26 +77,34 @@ enum {
 };
 enum {
     ARM_AT_EL2 = 1,
-    ARM_FEW_EVENTS = 2
+    ARM_FEW_EVENTS = 2,
+    ARM_SECURE = 4,
+    ARM_AT_EL3 = 8
 };
 enum {
     APPLE_M1,
     APPLE_M2,
-    APPLE_NOT
+    APPLE_NOT,
+    APPLE_M3,
+    APPLE_M4,
+    APPLE_A9
 };
 enum {
     CHIP_P5,
     CHIP_P5_MMX,
     CHIP_P6,
+    CHIP_PENTIUM_M,
     CHIP_K7,
+    CHIP_K8,
     CHIP_P4,
     CHIP_P4_THREADED,
     CHIP_CORE2,
-    CHIP_K8
+    CHIP_K10
 };
 enum {
     X86_NO_APIC = 1,
-    X86_NO_MONITORING = 2
+    X86_NO_MONITORING = 2,
+    X86_ONE_THREAD_HALTS = 4
 };
 enum {
     L4STAT_REVISION_0,
@@ -119,9 +127,13 @@ enum {
     SUN_STAYS_BUSY = 16
 };
 
+enum {
+    RISCV_NO_SSCOFPMF = 1
+};
+
 /* RISC-V's variant is the width of its counters. */
-extern const struct model arm_model, apple_model, riscv_model, x86_chip_model, l4stat_model,
-    sun4v_model;
+extern const struct model arm_model, apple_model, riscv_model, sbi_model, x86_chip_model,
+    l4stat_model, sun4v_model;
 
 /* Someone else's counter overflows. */
 void arm_model_overflow(unsigned counter);

@@ -63,7 +63,8 @@ static void write_cccr(unsigned n, uint64_t value)
     uint64_t others = BIT(THREAD ? 26 : 27);
     if (value & (ENABLE | CASCADE)) {
         REQUIRE(n != 1, "counter 1 is faulty");
-        REQUIRE(FIELD(value, 17, 16) == 3, "the active thread field must be 3");
+        REQUIRE(FIELD(value, 17, 16) == 3 || world.variant == CHIP_P4_THREADED,
+                "the active thread field must be 3");
         REQUIRE(!(value & others) && !(C.cccrs[n] & others), "counter %u is the other thread's", n);
     }
     C.cccrs[n] = value;
@@ -127,17 +128,19 @@ static bool selects(unsigned escr, struct signal signal)
 static uint64_t advance(unsigned n, struct signal signal, uint64_t cycles)
 {
     uint64_t cccr = C.cccrs[n];
-    if (!selects(escr_feeding(n), signal))
+    unsigned active = world.quirks & X86_ONE_THREAD_HALTS ? 1 : 2, wanted = FIELD(cccr, 17, 16);
+    if (!selects(escr_feeding(n), signal) || (wanted != 3 && wanted != active))
         return cccr & OVF ? cycles : 0;
     unsigned events = x86_model_events_per_cycle(signal);
     uint64_t steps = cycles * events;
     if (cccr & BIT(18))
         steps = x86_model_filter((events > FIELD(cccr, 23, 20)) != !!(cccr & BIT(19)),
                                  cccr & BIT(24), &C.held[n], cycles);
-    if (!model_count(&C.counts[n], 40, steps))
+    bool is_forced = cccr & BIT(25) && steps;
+    if (!model_count(&C.counts[n], 40, steps) && !is_forced)
         return cccr & OVF ? cycles : 0;
     /* The flag sometimes fails to set, though not in the tests of cascading, which need it. */
-    if (model_noise() % 4 || (n < 16 && C.cccrs[n ^ 2] & CASCADE))
+    if (is_forced || model_noise() % 4 || (n < 16 && C.cccrs[n ^ 2] & CASCADE))
         C.cccrs[n] |= OVF;
     if (cccr & BITS(27, 26))
         x86_model_raise(world.cpu - THREAD + !!(cccr & BIT(27)));

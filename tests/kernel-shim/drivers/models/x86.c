@@ -14,7 +14,7 @@ static const struct msr_model *counters(void)
 {
     REQUIRE(world.variant < CHIP_CORE2, "an MSR of an unknown processor");
     return world.variant <= CHIP_P5_MMX ? &pentium_model
-           : world.variant <= CHIP_K7   ? &event_select_model
+           : world.variant <= CHIP_K8   ? &event_select_model
                                         : &netburst_model;
 }
 
@@ -32,8 +32,9 @@ static void power_on(bool whole_chip)
 
 static uint32_t cpuid(unsigned leaf, unsigned output)
 {
-    static const uint32_t signatures[] = {0x52c, 0x543, 0x686, 0x681, 0xf27, 0xf34, 0x6f6, 0xf48};
-    bool is_amd = world.variant == CHIP_K7 || world.variant == CHIP_K8;
+    static const uint32_t signatures[] = {0x52c, 0x543, 0x686, 0x6d8, 0x681,
+                                          0xf48, 0xf27, 0xf34, 0x6f6, 0x100f22};
+    bool is_amd = world.variant == CHIP_K7 || world.variant == CHIP_K8 || world.variant == CHIP_K10;
     bool threaded = world.variant == CHIP_P4_THREADED;
     REQUIRE(leaf <= 1, "CPUID leaf %u", leaf);
     const uint32_t leaves[2][4] = {
@@ -80,7 +81,7 @@ void x86_model_raise(unsigned cpu)
     if (target->entry & MASKED)
         return;
     target->pending += target->pending < 2;
-    if (world.variant != CHIP_K7)
+    if (world.variant != CHIP_K7 && world.variant != CHIP_K8)
         target->entry |= MASKED;
 }
 

@@ -11,6 +11,10 @@ static const struct mshot_pmu_interrupted where;
 
 #include TARGET_H
 
+#ifndef REFUSAL
+#define REFUSAL MSHOT_PMU_OK
+#endif
+
 static void on_sample(const struct mshot_pmu_sample *sample)
 {
     samples[sample->event]++;
@@ -37,8 +41,11 @@ static bool passes(void)
     config.on_sample = on_sample;
     config.clock = read_clock;
     configure();
-    if (mshot_pmu_init(&pmu, &config) || mshot_pmu_start(&pmu))
-        return false;
+    enum mshot_pmu_status status = mshot_pmu_init(&pmu, &config);
+    if (!status)
+        status = mshot_pmu_start(&pmu);
+    if (status || REFUSAL)
+        return status == REFUSAL;
     for (ticks = 1; ticks <= ROUNDS; ticks++) {
         cause_events();
         if (ticks % 7 == 0 || ticks == ROUNDS)

@@ -1,4 +1,4 @@
-/* RISC-V: under -icount, a cycle is an instruction. */
+/* RISC-V: under -icount, a cycle is an instruction. DRIVER and ACCESS are given. */
 enum {
     ROUNDS = 10000,
     INSTRUCTIONS_A_ROUND = 1000,
@@ -13,8 +13,8 @@ __asm__(
 
 static void configure(void)
 {
-    config.driver = &mshot_riscv_driver;
-    config.board.access = &mshot_riscv_access;
+    config.driver = &DRIVER;
+    config.board.access = &ACCESS;
     config.event_count = 1;
     events[0].code = MSHOT_PMU_CYCLES;
     events[0].period = PERIOD;
