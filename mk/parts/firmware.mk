@@ -48,6 +48,7 @@ firmware-tidy = $(patsubst %,$(BUILD)/tidy/%.ok,$(call sources,$(1))): TIDY_FLAG
 NOT_TIDIED += tests/firmware/programs/cmake/%
 PORTS := sampler/firmware/freestanding/ports
 $(eval $(call firmware-tidy,sampler/firmware examples/firmware tests/firmware/programs,mps2-an385,thumbv7m-none-eabi))
+$(eval $(call firmware-tidy,examples/firmware/keep_in_flash.c,microbit,thumbv6m-none-eabi))
 $(eval $(call firmware-tidy,$(PORTS)/armv7-a examples/firmware/boards/virt-armv7 examples/firmware/common/counter.c,virt-armv7,armv7a-none-eabi))
 $(eval $(call firmware-tidy,$(PORTS)/aarch64 examples/firmware/boards/virt-armv8,virt-armv8,aarch64-none-elf))
 $(eval $(call firmware-tidy,$(PORTS)/riscv $(wildcard examples/firmware/boards/virt-riscv*),virt-riscv,riscv64-none-elf))
