@@ -60,6 +60,12 @@ void identity_review(struct process *process, uint64_t time_ns)
     ask(process);
 }
 
+void identity_doubt(struct identity *identity)
+{
+    identity->reviews = 0;
+    identity->review_ns = 0;
+}
+
 void identity_inherit(struct identity *child, const struct identity *parent)
 {
     child->was_answered = parent->was_answered;

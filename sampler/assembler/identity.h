@@ -22,6 +22,9 @@ void identity_learn(struct process *process);
  * a service is moved to its cgroup then. */
 void identity_review(struct process *process, uint64_t time_ns);
 
+/* The process has a new name, which may be the only sign of an exec. The reviews begin again. */
+void identity_doubt(struct identity *identity);
+
 void identity_inherit(struct identity *child, const struct identity *parent);
 void identity_deinit(struct identity *identity);
 

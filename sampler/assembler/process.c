@@ -225,6 +225,8 @@ struct thread *process_table_named_thread(struct process_table *table, pid_t pid
         add_thread(process, pid, process_name);
     }
     process->is_unfollowed = true;
+    if (strcmp(process->name, process_name) != 0)
+        identity_doubt(&process->identity);
     rename_process(process, process_name);
     struct thread *thread = map_pointer(&process->threads, (uint64_t)tid);
     if (!thread)

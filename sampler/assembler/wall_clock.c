@@ -162,7 +162,7 @@ static struct error *take_look(struct wall_clock *wall, const struct source_even
     struct timed_thread *thread = timed_thread_of(wall, event->task.pid, event->task.tid);
     struct timesheet *sheet = &thread->sheet;
     struct wait *wait = &thread->wait;
-    assembler_thread(store->assembler, &event->task);
+    identity_review(assembler_thread(store->assembler, &event->task)->process, event->time_ns);
 
     int64_t end = end_at(wall, event->time_ns), periods = end - end_at(wall, look->since_ns);
     int64_t unchanged_end = end_at(wall, look->unchanged_ns);

@@ -284,3 +284,12 @@ Test(record_wall, what_needs_it_is_refused_before_the_command_runs)
     assert_contains(shell("microshot top --by wait -- touch ran").err, "-e wall-clock");
     shell_ok("[ ! -e ran ]");
 }
+
+Test(record_wall, looks_alone_learn_command_lines_also_after_an_exec)
+{
+    const char *line = WALL "--via proc %s -- sh -c 'sleep 0.2; exec sleep 0.31'";
+    shell_ok(line, "");
+    assert_contains(shell_ok("microshot report --by command"), "  sleep 0.31\n");
+    shell_ok(line, "--no-command-lines");
+    assert_contains(shell("microshot report --by command").err, "no sample has");
+}
