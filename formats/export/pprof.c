@@ -9,67 +9,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/export/gzip.h"
+#include "formats/export/pprof_fields.h"
 #include "formats/export/pprof_samples.h"
 #include "formats/profile/trust.h"
 #include "formats/profile/wall_clock.h"
-
-/* The field numbers of perftools.profiles.Profile and of the messages inside it. */
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE = 2,
-    PROFILE_MAPPING = 3,
-    PROFILE_LOCATION = 4,
-    PROFILE_FUNCTION = 5,
-    PROFILE_STRING = 6,
-    PROFILE_TIME_NS = 9,
-    PROFILE_DURATION_NS = 10,
-    PROFILE_PERIOD_TYPE = 11,
-    PROFILE_PERIOD = 12,
-    PROFILE_COMMENT = 13,
-};
-enum {
-    VALUE_TYPE = 1,
-    VALUE_UNIT = 2
-};
-enum {
-    SAMPLE_LOCATIONS = 1,
-    SAMPLE_VALUES = 2,
-    SAMPLE_LABEL = 3
-};
-enum {
-    LABEL_KEY = 1,
-    LABEL_TEXT = 2,
-    LABEL_NUMBER = 3
-};
-enum {
-    MAPPING_ID = 1,
-    MAPPING_LIMIT = 3,
-    MAPPING_FILE = 5,
-    MAPPING_BUILD_ID = 6,
-    MAPPING_HAS_FUNCTIONS = 7,
-    MAPPING_HAS_FILES = 8,
-    MAPPING_HAS_LINES = 9,
-    MAPPING_HAS_INLINED = 10,
-};
-enum {
-    LOCATION_ID = 1,
-    LOCATION_MAPPING = 2,
-    LOCATION_ADDRESS = 3,
-    LOCATION_LINE = 4
-};
-enum {
-    LINE_FUNCTION = 1,
-    LINE_NUMBER = 2
-};
-enum {
-    FUNCTION_ID = 1,
-    FUNCTION_NAME = 2,
-    FUNCTION_FILE = 4
-};
-enum {
-    WIRE_VARINT = 0,
-    WIRE_BYTES = 2
-};
 
 /* pprof keeps the file with the function, so code from two files is two functions of one name. */
 struct function_key {

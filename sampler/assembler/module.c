@@ -82,6 +82,22 @@ static struct module *find_named(struct module_table *table, const char *name,
     return module;
 }
 
+/* Its build ID, if the report has one, lets a reader find the file later. */
+static struct module *find_missing(struct module_table *table, const char *path,
+                                   const struct build_id *id)
+{
+    if (!id)
+        return find_named(table, path, MSHOT_MODULE_LIBRARY, MSHOT_MODULE_FILE_OFFSETS);
+    uint64_t key = hash_bytes(path, strlen(path)) ^ hash_bytes(id->bytes, id->size);
+    struct module *module = map_pointer(&table->modules, key);
+    if (!module) {
+        module = list(table, key, module_new(path, MSHOT_MODULE_LIBRARY));
+        module->ring.description.flags = MSHOT_MODULE_FILE_OFFSETS;
+        module->ring.description.build_id = *id;
+    }
+    return module;
+}
+
 static void adopt_file(struct module *module, struct elf_file *file, enum file_location location)
 {
     struct module_description *description = &module->ring.description;
@@ -141,7 +157,7 @@ static struct module *find_file(struct module_table *table, pid_t pid,
     if (!file && (location == FILE_NOT_ELF || text_starts_with(path, "/memfd:")))
         return find_named(table, "[jit]", MSHOT_MODULE_JIT, 0);
     if (!file)
-        return find_named(table, path, MSHOT_MODULE_LIBRARY, MSHOT_MODULE_FILE_OFFSETS);
+        return find_missing(table, path, report->build_id);
 
     bool library = file->type == ET_DYN && strstr(text_base_name(path), ".so");
     module = module_new(path, library ? MSHOT_MODULE_LIBRARY : MSHOT_MODULE_PROGRAM);

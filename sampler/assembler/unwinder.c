@@ -132,6 +132,11 @@ struct unwinder *unwinder_new(enum unwinder_kind kind)
     return &self->unwinder;
 }
 
+void unwinder_set_machine(struct unwinder *unwinder, enum unwind_machine machine)
+{
+    CONTAINER_OF(unwinder, struct copy_unwinder, unwinder)->walked.machine = machine;
+}
+
 void unwinder_use_cache(struct unwinder *unwinder, struct unwind_cache cache)
 {
     CONTAINER_OF(unwinder, struct copy_unwinder, unwinder)->cache = cache;

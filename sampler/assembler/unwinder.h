@@ -24,6 +24,9 @@ struct unwinder {
 /* For the stacks of this machine. */
 struct unwinder *unwinder_new(enum unwinder_kind kind);
 
+/* For stacks that were copied on another machine. Call it before the first walk. */
+void unwinder_set_machine(struct unwinder *unwinder, enum unwind_machine machine);
+
 /* Keeps its rules there from now on, so that whoever shares that memory has them too. */
 void unwinder_use_cache(struct unwinder *unwinder, struct unwind_cache cache);
 

@@ -12,6 +12,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "formats/elf/cache.h"
+#include "formats/elf/perf_cache.h"
 #include "formats/elf/section.h"
 #include "symbolizer/search/debuginfod.h"
 #include "symbolizer/search/folder_index.h"
@@ -112,6 +113,12 @@ static void list_by_build_id(const struct search *search, const struct build_id 
     VEC_FOREACH(root, &search->roots) {
         ADD_PATH(paths, "%s/.build-id/%.2s/%s.debug", *root, hex.text, hex.text + 2);
         ADD_PATH(paths, "%s/.build-id/%.2s/%s", *root, hex.text, hex.text + 2);
+    }
+    static const char *const kept_by_perf[] = {"/elf", "/debug", "/vdso", ""};
+    for (size_t i = 0; i < COUNT_OF(kept_by_perf); i++) {
+        char *path = perf_cache_path(id, kept_by_perf[i]);
+        if (path)
+            VEC_PUSH(paths, path);
     }
 }
 
@@ -393,6 +400,41 @@ void search_module(struct search *search, const struct profile_module *module,
                                         NAMES_FROM_RECORDING, &packed));
     if (packed)
         adopt(files, packed);
+}
+
+static struct elf_file *first_with_code(const struct path_list *paths, const struct build_id *id)
+{
+    VEC_FOREACH(path, paths) {
+        AUTO_ELF struct elf_file *file = open_quietly(*path);
+        if (file && has_code(file) && (!id->size || build_id_equal(&file->build_id, id)))
+            return TAKE(file);
+    }
+    return NULL;
+}
+
+struct elf_file *search_binary(struct search *search, const struct module_description *module)
+{
+    const struct build_id *id = &module->build_id;
+    const char *name = text_base_name(module->path);
+    AUTO_PATHS struct path_list paths = {0};
+    for (size_t i = 0; i < search->options->elf_file_count; i++)
+        if (id->size || strcmp(text_base_name(search->options->elf_files[i]), name) == 0)
+            ADD_PATH(&paths, "%s", search->options->elf_files[i]);
+    if (*search->sysroot)
+        ADD_PATH(&paths, "%s/%s", search->sysroot, module->path);
+    if (!id->size)
+        return first_with_code(&paths, id);
+
+    AUTO_ELF struct elf_file *vdso = NULL;
+    if (module->kind == MSHOT_MODULE_VDSO)
+        error_free(elf_file_open_vdso(&vdso));
+    if (vdso && elf_file_matches(vdso, module))
+        return TAKE(vdso);
+    ADD_PATH(&paths, "%s", module->path);
+    list_by_build_id(search, id, &paths);
+    list_from_index(search, id, &paths);
+    struct elf_file *file = first_with_code(&paths, id);
+    return file ? file : build_cache_open(module);
 }
 
 void search_from_file(struct search *search, const char *path, struct elf_file *file,

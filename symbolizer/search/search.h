@@ -40,6 +40,10 @@ void search_free(struct search *search);
 void search_module(struct search *search, const struct profile_module *module,
                    struct module_files *files);
 
+/* A file with the module's code, for the caller to close; or NULL. No server is asked. Without a
+ * build ID it is taken on the user's word: one of that name from --elf, or the one in --sysroot. */
+struct elf_file *search_binary(struct search *search, const struct module_description *module);
+
 /* For a file that the user named, which `files` takes over. `path` is its own, without links. */
 void search_from_file(struct search *search, const char *path, struct elf_file *file,
                       struct module_files *files);
