@@ -27,7 +27,7 @@ static struct error *pack(const struct naming_options *naming, const char *path,
     const char *name = input_name(path);
     TRY(input_check_naming(naming));
     AUTO_BUFFER struct buffer bytes = {0};
-    TRY(input_read_bytes(path, &bytes));
+    TRY(input_read_bytes(path, naming, &bytes));
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
     TRY(error_wrap(ring_scan_init(&scan, bytes.data, bytes.size), "cannot pack %s", name));
     if (!scan.blocks.count)

@@ -7,11 +7,13 @@
 #include "base/signals.h"
 #include "cli/support/messages.h"
 #include "cli/support/selection.h"
+#include "formats/import/pprof.h"
 #include "formats/profile/precise.h"
 #include "formats/profile/trust.h"
 #include "formats/ring/reader.h"
 #include "formats/text/folded.h"
 #include "formats/text/reader.h"
+#include "symbolizer/names/demangle.h"
 
 #define NAMING(member) offsetof(struct naming_options, member)
 
@@ -101,28 +103,41 @@ static struct error *read_ring(struct profile *profile, const char *name,
     return selection_check_source(&selection, profile);
 }
 
+struct error *input_read_bytes(const char *path, const struct naming_options *naming,
+                               struct buffer *bytes)
+{
+    struct symbolizer_options finding = symbolizer_options_of(naming, &message_notifier);
+    CLEANUP(input_bytes_deinit) struct input_bytes input;
+    TRY(input_bytes_init(&input, path, &finding));
+    *bytes = input.bytes;
+    input.bytes = (struct buffer){0};
+    return input.fd < 0 ? NULL : ring_read_fd(input.fd, input_name(path), bytes);
+}
+
 static struct error *read_file(struct profile *profile, const char *path,
                                const struct input_options *options, unsigned flags)
 {
     const char *name = input_name(path);
-    AUTO_BUFFER struct buffer bytes = {0};
-    AUTO_CLOSE int fd = -1;
-    TRY(input_read_unless_long(path, &bytes, &fd));
-    uint64_t size = fd < 0 ? bytes.size : (uint64_t)lseek(fd, 0, SEEK_END);
+    struct symbolizer_options finding = symbolizer_options_of(&options->naming, &message_notifier);
+    CLEANUP(input_bytes_deinit) struct input_bytes input;
+    TRY(input_bytes_init(&input, path, &finding));
+    const struct buffer *bytes = &input.bytes;
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
-    struct error *scan_error =
-        fd < 0 ? ring_scan_init(&scan, bytes.data, bytes.size) : ring_scan_live_file(&scan, fd);
+    struct error *scan_error = input.fd < 0 ? ring_scan_init(&scan, bytes->data, bytes->size)
+                                            : ring_scan_live_file(&scan, input.fd);
     /* A recording whose header is damaged is still known by its blocks. */
-    if (fd >= 0 || scan.blocks.count || begins_with_ring_magic(&bytes)) {
+    if (input.fd >= 0 || scan.blocks.count || begins_with_ring_magic(bytes)) {
         TRY(error_wrap(scan_error, "cannot read %s", name));
         TRY(read_ring(profile, name, &scan, options, flags));
+        VEC_LAST(&profile->sources).foreign_format = input.was_perf_data ? "perf.data" : NULL;
     } else {
         error_free(scan_error);
         size_t first_sample = profile->samples.count;
-        TRY(text_read_profile(profile, name, &bytes, &message_notifier));
+        TRY((pprof_detect(bytes) ? pprof_read : text_read_profile)(
+            profile, name, bytes, name_demangle, &message_notifier));
         TRY(selection_apply_to_source(&options->selection, profile, first_sample));
     }
-    VEC_LAST(&profile->sources).file_bytes = size;
+    VEC_LAST(&profile->sources).file_bytes = input.size;
     return NULL;
 }
 
@@ -138,7 +153,10 @@ static void name_profile(struct input *input, const struct naming_options *namin
     bool any_recording = false;
     VEC_FOREACH(source, &input->profile.sources)
         any_recording |= source->format_version != 0;
-    if (!any_recording)
+    bool lacks_names = false; /* as a pprof file may */
+    for (size_t i = 1; i < input->profile.locations.count; i++)
+        lacks_names |= !input->profile.locations.items[i].line_count;
+    if (!any_recording && !lacks_names)
         return;
     input->symbolizer = input_symbolizer(naming, &message_notifier);
     input_resolve_stacks(input->symbolizer, &input->profile);

@@ -52,7 +52,7 @@ enum input_flag {
     INPUT_ALLOW_CRASH = 128, /* a crash before the first sample is no error */
 };
 
-/* Reads and merges recordings, folded text or perf script text; with no path, the default
+/* Reads and merges recordings, perf.data, pprof and text; with no path, the default
  * recording. `input` needs input_deinit() even after an error, and a zeroed one may be given it. */
 struct error *input_load(struct input *input, const struct input_options *options,
                          const char *const *paths, size_t count, unsigned flags) MUST_USE;
@@ -65,6 +65,8 @@ struct error *input_check_options(const struct input_options *options) MUST_USE;
 
 /* Steps of that way, for a command that takes another. */
 struct error *input_check_naming(const struct naming_options *naming) MUST_USE;
+struct error *input_read_bytes(const char *path, const struct naming_options *naming,
+                               struct buffer *bytes) MUST_USE;
 struct symbolizer *input_symbolizer(const struct naming_options *naming, struct notifier *notifier);
 
 /* Takes recorded stacks through their three steps: finishes unwinding firmware's, names every

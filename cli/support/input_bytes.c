@@ -8,6 +8,9 @@
 
 #include "base/cleanup.h"
 #include "base/units.h"
+#include "cli/support/input_perf_data.h"
+#include "formats/import/pprof.h"
+#include "formats/perf_data/file.h"
 #include "formats/ring/reader.h"
 #include "formats/ring/writer.h"
 #include "formats/text/reader.h"
@@ -19,28 +22,24 @@ enum {
     MAGIC_BYTES = sizeof(uint32_t),
 };
 
-struct input_stream {
-    int fd;
-    const char *name;
-    bool has_ended;
-};
+#define MAX_EXPANDED_BYTES (UINT64_C(4) << 30)
 
 const char *input_name(const char *path)
 {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-static struct error *fill(struct input_stream *stream, struct buffer *bytes, size_t size)
+static struct error *read_rest(struct input_stream *stream, struct buffer *bytes)
 {
-    while (bytes->size < size && !stream->has_ended) {
-        size_t wanted = size - bytes->size;
-        ssize_t got = read(stream->fd, buffer_reserve(bytes, wanted), wanted);
-        if (got < 0 && errno != EINTR)
-            return error_from_errno(errno, "cannot read %s", stream->name);
-        bytes->size += (size_t)MAX_OF(got, 0);
-        stream->has_ended = got == 0;
-    }
-    return NULL;
+    if (!stream->packed)
+        return ring_read_fd(stream->fd, stream->name, bytes);
+    while (!stream->has_ended && bytes->size <= MAX_EXPANDED_BYTES)
+        TRY(input_stream_fill(stream, bytes, bytes->size + START_BYTES));
+    if (stream->has_ended)
+        return NULL;
+    return error_hint(error_new("cannot read %s: it expands to more than %s", stream->name,
+                                units_size(MAX_EXPANDED_BYTES).text),
+                      "unpack it first");
 }
 
 /* A ring may lie anywhere in a dump, and a damaged recording may begin with anything. What comes
@@ -49,10 +48,11 @@ static struct error *search_for_ring(struct input_stream *stream, struct buffer 
 {
     AUTO_BUFFER struct buffer window = {0};
     buffer_append(&window, bytes->data + bytes->size - MAGIC_BYTES, MAGIC_BYTES);
-    for (uint64_t seen = 0; !stream->has_ended && seen < RING_MAX_CAPACITY; seen += START_BYTES) {
+    uint64_t limit = stream->packed ? MAX_EXPANDED_BYTES : RING_MAX_CAPACITY;
+    for (uint64_t seen = 0; !stream->has_ended && seen < limit; seen += START_BYTES) {
         memmove(window.data, window.data + window.size - MAGIC_BYTES, MAGIC_BYTES);
         window.size = MAGIC_BYTES;
-        TRY(fill(stream, &window, START_BYTES));
+        TRY(input_stream_fill(stream, &window, START_BYTES));
         if (ring_has_traces(window.data, window.size)) {
             buffer_append(bytes, window.data, window.size);
             *found = true;
@@ -65,9 +65,9 @@ static struct error *search_for_ring(struct input_stream *stream, struct buffer 
 static struct error *read_stream(struct input_stream *stream, struct buffer *bytes)
 {
     for (size_t size = START_BYTES; size <= LONGEST_START_BYTES; size *= 4) {
-        TRY(fill(stream, bytes, size));
-        if (ring_has_traces(bytes->data, bytes->size))
-            return ring_read_fd(stream->fd, stream->name, bytes);
+        TRY(input_stream_fill(stream, bytes, size));
+        if (ring_has_traces(bytes->data, bytes->size) || pprof_detect(bytes))
+            return read_rest(stream, bytes);
         if (stream->has_ended)
             return NULL;
         struct error *refusal = NULL;
@@ -80,7 +80,7 @@ static struct error *read_stream(struct input_stream *stream, struct buffer *byt
         if (!is_wanted)
             return refusal;
         error_free(refusal);
-        return ring_read_fd(stream->fd, stream->name, bytes);
+        return read_rest(stream, bytes);
     }
     return error_hint(error_new("%s is not a recording, folded stacks or perf script text: no "
                                 "stack ends in its first %s",
@@ -98,39 +98,67 @@ static bool is_long_recording(int fd)
            ring_has_signature(&header, sizeof header);
 }
 
-struct error *input_read_bytes(const char *path, struct buffer *bytes)
+static struct error *cannot_open(const char *path)
 {
-    return input_read_unless_long(path, bytes, NULL);
+    struct error *error = error_from_errno(errno, "cannot open %s", path);
+    if (error->errnum == ENOENT && strcmp(path, DEFAULT_RECORDING) == 0)
+        return error_hint(error,
+                          access("perf.data", F_OK) == 0
+                              ? "there is a perf.data here: put that name at the end of the line"
+                              : "name a file, or make one: microshot record -- COMMAND");
+    if (error->errnum == EACCES)
+        error_hint(error,
+                   "a recording is private to whoever made it: read it as that user, or chown it");
+    return error;
 }
 
-struct error *input_read_unless_long(const char *path, struct buffer *bytes, int *long_fd)
+/* perf record --kcore and --threads make a folder, in which the file is called data. */
+static int open_input(const char *path)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0) {
-        struct error *error = error_from_errno(errno, "cannot open %s", path);
-        if (error->errnum == ENOENT && strcmp(path, DEFAULT_RECORDING) == 0)
-            error_hint(error, "name a file, or make one: microshot record -- COMMAND");
-        if (error->errnum == EACCES)
-            error_hint(
-                error,
-                "a recording is private to whoever made it: read it as that user, or chown it");
-        return error;
-    }
-    if (long_fd && is_long_recording(fd)) {
-        *long_fd = TAKE_FD(fd);
+    if (strcmp(path, "-") == 0)
+        return dup(STDIN_FILENO);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return -1;
+    AUTO_CLOSE int inner = openat(fd, "data", O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    char magic[sizeof(uint64_t)];
+    bool is_perfs = inner >= 0 && pread(inner, magic, sizeof magic, 0) == sizeof magic &&
+                    perf_data_has_magic(magic, sizeof magic);
+    return is_perfs ? TAKE_FD(inner) : TAKE_FD(fd);
+}
+
+struct error *input_bytes_init(struct input_bytes *input, const char *path,
+                               const struct symbolizer_options *naming)
+{
+    *input = (struct input_bytes){.fd = -1};
+    AUTO_CLOSE int fd = open_input(path);
+    if (fd < 0)
+        return cannot_open(path);
+    if (is_long_recording(fd)) {
+        input->size = (uint64_t)lseek(fd, 0, SEEK_END);
+        input->fd = TAKE_FD(fd);
         return NULL;
     }
-    struct input_stream stream = {.fd = fd, .name = input_name(path)};
+    CLEANUP(input_stream_deinit) struct input_stream stream = {.fd = fd, .name = input_name(path)};
     /* A device may never end. Reading nothing from it tells /dev/null from the others. */
     struct stat status;
     if (fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) && !isatty(fd) &&
         read(fd, &(char){0}, 1) != 0)
         return error_new("cannot read %s: it is a device", stream.name);
     lseek(fd, 0, SEEK_SET);
-    TRY(read_stream(&stream, bytes));
-    if (!bytes->size)
+    TRY(input_stream_begin(&stream, &input->bytes, START_BYTES));
+    if (perf_data_has_magic(input->bytes.data, input->bytes.size))
+        return input_convert_perf_data(input, &stream, naming);
+    TRY(read_stream(&stream, &input->bytes));
+    input->size = input->bytes.size;
+    if (!input->size)
         return error_hint(error_new("%s is empty", stream.name),
                           "record again, or check the step that wrote it");
     return NULL;
+}
+
+void input_bytes_deinit(struct input_bytes *input)
+{
+    buffer_deinit(&input->bytes);
+    cleanup_close(&input->fd);
 }

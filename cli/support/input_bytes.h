@@ -4,16 +4,24 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "symbolizer/symbolizer.h"
 
 #define DEFAULT_RECORDING "profile.mshot"
 
 /* For messages. The path "-" is standard input. */
 const char *input_name(const char *path);
 
-struct error *input_read_bytes(const char *path, struct buffer *bytes) MUST_USE;
+struct input_bytes {
+    struct buffer bytes; /* expanded, if the input is compressed */
+    int fd;              /* instead, a regular file with a recording; or -1 */
+    uint64_t size;       /* of the input, once it is expanded */
+    bool was_perf_data;  /* the recording was made from that */
+};
 
-/* The same, but a long recording in a regular file is left there. `*fd` is then that file, for the
- * caller to close. */
-struct error *input_read_unless_long(const char *path, struct buffer *bytes, int *fd) MUST_USE;
+/* `naming` says where the binaries of a perf.data file are. `input` needs input_bytes_deinit() even
+ * after an error. */
+struct error *input_bytes_init(struct input_bytes *input, const char *path,
+                               const struct symbolizer_options *naming) MUST_USE;
+void input_bytes_deinit(struct input_bytes *input);
 
 #endif

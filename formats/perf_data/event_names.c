@@ -6,10 +6,16 @@
 
 #include "base/buffer.h"
 
-static const char *const hardware[] = {
-    "cycles",        "instructions", "cache-references",        "cache-misses",
-    "branches",      "branch-misses", "bus-cycles",             "stalled-cycles-frontend",
-    "stalled-cycles-backend", "ref-cycles"};
+static const char *const hardware[] = {"cycles",
+                                       "instructions",
+                                       "cache-references",
+                                       "cache-misses",
+                                       "branches",
+                                       "branch-misses",
+                                       "bus-cycles",
+                                       "stalled-cycles-frontend",
+                                       "stalled-cycles-backend",
+                                       "ref-cycles"};
 static const char *const software[] = {
     "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
     "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"};

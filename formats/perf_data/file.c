@@ -59,9 +59,9 @@ bool perf_data_has_magic(const void *bytes, size_t size)
 static struct cursor read_part(const struct perf_data *file, uint64_t offset, uint64_t size,
                                struct buffer *bytes)
 {
-    bool is_read = size <= PERF_DATA_MAX_SECTION_BYTES &&
-                   pread(file->fd, buffer_reserve(bytes, size + 1), size, (off_t)offset) ==
-                       (ssize_t)size;
+    bool is_read =
+        size <= PERF_DATA_MAX_SECTION_BYTES &&
+        pread(file->fd, buffer_reserve(bytes, size + 1), size, (off_t)offset) == (ssize_t)size;
     return cursor_at(bytes->data, is_read ? size : 0, !is_read, file->big_endian);
 }
 
@@ -323,7 +323,8 @@ static struct error *read_header_record(struct perf_data *file, struct perf_data
     if (record.type == PERF_DATA_BUILD_ID)
         add_build_id(file, record.misc, *body);
     if (record.type == PERF_DATA_EVENT_TYPE)
-        read_event_type(file, cursor_take(body, MIN_OF(cursor_left(body), 8 + EVENT_TYPE_NAME_BYTES)));
+        read_event_type(file,
+                        cursor_take(body, MIN_OF(cursor_left(body), 8 + EVENT_TYPE_NAME_BYTES)));
     if (record.type == PERF_DATA_EVENT_UPDATE && cursor_number(body, 8) == UPDATE_OF_NAME) {
         const struct map_entry *known = map_find(&file->event_numbers, cursor_number(body, 8));
         name_event(file, known ? known->value : UINT64_MAX, keep_text(file, *body));
@@ -386,9 +387,10 @@ uint16_t perf_data_machine(const struct perf_data *file)
         const char *prefix;
         uint16_t machine;
     } machines[] = {
-        {"x86_64", EM_X86_64}, {"i386", EM_386},        {"i486", EM_386},    {"i586", EM_386},
-        {"i686", EM_386},      {"aarch64", EM_AARCH64}, {"arm64", EM_AARCH64}, {"arm", EM_ARM},
-        {"riscv", EM_RISCV},   {"ppc64", EM_PPC64},     {"ppc", EM_PPC},     {"s390", EM_S390},
+        {"x86_64", EM_X86_64}, {"i386", EM_386},        {"i486", EM_386},
+        {"i586", EM_386},      {"i686", EM_386},        {"aarch64", EM_AARCH64},
+        {"arm64", EM_AARCH64}, {"arm", EM_ARM},         {"riscv", EM_RISCV},
+        {"ppc64", EM_PPC64},   {"ppc", EM_PPC},         {"s390", EM_S390},
         {"mips", EM_MIPS},     {"sparc64", EM_SPARCV9}, {"loongarch", EM_LOONGARCH},
     };
     for (size_t i = 0; file->architecture && i < COUNT_OF(machines); i++)

@@ -17,8 +17,8 @@ void perf_data_queue_add(struct perf_data_queue *queue, const struct perf_data_r
     size_t size = cursor_left(&record->body);
     struct cursor copy =
         cursor_at(alloc_copy(record->body.at, size), size, 0, record->body.big_endian);
-    VEC_PUSH(&queue->records, (struct perf_data_queued){time_ns, queue->added++,
-                                                        {record->type, record->misc, copy}});
+    VEC_PUSH(&queue->records, (struct perf_data_queued){
+                                  time_ns, queue->added++, {record->type, record->misc, copy}});
     queue->bytes += bytes_of(record);
     queue->newest_ns = MAX_OF(queue->newest_ns, time_ns);
 }

@@ -2,8 +2,8 @@
 #include "formats/perf_data/sample.h"
 
 /* Newer than some systems' headers. */
-#define BRANCHES_HAVE_INDEX   (1u << 17)
-#define BRANCHES_HAVE_COUNTS  (1u << 19)
+#define BRANCHES_HAVE_INDEX  (1u << 17)
+#define BRANCHES_HAVE_COUNTS (1u << 19)
 
 static uint64_t words_for(uint64_t fields)
 {
@@ -62,7 +62,8 @@ uint64_t perf_data_record_time(const struct perf_data *file, const struct perf_d
     if (record->type == PERF_RECORD_SAMPLE)
         return word_at(record->body, words_for(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
                                                        PERF_SAMPLE_TID)));
-    uint64_t after = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+    uint64_t after =
+        PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
     return event->has_trailers ? word_from_end(record->body, 1 + words_for(type & after)) : 0;
 }
 
@@ -120,9 +121,15 @@ bool perf_data_parse_sample(const struct perf_data *file, const struct perf_data
     if (!event)
         return false;
     const struct cursor none = cursor_over(NULL, 0);
-    *sample = (struct perf_data_sample){
-        event, record->misc & PERF_RECORD_MISC_CPUMODE_MASK, .pid = -1, .tid = -1, .counts = none,
-        .chain = none, .branches = none, .registers = none, .stack = none};
+    *sample = (struct perf_data_sample){event,
+                                        record->misc & PERF_RECORD_MISC_CPUMODE_MASK,
+                                        .pid = -1,
+                                        .tid = -1,
+                                        .counts = none,
+                                        .chain = none,
+                                        .branches = none,
+                                        .registers = none,
+                                        .stack = none};
     struct cursor body = record->body;
     uint64_t type = event->sample_type;
     word_if(&body, type & PERF_SAMPLE_IDENTIFIER);

@@ -191,7 +191,8 @@ static inline void time_span_cover(struct time_span *span, uint64_t first_ns, ui
 /* One file that was read, and how far to trust it. */
 struct profile_source {
     const char *name;
-    unsigned format_version; /* 0 for text */
+    unsigned format_version;    /* 0 for text and pprof */
+    const char *foreign_format; /* "perf.data" or "pprof" if the file was that; else NULL */
     struct run_description run;
     uint32_t run_number;          /* the one that was read, or the first of them */
     VEC(struct profile_run) runs; /* all in the file, oldest first */

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "formats/import/names.h"
 #include "formats/profile/calltree.h"
 #include "formats/text/lines.h"
 
@@ -11,7 +12,7 @@
 #define FOLDED_MAX_DEPTH 65536
 
 /* Adds a sample for each line, whose weight is the line's count. */
-void folded_read(struct profile *profile, struct lines *lines);
+void folded_read(struct profile *profile, struct lines *lines, name_demangler *demangle);
 
 /* Makes the samples of `event` count as folded text does, one each, and drops those of other
  * events. Call it when all is read, if anything was folded text. Returns the event that is left. */

@@ -18,6 +18,7 @@ struct count {
 
 struct folded_reader {
     struct profile *profile;
+    name_demangler *demangle;
     struct map locations; /* the profile's copy of a name to its location */
     uint64_t total;
 };
@@ -105,7 +106,10 @@ static uint32_t location_named(struct folded_reader *reader, struct span text)
     const char *name = profile_name(profile, text.at, span_size(text));
     struct map_entry *entry = map_insert(&reader->locations, (uintptr_t)name);
     if (!entry->value)
-        entry->value = profile_function_location(profile, function_named(profile, text, name));
+        entry->value = profile_function_location(
+            profile,
+            function_named(profile, text,
+                           import_name(profile, reader->demangle, text.at, span_size(text))));
     return (uint32_t)entry->value;
 }
 
@@ -150,9 +154,29 @@ static const char *weigh(struct folded_reader *reader, struct count count,
     return NULL;
 }
 
-void folded_read(struct profile *profile, struct lines *lines)
+/* What difffolded.pl writes. A name may end in a number too, but hardly that of every leaf. */
+static bool has_two_counts(struct lines *lines)
 {
-    struct folded_reader reader = {.profile = profile};
+    bool all = true, has_stack = false;
+    for (struct span line; all && lines_next(lines, &line);) {
+        struct count count;
+        for (int i = 0; i < 2; i++)
+            all &= !parse_count(span_take_last_word(&line), &count) && span_size(line);
+        all &= !span_ends_with(line, ";");
+        has_stack |= memchr(line.at, ';', span_size(line)) != NULL;
+    }
+    lines_rewind(lines);
+    return all && has_stack;
+}
+
+void folded_read(struct profile *profile, struct lines *lines, name_demangler *demangle)
+{
+    if (has_two_counts(lines)) {
+        lines->refusal = "each line has two counts, so it is a difference of two profiles";
+        lines->way_out = "give those two to microshot diff; if the first number is part of a name, "
+                         "put a ; after it";
+    }
+    struct folded_reader reader = {.profile = profile, .demangle = demangle};
     const struct profile_sample blank = {
         .thread = profile_thread(profile, &(struct profile_thread){0}),
         .event = (uint16_t)profile_event(profile, &folded_event),

@@ -147,6 +147,9 @@ bool lines_next(struct lines *lines, struct span *line)
         /* A byte order mark can begin any line, since people join files. */
         while (span_size(*line) >= 3 && memcmp(line->at, byte_order_mark, 3) == 0)
             line->at += 3;
+        lines->indent = 0;
+        for (size_t blank; (blank = blank_at_start(*line)); line->at += blank)
+            lines->indent = *line->at == '\t' ? (lines->indent | 7) + 1 : lines->indent + 1;
         *line = span_trim(*line);
         if (line->at < line->end && *line->at != '#')
             return true;
@@ -169,18 +172,25 @@ struct error *lines_refuse(struct lines *lines, bool is_binary)
     const char *complaints = buffer_text(&lines->complaints);
     int quoted =
         is_binary || !*complaints ? 0 : (int)(strchrnul(complaints + 1, '\n') - complaints);
-    return error_hint(error_new("%s is not a recording, folded stacks or perf script text%.*s",
-                                lines->name, quoted, complaints),
-                      is_binary ? "for a memory dump or a core file, use microshot recover"
-                                : "a folded line is: outer;inner COUNT");
+    if (lines->refusal)
+        return error_hint(error_new("cannot read %s: %s", lines->name, lines->refusal), "%s",
+                          lines->way_out);
+    return error_hint(
+        error_new("%s is not a recording, folded stacks or perf script text%.*s", lines->name,
+                  quoted, complaints),
+        is_binary
+            ? "for a memory dump or a core file, use microshot recover"
+            : "a folded line is: outer;inner COUNT; perf script needs the field time or event");
 }
 
 struct error *lines_report(struct lines *lines, struct notifier *notifier)
 {
-    if (lines->bad > lines->good)
+    if (lines->refusal || lines->bad > lines->good)
         return lines_refuse(
             lines, memchr(lines->all.at, '\0', MIN_OF(span_size(lines->all), SNIFFED_BYTES)));
     const char *complaints = buffer_text(&lines->complaints);
+    if (lines->caution)
+        notify(notifier, "%s %s", lines->name, lines->caution);
     if (lines->bad)
         notify(notifier, "%s: left out %s %s that could not be read%s", lines->name,
                units_count(lines->bad).text, lines->bad == 1 ? "line" : "lines", complaints);

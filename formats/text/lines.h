@@ -33,9 +33,12 @@ struct lines {
     struct span all, rest;
     char line_break;
     size_t number; /* of the line given last */
+    size_t indent; /* the columns that were trimmed off its start */
 
     size_t good, bad;
     struct buffer complaints;
+    /* A reader may set either: what the user should know of the text, and why it is refused. */
+    const char *caution, *refusal, *way_out;
 };
 
 /* `bytes` and `name` must outlive `lines`. */

@@ -8,7 +8,14 @@
 
 /* A thread's name has at most 15 bytes, so its words and the fields after it are few. */
 enum {
-    MAX_HEADING_WORDS = 16
+    MAX_HEADING_WORDS = 20,
+};
+
+/* The columns that a field takes, with the blanks before it. */
+enum {
+    PERIOD_COLUMNS = 10,
+    ADDRESS_COLUMNS = 16,
+    CHAIN_COLUMNS = 24, /* a tab and an address */
 };
 
 static bool parse_digits(struct span word, unsigned base, uint64_t *value)
@@ -35,9 +42,13 @@ static bool parse_id(struct span word, uint32_t *id)
 static bool parse_ids(struct span word, struct perf_heading *heading)
 {
     const char *slash = memchr(word.at, '/', span_size(word));
-    heading->has_pid = slash;
-    return parse_id((struct span){word.at, slash ? slash : word.end}, &heading->pid) &&
-           parse_id((struct span){slash ? slash + 1 : word.at, word.end}, &heading->tid);
+    uint32_t pid, tid;
+    if (!parse_id((struct span){word.at, slash ? slash : word.end}, &pid) ||
+        !parse_id((struct span){slash ? slash + 1 : word.at, word.end}, &tid))
+        return false;
+    heading->pid = pid;
+    heading->tid = tid;
+    return true;
 }
 
 static bool parse_time(struct span word, uint64_t *time_ns)
@@ -58,40 +69,125 @@ static bool is_cpu(struct span word)
             span_equals(word, "[-01]"));
 }
 
-/* Reads the fields before the event from the right, and leaves the command. */
-static bool parse_fields(struct span fields, struct perf_heading *heading)
+static bool consists_of(struct span word, const char *letters)
 {
-    struct span word = span_take_last_word(&fields), before = fields;
-    struct span previous = span_take_last_word(&before);
-    uint64_t unused;
-    bool can_be_period = parse_time(previous, &unused) || is_cpu(previous) ||
-                         (parse_ids(previous, heading) && span_size(before));
-    if (can_be_period && parse_digits(word, 10, &heading->period))
-        word = span_take_last_word(&fields);
-    else
-        heading->period = 0;
-    heading->has_time = parse_time(word, &heading->time_ns);
-    if (heading->has_time)
-        word = span_take_last_word(&fields);
-    if (is_cpu(word))
-        word = span_take_last_word(&fields);
-    heading->command = fields;
-    return parse_ids(word, heading);
+    for (const char *at = word.at; at < word.end; at++)
+        if (!*at || !strchr(letters, *at))
+            return false;
+    return span_size(word);
 }
 
-bool perf_parse_heading(struct span line, struct perf_heading *heading)
+static struct span last_word(struct span fields)
+{
+    return span_take_last_word(&fields);
+}
+
+static bool is_mode(struct span word)
+{
+    return span_size(word) <= 4 && consists_of(word, "KUHGgMESp");
+}
+
+/* The last word is a period if it follows a field that comes after the IDs, or the IDs themselves
+ * after a command. Otherwise it is one only if it is as wide as one. */
+static bool ends_in_period(struct span fields, size_t indent)
+{
+    const char *start = fields.at;
+    struct span word = span_take_last_word(&fields), before = fields;
+    struct span previous = span_take_last_word(&before);
+    struct perf_heading unused;
+    if (!parse_digits(word, 10, &unused.period))
+        return false;
+    size_t columns = span_size(previous) ? (size_t)(word.end - previous.end) - 1
+                                         : (size_t)(word.end - start) + indent;
+    return columns >= PERIOD_COLUMNS || parse_time(previous, &unused.time_ns) || is_cpu(previous) ||
+           (parse_ids(previous, &unused) && span_size(before));
+}
+
+/* Reads the fields before the event from the right, and leaves the command. */
+static void parse_fields(struct span fields, size_t indent, struct perf_heading *heading)
+{
+    if (ends_in_period(fields, indent))
+        parse_digits(span_take_last_word(&fields), 10, &heading->period);
+    heading->has_time = parse_time(last_word(fields), &heading->time_ns);
+    if (heading->has_time)
+        span_take_last_word(&fields);
+    struct span before = fields;
+    if (consists_of(span_take_last_word(&before), "0123456789:.") &&
+        span_size(last_word(before)) == strlen("2025-01-02") && last_word(before).at[4] == '-' &&
+        consists_of(span_take_last_word(&before), "0123456789-"))
+        fields = before;
+    before = fields;
+    if (is_mode(span_take_last_word(&before)) && span_size(before))
+        fields = before;
+    if (is_cpu(last_word(fields)))
+        span_take_last_word(&fields);
+    heading->has_ids = parse_ids(last_word(fields), heading);
+    if (heading->has_ids)
+        span_take_last_word(&fields);
+    heading->command = fields;
+}
+
+/* `word` has been taken from a line in which `previous_end` is the end of the word before. */
+static bool is_wide_number(struct span word, const char *previous_end)
+{
+    uint64_t value;
+    return word.end - previous_end >= ADDRESS_COLUMNS && parse_digits(word, 16, &value);
+}
+
+/* With no event, the fields end after the time and its period, or else at the first address. */
+static const char *end_of_fields(struct span line, size_t indent)
 {
     struct span rest = line;
+    const char *end = line.at;
     for (int words = 0; words < MAX_HEADING_WORDS && span_size(rest); words++) {
         struct span word = span_take_first_word(&rest);
-        uint64_t time_ns;
-        if (!words || span_size(word) < 2 || word.end[-1] != ':' || parse_time(word, &time_ns))
-            continue;
-        *heading = (struct perf_heading){.event = {word.at, word.end - 1}, .rest = rest};
-        if (parse_fields(span_trim((struct span){line.at, word.at}), heading))
-            return true;
+        uint64_t number;
+        if (parse_time(word, &number)) {
+            struct span next = span_take_first_word(&rest);
+            bool is_period = parse_digits(next, 10, &number) && !is_wide_number(next, word.end);
+            return is_period ? next.end : word.end;
+        }
+        if (words ? is_wide_number(word, end)
+                  : indent + span_size(word) > ADDRESS_COLUMNS && parse_digits(word, 16, &number))
+            return end;
+        end = word.end;
     }
-    return false;
+    return line.end;
+}
+
+bool perf_parse_heading(struct span line, size_t indent, struct perf_heading *heading)
+{
+    const char *end = end_of_fields(line, indent);
+    struct perf_heading likeliest = {.event = {end, end}, .rest = {end, line.end}};
+    parse_fields((struct span){line.at, end}, indent, &likeliest);
+
+    /* A command may end in a colon too, and so may a word of a function's name. */
+    struct span rest = line;
+    for (int words = 0; words < MAX_HEADING_WORDS && span_size(rest); words++) {
+        struct span before = span_trim((struct span){line.at, rest.at});
+        struct span word = span_take_first_word(&rest);
+        uint64_t time_ns;
+        if (before.end > end)
+            break;
+        if (span_size(word) < 2 || word.end[-1] != ':' || parse_time(word, &time_ns))
+            continue;
+        *heading =
+            (struct perf_heading){.event = {word.at, word.end - 1}, .rest = {word.end, line.end}};
+        parse_fields(before, indent, heading);
+        if (heading->has_ids || heading->has_time)
+            return true;
+        if (!likeliest.has_time)
+            likeliest = *heading;
+    }
+    *heading = likeliest;
+    return heading->has_time;
+}
+
+bool perf_is_in_chain(struct span line, size_t indent)
+{
+    struct span word = span_take_first_word(&line);
+    uint64_t address;
+    return indent + span_size(word) == CHAIN_COLUMNS && parse_digits(word, 16, &address);
 }
 
 /* Both the symbol and the path may hold parentheses. A path begins with a slash or a bracket. */
@@ -127,6 +223,7 @@ bool perf_parse_frame(struct span line, struct perf_frame *frame)
         frame->module = (struct span){module + 1, line.end - 1};
         line = span_trim((struct span){line.at, module});
     }
+    frame->module = without_offset(frame->module);
     frame->inlined = span_equals(frame->module, "inlined");
     if (frame->inlined || span_equals(frame->module, "[unknown]"))
         frame->module.end = frame->module.at;
@@ -134,4 +231,59 @@ bool perf_parse_frame(struct span line, struct perf_frame *frame)
         frame->module.end -= strlen(" (deleted)");
     frame->symbol = without_offset(line);
     return true;
+}
+
+/* The fields that follow the frame: registers, branches, an instruction's bytes, and pages. */
+static bool begins_addition(struct span word)
+{
+    static const char *const starts[] = {"ABI:", "ilen:", "insn:", "IPC:", "N/A", "0x"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (span_size(word) >= strlen(starts[i]) && !memcmp(word.at, starts[i], strlen(starts[i])))
+            return true;
+    bool is_branch =
+        memchr(word.at, '/', span_size(word)) && (memmem(word.at, span_size(word), "/-/-/", 5) ||
+                                                  memmem(word.at, span_size(word), "/X/-/", 5));
+    return is_branch || (span_size(word) > 1 &&
+                         consists_of((struct span){word.at, word.end - 1}, "0123456789") &&
+                         consists_of((struct span){word.end - 1, word.end}, "KMG"));
+}
+
+/* A data address, its symbol and a weight come before the frame's address, and are as wide. */
+bool perf_find_frame(const struct perf_heading *heading, struct perf_frame *frame)
+{
+    struct span rest = span_trim(heading->rest), found = {rest.at, rest.at};
+    const char *end = heading->rest.at, *address = rest.at;
+    bool is_open = true, is_first = true;
+    for (; span_size(rest); is_first = false) {
+        struct span word = span_take_first_word(&rest);
+        if (is_wide_number(word, end) || is_first) {
+            address = word.at;
+            is_open = true;
+            found = span_size(found) ? found : word;
+        } else if (begins_addition(word)) {
+            is_open = false;
+        } else if (is_open) {
+            found = (struct span){address, word.end};
+        }
+        end = word.end;
+    }
+    return perf_parse_frame(found, frame);
+}
+
+bool perf_is_addition(struct span line)
+{
+    if (span_ends_with(line, " (inlined)"))
+        line.end -= strlen(" (inlined)");
+    /* -F +srcline: file.c:12, or module[address]. */
+    const char *end = line.end;
+    while (end > line.at && isdigit((unsigned char)end[-1]))
+        end--;
+    if (span_ends_with(line, "]") || (end < line.end && end > line.at && end[-1] == ':'))
+        return true;
+    /* -F +srccode: |12  text. A lone number is a physical address. */
+    struct span word = span_take_first_word(&line);
+    uint64_t address;
+    if (parse_digits(word, 16, &address))
+        return !span_size(line) || begins_addition(span_take_first_word(&line));
+    return span_size(word) && (*word.at == '|' || begins_addition(word));
 }

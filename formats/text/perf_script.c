@@ -11,12 +11,22 @@
 #include "formats/text/perf_line.h"
 
 enum {
-    DETECTION_LINES = 8
+    DETECTION_LINES = 2000 /* a text may begin in the middle of a deep stack */
+};
+
+/* How one sample is told from the next. */
+enum layout {
+    LAYOUT_NONE,
+    LAYOUT_HEADINGS,   /* its line has a time, or a thread and an event */
+    LAYOUT_PARAGRAPHS, /* it has less, or no line of its own: a blank line ends its call chain */
+    LAYOUT_LINES,      /* it has less, and no call chain */
 };
 
 struct script_reader {
     struct profile *profile;
-    bool in_sample;
+    name_demangler *demangle;
+    enum layout layout;
+    bool in_sample, in_side_record, has_symbols;
     struct perf_heading heading;
     VEC(struct perf_frame) frames; /* innermost first */
     VEC(struct profile_line) lines;
@@ -25,31 +35,46 @@ struct script_reader {
     uint64_t first_time_ns;
 };
 
-bool perf_script_detect(struct lines *lines)
+/* What --show-mmap-events and its kin print. Returns where the record's type begins, or NULL. */
+static const char *find_side_record(struct span line)
 {
-    bool found = false;
-    struct span line;
-    for (int i = 0; i < DETECTION_LINES && !found && lines_next(lines, &line); i++) {
-        struct perf_heading heading;
-        found = perf_parse_heading(line, &heading) &&
-                (heading.has_time || !memchr(line.at, ';', span_size(line)));
-    }
-    lines_rewind(lines);
-    return found;
+    const char *type = memmem(line.at, span_size(line), "PERF_RECORD_", strlen("PERF_RECORD_"));
+    return type && (type == line.at || type[-1] == ' ') ? type : NULL;
 }
 
-static enum mshot_module_kind kind_of(const char *path)
+static enum layout find_layout(struct lines *lines)
 {
-    const char *name = text_base_name(path);
-    if (strcmp(path, "[vdso]") == 0)
-        return MSHOT_MODULE_VDSO;
-    if (text_starts_with(path, "[kernel") || text_starts_with(name, "vmlinux") ||
-        text_ends_with(name, ".ko") || strstr(name, ".ko."))
-        return MSHOT_MODULE_KERNEL;
-    if (text_starts_with(name, "jitted-") ||
-        (text_starts_with(name, "perf-") && text_ends_with(name, ".map")))
-        return MSHOT_MODULE_JIT;
-    return strstr(name, ".so") ? MSHOT_MODULE_LIBRARY : MSHOT_MODULE_PROGRAM;
+    size_t count = 0, in_chains = 0, with_frames = 0, others = 0;
+    struct span line;
+    for (; count < DETECTION_LINES && lines_next(lines, &line); count++) {
+        struct perf_heading heading;
+        struct perf_frame frame;
+        if (perf_is_in_chain(line, lines->indent)) {
+            in_chains++;
+        } else if (perf_parse_heading(line, lines->indent, &heading)) {
+            if (others < 8 && (heading.has_time || !memchr(line.at, ';', span_size(line))) &&
+                (span_size(heading.event) || !span_size(heading.rest) || heading.has_ids ||
+                 perf_find_frame(&heading, &frame)))
+                return LAYOUT_HEADINGS;
+            others++;
+        } else if (!memchr(line.at, ';', span_size(line)) && lines->indent &&
+                   perf_find_frame(&heading, &frame) && span_size(frame.symbol) &&
+                   !isdigit((unsigned char)*frame.symbol.at)) {
+            with_frames++;
+        } else {
+            others += !in_chains && !find_side_record(line);
+        }
+    }
+    return in_chains * 3 > count     ? LAYOUT_PARAGRAPHS
+           : with_frames * 3 > count ? LAYOUT_LINES
+                                     : LAYOUT_NONE;
+}
+
+bool perf_script_detect(struct lines *lines)
+{
+    bool found = find_layout(lines) != LAYOUT_NONE;
+    lines_rewind(lines);
+    return found;
 }
 
 static uint32_t module_of(struct script_reader *reader, struct span text)
@@ -62,7 +87,8 @@ static uint32_t module_of(struct script_reader *reader, struct span text)
     struct map_entry *entry = map_insert(&reader->modules, (uintptr_t)path);
     if (!entry->value) {
         entry->value = profile_module(
-            profile, &(struct module_description){.path = path, .kind = kind_of(path)}, 0);
+            profile, &(struct module_description){.path = path, .kind = import_module_kind(path)},
+            0);
         profile->modules.items[entry->value].origin = NAMES_STORED;
         profile->modules.items[entry->value].names_from = "perf script";
     }
@@ -71,11 +97,13 @@ static uint32_t module_of(struct script_reader *reader, struct span text)
 
 /* perf does not say where a function with no name begins, so a module's unnamed code counts as one
  * function. */
-static uint32_t function_of(struct profile *profile, uint32_t module, struct span symbol)
+static uint32_t function_of(struct script_reader *reader, uint32_t module, struct span symbol)
 {
+    struct profile *profile = reader->profile;
+    reader->has_symbols |= span_size(symbol) > 0;
     if (span_size(symbol) && !span_equals(symbol, "[unknown]"))
-        return profile_function(profile, module,
-                                profile_name(profile, symbol.at, span_size(symbol)));
+        return profile_function(
+            profile, module, import_name(profile, reader->demangle, symbol.at, span_size(symbol)));
     if (!module)
         return profile_unnamed_function(profile, 0, 0);
     const char *file = text_base_name(profile->modules.items[module].description.path);
@@ -85,6 +113,23 @@ static uint32_t function_of(struct profile *profile, uint32_t module, struct spa
     return function;
 }
 
+/* A JVM's agent writes the methods that it inlined as outer->inner. Takes the innermost off. */
+static struct span take_innermost(struct span *symbol, bool is_generated)
+{
+    struct span innermost = *symbol;
+    bool may_split = is_generated || memmem(symbol->at, span_size(*symbol), ";::", 3);
+    for (const char *at = symbol->end; may_split && at - symbol->at > 3; at--) {
+        struct span outer = {symbol->at, at - 3};
+        if (memcmp(outer.end, "->", 2) == 0 && outer.end[-1] != ' ' &&
+            !span_ends_with(outer, "operator")) {
+            *symbol = outer;
+            return (struct span){outer.end + 2, innermost.end};
+        }
+    }
+    symbol->end = symbol->at;
+    return innermost;
+}
+
 /* A frame and the `count - 1` inlined ones before it make one location. */
 static uint32_t location_of(struct script_reader *reader, const struct perf_frame *frames,
                             size_t count)
@@ -92,14 +137,20 @@ static uint32_t location_of(struct script_reader *reader, const struct perf_fram
     struct profile *profile = reader->profile;
     uint32_t module = module_of(reader, frames[count - 1].module);
     uint32_t location = profile_location(profile, module, frames->address,
-                                         function_of(profile, module, frames->symbol));
-    if (!profile->locations.items[location].line_count) {
-        reader->lines.count = 0;
-        for (size_t i = 0; i < count; i++)
-            VEC_PUSH(&reader->lines, (struct profile_line){.function = function_of(
-                                                               profile, module, frames[i].symbol)});
-        profile_set_lines(profile, location, reader->lines.items, count);
+                                         function_of(reader, module, frames->symbol));
+    if (profile->locations.items[location].line_count)
+        return location;
+    bool is_generated = profile->modules.items[module].description.kind == MSHOT_MODULE_JIT;
+    reader->lines.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct span symbol = frames[i].symbol;
+        do {
+            struct span name = take_innermost(&symbol, is_generated);
+            VEC_PUSH(&reader->lines,
+                     (struct profile_line){.function = function_of(reader, module, name)});
+        } while (span_size(symbol) && reader->lines.count < MSHOT_MAX_DEPTH);
     }
+    profile_set_lines(profile, location, reader->lines.items, reader->lines.count);
     return location;
 }
 
@@ -142,7 +193,8 @@ static uint32_t thread_of(struct script_reader *reader)
 
 static uint16_t event_of(struct profile *profile, struct span text)
 {
-    const char *name = profile_name(profile, text.at, span_size(text));
+    const char *name =
+        span_size(text) ? profile_name(profile, text.at, span_size(text)) : "samples";
     bool is_time = text_starts_with(name, "cpu-clock") || text_starts_with(name, "task-clock");
     if (profile->events.count >= MSHOT_MAX_EVENTS)
         name = "[other events]";
@@ -157,9 +209,8 @@ static void end_sample(struct script_reader *reader)
     const struct perf_heading *heading = &reader->heading;
     if (!reader->in_sample)
         return;
-    /* With no call graph, the one frame is on the sample's own line. */
     struct perf_frame frame;
-    if (!reader->frames.count && perf_parse_frame(heading->rest, &frame))
+    if (!reader->frames.count && perf_find_frame(heading, &frame))
         VEC_PUSH(&reader->frames, frame);
 
     struct profile_sample sample = {.time_ns = heading->time_ns,
@@ -178,32 +229,66 @@ static void end_sample(struct script_reader *reader)
     reader->in_sample = false;
 }
 
-/* What `-F +srcline` puts under a frame: file.c:12, or module[address]. */
-static bool is_source_line(struct span line)
+static void begin_sample(struct script_reader *reader, const struct perf_heading *heading)
 {
-    if (span_ends_with(line, " (inlined)"))
-        line.end -= strlen(" (inlined)");
-    const char *end = line.end;
-    while (end > line.at && isdigit((unsigned char)end[-1]))
-        end--;
-    return span_ends_with(line, "]") || (end < line.end && end > line.at && end[-1] == ':');
+    end_sample(reader);
+    reader->heading = *heading;
+    reader->in_sample = true;
+    reader->in_side_record = false;
 }
 
-static const char *read_line(struct script_reader *reader, struct span line)
+/* Of these, only losses matter to a profile: "PERF_RECORD_LOST lost 12". */
+static void read_side_record(struct script_reader *reader, struct span record)
 {
-    struct perf_heading heading;
+    end_sample(reader);
+    reader->in_side_record = true;
+    if (!span_equals(span_take_first_word(&record), "PERF_RECORD_LOST"))
+        return;
+    struct span count = span_take_last_word(&record);
+    AUTO_FREE char *text = alloc_copy(count.at, span_size(count));
+    VEC_LAST(&reader->profile->sources).totals[MSHOT_TOTALS_LOST] += strtoull(text, NULL, 10);
+}
+
+static const char *add_frame(struct script_reader *reader, const struct perf_frame *frame)
+{
+    if (reader->frames.count == MSHOT_MAX_DEPTH)
+        return "the stack is deeper than 8,192 frames";
+    VEC_PUSH(&reader->frames, *frame);
+    return NULL;
+}
+
+static const char *read_line(struct script_reader *reader, struct span line, size_t indent,
+                             bool follows_blank)
+{
+    struct perf_heading heading = {
+        .command = {line.at, line.at}, .event = {line.at, line.at}, .rest = {line.at, line.at}};
     struct perf_frame frame;
-    if (perf_parse_heading(line, &heading)) {
-        end_sample(reader);
-        reader->heading = heading;
-        reader->in_sample = true;
-    } else if (memmem(line.at, span_size(line), " PERF_RECORD_", strlen(" PERF_RECORD_"))) {
-        end_sample(reader);
-    } else if (reader->in_sample && perf_parse_frame(line, &frame)) {
-        if (reader->frames.count == MSHOT_MAX_DEPTH)
-            return "the stack is deeper than 8,192 frames";
-        VEC_PUSH(&reader->frames, frame);
-    } else if (!reader->in_sample || !is_source_line(line)) {
+    bool is_frame = perf_parse_frame(line, &frame), in_chain = perf_is_in_chain(line, indent);
+    bool begins_paragraph =
+        reader->layout == LAYOUT_PARAGRAPHS && (follows_blank || !reader->in_sample);
+    if (in_chain && begins_paragraph)
+        begin_sample(reader, &heading);
+    if (in_chain && reader->in_sample)
+        return add_frame(reader, &frame);
+
+    const char *side_record = find_side_record(line);
+    bool is_heading = !in_chain && perf_parse_heading(line, indent, &heading);
+    if (side_record) {
+        read_side_record(reader, (struct span){side_record, line.end});
+    } else if (is_heading && span_equals(heading.event, "metric")) {
+        return NULL;
+    } else if (is_heading) {
+        begin_sample(reader, &heading);
+    } else if (reader->in_sample && !begins_paragraph && perf_is_addition(line)) {
+        /* With source lines, it is they that say which frames were inlined. */
+        if (reader->frames.count && span_ends_with(line, " (inlined)"))
+            VEC_LAST(&reader->frames).inlined = true;
+    } else if (reader->layout != LAYOUT_HEADINGS && !in_chain &&
+               !(reader->in_side_record && *line.at == '[')) {
+        begin_sample(reader, &heading);
+    } else if (reader->in_sample && is_frame) {
+        return add_frame(reader, &frame);
+    } else if (!reader->in_side_record) {
         /* The frames that follow may be another sample's. */
         end_sample(reader);
         return "it is neither a sample nor a frame of one";
@@ -211,21 +296,28 @@ static const char *read_line(struct script_reader *reader, struct span line)
     return NULL;
 }
 
-void perf_script_read(struct profile *profile, struct lines *lines)
+void perf_script_read(struct profile *profile, struct lines *lines, name_demangler *demangle)
 {
-    struct script_reader reader = {.profile = profile, .first_time_ns = UINT64_MAX};
+    struct script_reader reader = {profile, demangle, find_layout(lines),
+                                   .first_time_ns = UINT64_MAX};
+    lines_rewind(lines);
     size_t first_sample = profile->samples.count;
     VEC_PUSH(&profile->sources, (struct profile_source){.name = profile_text(profile, lines->name),
                                                         .closed_cleanly = true,
                                                         .has_times = true});
-    for (struct span line; lines_next(lines, &line);) {
-        const char *problem = read_line(&reader, line);
+    struct span line;
+    for (size_t last = 0; lines_next(lines, &line); last = lines->number) {
+        const char *problem = read_line(&reader, line, lines->indent, lines->number > last + 1);
         if (problem)
             lines_reject(lines, line, problem);
         else
             lines->good++;
     }
     end_sample(&reader);
+    if (!reader.has_symbols && profile->samples.count > first_sample)
+        lines->caution =
+            "names no functions: perf script printed it without the fields ip and sym\n"
+            "  add them with -F +ip,+sym, or give the perf.data itself";
     for (size_t i = first_sample; i < profile->samples.count; i++)
         profile->samples.items[i].time_ns -= reader.first_time_ns;
     VEC_FREE(&reader.frames);

@@ -2,12 +2,12 @@
 #ifndef FORMATS_TEXT_PERF_SCRIPT_H
 #define FORMATS_TEXT_PERF_SCRIPT_H
 
-#include "formats/profile/profile.h"
+#include "formats/import/names.h"
 #include "formats/text/lines.h"
 
 /* Looks at the first lines, and rewinds. */
 bool perf_script_detect(struct lines *lines);
 
-void perf_script_read(struct profile *profile, struct lines *lines);
+void perf_script_read(struct profile *profile, struct lines *lines, name_demangler *demangle);
 
 #endif

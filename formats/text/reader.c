@@ -4,45 +4,26 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "formats/import/other_formats.h"
 #include "formats/text/folded.h"
 #include "formats/text/perf_script.h"
 
-static struct error *refuse_other_kinds(const char *name, const struct buffer *bytes)
-{
-    static const struct {
-        const char *magic, *what, *way_out;
-    } others[] = {
-        {"PERFILE2", "perf's own file",
-         "turn it into text: perf script -i FILE | microshot flame -"},
-        {"\177ELF", "an ELF file",
-         "for a core file use microshot recover; to profile a program, put -- before it"},
-        {"\037\213", "compressed with gzip", "unpack it: zcat FILE | microshot flame -"},
-        {"\050\265\057\375", "compressed with zstd", "unpack it: zstdcat FILE | microshot flame -"},
-    };
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        size_t size = strlen(others[i].magic);
-        if (bytes->size >= size && memcmp(bytes->data, others[i].magic, size) == 0)
-            return error_hint(error_new("%s is not a recording: it is %s", name, others[i].what),
-                              "%s", others[i].way_out);
-    }
-    return NULL;
-}
-
-static void read_lines(struct profile *profile, struct lines *lines)
+static void read_lines(struct profile *profile, struct lines *lines, name_demangler *demangle)
 {
     if (perf_script_detect(lines))
-        perf_script_read(profile, lines);
+        perf_script_read(profile, lines, demangle);
     else
-        folded_read(profile, lines);
+        folded_read(profile, lines, demangle);
 }
 
 struct error *text_read_profile(struct profile *profile, const char *name,
-                                const struct buffer *bytes, struct notifier *notifier)
+                                const struct buffer *bytes, name_demangler *demangle,
+                                struct notifier *notifier)
 {
-    TRY(refuse_other_kinds(name, bytes));
+    TRY(other_formats_refuse(name, bytes));
     CLEANUP(lines_deinit) struct lines lines;
     lines_init(&lines, name, bytes->data, bytes->size);
-    read_lines(profile, &lines);
+    read_lines(profile, &lines, demangle);
     return lines_report(&lines, notifier);
 }
 
@@ -58,12 +39,12 @@ enum text_start text_judge_start(const char *name, const struct buffer *bytes,
 
     AUTO_PROFILE struct profile trial;
     profile_init(&trial);
-    read_lines(&trial, &lines);
+    read_lines(&trial, &lines, NULL);
     if (lines.good && lines.good >= lines.bad)
         return TEXT_START_PROFILE;
     if (!lines.bad && !is_binary)
         return TEXT_START_UNDECIDED;
-    *refusal = refuse_other_kinds(name, bytes);
+    *refusal = other_formats_refuse(name, bytes);
     if (!*refusal)
         *refusal = lines_refuse(&lines, is_binary);
     return is_binary ? TEXT_START_BINARY : TEXT_START_OTHER_TEXT;

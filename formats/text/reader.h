@@ -4,12 +4,13 @@
 
 #include "base/error.h"
 #include "base/notifier.h"
-#include "formats/profile/profile.h"
+#include "formats/import/names.h"
 
 /* Adds one source and its samples. Lines that cannot be read are told to `notifier`. If they are
  * most of the text, it is an error. */
 struct error *text_read_profile(struct profile *profile, const char *name,
-                                const struct buffer *bytes, struct notifier *notifier) MUST_USE;
+                                const struct buffer *bytes, name_demangler *demangle,
+                                struct notifier *notifier) MUST_USE;
 
 enum text_start {
     TEXT_START_PROFILE,

@@ -15,7 +15,6 @@
 #include "sampler/perf_data/kernel.h"
 #include "sampler/perf_data/source.h"
 
-
 /* A recording's start of 0 would be taken for now, and readers take one this early for none. */
 #define NO_DATE 1
 
@@ -83,9 +82,10 @@ static struct error *list_events(struct conversion *conversion)
     }
     if (conversion->events.count <= MSHOT_MAX_EVENTS)
         return NULL;
-    return error_hint(error_new("cannot read %s: it has %zu events, and the limit is %u",
-                                source->file.name, conversion->events.count, MSHOT_MAX_EVENTS),
-                      "record fewer, or turn it into text: perf script -i FILE | microshot flame -");
+    return error_hint(
+        error_new("cannot read %s: it has %zu events, and the limit is %u", source->file.name,
+                  conversion->events.count, MSHOT_MAX_EVENTS),
+        "record fewer, or turn it into text: perf script -i FILE | microshot flame -");
 }
 
 /* The kernel's mapping is named for one of its symbols, whose address it has for an offset. */
@@ -210,10 +210,12 @@ static struct error *note_what_is_left_out(struct conversion *conversion)
     bool has_branches = false;
     VEC_FOREACH(event, &source->file.events)
         has_branches |= event->sample_type & PERF_SAMPLE_BRANCH_STACK && !branches_are_calls(event);
-    TRY(note_if(conversion, conversion->has_trace || conversion->sample_types & PERF_SAMPLE_AUX,
-                "its processor trace is left out\n"
-                "  perf can make samples of it: perf inject --itrace=i100usg --strip -i FILE -o NEW"));
-    TRY(note_if(conversion, has_branches, "its branch records are left out\n  perf report -b shows them"));
+    TRY(note_if(
+        conversion, conversion->has_trace || conversion->sample_types & PERF_SAMPLE_AUX,
+        "its processor trace is left out\n"
+        "  perf can make samples of it: perf inject --itrace=i100usg --strip -i FILE -o NEW"));
+    TRY(note_if(conversion, has_branches,
+                "its branch records are left out\n  perf report -b shows them"));
     TRY(note_if(conversion, conversion->has_totals,
                 "the totals of perf stat are left out\n  perf stat report shows them"));
     TRY(note_if(conversion, source->stacks.met_foreign_copy,
@@ -222,9 +224,10 @@ static struct error *note_what_is_left_out(struct conversion *conversion)
     TRY(note_if(conversion, source->guest_samples,
                 "%s samples fell in a guest or a hypervisor, and have no names",
                 units_count(source->guest_samples).text));
-    TRY(note_if(conversion, source->kernel_samples && !conversion->kernel_symbols,
-                "kernel functions have no names: neither /proc/kallsyms nor ~/.debug lists that kernel's\n"
-                "  read it where it was recorded, as root; or unpack what perf archive makes there"));
+    TRY(note_if(
+        conversion, source->kernel_samples && !conversion->kernel_symbols,
+        "kernel functions have no names: neither /proc/kallsyms nor ~/.debug lists that kernel's\n"
+        "  read it where it was recorded, as root; or unpack what perf archive makes there"));
     return note_if(conversion,
                    source->samples && !(conversion->sample_types & PERF_SAMPLE_CALLCHAIN),
                    "its samples have no callers\n  for stacks, record with perf record -g");

@@ -68,7 +68,8 @@ static struct error *take_sample(struct saved_source *source, const struct perf_
     source->guest_samples += parsed.mode > PERF_RECORD_MISC_USER;
     if (parsed.event->sample_type & PERF_SAMPLE_READ && parsed.event->read_format & PERF_FORMAT_ID)
         return emit_counts(source, &parsed, &sample);
-    return emit_sample(source, &parsed, (size_t)(parsed.event - source->file.events.items), &sample);
+    return emit_sample(source, &parsed, (size_t)(parsed.event - source->file.events.items),
+                       &sample);
 }
 
 bool saved_source_parse_mapping(struct saved_source *source, const struct perf_data_record *record,
@@ -122,7 +123,8 @@ static struct error *take_task(struct saved_source *source, const struct perf_da
 {
     struct cursor body = record->body;
     struct source_task parent = {0};
-    struct source_event event = {.kind = record->type == PERF_RECORD_FORK ? SOURCE_FORK : SOURCE_EXIT,
+    struct source_event event = {.kind =
+                                     record->type == PERF_RECORD_FORK ? SOURCE_FORK : SOURCE_EXIT,
                                  .time_ns = time_ns,
                                  .parent = &parent};
     event.task.pid = (pid_t)cursor_number(&body, 4);

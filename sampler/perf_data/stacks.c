@@ -36,9 +36,9 @@ static size_t split_chain(struct saved_stacks *stacks, const struct perf_data_sa
 /* DWARF's number for the register that is this bit of perf's mask. */
 static unsigned register_number(uint16_t machine, unsigned bit)
 {
-    static const uint8_t x86[] = {0,      3,      2,      1,      4,      5,      6,  7,
-                                  IS_PC,  UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED,
-                                  8,      9,      10,     11,     12,     13,     14, 15};
+    static const uint8_t x86[] = {0,     3,      2,      1,      4,      5,      6,      7,
+                                  IS_PC, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED,
+                                  8,     9,      10,     11,     12,     13,     14,     15};
     if (machine == EM_AARCH64)
         return bit < AARCH64_PC ? bit : bit == AARCH64_PC ? IS_PC : UNUSED;
     return bit < COUNT_OF(x86) ? x86[bit] : UNUSED;
@@ -114,7 +114,8 @@ struct source_stack saved_stacks_take(struct saved_stacks *stacks,
     if (branches_are_calls(sample->event))
         stack.flags |= take_calls(stacks, sample->branches);
     else if (stacks->user.count > 1)
-        stack.flags |= MSHOT_SAMPLE_FRAME_POINTER | (is_full ? MSHOT_SAMPLE_CUT_BY(MSHOT_CUT_DEPTH) : 0);
+        stack.flags |=
+            MSHOT_SAMPLE_FRAME_POINTER | (is_full ? MSHOT_SAMPLE_CUT_BY(MSHOT_CUT_DEPTH) : 0);
     else if (has_copy)
         stack.flags |= MSHOT_SAMPLE_CUT_BY(MSHOT_CUT_NO_RULE);
     stack.form = STACK_WALKED;

@@ -294,7 +294,8 @@ void overview_write_json(const struct overview *overview, FILE *out)
     };
     json_t *root = json_object();
     json_put(root, "format_version",
-             source->format_version ? number(source->format_version) : json_null());
+             source->format_version && !source->foreign_format ? number(source->format_version)
+                                                               : json_null());
     json_put(root, "event", text(event->name));
     json_put(root, "route", text(overview_route(source)));
     for (size_t i = 0; i < COUNT_OF(counts); i++)

@@ -174,7 +174,8 @@ const char *overview_route(const struct profile_source *source)
         [MSHOT_ROUTE_GDB] = "gdb",
     };
     size_t route = source->run.route;
-    return !source->format_version            ? "text"
+    return source->foreign_format             ? source->foreign_format
+           : !source->format_version          ? "text"
            : route && route < COUNT_OF(names) ? names[route]
                                               : "unknown";
 }

@@ -41,23 +41,26 @@ static void write_run(const struct overview *overview, FILE *out)
 {
     const struct profile_source *source = overview->source;
     const struct run_description *run = &source->run;
-    if (!source->format_version) {
-        info_line(out, "%s: text, %s", source->name, units_size(source->file_bytes).text);
+    if (!source->format_version || source->foreign_format)
+        info_line(out, "%s: %s, %s", source->name, overview_route(source),
+                  units_size(source->file_bytes).text);
+    if (!source->format_version)
         return;
-    }
-    info_line(out, "%s: %s, format version %u, %s", source->name,
-              units_size(source->file_bytes).text, source->format_version,
-              source->closed_cleanly ? "closed cleanly"
-              : run->route == MSHOT_ROUTE_FIRMWARE
-                  ? "taken from a device"
-                  : "not closed (still being written, or its recorder was killed)");
+    if (!source->foreign_format)
+        info_line(out, "%s: %s, format version %u, %s", source->name,
+                  units_size(source->file_bytes).text, source->format_version,
+                  source->closed_cleanly ? "closed cleanly"
+                  : run->route == MSHOT_ROUTE_FIRMWARE
+                      ? "taken from a device"
+                      : "not closed (still being written, or its recorder was killed)");
     if (run->command)
         info_line(out, "  command    %s", run->command);
     if (run->firmware_version)
         info_line(out, "  version    %s", run->firmware_version);
     if (run->device_id)
         info_line(out, "  device     %s", run->device_id);
-    info_line(out, "  route      %s", overview_route(source));
+    if (!source->foreign_format)
+        info_line(out, "  route      %s", overview_route(source));
     const char *machine = machine_name(run->machine);
     if (run->route == MSHOT_ROUTE_GDB)
         info_line(out, "  machine    %s, behind %s", machine ? machine : "unknown",

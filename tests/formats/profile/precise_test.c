@@ -10,7 +10,7 @@ static const char *stack_with_precise_pc_in(const char *function)
     profile_init(&profile);
     CLEANUP(lines_deinit) struct lines lines;
     lines_init(&lines, "in", "main;caller;leaf 1", strlen("main;caller;leaf 1"));
-    folded_read(&profile, &lines);
+    folded_read(&profile, &lines, NULL);
     uint32_t location =
         profile_function_location(&profile, profile_function(&profile, 0, function));
     VEC_PUSH(&profile.extras, (struct profile_extra){.precise_location = location});
