@@ -148,7 +148,7 @@ Test(reading, each_bad_file_gets_one_message_that_names_the_cause)
         {"head -c 9 profile.mshot >bad", "cut or damaged"},
         {"head -c 150 profile.mshot >bad", "cut or damaged"},
         {"cp /bin/true bad", "it is an ELF file"},
-        {"echo hello | gzip >bad", "gzip"},
+        {"echo hello | gzip | head -c 20 >bad", "gzip"},
         {"cp \"$SOURCE/LICENSE\" bad", "line 1"},
         {"printf '\\211PNG\\0\\1\\2' >bad", "not a recording"},
         {"cp profile.mshot bad; printf '\\11' | dd of=bad bs=1 seek=12 conv=notrunc",

@@ -155,3 +155,75 @@ Test(folded, a_long_input_is_read_whole_whatever_it_begins_with)
     cr_assert_str_eq(shell_ok("microshot fold dump"), shell_ok("microshot fold ring"));
     cr_assert_str_eq(shell_ok("cat dump | microshot fold -"), shell_ok("microshot fold ring"));
 }
+
+Test(perf_script, any_fields_and_options_give_the_same_functions)
+{
+    require_program("perf");
+    require(HAS_PERF_EVENTS);
+    shell_ok("cc -O1 -g -fno-omit-frame-pointer \"$SOURCE/tests/programs/shares.c\" -o cc1");
+    shell_ok("perf record -N -B --no-bpf-event -k mono -d -W --sample-cpu --user-regs=sp "
+             "-e cpu-clock:u -F 999 -g ./cc1 20");
+    const char *const options[] = {
+        "-F +pid,+misc,+tod --ns --show-mmap-events --show-task-events --show-round-events",
+        "-F -event",
+        "-F -time,-tid",
+        "-F +addr,+data_src,+weight,+uregs,+insn,+flags",
+        "-F comm,tid,ip,sym",
+        "-F period,event,ip,sym,dso",
+        "-F ip,sym",
+    };
+    const char *const chains[] = {"", "-G"};
+    for (size_t chain = 0; chain < COUNT_OF(chains); chain++) {
+        const char *line = "perf script --no-inline %s %s 2>/dev/null | microshot fold - | "
+                           "cut -d';' -f2- | grep spin";
+        const char *usual = shell_ok(line, chains[chain], "");
+        for (size_t i = 0; i < COUNT_OF(options); i++) {
+            struct ran ran = shell(line, chains[chain], options[i]);
+            cr_assert_str_eq(ran.out, usual, "%s %s: %s%s", chains[chain], options[i], ran.out,
+                             ran.err);
+            cr_assert_str_empty(ran.err, "%s %s: %s", chains[chain], options[i], ran.err);
+        }
+    }
+    assert_contains(shell("perf script -F comm,tid,time | microshot fold -").err, "-F +ip,+sym");
+}
+
+#define HEADING "app 700    10.001000:    1001001 cpu-clock: \n"
+
+Test(perf_script, side_records_are_no_samples_and_losses_are_counted)
+{
+    write_text("in",
+               "perf-exec     0 [000]     0.000000: PERF_RECORD_COMM: perf-exec:700/700\n"
+               "app 700 10.000000: PERF_RECORD_NAMESPACES 700/700 - nr_namespaces: 7\n"
+               "\t\t[0/net: 4/0xf0000000, 1/uts: 4/0xeffffffe]\n" HEADING
+               "\t            1140 work+0x10 (/opt/app)\n  a.c:3 (inlined)\n"
+               "\t            1140 main+0x10 (/opt/app+0x1140)\n  a.c:9\n|9        work();\n\n"
+               "app 700 10.002000: PERF_RECORD_LOST lost 3\n");
+    struct ran ran = shell("microshot fold in");
+    cr_assert_str_eq(ran.out, "app;main;work 1\n");
+    assert_contains(ran.err, "3 samples (75.0%) lost");
+    assert_lacks(ran.err, "could not be read");
+    cr_assert_str_eq(shell_ok("microshot fold in --no-inline"), "app;main 1\n");
+}
+
+Test(perf_script, mangled_names_and_a_jvms_inlined_methods_are_taken_apart)
+{
+    write_text("in", HEADING
+               "\t1 _$LT$app..Grid$u20$as$u20$app..Step$GT$::step::h0123456789abcdef (/opt/app)\n"
+               "\t2 _RNvCs1234_3app3run (/opt/app)\n\t3 Ptr::operator->() (/opt/app)\n"
+               "\t4 _Run (/opt/app)\n\n" HEADING
+               "\t5 Job::run->Job::step+0x10 (/tmp/perf-700.map)\n");
+    cr_assert_str_eq(shell_ok("microshot fold in"),
+                     "app;Job::run;Job::step 1\n"
+                     "app;_Run;Ptr::operator->();app::run;<app::Grid as app::Step>::step 1\n");
+    assert_contains(shell_ok("microshot fold in --no-inline"), "app;Job::run 1\n");
+}
+
+Test(folded, two_counts_on_every_line_are_refused_as_a_difference)
+{
+    write_text("in", "app;parse 30 60\napp;emit 20 20\n");
+    struct ran ran = shell("microshot fold in");
+    cr_assert_eq(ran.status, 1);
+    assert_contains(ran.err, "microshot diff");
+    cr_assert_str_eq(shell_ok("printf 'app;worker 1 60\\napp;z 2\\n' | microshot fold -"),
+                     "app;worker 1 60\napp;z 2\n");
+}
