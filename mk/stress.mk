@@ -12,7 +12,7 @@ $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/targets/%.o $(PARTS)
 
 .PHONY: fuzzers fuzz test-fuzz soak
 fuzzers:
-	@$(call install-packages,$(ALL_BUILD_PACKAGES) clang libclang-rt-dev xxd)
+	@$(call install-packages,$(ALL_BUILD_PACKAGES) clang libclang-rt-dev xxd python3 zstd)
 	@$(REMAKE) all
 	@$(REMAKE) $(addprefix $(FUZZ_BUILD)/fuzzers/,$(FUZZ)) BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=1 \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link'

@@ -220,8 +220,8 @@ const struct command flame_command = {
     .name = "flame",
     .summary = "Draw a flame graph",
     .usage = "[OPTIONS] [FILE…]\n[OPTIONS] (-- COMMAND… | -p PID | -a)",
-    .details = "Draws recordings, folded text or perf script text. Given a command, it records "
-               "that first\nand exits with its status.",
+    .details = "Draws recordings, perf.data, pprof, folded text or perf script text. Given a "
+               "command, it\nrecords that first and exits with its status.",
     .topic = TOPIC_READING,
     .options = (const struct option_group[]){{"Output", output_specs, 0},
                                              {"Picture", picture_option_specs, AT(picture)},

@@ -44,9 +44,11 @@ const struct command fold_command = {
     .name = "fold",
     .summary = "Print folded stacks, for flamegraph.pl and scripts",
     .usage = "[OPTIONS] [FILE…]",
-    .details = "Each line is process;outermost;…;innermost COUNT. A FILE is a recording, folded "
-               "stacks or\n"
-               "perf script text; - is standard input, and the default is " DEFAULT_RECORDING ".",
+    .details =
+        "Each line is process;outermost;…;innermost COUNT. A FILE is a recording, perf.data, "
+        "pprof,\n"
+        "folded stacks or perf script text; - is standard input. The default is " DEFAULT_RECORDING
+        ".",
     .topic = TOPIC_READING,
     .options =
         (const struct option_group[]){

@@ -7,6 +7,9 @@
 #include "formats/profile/select.h"
 #include "formats/ring/scan.h"
 
+/* The start of a run whose date is not known. The writer takes 0 for now. */
+#define RUN_WITHOUT_DATE 1
+
 struct ring_read_options {
     const char *name; /* of the file, for messages */
     /* Of a host's runs, the default is all. Of firmware's, it is the one with the first crash, or

@@ -10,13 +10,11 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/perf_data/queue.h"
+#include "formats/ring/reader.h"
 #include "kernel-shim/linux/perf/registers.h"
 #include "sampler/assembler/unwinder.h"
 #include "sampler/perf_data/kernel.h"
 #include "sampler/perf_data/source.h"
-
-/* A recording's start of 0 would be taken for now, and readers take one this early for none. */
-#define NO_DATE 1
 
 struct conversion {
     struct saved_source source;
@@ -138,8 +136,8 @@ static struct error *open_assembler(struct conversion *conversion)
                          .command = file->command,
                          .host = file->host ? file->host : "",
                          .kernel = file->kernel ? file->kernel : "",
-                         .start_unix_ns =
-                             file->clock_ns ? file->unix_ns + zero_ns - file->clock_ns : NO_DATE},
+                         .start_unix_ns = file->clock_ns ? file->unix_ns + zero_ns - file->clock_ns
+                                                         : RUN_WITHOUT_DATE},
                  .events = conversion->events.items,
                  .event_count = conversion->events.count,
                  .is_disposable = true},

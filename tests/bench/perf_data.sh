@@ -7,7 +7,7 @@ set -euo pipefail
 PATIENCE=${PATIENCE:-60}
 SAMPLES=30000
 
-export PERF_BUILDID_DIR=$SCRATCH/debug
+export HOME=$SCRATCH # for perf's cache
 if ! quietly perf record -e cpu-clock:u -o perf.data -- true; then
     echo "skipped: perf events are not permitted here"
     exit 0

@@ -2,7 +2,7 @@
 #include "tests/support/shell.h"
 
 #define MADE_UP "\"$SOURCE/tests/cli/programs/perf_data.py\" "
-#define PERF    "PERF_BUILDID_DIR=$PWD/kept perf record -q --no-bpf-event -F 999 "
+#define PERF    "perf --buildid-dir $PWD/kept record -q --no-bpf-event -F 999 "
 
 static void build_workload(void)
 {

@@ -41,6 +41,22 @@ seed_text() {
     printf 'a b 1/2 [003] 4.5: 6 cycles:u: \n\t1f f+0x1 (inlined)\n\t1f g (/l.so (deleted))\n  a.c:1\n\n' >perf
 }
 
+seed_perf_data() {
+    local scene form
+    for scene in hybrid kernel group calls copy; do
+        for form in file pipe big; do
+            "$source/tests/cli/programs/perf_data.py" "$scene" "$form" /none x86_64 >"$scene-$form"
+        done
+    done
+}
+
+seed_pprof() {
+    printf 'app;[truncated];f 3\napp;g_[k] 5000000000\n' | "$build/microshot" export - --format pprof -o folded.gz
+    "$source/tests/cli/programs/perf_data.py" hybrid | "$build/microshot" export - --format pprof -o recorded.gz
+    gzip -dk folded.gz recorded.gz
+    zstd -qk folded
+} 2>/dev/null
+
 seed_events() {
     local event number=0
     for event in 'cycles:upp,{instructions,r01c2}:k' L1-dcache-load-misses mem:0x1000/8:rw sched:sched_switch \

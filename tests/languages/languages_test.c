@@ -31,6 +31,25 @@ Test(go, stripped_program_keeps_its_names)
     assert_share(profile_go("-ldflags='-s -w'"), ";main.cold;main.(*grid).step ", 0.8);
 }
 
+Test(go, its_own_profiles_have_the_totals_that_pprof_gives)
+{
+    require_program("go");
+    shell_ok(GO_BUILD PROGRAMS "/profiled.go && ./app");
+    const struct {
+        const char *file, *type, *unit;
+    } cases[] = {
+        {"cpu", "cpu", "ns"}, {"heap", "inuse_space", "B"}, {"heap", "alloc_objects", "count"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *folded =
+            shell_ok("microshot fold %s.pprof -e %s --weight events", cases[i].file, cases[i].type);
+        assert_contains(folded, "runtime.main;main.main;main.work");
+        cr_assert_eq(folded_count(folded, ""),
+                     shell_number("go tool pprof -top -sample_index=%s -unit=%s %s.pprof | "
+                                  "sed -n 's/.* of \\([0-9]*\\).* total/\\1/p'",
+                                  cases[i].type, cases[i].unit, cases[i].file));
+    }
+}
+
 static void assert_rust_named(const char *flags, const char *method)
 {
     require_program("rustc");

@@ -262,6 +262,8 @@ struct error *ring_read(struct profile *profile, const struct ring_scan *scan,
         profile_select_marks(profile);
     if (reader.source->zero_unix_ns)
         reader.source->run.start_unix_ns = reader.source->zero_unix_ns;
+    else if (reader.source->run.start_unix_ns == RUN_WITHOUT_DATE)
+        reader.source->run.start_unix_ns = 0;
     /* A device's ring is small, and its blocks' times are not known until they are read. */
     return is_firmware ? profile_select(profile, first_sample, selection) : NULL;
 }

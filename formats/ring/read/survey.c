@@ -5,7 +5,6 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
-#include "base/units.h"
 #include "formats/ring/read/opener.h"
 
 void survey_deinit(struct survey *survey)
@@ -22,10 +21,9 @@ static void look_at_newest(struct survey *survey, const struct opened_block *blo
         return;
     survey->has_host_runs = run[MSHOT_RUN_NUMBER];
     survey->source->is_on_calendar = run[MSHOT_RUN_FLAGS] & MSHOT_RUN_ON_CALENDAR;
-    /* A board's times are by its own clock, and may begin before the recording did. What
-     * was made from a perf.data file with no date starts in the calendar's first second. */
+    /* A board's times are by its own clock, and may begin before the recording did. */
     if (!survey->has_host_runs && run[MSHOT_RUN_ROUTE] != MSHOT_ROUTE_GDB &&
-        run[MSHOT_RUN_START_UNIX_NS] >= NS_PER_SECOND)
+        run[MSHOT_RUN_START_UNIX_NS] != RUN_WITHOUT_DATE)
         survey->source->zero_unix_ns = MIN_OF(run[MSHOT_RUN_START_UNIX_NS], run_zero_unix_ns(run));
 }
 
