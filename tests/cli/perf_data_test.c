@@ -100,7 +100,7 @@ Test(perf_data, kernel_names_come_from_that_kernels_list_wherever_it_was_loaded)
     assert_contains(ran.err, "kernel functions have no names");
     shell_ok("list=.debug/.build-id/01/02030405060708090a0b0c0d0e0f1011121314; mkdir -p $list; "
              "printf 'c0000000 T _text\\nc0000080 T outer\\nc0000100 T inner\\n' >$list/kallsyms");
-    cr_assert_str_eq(shell_ok("HOME=$PWD microshot fold data"),
+    cr_assert_str_eq(shell_ok("env -u PERF_BUILDID_DIR HOME=$PWD microshot fold data"),
                      "app;old.so+0x10;outer_[k];inner_[k] 1\n");
 }
 

@@ -65,6 +65,7 @@ const char *scratch(void)
            1);
     setenv("PATH", keep(alloc_format("%s:%s", build, getenv("PATH"))), 1);
     setenv("XDG_CACHE_HOME", keep(alloc_format("%s/cache", folder)), 1);
+    setenv("PERF_BUILDID_DIR", ".debug", 1);
     setenv("SOURCE", TEST_SOURCE_DIR, 1);
     setenv("BUILD", build, 1);
     setenv("LC_ALL", "C.UTF-8", 1);
