@@ -310,7 +310,7 @@ void overview_write_json(const struct overview *overview, FILE *out)
     json_put(root, "machine", text(machine_name(source->run.machine)));
     json_put(root, "started",
              source->run.start_unix_ns ? seconds(source->run.start_unix_ns) : json_null());
-    json_put(root, "wall_seconds", seconds(source->totals[MSHOT_TOTALS_WALL_NS]));
+    json_put(root, "wall_seconds", seconds(overview_wall_ns(source)));
     json_put(root, "cpu_seconds", seconds(source->totals[MSHOT_TOTALS_CPU_NS]));
     trust_json_put_unsampled(root, trust);
     json_put(root, "processes", describe_processes(source));

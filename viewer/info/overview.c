@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/signals.h"
 #include "base/units.h"
+#include "formats/profile/wall_clock.h"
 
 /* Enough to tell a hot function from a stray one, and a fifth of a second at the default rate. */
 enum {
@@ -54,7 +55,7 @@ static void tally_samples(struct overview *overview)
             tally_add_sample(tally_of(&overview->modules, &modules, module, module), profile,
                              sample);
         overview->first_ns = MIN_OF(overview->first_ns, sample->time_ns);
-        overview->last_ns = MAX_OF(overview->last_ns, sample->time_ns);
+        overview->last_ns = MAX_OF(overview->last_ns, wall_clock_last_time(profile, sample));
     }
     VEC_FOREACH(sample, profile->thread_sums.count ? &profile->thread_sums : &profile->samples) {
         const struct profile_thread *thread = &profile->threads.items[sample->thread];
@@ -154,6 +155,15 @@ void overview_init(struct overview *overview, const struct profile *profile, uin
     find_the_end(overview);
     if (overview->source->format_version)
         tally_final_samples(overview);
+}
+
+/* A recorder that was killed has samples from after the last total that it stored. */
+uint64_t overview_wall_ns(const struct profile_source *source)
+{
+    uint64_t sum_ns = 0;
+    VEC_FOREACH(run, &source->runs)
+        sum_ns += source->is_on_calendar && run->was_read ? run->wall_ns : 0;
+    return MAX_OF(sum_ns, source->totals[MSHOT_TOTALS_WALL_NS]);
 }
 
 void overview_deinit(struct overview *overview)

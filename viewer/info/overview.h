@@ -41,6 +41,8 @@ struct overview {
 void overview_init(struct overview *overview, const struct profile *profile, uint32_t event);
 void overview_deinit(struct overview *overview);
 
+uint64_t overview_wall_ns(const struct profile_source *source);
+
 void overview_write_text(const struct overview *overview, FILE *out);
 void overview_write_json(const struct overview *overview, FILE *out);
 

@@ -77,7 +77,7 @@ static void write_run(const struct overview *overview, FILE *out)
     if (source->totals[MSHOT_TOTALS_WALL_NS] && source->totals[MSHOT_TOTALS_CPU_NS])
         info_line(out, "  took       %s%s, with %s on a CPU",
                   source->closed_cleanly ? "" : "at least ",
-                  units_duration(source->totals[MSHOT_TOTALS_WALL_NS]).text,
+                  units_duration(overview_wall_ns(source)).text,
                   units_duration(source->totals[MSHOT_TOTALS_CPU_NS]).text);
     if (source->has_times && overview->trust.samples)
         info_line(out, "  sampled    from %s to %s", units_duration(overview->first_ns).text,

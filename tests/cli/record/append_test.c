@@ -15,6 +15,7 @@ Test(record_append, runs_lie_on_one_timeline_and_a_killed_one_is_marked)
     cr_assert_str_eq(shell_ok("microshot info --json | jq -c '[.runs[] | [.run, .cut_off]]'"),
                      "[[1,false],[2,true],[3,false]]\n");
     cr_assert_eq(fact("[.runs[].samples] | add"), folded_count(folded(""), ""));
+    cr_assert_float_eq(fact("[.runs[].wall_seconds] | add"), fact(".wall_seconds"), 1e-4);
     double third = fact(".runs[2].started - .started");
     cr_assert_gt(third, 0.2);
     cr_assert_str_eq(shell_ok("microshot fold --from %f", third),

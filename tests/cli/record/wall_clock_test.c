@@ -293,3 +293,10 @@ Test(record_wall, looks_alone_learn_command_lines_also_after_an_exec)
     shell_ok(line, "--no-command-lines");
     assert_contains(shell("microshot report --by command").err, "no sample has");
 }
+
+Test(record_wall, a_long_wait_lasts_to_its_end_and_is_in_no_unknown_module)
+{
+    shell_ok(WALL "-- sleep 0.5");
+    cr_assert_geq(fact(".last_sample_time"), 0.45);
+    assert_contains(shell_ok("microshot report --by module"), "  [sleeping]\n");
+}

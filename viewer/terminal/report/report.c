@@ -75,7 +75,9 @@ static uint32_t place_of_line(struct builder *builder, const struct profile_line
     struct place place = {.name = function->name, .is_context = grouping == BY_DATA && !is_data};
     if (function->module)
         place.module = profile->modules.items[function->module].description.path;
-    if (grouping == BY_MODULE)
+    /* A thread's state is in no module, and keeps its name. */
+    if (grouping == BY_MODULE &&
+        !(function->kind == FUNCTION_MARKER && wall_clock_is_among_events(profile)))
         place.name = place.module ? text_base_name(place.module) : FRAME_NAME_UNKNOWN;
     if (grouping == BY_LINE)
         place.file = line->file, place.line = line->line;
