@@ -86,6 +86,31 @@ function coarseActivityOf(profile, track, { span, bins, classes, classOfLeaf }) 
 }
 
 /**
+ * @param {number} ns since the first bin began
+ * @param {number} binsPerNs
+ * @param {number} bins
+ */
+function binAt(ns, binsPerNs, bins) {
+    const at = ns * binsPerNs - 0.5;
+    return at < 0 ? 0 : at > bins - 1 ? bins - 1 : at;
+}
+
+/**
+ * Shares a weight between the two nearest bins, or a steady rate would beat against them.
+ * @param {Float64Array} weights
+ * @param {number} at
+ * @param {number} classes
+ * @param {number} own class
+ * @param {number} weight
+ */
+function addToBins(weights, at, classes, own, weight) {
+    if (own === DROPPED_CLASS) return;
+    const bin = at | 0;
+    weights[bin * classes + own] += weight * (bin + 1 - at);
+    if (at > bin) weights[(bin + 1) * classes + own] += weight * (at - bin);
+}
+
+/**
  * @param {Profile} profile
  * @param {Track} track
  * @param {Binning} binning
@@ -94,27 +119,31 @@ function coarseActivityOf(profile, track, { span, bins, classes, classOfLeaf }) 
 export function activityOf(profile, track, binning) {
     if (profile.header.time?.coarse) return coarseActivityOf(profile, track, binning);
     const { span, bins, classes, classOfLeaf } = binning;
-    const { sampleTime } = profile;
+    const { sampleTime, sampleLeaf, sampleWeight } = profile;
     const [first, end] = entriesWithin(profile, track, span);
     if (first === end) return { firstBin: 0, weights: new Float64Array() };
     const [start] = span;
     const binsPerNs = bins / (span[1] - start);
-    /** @param {number} time */
-    const binAt = (time) => Math.min(Math.max((time - start) * binsPerNs - 0.5, 0), bins - 1);
-
-    const firstBin = Math.floor(binAt(sampleTime[first]));
-    const weights = new Float64Array(
-        (Math.ceil(binAt(sampleTime[end - 1] + track.longest)) + 1 - firstBin) * classes,
-    );
-    forEachPiece(profile, track, { limits: span, binNs: 1 / binsPerNs }, (leaf, time, weight) => {
-        if (classOfLeaf[leaf] === DROPPED_CLASS) return;
-        // Shared between the two nearest bins, or a steady rate would beat against them.
-        const at = binAt(time) - firstBin;
-        const bin = at | 0;
-        const slot = bin * classes + classOfLeaf[leaf];
-        weights[slot] += weight * (bin + 1 - at);
-        if (at > bin) weights[slot + classes] += weight * (at - bin);
-    });
+    const firstBin = Math.floor(binAt(sampleTime[first] - start, binsPerNs, bins));
+    const lastBin = Math.ceil(binAt(sampleTime[end - 1] + track.longest - start, binsPerNs, bins));
+    const weights = new Float64Array((lastBin + 1 - firstBin) * classes);
+    /** @type {(leaf: number, time: number, weight: number) => void} */
+    const add = (leaf, time, weight) =>
+        addToBins(
+            weights,
+            binAt(time - start, binsPerNs, bins) - firstBin,
+            classes,
+            classOfLeaf[leaf],
+            weight,
+        );
+    const { period } = profile.header.layers[track.layer];
+    // The usual case, which is much faster without the calls between.
+    for (let i = first; profile.hasOnlySingles && i < end; i++) {
+        const at = binAt(sampleTime[i] - start, binsPerNs, bins) - firstBin;
+        addToBins(weights, at, classes, classOfLeaf[sampleLeaf[i]], period || sampleWeight[i]);
+    }
+    if (!profile.hasOnlySingles)
+        forEachPiece(profile, track, { limits: span, binNs: 1 / binsPerNs }, add);
     return { firstBin, weights };
 }
 

@@ -1,6 +1,6 @@
 // The costs of one function's instructions and lines. viewer/html/listings.h says what chains are.
 
-import { outermostNodes } from "./shape.js";
+import { outermostNodesOf } from "./shape.js";
 
 /** @import { LeafSums } from "./measure.js" */
 /** @import { Instruction } from "./payload.js" */
@@ -55,7 +55,7 @@ export class Listings {
         );
 
         const { firstLeaf, end, leafOrigin } = shape;
-        for (const node of outermostNodes(shape, (other) => other === fn)) {
+        for (const node of outermostNodesOf(shape, fn)) {
             for (const leaf of leafOrigin.subarray(firstLeaf[node], firstLeaf[end[node]])) {
                 let link = this.leafChain[leaf];
                 while (link && !rowOfSite.has(this.chainSite[link])) link = this.chainOuter[link];

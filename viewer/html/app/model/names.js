@@ -52,12 +52,13 @@ export class Functions {
         this.members = new Map();
         this.shownAs = Uint32Array.from(this.names.keys());
         if (!full) this.join(names.length);
-        const own = this.keysOf(this.names);
-        /** What the address calls each function: its name, and its module if that is taken. */
-        this.keys = own.keys;
-        this.byKey = own.byKey;
-        /** @type {typeof own.byKey | null} of the other form, once it is needed */
-        this.byOtherKey = null;
+        /** @type {Map<string[], {keys: string[], byKey: Map<string, number[]>}>} once needed */
+        this.indexes = new Map();
+    }
+
+    /** What the address calls each function: its name, and its module if that is taken. */
+    get keys() {
+        return this.keysOf(this.names).keys;
     }
 
     /**
@@ -109,6 +110,8 @@ export class Functions {
 
     /** @param {string[]} names */
     keysOf(names) {
+        const known = this.indexes.get(names);
+        if (known) return known;
         /** @type {Map<string, number[]>} */
         const byKey = new Map();
         /** @type {Map<string, number>} */
@@ -121,6 +124,7 @@ export class Functions {
             addToList(byKey, key, this.shownAs[fn]);
             return key;
         });
+        this.indexes.set(names, { keys, byKey });
         return { keys, byKey };
     }
 
@@ -129,9 +133,20 @@ export class Functions {
      * @param {string} key
      */
     find(key) {
-        if (!key || this.byKey.has(key)) return new Set(this.byKey.get(key));
         const others = this.names === this.fullNames ? this.shortNames : this.fullNames;
-        return new Set((this.byOtherKey ??= this.keysOf(others).byKey).get(key));
+        return new Set(
+            key
+                ? (this.keysOf(this.names).byKey.get(key) ?? this.keysOf(others).byKey.get(key))
+                : [],
+        );
+    }
+
+    /**
+     * An array for functions' numbers that is no wider than they need.
+     * @param {number} length
+     */
+    newColumn(length) {
+        return this.names.length <= 2 ** 16 ? new Uint16Array(length) : new Uint32Array(length);
     }
 
     /** @param {number} fn */

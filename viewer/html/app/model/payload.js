@@ -131,6 +131,24 @@ async function inflate(base64) {
     return bytes;
 }
 
+/**
+ * @param {Uint16Array | Uint32Array | Float64Array} values
+ * @param {Uint8Array} low
+ * @param {Uint8Array} high
+ */
+function joinLowPlanes(values, low, high) {
+    for (let i = 0; i < low.length; i++) values[i] = low[i] | (high[i] << 8);
+}
+
+/**
+ * @param {Uint16Array | Uint32Array | Float64Array} values
+ * @param {Uint8Array} plane
+ * @param {number} scale
+ */
+function addPlane(values, plane, scale) {
+    for (let i = 0; i < plane.length; i++) if (plane[i]) values[i] += plane[i] * scale;
+}
+
 export class Payload {
     /** @param {string} base64 */
     static async decode(base64) {
@@ -150,16 +168,23 @@ export class Payload {
         }
     }
 
+    /**
+     * @template {Uint16Array | Uint32Array | Float64Array} Values
+     * @param {string} name
+     * @param {(count: number) => Values} make
+     */
+    readInto(name, make) {
+        const { count, planes } = this.columns[name];
+        const values = make(count);
+        if (planes.length === 1) values.set(planes[0]);
+        if (planes.length > 1) joinLowPlanes(values, planes[0], planes[1]);
+        for (let i = 2; i < planes.length; i++) addPlane(values, planes[i], 256 ** i);
+        return values;
+    }
+
     /** @param {string} name of a column whose numbers fit 32 bits */
     column(name) {
-        const { count, planes } = this.columns[name];
-        const values = new Uint32Array(count);
-        values.set(planes[0] ?? []);
-        planes.slice(1).forEach((plane, before) => {
-            const shift = 8 * (before + 1);
-            for (let i = 0; i < count; i++) values[i] |= plane[i] << shift;
-        });
-        return values;
+        return this.readInto(name, (count) => new Uint32Array(count));
     }
 
     /**
@@ -178,13 +203,6 @@ export class Payload {
 
     /** @param {string} name */
     wideColumn(name) {
-        const { count, planes } = this.columns[name];
-        const values = new Float64Array(count);
-        values.set(planes[0] ?? []);
-        planes.slice(1).forEach((plane, before) => {
-            const scale = 256 ** (before + 1);
-            for (let i = 0; i < count; i++) values[i] += plane[i] * scale;
-        });
-        return values;
+        return this.readInto(name, (count) => new Float64Array(count));
     }
 }

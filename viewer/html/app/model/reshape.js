@@ -2,20 +2,22 @@
 // hiding and for recursion, and `report --root` that for a focus.
 
 import { Kind } from "./names.js";
-import { carryOut, outermostNodes, withoutLeavesUnder } from "./shape.js";
+import { Rebuilder } from "./rebuild.js";
+import { outermostNodes } from "./shape.js";
 
 /** @import { Functions } from "./names.js" */
-/** @import { Plan, Shape } from "./shape.js" */
+/** @import { Shape } from "./shape.js" */
 
 /**
- * A plan by which every node stays where it is.
  * @param {Shape} shape
- * @returns {Plan}
+ * @param {Uint32Array} shownAs for each function, the one that takes its place
+ * @returns {Shape}
  */
-function planOfNoChange({ parent, nodeFunction }) {
-    const holder = new Int32Array(parent.length);
-    for (let node = 0; node < holder.length; node++) holder[node] = node;
-    return { holder, under: new Int32Array(parent), nodeFunction, keepsLines: false };
+function withOtherFunctions(shape, shownAs) {
+    const old = shape.nodeFunction;
+    const nodeFunction = shape.functions.newColumn(old.length);
+    for (let node = 1; node < old.length; node++) nodeFunction[node] = shownAs[old[node]];
+    return { ...shape, nodeFunction, isTidy: false };
 }
 
 /**
@@ -23,15 +25,7 @@ function planOfNoChange({ parent, nodeFunction }) {
  * @param {Uint8Array} isMeant for each function
  */
 function focusOn(shape, isMeant) {
-    const holder = new Int32Array(shape.parent.length).fill(-1);
-    const under = new Int32Array(holder.length);
-    for (const first of outermostNodes(shape, (fn) => isMeant[fn])) {
-        for (let node = first; node < shape.end[first]; node++) {
-            holder[node] = node;
-            under[node] = node === first ? 0 : shape.parent[node];
-        }
-    }
-    return carryOut(shape, { holder, under, nodeFunction: shape.nodeFunction, keepsLines: false });
+    return new Rebuilder(shape).finish(outermostNodes(shape, isMeant));
 }
 
 /**
@@ -39,24 +33,22 @@ function focusOn(shape, isMeant) {
  * @param {Uint8Array} isMeant
  */
 function hideFrames(shape, isMeant) {
-    const { functions, parent, nodeFunction, firstLeaf } = shape;
+    const { functions, nodeFunction } = shape;
     const isHidden = isMeant.map((meant, fn) => Number(meant && functions.canBeHidden(fn)));
-    const plan = planOfNoChange(shape);
-    const { holder, under } = plan;
-    for (let node = 1; node < parent.length; node++) {
-        if (isHidden[nodeFunction[parent[node]]]) under[node] = under[parent[node]];
-        if (!isHidden[nodeFunction[node]]) continue;
-        if (
-            firstLeaf[node] === firstLeaf[node + 1] ||
-            functions.canBeHidden(nodeFunction[under[node]])
-        ) {
-            holder[node] = under[node];
-        } else {
-            if (plan.nodeFunction === nodeFunction) plan.nodeFunction = nodeFunction.slice();
-            plan.nodeFunction[node] = functions.hidden;
-        }
-    }
-    return carryOut(shape, plan);
+    const rebuilder = new Rebuilder(shape);
+    for (let node = 1; node < nodeFunction.length; node++)
+        if (isHidden[nodeFunction[node]]) rebuilder.absorb(node, rebuilder.callerOf(node));
+    return rebuilder.finish();
+}
+
+/**
+ * @param {Shape} shape
+ * @param {Uint8Array} isMeant
+ */
+function dropSamples(shape, isMeant) {
+    const rebuilder = new Rebuilder(shape);
+    for (const node of outermostNodes(shape, isMeant)) rebuilder.drop(node);
+    return rebuilder.finish();
 }
 
 /**
@@ -64,24 +56,22 @@ function hideFrames(shape, isMeant) {
  * @param {Uint8Array} isMeant
  */
 function collapseRecursion(shape, isMeant) {
-    const { functions, parent, nodeFunction, end } = shape;
+    const { functions, nodeFunction, end } = shape;
     const isCode = isMeant.map((meant, fn) => Number(meant && functions.kind[fn] !== Kind.marker));
-    const plan = planOfNoChange(shape);
-    const { holder, under } = plan;
+    const rebuilder = new Rebuilder(shape);
     const openUntil = new Uint32Array(isCode.length);
-    for (let node = 1; node < parent.length; node++) {
+    for (let node = 1; node < nodeFunction.length; node++) {
         const fn = nodeFunction[node];
-        under[node] = holder[parent[node]];
         if (!isCode[fn]) continue;
         if (node >= openUntil[fn]) {
             openUntil[fn] = end[node];
             continue;
         }
-        let earlier = under[node];
-        while (earlier && nodeFunction[earlier] !== fn) earlier = under[earlier];
-        if (earlier) holder[node] = earlier;
+        let earlier = rebuilder.callerOf(node);
+        while (earlier && nodeFunction[earlier] !== fn) earlier = rebuilder.callerOf(earlier);
+        if (earlier) rebuilder.absorb(node, earlier);
     }
-    return carryOut(shape, plan);
+    return rebuilder.finish();
 }
 
 /**
@@ -90,32 +80,22 @@ function collapseRecursion(shape, isMeant) {
  * @param {Uint8Array} isMeant
  */
 function collapseLibrary(shape, isMeant) {
-    const { functions, parent } = shape;
-    const shownAs = Uint32Array.from(functions.library, (all, fn) => (isMeant[all] ? all : fn));
-    const nodeFunction = new Uint32Array(parent.length);
-    const plan = { ...planOfNoChange(shape), nodeFunction };
-    const { holder, under } = plan;
+    const shownAs = Uint32Array.from(shape.functions.library, (all, fn) =>
+        isMeant[all] ? all : fn,
+    );
+    const renamed = withOtherFunctions(shape, shownAs);
+    const { nodeFunction, parent } = renamed;
+    const rebuilder = new Rebuilder(renamed);
     for (let node = 1; node < parent.length; node++) {
-        const fn = (nodeFunction[node] = shownAs[shape.nodeFunction[node]]);
-        under[node] = holder[parent[node]];
-        if (isMeant[fn] && nodeFunction[parent[node]] === fn) holder[node] = under[node];
+        const fn = nodeFunction[node];
+        if (isMeant[fn] && nodeFunction[parent[node]] === fn)
+            rebuilder.absorb(node, rebuilder.callerOf(node));
     }
-    const collapsed = carryOut(shape, plan);
-    for (let node = 1; node < collapsed.parent.length; node++)
+    const collapsed = rebuilder.finish();
+    for (let node = 1; shape.hasLines && node < collapsed.parent.length; node++)
         if (isMeant[collapsed.nodeFunction[node]])
             collapsed.nodeInlined[node] = collapsed.nodePlace[node] = 0;
     return collapsed;
-}
-
-/**
- * @param {Shape} shape
- * @param {Uint8Array} isMeant
- */
-function dropSamples(shape, isMeant) {
-    return withoutLeavesUnder(
-        shape,
-        outermostNodes(shape, (fn) => isMeant[fn]),
-    );
 }
 
 /** @type {Map<string, (shape: Shape, isMeant: Uint8Array) => Shape>} */
@@ -162,8 +142,6 @@ export function reshape(shape, { verb, key }) {
  * @returns {Shape}
  */
 export function namedShape(recorded, functions) {
-    const shape = { ...recorded, functions };
-    if (!functions.members.size) return { ...shape, isSorted: functions === recorded.functions };
-    const nodeFunction = recorded.nodeFunction.map((fn) => functions.shownAs[fn]);
-    return carryOut(shape, { ...planOfNoChange(shape), nodeFunction, keepsLines: true });
+    const shape = { ...recorded, functions, isTidy: functions === recorded.functions };
+    return functions.members.size ? withOtherFunctions(shape, functions.shownAs) : shape;
 }

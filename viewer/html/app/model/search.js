@@ -11,7 +11,7 @@ import { outermostNodes } from "./shape.js";
 /**
  * @typedef {object} Matches
  * @property {Uint8Array} functions 1 for each that matches
- * @property {Uint8Array} leaves 1 for each of the shape's whose stack holds such a function
+ * @property {Uint8Array} leaves 1 for each recorded one whose stack holds such a function
  */
 
 /**
@@ -30,14 +30,16 @@ export function findFunctions({ names }, text, ignoresCase) {
 /**
  * @param {Shape} shape
  * @param {Found | null} found
+ * @param {number} leafCount of the recorded shape
  * @returns {Matches | null}
  */
-export function findMatches(shape, found) {
+export function findMatches(shape, found, leafCount) {
     if (!found || found.isRefused) return null;
-    const { firstLeaf, end, leafNode } = shape;
-    const leaves = new Uint8Array(leafNode.length);
-    for (const node of outermostNodes(shape, (fn) => found.names[fn]))
-        leaves.fill(1, firstLeaf[node], firstLeaf[end[node]]);
+    const { firstLeaf, end, leafOrigin } = shape;
+    const leaves = new Uint8Array(leafCount);
+    for (const node of outermostNodes(shape, found.names))
+        for (let leaf = firstLeaf[node]; leaf < firstLeaf[end[node]]; leaf++)
+            leaves[leafOrigin[leaf]] = 1;
     return { functions: found.names, leaves };
 }
 
@@ -47,7 +49,8 @@ export function findMatches(shape, found) {
  */
 export function matchedCost(measure, { leaves }) {
     const cost = measure.noCost();
-    for (let leaf = 0; leaf < leaves.length; leaf++)
-        if (leaves[leaf]) measure.addLeaves(cost, leaf, leaf + 1);
+    const { leafOrigin } = measure.shape;
+    for (let leaf = 0; leaf < leafOrigin.length; leaf++)
+        if (leaves[leafOrigin[leaf]]) measure.addLeaves(cost, leaf, leaf + 1);
     return cost;
 }

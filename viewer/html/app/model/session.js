@@ -62,6 +62,21 @@ function createReshaper(named) {
     });
 }
 
+/**
+ * Most steps drop no samples, and then the result is the same array, so what follows from it stays.
+ * @param {Profile} profile
+ * @returns {(shape: Shape) => Uint8Array} 1 for each recorded leaf that is in the shape
+ */
+function createKeptLeaves({ leafCount }) {
+    const all = new Uint8Array(leafCount).fill(1);
+    return remembering(({ leafOrigin }) => {
+        if (leafOrigin.length === leafCount) return all;
+        const kept = new Uint8Array(leafCount);
+        for (const leaf of leafOrigin) kept[leaf] = 1;
+        return kept;
+    });
+}
+
 /** @returns {(measure: Measure, outward: boolean, byCost: boolean, fn: number) => Tree} */
 function createGrower() {
     return remembering(
@@ -116,10 +131,11 @@ export class Session {
             (shape, layer, width, ...sides) => new Measure(profile, shape, layer, sides, width),
         );
         this.rankedFor = remembering(
-            /** @type {(shape: Shape, tracks: Track[], span: string, state: string) => Ranked[]} */
-            (shape, tracks, span, state) =>
-                rankThreads(profile, shape, tracks, { span: parseSpan(span), state }),
+            /** @type {(kept: Uint8Array, tracks: Track[], span: string, state: string) => Ranked[]} */
+            (kept, tracks, span, state) =>
+                rankThreads(profile, kept, tracks, { span: parseSpan(span), state }),
         );
+        this.keptLeavesFor = createKeptLeaves(profile);
         this.treeFor = createGrower();
         this.callersFor = createGrower();
         this.calleesFor = createGrower();
@@ -159,6 +175,10 @@ export class Session {
         return this.reshaperFor(this.state.names === "full")(this.state.shape);
     }
 
+    get keptLeaves() {
+        return this.keptLeavesFor(this.shape);
+    }
+
     get functions() {
         return this.shape.functions;
     }
@@ -189,7 +209,7 @@ export class Session {
     /** The same, the busiest first. They stay in place while a span is being dragged. */
     get threads() {
         const { span, window, state } = this.settled;
-        return this.rankedFor(this.shape, this.tracks, span || window, state);
+        return this.rankedFor(this.keptLeaves, this.tracks, span || window, state);
     }
 
     get tree() {
@@ -214,7 +234,7 @@ export class Session {
     }
 
     get matches() {
-        return this.matchesFor(this.shape, this.found);
+        return this.matchesFor(this.shape, this.found, this.profile.leafCount);
     }
 
     get rows() {

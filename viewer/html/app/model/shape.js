@@ -9,7 +9,7 @@
 /**
  * @typedef {object} Shape
  * @property {Functions} functions
- * @property {Uint32Array} nodeFunction
+ * @property {Uint16Array | Uint32Array} nodeFunction
  * @property {Uint8Array} nodeInlined
  * @property {Uint32Array} nodePlace the line on which most of its cost lies, if that is known
  * @property {Uint32Array} parent
@@ -18,15 +18,8 @@
  * @property {Uint32Array} leafNode
  * @property {Uint32Array} leafPlace
  * @property {Uint32Array} leafOrigin the leaf of the recorded shape, which samples refer to
- * @property {boolean} isSorted siblings are in the order of their names
- */
-
-/**
- * @typedef {object} Plan what becomes of each node
- * @property {Int32Array} holder the node that gets its leaves: itself if it stays; -1 drops them
- * @property {Int32Array} under of a node that stays: the one that becomes its parent
- * @property {Uint32Array} nodeFunction
- * @property {boolean} keepsLines of the leaves that move to another function
+ * @property {boolean} hasLines else no node is inlined or has a place
+ * @property {boolean} isTidy siblings differ in function, and are in the order of their names
  */
 
 /**
@@ -35,11 +28,10 @@
  */
 function firstLeavesOf(leafNode, nodeCount) {
     const firstLeaf = new Uint32Array(nodeCount + 1);
-    for (let node = 0, leaf = 0; node <= nodeCount; node++) {
-        firstLeaf[node] = leaf;
-        while (leaf < leafNode.length && leafNode[leaf] === node) leaf++;
-    }
-    return firstLeaf;
+    let node = 0;
+    for (let leaf = 0; leaf < leafNode.length; leaf++)
+        for (const last = leafNode[leaf]; node <= last; node++) firstLeaf[node] = leaf;
+    return firstLeaf.fill(leafNode.length, node);
 }
 
 /** @param {Uint8Array | Uint32Array} climbs how far above the node before it each one's parent is */
@@ -61,7 +53,7 @@ function linkNodes(climbs) {
  * @returns {Shape}
  */
 export function recordedShape(payload, functions) {
-    const nodeFunction = payload.column("nodeFunction");
+    const nodeFunction = payload.readInto("nodeFunction", (count) => functions.newColumn(count));
     const leafNode = payload.column("leafNodeStep");
     const leafOrigin = new Uint32Array(leafNode.length);
     for (let leaf = 1; leaf < leafNode.length; leaf++) {
@@ -78,156 +70,34 @@ export function recordedShape(payload, functions) {
         leafNode,
         leafPlace: payload.column("leafPlace"),
         leafOrigin,
-        isSorted: true,
+        hasLines: !payload.isZero("nodePlace") || !payload.isZero("nodeInlined"),
+        isTidy: true,
     };
 }
 
 /**
  * The nodes of some functions that lie under no other of them.
  * @param {Shape} shape
- * @param {(fn: number) => unknown} isWanted
+ * @param {Uint8Array} isMeant for each function
  */
-export function outermostNodes({ nodeFunction, end }, isWanted) {
+export function outermostNodes({ nodeFunction, end }, isMeant) {
     const nodes = [];
-    for (let node = 1; node < nodeFunction.length;) {
-        if (isWanted(nodeFunction[node])) {
-            nodes.push(node);
-            node = end[node];
-        } else {
-            node++;
-        }
+    for (let node = 1; node < nodeFunction.length; node++) {
+        if (!isMeant[nodeFunction[node]]) continue;
+        nodes.push(node);
+        node = end[node] - 1;
     }
     return nodes;
 }
 
 /**
- * The same tree without the leaves under some nodes.
+ * The same, of one function.
  * @param {Shape} shape
- * @param {number[]} nodes
- * @returns {Shape}
+ * @param {number} fn
  */
-export function withoutLeavesUnder(shape, nodes) {
-    const isDropped = new Uint8Array(shape.leafNode.length);
-    for (const node of nodes)
-        isDropped.fill(1, shape.firstLeaf[node], shape.firstLeaf[shape.end[node]]);
-    const [leafNode, leafPlace, leafOrigin] = [
-        shape.leafNode,
-        shape.leafPlace,
-        shape.leafOrigin,
-    ].map((values) => values.filter((_, leaf) => !isDropped[leaf]));
-    const firstLeaf = firstLeavesOf(leafNode, shape.parent.length);
-    return { ...shape, firstLeaf, leafNode, leafPlace, leafOrigin };
-}
-
-/**
- * Lists the children of each node that stays, the last first.
- * @param {Plan} plan
- */
-function listChildren({ holder, under }) {
-    const firstChild = new Uint32Array(holder.length);
-    const next = under; // which is needed no longer
-    let count = 1;
-    for (let node = 1; node < holder.length; node++) {
-        if (holder[node] !== node) continue;
-        const parent = under[node];
-        next[node] = firstChild[parent];
-        firstChild[parent] = node;
-        count++;
-    }
-    return { firstChild, next, count };
-}
-
-/**
- * Makes the nodes that stay into a tree, in which siblings of one function are one node.
- * @param {Shape} shape
- * @param {Plan} plan
- */
-function mergeNodes(shape, plan) {
-    const { firstChild, next, count } = listChildren(plan);
-    const [nodeFunction, nodePlace, parent] = [0, 0, 0].map(() => new Uint32Array(count));
-    const nodeInlined = new Uint8Array(count);
-    const [metUnder, firstAlike] = [0, 0].map(() => new Int32Array(shape.functions.names.length));
-    const { nodePlace: oldPlace, nodeInlined: oldInlined } = shape;
-    const { nodeFunction: oldFunction } = plan;
-    // Once a node has its turn, `next` lists those that merge with it and `firstChild` says what
-    // it became.
-    const becomes = firstChild;
-    next[0] = 0;
-    const pending = [0, 0];
-    let made = 0;
-    for (let top = 2; top > 0; made++) {
-        let old = pending[--top];
-        parent[made] = pending[--top];
-        nodeFunction[made] = oldFunction[old];
-        if (oldInlined[old]) nodeInlined[made] = 1;
-        let place = oldPlace[old];
-        do {
-            if (oldPlace[old] !== place) place = 0;
-            for (let child = firstChild[old], sibling; child; child = sibling) {
-                const fn = oldFunction[child];
-                sibling = next[child];
-                if (metUnder[fn] === made + 1) {
-                    next[child] = next[firstAlike[fn]];
-                    next[firstAlike[fn]] = child;
-                } else {
-                    metUnder[fn] = made + 1;
-                    firstAlike[fn] = child;
-                    next[child] = 0;
-                    pending[top++] = made;
-                    pending[top++] = child;
-                }
-            }
-            becomes[old] = made;
-        } while ((old = next[old]));
-        if (place) nodePlace[made] = place;
-    }
-    return {
-        becomes,
-        nodeFunction: nodeFunction.subarray(0, made),
-        nodeInlined: nodeInlined.subarray(0, made),
-        nodePlace: nodePlace.subarray(0, made),
-        parent: parent.subarray(0, made),
-    };
-}
-
-/** @param {Uint32Array} parent */
-function endsOf(parent) {
-    const end = new Uint32Array(parent.length);
-    for (let node = parent.length - 1; node >= 0; node--) {
-        end[node] ||= node + 1;
-        end[parent[node]] ||= end[node];
-    }
-    return end;
-}
-
-/**
- * Uses up the plan.
- * @param {Shape} shape
- * @param {Plan} plan
- * @returns {Shape}
- */
-export function carryOut(shape, plan) {
-    const { becomes, ...nodes } = mergeNodes(shape, plan);
-    const { holder } = plan;
-    const nodeCount = nodes.parent.length;
-    // Each entry first counts its node's leaves, then says where they end, and last where they begin.
-    const firstLeaf = new Uint32Array(nodeCount + 1);
-    for (const old of shape.leafNode) if (holder[old] >= 0) firstLeaf[becomes[holder[old]]]++;
-    for (let node = 1; node <= nodeCount; node++) firstLeaf[node] += firstLeaf[node - 1];
-    const [leafNode, leafPlace, leafOrigin] = [0, 0, 0].map(
-        () => new Uint32Array(firstLeaf[nodeCount]),
-    );
-    for (let from = shape.leafNode.length - 1; from >= 0; from--) {
-        const old = shape.leafNode[from];
-        if (holder[old] < 0) continue;
-        const node = becomes[holder[old]];
-        const leaf = --firstLeaf[node];
-        leafNode[leaf] = node;
-        leafOrigin[leaf] = shape.leafOrigin[from];
-        if (plan.keepsLines || nodes.nodeFunction[node] === shape.nodeFunction[old])
-            leafPlace[leaf] = shape.leafPlace[from];
-    }
-    const { functions } = shape;
-    const leaves = { firstLeaf, leafNode, leafPlace, leafOrigin };
-    return { functions, ...nodes, end: endsOf(nodes.parent), ...leaves, isSorted: false };
+export function outermostNodesOf({ nodeFunction, end }, fn) {
+    const nodes = [];
+    for (let node = nodeFunction.indexOf(fn); node > 0; node = nodeFunction.indexOf(fn, end[node]))
+        nodes.push(node);
+    return nodes;
 }

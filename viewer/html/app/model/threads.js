@@ -5,7 +5,6 @@ import { addToList } from "./names.js";
 import { STATE_NAMES, WallState } from "./waiting.js";
 
 /** @import { Profile, Track } from "./profile.js" */
-/** @import { Shape } from "./shape.js" */
 
 /**
  * @typedef {object} Ranked a thread, or a process
@@ -56,26 +55,39 @@ function rankByCost(items) {
 }
 
 /**
+ * @param {Uint8Array} marks
+ * @param {Uint32Array} leaves
+ * @param {number} first
+ * @param {number} end
+ */
+function countMarked(marks, leaves, first, end) {
+    let count = 0;
+    for (let i = first; i < end; i++) count += marks[leaves[i]];
+    return count;
+}
+
+/**
  * @param {Profile} profile
- * @param {Shape} shape without the samples that were dropped
+ * @param {Uint8Array} kept 1 for each leaf whose samples were not dropped
  * @param {Track[]} tracks of one layer
  * @param {{span: number[] | null, state: string}} filter
  * @returns {Ranked[]}
  */
-export function rankThreads(profile, { leafOrigin }, tracks, { span, state }) {
-    const { sampleLeaf, sampleWeight, sampleRepeats, leafState, leafCount, header } = profile;
+export function rankThreads(profile, kept, tracks, { span, state }) {
+    const { sampleLeaf, sampleWeight, sampleRepeats, leafState, header } = profile;
     const wanted = STATE_NAMES.indexOf(state);
-    const counts = new Uint8Array(leafCount);
-    for (const leaf of leafOrigin)
-        counts[leaf] = Number(!state || (leafState[leaf] ?? 0) === wanted);
-    const takesAll = profile.hasOnlySingles && !profile.hasStates && !counts.includes(0);
+    const counts = state
+        ? kept.map((is, leaf) => Number(is && (leafState[leaf] ?? 0) === wanted))
+        : kept;
     const limits = limitsOf(profile, span);
     return rankByCost(
         tracks.map((track) => {
             const { period, unit } = header.layers[track.layer];
             const [first, end] = entriesWithin(profile, track, limits);
-            if (takesAll && period)
-                return { track, weight: (end - first) * period, busy: (end - first) * period };
+            if (period && profile.hasOnlySingles && !profile.hasStates) {
+                const weight = period * countMarked(counts, sampleLeaf, first, end);
+                return { track, weight, busy: weight };
+            }
             let [weight, busy] = [0, 0];
             for (let i = first; i < end; i++) {
                 if (!counts[sampleLeaf[i]]) continue;

@@ -2,7 +2,7 @@
 // work follows what is on the screen and not the size of the profile.
 
 import { firstAbove } from "./entries.js";
-import { outermostNodes } from "./shape.js";
+import { outermostNodesOf } from "./shape.js";
 
 /** @import { Measure } from "./measure.js" */
 
@@ -81,7 +81,7 @@ export class InwardTree {
     constructor(measure, byCost, fn) {
         this.measure = measure;
         this.byCost = byCost;
-        const parts = fn ? outermostNodes(measure.shape, (other) => other === fn) : [0];
+        const parts = fn ? outermostNodesOf(measure.shape, fn) : [0];
         const size = parts.reduce((sum, node) => sum + measure.sizeOfNode(node), 0);
         /** @type {Box} */
         this.root = { ...newBox(measure, null, parts[0] ?? 0), fn, size, parts };
@@ -91,9 +91,9 @@ export class InwardTree {
     childrenOf(box) {
         if (box.children) return box.children;
         const { measure } = this;
-        const { end, nodeFunction, isSorted } = measure.shape;
+        const { end, nodeFunction, isTidy } = measure.shape;
         /** @type {Map<number, Box> | null} */
-        const byFunction = box.parts.length > 1 ? new Map() : null;
+        const byFunction = isTidy && box.parts.length === 1 ? null : new Map();
         const children = [];
         for (const part of box.parts) {
             for (let node = part + 1; node < end[part]; node = end[node]) {
@@ -106,7 +106,7 @@ export class InwardTree {
                 child.parts.push(node);
             }
         }
-        const isInOrder = isSorted && !byFunction && !this.byCost;
+        const isInOrder = !byFunction && !this.byCost;
         return (box.children = isInOrder ? children : sortBoxes(this, children));
     }
 
@@ -174,7 +174,7 @@ export class OutwardTree {
         this.byCost = byCost;
         const { sizes, shape } = measure;
         const { firstLeaf, end, leafNode } = shape;
-        const nodes = fn ? outermostNodes(shape, (other) => other === fn) : [];
+        const nodes = fn ? outermostNodesOf(shape, fn) : [];
         /** @type {Box} */
         this.root = { ...newBox(measure, null, nodes[0] ?? 0), fn };
         /** @type {(first: number, stop: number, node: number) => void} */
@@ -298,7 +298,7 @@ export function boxAtPath(tree, path, skipsMissing = false) {
  */
 export function widestNodeOf(measure, fn) {
     let [widest, most] = [0, 0];
-    for (const node of outermostNodes(measure.shape, (other) => other === fn))
+    for (const node of outermostNodesOf(measure.shape, fn))
         if (measure.sizeOfNode(node) > most) [widest, most] = [node, measure.sizeOfNode(node)];
     return widest;
 }

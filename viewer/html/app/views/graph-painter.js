@@ -101,7 +101,7 @@ export class GraphPainter {
     paintSliver(sliver) {
         const { profile, shape, colors, matches, tree } = this;
         const { box, leaf, nodes } = sliver;
-        const unmatched = matches && !matches.leaves[leaf];
+        const unmatched = matches && !matches.leaves[shape.leafOrigin[leaf]];
         if (unmatched || tree.measure.comparison) {
             const { fill } = unmatched ? colors.unmatched : this.lookOf(box);
             this.fillRows(sliver, [box.depth, box.depth + nodes.length - 1], fill);

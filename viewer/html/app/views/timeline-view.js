@@ -13,7 +13,6 @@ import { AXIS_PX, FLAG_PX, TimelinePainter, TimeScale } from "./timeline-painter
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @import { Matches } from "../model/search.js" */
-/** @import { Shape } from "../model/shape.js" */
 /** @import { Ranked } from "../model/threads.js" */
 /** @import { Track } from "../model/profile.js" */
 /** @import { Session } from "../model/session.js" */
@@ -95,11 +94,11 @@ export class TimelineView {
     }
 
     get lanes() {
-        const { shape, matches, state, threads } = this.session;
+        const { keptLeaves, matches, state, threads } = this.session;
         const tracks = this.tracksFor(this.session.tracks, "processKey", state.process);
         const charts = this.chartsFor(
             tracks,
-            shape,
+            keptLeaves,
             matches,
             state.window,
             state.lanes,
@@ -121,11 +120,11 @@ export class TimelineView {
      * Samples are coloured by their state or the kind of code that ran, or by whether the search
      * matches them.
      * @param {Track[]} tracks
-     * @param {Shape} shape
+     * @param {Uint8Array} kept
      * @param {Matches | null} matches
      * @param {...unknown} _scaleInputs
      */
-    makeCharts(tracks, shape, matches, ..._scaleInputs) {
+    makeCharts(tracks, kept, matches, ..._scaleInputs) {
         const { profile } = this.session;
         const { span, left, right } = this.scale;
         const inSight = (span[1] - span[0]) / (this.whole[1] - this.whole[0]);
@@ -136,13 +135,14 @@ export class TimelineView {
                 : tracks.reduce((sum, track) => sum + track.samples, 0)) * inSight;
         const wanted = Math.max(samples / SAMPLES_PER_BIN, MIN_BINS);
         const classOfLeaf = new Uint8Array(profile.leafCount).fill(DROPPED_CLASS);
-        const { leafOrigin, leafNode, nodeFunction, functions } = shape;
-        for (let leaf = 0; leaf < leafOrigin.length; leaf++) {
+        const { leafNode, nodeFunction, functions } = profile.recorded;
+        for (let leaf = 0; leaf < kept.length; leaf++) {
+            if (!kept[leaf]) continue;
             const fn = nodeFunction[leafNode[leaf]];
             const kind = functions.state[fn]
                 ? Paint.marker + functions.state[fn]
                 : functions.kind[fn];
-            classOfLeaf[leafOrigin[leaf]] = matches ? 1 - matches.leaves[leaf] : kind;
+            classOfLeaf[leaf] = matches ? 1 - matches.leaves[leaf] : kind;
         }
         const bins = Math.ceil(Math.min(wanted, Math.max((right - left) / MIN_BIN_PX, 1)));
         const binning = { span, bins, classes: matches ? 2 : LANE_PAINTS.length, classOfLeaf };
