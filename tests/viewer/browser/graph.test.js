@@ -91,13 +91,14 @@ test(
         for (const type of ["none", "protanopia", "deuteranopia", "tritanopia"]) {
             await devtools.send("Emulation.setEmulatedVisionDeficiency", { type });
             const seen = await v.page.evaluate(
-                async ([bytes, points]) => {
-                    const image = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
+                async ([base64, points]) => {
+                    const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+                    const image = await createImageBitmap(new Blob([bytes]));
                     const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
                     context.drawImage(image, 0, 0);
                     return points.map(({ x, y }) => [...context.getImageData(x, y, 1, 1).data]);
                 },
-                [[...(await v.page.screenshot())], kinds],
+                [(await v.page.screenshot()).toString("base64"), kinds],
             );
             seen.forEach((a, i) => {
                 for (const b of seen.slice(0, i))

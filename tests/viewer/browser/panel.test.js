@@ -11,7 +11,7 @@ import { shell, test, writeText } from "./support.js";
  */
 async function timelinePoint(visit, seconds, lane) {
     const labels = 200;
-    const { x, y, width } = await visit.page.locator("#timeline").boundingBox();
+    const { x, y, width } = await visit.page.locator("#timeline canvas").boundingBox();
     return [x + labels + ((width - labels) * seconds) / 2, y + 24 * lane + 10];
 }
 

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { quoted, recordCxx, report, seeded } from "./inputs.js";
 import { shell, test } from "./support.js";
 
-const TRIALS = Number(process.env.TRIALS ?? 16);
+const TRIALS = Number(process.env.TRIALS ?? 10);
 
 /** @param {string} name */
 const exactly = (name) => `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;

@@ -13,8 +13,8 @@ function frameNamed({ page }, name) {
 }
 
 test("the SVG zooms into a frame and back", async (v) => {
-    shell("microshot flame scene.mshot --width 1020 -o scene.svg");
-    await v.open("scene.svg");
+    shell("microshot flame scene.mshot --width 1020 -o round.svg");
+    await v.open("round.svg");
     const width = async (name) =>
         Number(await frameNamed(v, name).locator("rect").getAttribute("width"));
     assert.equal(await width("checksum"), 100);

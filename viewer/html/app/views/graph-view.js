@@ -4,11 +4,12 @@ import { boxAtPoint, layOut } from "../model/layout.js";
 import { remembering } from "../model/session.js";
 import { boxOfFunction, pathOf } from "../model/trees.js";
 import { Paint } from "./colors.js";
+import { byId } from "./dom.js";
 import { costFacts, joinedText, verdictText } from "./format.js";
 import { GraphPainter } from "./graph-painter.js";
 import { openMenu } from "./menu.js";
 import { Surface } from "./surface.js";
-import { hideTooltip, showTooltip } from "./tooltip.js";
+import { hideTooltip, moveTooltip, showTooltip } from "./tooltip.js";
 
 /** @import { Session } from "../model/session.js" */
 /** @import { Box, Tree } from "../model/trees.js" */
@@ -49,6 +50,8 @@ export class GraphView {
         this.cursor = null;
         /** @type {Box | null} */
         this.placedZoom = null;
+        /** @type {Box | null} */
+        this.hovered = null;
         this.placedShape = "";
 
         const { canvas } = this.surface;
@@ -154,6 +157,12 @@ export class GraphView {
             hideTooltip();
             return;
         }
+        // A wide box of an inverted tree takes a while to add up.
+        if (box === this.hovered && !byId("tooltip").hidden) {
+            moveTooltip(event);
+            return;
+        }
+        this.hovered = box;
         const { profile, measure, shape, functions } = this.session;
         const { tree } = this.scene();
         const colors = this.colors();

@@ -9,9 +9,14 @@ const TOOLTIP_GAP_PX = 14;
  * @param {(Node | string)[]} heading
  * @param {string[][]} facts
  */
-export function showTooltip({ clientX, clientY }, heading, facts) {
+export function showTooltip(event, heading, facts) {
+    byId("tooltip").replaceChildren(element("h2", "", ...heading), factList(facts));
+    moveTooltip(event);
+}
+
+/** @param {MouseEvent} event */
+export function moveTooltip({ clientX, clientY }) {
     const tooltip = byId("tooltip");
-    tooltip.replaceChildren(element("h2", "", ...heading), factList(facts));
     tooltip.hidden = false;
     const { offsetWidth, offsetHeight } = tooltip;
     const { clientWidth, clientHeight } = document.documentElement;
