@@ -152,6 +152,10 @@ export class Session {
                 return ranked.reduce((a, b) => (b.rank > a.rank ? b : a), ranked[0])?.fn ?? 0;
             },
         );
+        this.listedFor = remembering(
+            (/** @type {Functions} */ { shownAs }) =>
+                new Set([...this.listings.listed].map((fn) => shownAs[fn])),
+        );
         this.meantFor = remembering(
             /** @type {(functions: Functions, key: string) => Set<number>} */
             (functions, key) => functions.find(key),
@@ -249,9 +253,10 @@ export class Session {
             : ([...meant][0] ?? 0);
     }
 
-    /** The chosen function, or until there is one the hottest. */
+    /** The chosen function, or until there is one the hottest that the view can show. */
     get subject() {
-        return this.chosen || this.hottestFor(this.measure, this.rows, null);
+        const among = this.state.view === "source" ? this.listedFor(this.functions) : null;
+        return this.chosen || this.hottestFor(this.measure, this.rows, among);
     }
 
     /**

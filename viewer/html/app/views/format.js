@@ -92,6 +92,14 @@ export function processText({ process, pid }) {
 }
 
 /**
+ * Its process's command line without the program's folder, for where there is little room.
+ * @param {Thread} thread
+ */
+export function shortCommandText({ command }) {
+    return command?.replace(/^\S*\//, "") ?? "";
+}
+
+/**
  * Nothing, unless the function's short name stands for several.
  * @param {Functions} functions
  * @param {number} fn

@@ -7,7 +7,7 @@ import { tracksWithKey } from "../model/threads.js";
 import { Clock } from "./clock.js";
 import { Paint } from "./colors.js";
 import { byId } from "./dom.js";
-import { instantText, percentText, processText, threadText } from "./format.js";
+import { instantText, percentText, processText, shortCommandText, threadText } from "./format.js";
 import { freshContext, Surface } from "./surface.js";
 import { AXIS_PX, FLAG_PX, TimelinePainter, TimeScale } from "./timeline-painter.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
@@ -173,7 +173,8 @@ export class TimelineView {
             const chart = byTrack.get(track);
             const { thread } = track;
             const label =
-                threadText(thread) + (withCommands && thread.command ? `: ${thread.command}` : "");
+                threadText(thread) +
+                (withCommands && thread.command ? `: ${shortCommandText(thread)}` : "");
             return chart
                 ? [{ label, figure: weight ? percentText(weight / whole) : "", track, ...chart }]
                 : [];

@@ -8,7 +8,7 @@ import { keyWithoutId, rankProcesses, tracksWithKey } from "../model/threads.js"
 import { STATE_NAMES } from "../model/waiting.js";
 import { showView, toggleNames, togglePanel } from "./actions.js";
 import { byId } from "./dom.js";
-import { percentText, plural, processText, threadText } from "./format.js";
+import { percentText, plural, processText, shortCommandText, threadText } from "./format.js";
 
 /** @import { Track } from "../model/profile.js" */
 /** @import { Session } from "../model/session.js" */
@@ -102,7 +102,7 @@ export class Toolbar {
         const { tracks, layer, profile } = this.session;
         const processes = new Map(
             rankProcesses(ranked).map(({ track, share }) => {
-                const command = track.thread.command?.slice(0, MAX_COMMAND_IN_LIST);
+                const command = shortCommandText(track.thread).slice(0, MAX_COMMAND_IN_LIST);
                 const text = `${percentText(share)} ${processText(track.thread)}`;
                 return [track.processKey, command ? `${text}: ${command}` : text];
             }),
