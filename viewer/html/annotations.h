@@ -8,7 +8,7 @@
 
 /* Each returns a new reference. viewer/html/app/model/payload.js gives the types. */
 json_t *annotations_describe(const struct picture *picture);
-json_t *annotations_thread(const struct profile *profile, uint32_t thread); /* which may be none */
+json_t *annotations_thread(const struct profile *profile, uint32_t number); /* which may be none */
 
 /* Whether the moment appears on the timeline. */
 bool annotations_show_moment(const struct profile_moment *moment);
