@@ -7,8 +7,10 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/record/launcher.h"
+#include "cli/record/naming.h"
 #include "cli/support/command.h"
 #include "cli/support/messages.h"
+#include "cli/support/perf_habits.h"
 
 static const struct command *const commands[] = {
 #define COMMAND(name) &name##_command,
@@ -69,7 +71,10 @@ static const struct command *find_command(const char *name)
         if (text_distance(name, commands[i]->name) < text_distance(name, nearest->name))
             nearest = commands[i];
     }
-    if (text_distance(name, nearest->name) <= 2)
+    const char *advice = perf_habits_advise_command(name);
+    if (advice)
+        message("unknown command '%s'\n  %s", name, advice);
+    else if (text_distance(name, nearest->name) <= 2)
         message("unknown command '%s'\n  did you mean %s?", name, nearest->name);
     else
         message("unknown command '%s'\n  microshot --help lists the commands", name);
@@ -80,6 +85,36 @@ static struct error *flush_output(void)
 {
     bool failed = fflush(stdout) != 0 || ferror(stdout);
     return failed ? error_from_errno(errno ? errno : EIO, "cannot write standard output") : NULL;
+}
+
+/* For `flame ls`, which takes ls for a file. */
+static void suggest_dashes(struct error *error, const struct command *command, char **words,
+                           const char *operand)
+{
+    AUTO_FREE char *program = NULL;
+    error_free(launcher_find_program(operand, &program, &(int){0}));
+    bool is_no_profile = strstr(error->message, " is not a recording");
+    bool is_no_file = access(operand, F_OK) != 0 && (error->usage || error->errnum == ENOENT);
+    if (!program || !(is_no_profile || is_no_file || (error->usage && strchr(operand, '/'))))
+        return;
+    AUTO_BUFFER struct buffer line = {0};
+    for (; *words; words++) {
+        AUTO_FREE char *quoted = quote_for_shell(*words);
+        buffer_format(&line, "%s %s", *words == operand ? " --" : "", quoted);
+    }
+    error_hint(error, "to profile that program, put -- before it: microshot %s%s", command->name,
+               buffer_text(&line));
+}
+
+static void add_advice(struct error *error, const struct command *command, char **words,
+                       const struct arguments *arguments)
+{
+    const char *advice = perf_habits_advise_option(command->name, arguments->unknown);
+    if (advice)
+        error_hint(error, "that is perf's; here, %s", advice);
+    if (command->program == PROGRAM_AFTER_DASHES && !arguments->command &&
+        arguments->operands.count)
+        suggest_dashes(error, command, words, arguments->operands.items[0]);
 }
 
 static int run(const struct command *command, char **words)
@@ -96,6 +131,8 @@ static int run(const struct command *command, char **words)
         print_help(command);
     else if (!error)
         error = command->run(values, &arguments, &status);
+    if (error)
+        add_advice(error, command, words, &arguments);
     options_release(command->options, values, &arguments);
     if (!error)
         error = flush_output();

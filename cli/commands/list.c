@@ -210,7 +210,8 @@ static void print_other_forms(bool has_pmu)
         printf("  %-*s %s\n", NAME_COLUMNS, "rHEX", "A raw code from the CPU's manual");
         printf("  %-*s %s\n", NAME_COLUMNS, "PMU/TERM=VALUE,.../", "A code, field by field");
     }
-    printf("  %-*s %s\n", NAME_COLUMNS, "mem:ADDRESS[/LENGTH][:rwx]", "Accesses to an address");
+    printf("  %-*s %s\n", NAME_COLUMNS, "mem:ADDRESS[/LENGTH][:rwx]",
+           "Accesses to an address, or to a symbol by name");
     printf("  %-*s %s\n", NAME_COLUMNS, "EVENT:u, EVENT:k", "Only in user code, or in the kernel");
 }
 

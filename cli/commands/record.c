@@ -12,7 +12,7 @@
 
 struct values {
     const char *output;
-    bool appends;
+    bool appends, is_quiet;
     struct option_list firmware;
     struct record_options record;
     struct snapshot_options snapshots;
@@ -30,6 +30,9 @@ static const struct option_spec output_specs[] = {
 /* To the commands that also read, --pid is a filter. */
 static const struct option_spec own_target_specs[] = {
     {0, "pid", OPTION_LIST, offsetof(struct values, record.pids), "PID,…", "the same as -p"},
+    {'q', "quiet", OPTION_FLAG, offsetof(struct values, is_quiet), NULL,
+     "print no summary, unless samples are missing"},
+    {'z', "compress", OPTION_IGNORED, 0, NULL, "changes nothing: a recording is always compressed"},
     {0},
 };
 
@@ -86,7 +89,9 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     if (error)
         return error;
     AUTO_FREE char *next = next_command(result.output);
-    record_print_summary(&result, result.output, next);
+    if (!values->is_quiet || !result.statistics.samples || result.lost ||
+        unsampled_is_notable(&result.unsampled))
+        record_print_summary(&result, result.output, next);
     return NULL;
 }
 

@@ -19,7 +19,7 @@
 struct values {
     const char *by, *sort, *root, *min_percent, *output;
     struct option_number limit, depth, interval;
-    bool tree, callers, json;
+    bool tree, callers, json, children;
     struct input_options input;
 };
 
@@ -35,6 +35,8 @@ static const struct option_spec specs[] = {
     {0, "root", OPTION_TEXT, AT(root), "NAME",
      "begin either tree at this function, with all its cost"},
     {0, "sort", OPTION_TEXT, AT(sort), "self|total", "the order of a flat list (default: self)"},
+    {0, "children", OPTION_FLAG, AT(children), NULL, "as in perf: --sort total"},
+    {0, "no-children", OPTION_IGNORED, 0, NULL, "as in perf: sort by self, which is the default"},
     {'n', "limit", OPTION_COUNT, AT(limit), "ROWS", "0 shows all (default: 40 of a flat list)"},
     {0, "depth", OPTION_COUNT, AT(depth), "LEVELS",
      "of a tree; 0 shows all (default: 8 of callers)"},
@@ -162,6 +164,8 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
         return report_by_time(values, &arguments->operands);
     if (values->interval.given)
         return error_usage("--interval goes with --by time");
+    if (values->children && !values->sort && !values->tree && !values->callers && !values->root)
+        values->sort = "total";
     struct report_options options;
     TRY(read_options(values, &options));
     values->input.threads |= options.grouping == BY_THREAD; /* so that --focus finds their names */

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "cli/output/result_file.h"
+#include "cli/record/watched_symbols.h"
 #include "cli/stat/run.h"
 #include "cli/support/command.h"
 #include "cli/support/messages.h"
@@ -15,7 +16,8 @@
 struct stat_options {
     struct option_list events, pids;
     struct option_number repeats, duration;
-    const char *cpus, *interval, *output, *via, *sim_caches;
+    const char *cpus, *interval, *output, *via, *sim_caches, *separator;
+    unsigned detail;
     bool whole_machine, json;
 };
 
@@ -23,6 +25,8 @@ struct stat_options {
 
 static const struct option_spec specs[] = {
     {'e', "event", OPTION_LIST, AT(events), "EVENT,…", "what to count (see microshot list)"},
+    {'d', "detailed", OPTION_LEVEL, AT(detail), NULL,
+     "also count the data caches; -dd adds the TLBs, and -ddd prefetches"},
     {'p', "attach", OPTION_LIST, AT(pids), "PID,…", "count running processes"},
     {0, "pid", OPTION_LIST, AT(pids), "PID,…", "the same"},
     {'a', "all-cpus", OPTION_FLAG, AT(whole_machine), NULL, "count the whole machine"},
@@ -35,13 +39,39 @@ static const struct option_spec specs[] = {
     {0, "sim-cache", OPTION_TEXT, AT(sim_caches), "CACHES",
      "its sizes and ways (default: L1d=32K:8,L1i=32K:8,LL=8M:16)"},
     {0, "json", OPTION_FLAG, AT(json), NULL, "write one object, from event name to count"},
+    {'x', "field-separator", OPTION_TEXT, AT(separator), "TEXT",
+     "write a line of fields for each event, as perf stat -x does"},
     {'o', "output", OPTION_TEXT, AT(output), "FILE", "write there, not to standard error"},
     {0},
 };
 
-static const char *const default_events[] = {
-    "task-clock",   "context-switches", "cpu-migrations", "page-faults",      "cycles",
-    "instructions", "branches",         "branch-misses",  "cache-references", "cache-misses",
+/* Those of level 0 are counted unless -e is given, and each -d adds a level. */
+static const struct {
+    const char *name;
+    unsigned level;
+} usual_events[] = {
+    {"task-clock", 0},
+    {"context-switches", 0},
+    {"cpu-migrations", 0},
+    {"page-faults", 0},
+    {"cycles", 0},
+    {"instructions", 0},
+    {"branches", 0},
+    {"branch-misses", 0},
+    {"cache-references", 0},
+    {"cache-misses", 0},
+    {"L1-dcache-loads", 1},
+    {"L1-dcache-load-misses", 1},
+    {"LLC-loads", 1},
+    {"LLC-load-misses", 1},
+    {"L1-icache-loads", 2},
+    {"L1-icache-load-misses", 2},
+    {"dTLB-loads", 2},
+    {"dTLB-load-misses", 2},
+    {"iTLB-loads", 2},
+    {"iTLB-load-misses", 2},
+    {"L1-dcache-prefetches", 3},
+    {"L1-dcache-prefetch-misses", 3},
 };
 
 #define DEFAULT_SIMULATED_EVENTS                                                                   \
@@ -86,13 +116,26 @@ static struct error *read_target(const struct stat_options *options, struct stat
                : error_usage("nothing to count: give a command, -p PID or -a");
 }
 
+static bool is_listed(const struct event_list *list, const char *name)
+{
+    VEC_FOREACH(event, &list->events)
+        if (strcmp(event->name, name) == 0)
+            return true;
+    return false;
+}
+
 /* Those that the machine lacks are left out, with one notice for each reason. */
-static struct error *add_default_events(struct event_list *list, const struct event_use *use)
+static struct error *add_usual_events(const struct stat_options *options, struct event_list *list,
+                                      const struct event_use *use)
 {
     AUTO_BUFFER struct buffer missing = {0};
     AUTO_FREE char *reason = NULL;
-    for (size_t i = 0; i < COUNT_OF(default_events); i++) {
-        TRY(event_list_parse(list, default_events[i], NULL));
+    for (size_t i = 0; i < COUNT_OF(usual_events); i++) {
+        unsigned level = usual_events[i].level;
+        if (level > options->detail || (!level && options->events.count) ||
+            is_listed(list, usual_events[i].name))
+            continue;
+        TRY(event_list_parse(list, usual_events[i].name, NULL));
         struct error *error = event_settle(&VEC_LAST(&list->events), use, NULL);
         if (!error)
             continue;
@@ -104,7 +147,7 @@ static struct error *add_default_events(struct event_list *list, const struct ev
             message("not counting %s: %s", buffer_text(&missing), reason);
             missing.size = 0;
         }
-        buffer_format(&missing, missing.size ? ", %s" : "%s", default_events[i]);
+        buffer_format(&missing, missing.size ? ", %s" : "%s", usual_events[i].name);
         free(reason);
         reason = alloc_string(cause);
         error_free(error);
@@ -123,7 +166,9 @@ static struct error *choose_simulated(const struct stat_options *options, struct
         TRY(event_list_parse(&job->list, DEFAULT_SIMULATED_EVENTS, NULL));
     TRY(simulation_plan(&job->plan, &job->list, options->sim_caches));
     job->model = simulation_describe(&job->plan);
-    if (job->interval_ns && !job->json)
+    if (options->detail)
+        message("-d adds nothing on the simulator: name its other events with -e");
+    if ((job->interval_ns || job->separator) && !job->json)
         message("these counts are simulated with %s", job->model);
     return NULL;
 }
@@ -131,9 +176,13 @@ static struct error *choose_simulated(const struct stat_options *options, struct
 static struct error *choose_events(const struct stat_options *options, struct stat_job *job)
 {
     struct event_use use = {.pid = job->cpus.count ? -1 : 0};
-    for (size_t i = 0; i < options->events.count; i++)
-        TRY(event_list_parse(&job->list, options->events.items[i],
-                             &event_source_with_vendor_names));
+    struct watched_target target = {&job->pids, job->cpus.count ? NULL : job->command,
+                                    &message_notifier};
+    for (size_t i = 0; i < options->events.count; i++) {
+        AUTO_FREE char *events = NULL;
+        TRY(watched_symbols_resolve(options->events.items[i], &target, &events));
+        TRY(event_list_parse(&job->list, events, &event_source_with_vendor_names));
+    }
     const char *via = options->via ? options->via : "auto";
     if (strcmp(via, "sim") == 0)
         return choose_simulated(options, job);
@@ -143,8 +192,7 @@ static struct error *choose_events(const struct stat_options *options, struct st
         return error_usage("--sim-cache describes the simulator, so it needs --via sim");
     VEC_FOREACH(event, &job->list.events)
         TRY(simulation_suggest(event_settle(event, &use, NULL), &job->list));
-    if (!options->events.count)
-        TRY(add_default_events(&job->list, &use));
+    TRY(add_usual_events(options, &job->list, &use));
 
     event_list_announce(&job->list, NULL, &message_notifier);
     bool user_only = false;
@@ -179,6 +227,10 @@ static struct error *count(const struct stat_options *options, struct stat_job *
     }
     if (job->interval_ns)
         return NULL;
+    if (job->separator) {
+        stat_print_fields(&results, -1, job->separator, job->out);
+        return NULL;
+    }
     if (!job->json) {
         stat_print_table(&results, title, job->out);
         return NULL;
@@ -193,6 +245,10 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     const struct stat_options *options = values;
     CLEANUP(job_deinit) struct stat_job job = {.json = options->json, .out = stderr};
     job.command = arguments->command && arguments->command[0] ? arguments->command : NULL;
+    if (options->separator && options->json)
+        return error_usage("-x and --json both say how to write: give one of them");
+    job.separator =
+        options->separator && strcmp(options->separator, "\\t") == 0 ? "\t" : options->separator;
     AUTO_BUFFER struct buffer title = {0};
     TRY(read_target(options, &job, &title));
     TRY(read_timing(options, &job));

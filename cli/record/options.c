@@ -7,10 +7,14 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "kernel-shim/linux/events/event.h"
+#include "kernel-shim/linux/events/machine.h"
 #include "sampler/live/cgroups.h"
 #include "sampler/wall/plan.h"
 
 #define MAX_REPEATS 100000
+
+/* For -F max, where the kernel has no perf events and so no limit. */
+#define HIGHEST_TIMER_HZ 10000
 
 #define AT(member) offsetof(struct record_options, member)
 
@@ -37,8 +41,8 @@ const struct option_spec record_target_specs[] = {
 const struct option_spec record_sampling_specs[] = {
     {'e', "event", OPTION_LIST, AT(events), "EVENT,…",
      "what to sample (default: cycles, or cpu-clock); wall-clock shows waiting too"},
-    {'F', "freq", OPTION_COUNT, AT(frequency), "HZ",
-     "samples a second (default: 999, and 99 of wall-clock)"},
+    {'F', "freq", OPTION_RATE, AT(frequency), "HZ",
+     "samples a second, or max (default: 999, and 99 of wall-clock)"},
     {'c', "count", OPTION_COUNT, AT(period), "PERIOD", "one sample every PERIOD events"},
     {'d', "data", OPTION_FLAG, AT(data_addresses), NULL, "record the data address of each sample"},
     {0, "sample-cpu", OPTION_FLAG, AT(cpu_numbers), NULL, "record the CPU of each sample"},
@@ -53,6 +57,9 @@ const struct option_spec record_sampling_specs[] = {
     {0, "ring", OPTION_SIZE, AT(ring), "SIZE", "keep the newest SIZE of samples (default: 256M)"},
     {0, "stack-size", OPTION_SIZE, AT(stack_bytes), "SIZE",
      "how much of a stack the kernel copies (at most 64K)"},
+    {'g', "stacks", OPTION_IGNORED, 0, NULL, "as in perf; stacks are always recorded"},
+    {0, "call-graph", OPTION_TEXT, AT(call_graph), "MODE",
+     "likewise; dwarf,SIZE sets --stack-size"},
     {0, "buffer", OPTION_SIZE, AT(buffer_bytes), "SIZE", "the kernel's buffer for each CPU"},
     {0, "no-cache", OPTION_FLAG, AT(no_cache), NULL, "keep no copies of the sampled binaries"},
     {0, "no-command-lines", OPTION_FLAG, AT(no_command_lines), NULL,
@@ -151,6 +158,28 @@ static struct error *parse_unwinder(const char *name, enum unwinder_kind *kind)
     return NULL;
 }
 
+/* Our stacks are at least as whole as each of perf's ways gives them, so only the size matters. */
+static struct error *parse_call_graph(const char *mode, struct route_request *request)
+{
+    AUTO_FREE char *copy = alloc_string(mode ? mode : "fp");
+    char *size = copy;
+    const char *way = strsep(&size, ",");
+    bool is_dwarf = strcmp(way, "dwarf") == 0;
+    uint64_t bytes = 0;
+    if ((!is_dwarf && strcmp(way, "fp") != 0 && strcmp(way, "lbr") != 0) ||
+        (size && (!units_parse_size(size, &bytes) || !bytes)))
+        return error_usage("--call-graph takes fp, lbr, dwarf or dwarf,SIZE, not '%s'", mode);
+    if (is_dwarf && !request->stack_bytes)
+        request->stack_bytes = bytes;
+    return NULL;
+}
+
+static uint64_t highest_rate(void)
+{
+    long limit = machine_setting(NULL, "perf_event_max_sample_rate");
+    return limit > 0 ? (uint64_t)limit : HIGHEST_TIMER_HZ;
+}
+
 /* The number of any thread stands for its process. */
 static struct error *list_processes(const struct option_list *words, pid_list *given,
                                     pid_list *pids)
@@ -202,6 +231,9 @@ struct error *record_request_init(struct route_request *request,
     };
     if (!request->rate_given)
         request->frequency_hz = event_default_frequency(NULL);
+    if (request->frequency_hz == OPTION_MAX)
+        request->frequency_hz = highest_rate();
+    TRY(parse_call_graph(options->call_graph, request));
     TRY(parse_unwinder(options->unwinder, &request->unwinder));
     if (options->cgroup)
         TRY(find_cgroup(options->cgroup, &request->cgroup));

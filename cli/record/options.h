@@ -10,7 +10,7 @@ struct record_options {
     struct option_list events, pids, tids, names;
     struct option_number repeats, period, frequency, ring, duration, delay, stack_bytes,
         buffer_bytes;
-    const char *via, *sim_caches, *unwinder, *cpus, *user, *cgroup, *gdb;
+    const char *via, *sim_caches, *unwinder, *cpus, *user, *cgroup, *gdb, *call_graph;
     bool whole_machine, descendants, data_addresses, cpu_numbers, no_cache, no_command_lines,
         runtimes;
 };
@@ -18,7 +18,7 @@ struct record_options {
 extern const struct option_spec record_sampling_specs[], record_target_specs[];
 
 /* The groups of a command whose values have a struct record_options at `offset`. They take the
- * letters a, c, C, d, D, e, F, G, p, r, t and u; the long form of -p is --attach. */
+ * letters a, c, C, d, D, e, F, g, G, p, r, t and u; the long form of -p is --attach. */
 #define RECORD_OPTION_GROUPS(offset)                                                               \
     {"What to record", record_target_specs, (offset)},                                             \
     {                                                                                              \

@@ -21,6 +21,7 @@
 #include "cli/record/service.h"
 #include "cli/record/signals.h"
 #include "cli/record/usage.h"
+#include "cli/record/watched_symbols.h"
 #include "cli/support/messages.h"
 #include "formats/elf/cache.h"
 #include "sampler/assembler/assembler.h"
@@ -104,6 +105,17 @@ static uint64_t later(uint64_t time_ns, uint64_t interval_ns)
     return interval_ns && interval_ns < NEVER - time_ns ? time_ns + interval_ns : NEVER;
 }
 
+static struct error *resolve_symbols(struct route_request *request)
+{
+    struct watched_target target = {
+        &request->pids, request->whole_machine ? NULL : request->command, request->notifier};
+    char *resolved = NULL;
+    TRY(request->events ? watched_symbols_resolve(request->events, &target, &resolved) : NULL);
+    free((char *)request->events);
+    request->events = resolved;
+    return NULL;
+}
+
 static struct error *choose_route(struct session *session)
 {
     const struct record_job *job = session->job;
@@ -113,6 +125,7 @@ static struct error *choose_route(struct session *session)
     session->request.program = session->program;
     session->request.notifier = session->notifier;
     session->request.watches_all_ends = session->recording->triggers.on_crash;
+    TRY(resolve_symbols(&session->request));
     TRY(service_init(&session->service, job->options, &session->request));
     return route_choose(job->options->via, &session->request, &session->route);
 }

@@ -56,14 +56,20 @@ static void begin_note(struct buffer *notes)
 }
 
 /* The standard error of the mean, as a share of it. */
+static double spread_percent(const struct series *series)
+{
+    if (series->count < 2 || series->mean == 0)
+        return 0;
+    double runs = (double)series->count;
+    return 100 * sqrt(series->squared_deviations / (runs - 1) / runs) / series->mean;
+}
+
 static void note_spread(struct buffer *notes, const struct series *series)
 {
     if (series->count < 2 || series->mean == 0)
         return;
-    double runs = (double)series->count;
     begin_note(notes);
-    buffer_format(notes, "±%.2f%%",
-                  100 * sqrt(series->squared_deviations / (runs - 1) / runs) / series->mean);
+    buffer_format(notes, "±%.2f%%", spread_percent(series));
 }
 
 static void note_ratios(struct buffer *notes, const struct stat_results *results, size_t index)
@@ -198,6 +204,33 @@ void stat_print_json(const struct stat_results *results, double seconds, FILE *o
     json_dumpf(object, out, JSON_REAL_PRECISION(9));
     fputc('\n', out);
     json_decref(object);
+}
+
+/* The counter's running time, and perf's metric with its unit, are left empty. */
+void stat_print_fields(const struct stat_results *results, double seconds, const char *separator,
+                       FILE *out)
+{
+    for (size_t i = 0; i < results->list->events.count; i++) {
+        const struct event *event = &results->list->events.items[i];
+        const struct series *series = &results->values[i];
+        if (seconds >= 0)
+            fprintf(out, "%16.9f%s", seconds, separator);
+        if (!series->count)
+            fputs("<not counted>", out);
+        else
+            fprintf(out, "%.*f", event->counts_time || event->scale != 1 ? 2 : 0,
+                    series->mean / (event->counts_time ? NS_PER_MS : 1));
+        AUTO_BUFFER struct buffer name = {0};
+        text_append_printable(&name, event->name, strlen(event->name));
+        fprintf(out, "%s%s%s%s%s", separator,
+                event->counts_time ? "msec"
+                : event->unit      ? event->unit
+                                   : "",
+                separator, buffer_text(&name), separator);
+        if (results->elapsed_ns.count > 1)
+            fprintf(out, "%.2f%%%s", spread_percent(series), separator);
+        fprintf(out, "%s%.2f%s%s\n", separator, 100 * results->covered[i], separator, separator);
+    }
 }
 
 void stat_notice_estimates(const struct stat_results *results, struct notifier *notifier)

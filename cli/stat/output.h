@@ -39,6 +39,10 @@ void stat_print_interval(const struct stat_results *results, double seconds, FIL
 /* One line. `seconds` is as above, or negative for a whole run. */
 void stat_print_json(const struct stat_results *results, double seconds, FILE *out);
 
+/* A line for each event, with the fields of perf stat -x. `seconds` is as for JSON. */
+void stat_print_fields(const struct stat_results *results, double seconds, const char *separator,
+                       FILE *out);
+
 /* JSON has room only for counts, so this says which of them are estimates. */
 void stat_notice_estimates(const struct stat_results *results, struct notifier *notifier);
 

@@ -229,7 +229,10 @@ static void print_interval(struct run *run)
     stat_results_init(&interval, &run->job->list, run->job->model);
     read_counters(run, &interval);
     double seconds = (double)(run->last_read_ns - run->start_ns) / NS_PER_SECOND;
-    (run->job->json ? stat_print_json : stat_print_interval)(&interval, seconds, run->job->out);
+    if (run->job->separator)
+        stat_print_fields(&interval, seconds, run->job->separator, run->job->out);
+    else
+        (run->job->json ? stat_print_json : stat_print_interval)(&interval, seconds, run->job->out);
     fflush(run->job->out);
 }
 

@@ -20,6 +20,7 @@ struct stat_job {
     char *const *command;              /* or NULL */
     uint64_t duration_ns, interval_ns; /* or 0 */
     bool json;
+    const char *separator; /* of perf's -x, or NULL */
     FILE *out;
     sigset_t original_mask;
     bool interrupted; /* a signal asked us to stop, so no run follows */

@@ -36,6 +36,12 @@ const struct option_spec frame_option_specs[] = {
     {0},
 };
 
+const struct option_spec perf_reader_specs[] = {
+    {'i', "input", OPTION_OPERAND, 0, "FILE", "the same as naming the file"},
+    {0, "stdio", OPTION_IGNORED, 0, NULL, "changes nothing"},
+    {0},
+};
+
 static struct symbolizer_options symbolizer_options_of(const struct naming_options *naming,
                                                        struct notifier *notifier)
 {

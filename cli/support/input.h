@@ -23,13 +23,13 @@ struct input_options {
         merging; /* no option: the command says what it needs of a long recording */
 };
 
-extern const struct option_spec naming_option_specs[], frame_option_specs[];
+extern const struct option_spec naming_option_specs[], frame_option_specs[], perf_reader_specs[];
 
 /* The groups of a command whose values have a struct input_options at `offset`. */
 #define INPUT_OPTION_GROUPS(offset)                                                                \
     {"Which samples", selection_option_specs,                                                      \
      (offset) + offsetof(struct input_options, selection)},                                        \
-        {"Frames", frame_option_specs, (offset)},                                                  \
+        {"Frames", frame_option_specs, (offset)}, {"As in perf", perf_reader_specs, 0},            \
     {                                                                                              \
         "Names", naming_option_specs, (offset) + offsetof(struct input_options, naming)            \
     }

@@ -16,12 +16,34 @@ struct parser {
     const struct option_group *groups;
     char **words;
     char *values;
+    struct arguments *arguments;
+    size_t leading_operands;
 };
 
 static void list_append(struct option_list *list, const char *word)
 {
     list->items = alloc_resize(list->items, list->count + 1, sizeof *list->items);
     list->items[list->count++] = word;
+}
+
+static bool parse_rate(const char *text, uint64_t *rate)
+{
+    *rate = OPTION_MAX;
+    return strcmp(text, "max") == 0 || units_parse_count(text, rate);
+}
+
+static bool takes_value(const struct option_spec *spec)
+{
+    return spec->kind != OPTION_FLAG && spec->kind != OPTION_LEVEL && spec->kind != OPTION_IGNORED;
+}
+
+static void add_leading_operand(struct parser *parser, const char *word)
+{
+    struct option_list *operands = &parser->arguments->operands;
+    list_append(operands, word);
+    const char **place = operands->items + parser->leading_operands++;
+    memmove(place + 1, place, (operands->count - parser->leading_operands) * sizeof *place);
+    *place = word;
 }
 
 static struct error *store_number(const struct option_spec *spec, const char *text,
@@ -32,6 +54,7 @@ static struct error *store_number(const struct option_spec *spec, const char *te
         const char *expected;
     } kinds[] = {
         [OPTION_COUNT] = {units_parse_count, "a whole number"},
+        [OPTION_RATE] = {parse_rate, "a whole number or max"},
         [OPTION_SIZE] = {units_parse_size, "a size such as 64K or 256M"},
         [OPTION_DURATION] = {units_parse_duration, "a time such as 500ms, 10s or 2m"},
     };
@@ -53,7 +76,11 @@ static struct error *store(struct parser *parser, const struct option_spec *foun
             *(const char **)member = text;
         else if (spec->kind == OPTION_LIST)
             list_append(member, text);
-        else
+        else if (spec->kind == OPTION_LEVEL)
+            ++*(unsigned *)member;
+        else if (spec->kind == OPTION_OPERAND)
+            add_leading_operand(parser, text);
+        else if (spec->kind != OPTION_IGNORED)
             TRY(store_number(spec, text, member));
     }
     return NULL;
@@ -63,11 +90,17 @@ static struct error *store(struct parser *parser, const struct option_spec *foun
 static struct error *take(struct parser *parser, const struct option_spec *spec,
                           const char *attached)
 {
-    if (spec->kind == OPTION_FLAG)
+    if (!takes_value(spec))
         return attached ? error_usage("--%s takes no value", spec->name) : store(parser, spec, "");
     if (!attached && !*parser->words)
         return error_usage("--%s needs a value: %s", spec->name, spec->value_name);
     return store(parser, spec, attached ? attached : *parser->words++);
+}
+
+static struct error *refuse_unknown(struct parser *parser, const char *dashes, const char *name)
+{
+    snprintf(parser->arguments->unknown, sizeof parser->arguments->unknown, "%s%s", dashes, name);
+    return error_usage("unknown option %s%s", dashes, name);
 }
 
 static struct error *parse_long(struct parser *parser, const char *word)
@@ -84,7 +117,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
             nearest = spec->name;
         }
     }
-    struct error *error = error_usage("unknown option --%s", name);
+    struct error *error = refuse_unknown(parser, "--", name);
     return nearest ? error_hint(error, "did you mean --%s?", nearest) : error;
 }
 
@@ -102,8 +135,8 @@ static struct error *parse_letters(struct parser *parser, const char *letters)
     for (; *letters; letters++) {
         const struct option_spec *spec = find_letter(parser->groups, *letters);
         if (!spec)
-            return error_usage("unknown option -%c", *letters);
-        if (spec->kind != OPTION_FLAG)
+            return refuse_unknown(parser, "-", (char[]){*letters, 0});
+        if (takes_value(spec))
             return take(parser, spec, letters[1] ? letters + 1 : NULL);
         TRY(take(parser, spec, NULL));
     }
@@ -113,7 +146,7 @@ static struct error *parse_letters(struct parser *parser, const char *letters)
 struct error *options_parse(const struct option_group *groups, char **words,
                             enum program_start program, void *values, struct arguments *arguments)
 {
-    struct parser parser = {groups, words, values};
+    struct parser parser = {groups, words, values, arguments, 0};
     bool options_ended = false;
     while (*parser.words && !arguments->command && !arguments->help) {
         const char *word = *parser.words++;

@@ -29,7 +29,13 @@ enum option_kind {
     OPTION_COUNT,    /* struct option_number */
     OPTION_SIZE,     /* struct option_number, in bytes */
     OPTION_DURATION, /* struct option_number, in nanoseconds */
+    OPTION_RATE,     /* struct option_number; "max" is OPTION_MAX */
+    OPTION_LEVEL,    /* unsigned: a flag that counts how often it is given */
+    OPTION_OPERAND,  /* none: its value goes before the other operands */
+    OPTION_IGNORED,  /* none: a flag that asks for what is done anyway */
 };
+
+#define OPTION_MAX UINT64_MAX
 
 /* A table of these ends with a zeroed one. */
 struct option_spec {
@@ -54,6 +60,7 @@ struct arguments {
     struct option_list operands; /* the words that are not options */
     char **command;              /* for another program, ending in NULL; or NULL */
     bool help;
+    char unknown[32]; /* the option that was refused as unknown, with its dashes */
 };
 
 /* Where a command line for another program begins. */

@@ -72,7 +72,11 @@ static char *full_name(const struct parts *parts, const char *modifiers)
 {
     if (parts->terms)
         return alloc_format("%s/%s/%s", parts->name, parts->terms, modifiers);
-    return alloc_format("%s%s%s", parts->name, *modifiers ? ":" : "", modifiers);
+    const char *place = text_starts_with(parts->name, BREAKPOINT_PREFIX)
+                            ? strchrnul(parts->name, BREAKPOINT_PLACE_MARK)
+                            : strchr(parts->name, '\0');
+    return alloc_format("%.*s%s%s%s", (int)(place - parts->name), parts->name,
+                        place + strcspn(place, "/:"), *modifiers ? ":" : "", modifiers);
 }
 
 static struct error *add_event(struct parser *parser, const struct parts *parts)

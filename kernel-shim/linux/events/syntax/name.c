@@ -76,14 +76,23 @@ static struct error *add_breakpoint(struct event *event, const char *text)
 {
     AUTO_FREE char *copy = alloc_string(text);
     char *access = copy, *length_text = strsep(&access, ":"), *place = strsep(&length_text, "/");
-    access = access ? access : "rw";
+    char *mark = strchr(place, BREAKPOINT_PLACE_MARK), *symbol_length = NULL;
+    if (mark) {
+        symbol_length = mark + 1;
+        place = strsep(&symbol_length, "+");
+    }
+    bool is_function = symbol_length && strcmp(symbol_length, "0") == 0;
+    access = access ? access : is_function ? "x" : "rw";
     bool executes = strcmp(access, "x") == 0;
+    if (!length_text && !executes && !is_function)
+        length_text = symbol_length;
     uint64_t address, length = executes ? sizeof(long) : HW_BREAKPOINT_LEN_4;
     if (!units_parse_count(place, &address) ||
         (length_text && !units_parse_count(length_text, &length)) ||
         !(executes || (*access && !access[strspn(access, "rw")])))
         return error_hint(error_usage("'mem:%s' is not a breakpoint", text),
-                          "write mem:ADDRESS[/LENGTH][:ACCESS], where ACCESS is r, w, rw or x");
+                          "write mem:ADDRESS[/LENGTH][:ACCESS] or mem:SYMBOL[:ACCESS], where "
+                          "ACCESS is r, w, rw or x");
     struct perf_event_attr attr = {.type = PERF_TYPE_BREAKPOINT,
                                    .bp_addr = address,
                                    .bp_len = length,

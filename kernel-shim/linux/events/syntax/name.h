@@ -6,6 +6,10 @@
 
 #define BREAKPOINT_PREFIX "mem:"
 
+/* Whoever has found a breakpoint's symbol writes mem:NAME@ADDRESS+LENGTH, with a length of 0 for a
+ * function. That part is left out of the event's name. */
+#define BREAKPOINT_PLACE_MARK '@'
+
 struct name_context {
     const struct event_source *source;
     struct pmu_list pmus;
