@@ -180,6 +180,21 @@ static void add_sample(struct merger *merger, const struct profile_sample *sampl
     add(&merger->sums, &sum);
 }
 
+static size_t ending_length(const struct merge_options *options)
+{
+    return options->keeps_endings ? MIN_OF(options->threshold, (size_t)THRESHOLD) / ENDING_ONE_IN
+                                  : 0;
+}
+
+static bool is_in_early_ending(const struct merger *merger, size_t sample)
+{
+    for (size_t i = 0; !merger->has_begun && i < merger->early_ending_count; i++)
+        if (sample < merger->early_endings[i] &&
+            sample + ending_length(&merger->options) >= merger->early_endings[i])
+            return true;
+    return false;
+}
+
 /* Takes all but the last `left` samples out of the profile. With `stay`, none is merged. */
 static void merge(struct merger *merger, size_t left, bool stay)
 {
@@ -190,7 +205,7 @@ static void merge(struct merger *merger, size_t left, bool stay)
     struct profile_sample *samples = profile->samples.items + merger->first_sample;
     size_t count = profile->samples.count - merger->first_sample;
     for (size_t i = 0; i + left < count; i++) {
-        add_sample(merger, &samples[i], stay);
+        add_sample(merger, &samples[i], stay || is_in_early_ending(merger, i));
         if (i % BATCH && i + left + 1 < count)
             continue;
         fit_threads(merger);
@@ -222,11 +237,14 @@ void merger_take(struct merger *merger)
 {
     const struct merge_options *options = &merger->options;
     size_t count = merger->profile->samples.count - merger->first_sample;
-    size_t ending =
-        options->keeps_endings ? MIN_OF(options->threshold, (size_t)THRESHOLD) / ENDING_ONE_IN : 0;
+    size_t ending = ending_length(options);
     if (options->time == TIME_OF_EACH)
         return;
-    if (ending && meets_first_crash(merger) && count)
+    bool meets_crash = ending && meets_first_crash(merger) && count;
+    /* A timeline must not turn coarse only because the program crashed. */
+    if (meets_crash && options->time == TIME_AS_FITS && !merger->has_begun)
+        merger->early_endings[merger->early_ending_count++] = count;
+    else if (meets_crash)
         merge(merger, 0, true);
     else if (count > (merger->has_begun ? 2 * ending : options->threshold))
         merge(merger, ending, false);

@@ -56,6 +56,9 @@ struct merger {
     struct sum_table sums, thread_sums;
     VEC(uint32_t) nameless; /* by thread: the like one without IDs, plus 1 */
     size_t room;            /* for sums, before threads or intervals are merged */
+    /* Until a timeline's merging begins: how many samples came before the first crash, and before
+     * the first exit by such a signal. */
+    size_t early_endings[2], early_ending_count;
     bool has_begun, has_met_crash, has_met_kill;
 };
 

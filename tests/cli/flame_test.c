@@ -140,3 +140,11 @@ Test(flame, inverted_starts_from_what_ran_and_adds_up_its_callers)
              "diff <(grep '^<g data-at' a.svg) <(grep '^<g data-at' b.svg)");
     cr_assert_eq(frame_number("a.svg", "copy", "width"), 540);
 }
+
+Test(flame, source_needs_a_page_and_a_recording)
+{
+    write_text("in", "a;b 1\n");
+    cr_assert_eq(shell("microshot flame in --source -o a.svg").status, 2);
+    cr_assert_eq(shell("microshot flame in --source-map a=b").status, 2);
+    assert_contains(shell("microshot flame in --source").err, "--source finds no code");
+}

@@ -261,3 +261,20 @@ Test(span, the_samples_before_a_crash_are_not_merged, .init = write_processes)
     cr_assert_eq(found, 1);
     cr_assert_lt(profile.samples.count, 30000);
 }
+
+Test(span, a_crash_alone_does_not_make_a_timeline_coarse, .init = write_processes)
+{
+    static const size_t thresholds[] = {1000000, 39999};
+    for (size_t i = 0; i < COUNT_OF(thresholds); i++) {
+        AUTO_PROFILE struct profile profile;
+        read_file(&profile, "r",
+                  (struct ring_read_options){.merging = {TIME_AS_FITS, .keeps_endings = true,
+                                                         .threshold = thresholds[i]}});
+        cr_assert_eq(profile.sources.items[0].merged_ns != 0, i == 1);
+        size_t found = 0;
+        VEC_FOREACH(sample, &profile.samples)
+            found += profile.threads.items[sample->thread].pid == 1 &&
+                     sample->time_ns == 20 * NS_PER_SECOND;
+        cr_assert_eq(found, 1);
+    }
+}

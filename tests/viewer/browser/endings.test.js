@@ -67,6 +67,7 @@ test("ten crashes are one banner, and are listed with their processes and times"
 test("the repeats of a stack overflow are folded, and one click shows the moments before", async (v) => {
     recordEnding("overflow", "overflow", "--via signal");
     await v.view("overflow.html", "#view=post-mortem");
+    assert.doesNotMatch(await v.text("#banners"), /Coarse/);
     assert.match(await v.text("#sheet"), /these 2 frames repeat [\d,]{3,} more times/);
     assert.ok((await v.page.locator("#sheet li").count()) < 10);
 

@@ -43,6 +43,7 @@ function start(profile) {
     const { time } = profile.header;
     byId("app").hidden = false;
     byId("time").hidden = !time;
+    byId("panel").classList.toggle("difference", Boolean(profile.header.comparison));
     const stage = new Stage(session, colors);
     const { graph, callers } = stage;
     const choose = graph.reveal.bind(graph);
@@ -59,7 +60,8 @@ function start(profile) {
     const renderPanel = afterPaint(() => {
         if (session.state.panel !== "on") return;
         table.render();
-        renderDetails(session.chosen || (table.rows[0]?.fn ?? 0));
+        const hasSubject = ["callers", "source"].includes(session.state.view);
+        renderDetails(hasSubject ? session.subject : session.chosen || (table.rows[0]?.fn ?? 0));
     });
     const render = () => {
         stage.arrange();
