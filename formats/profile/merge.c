@@ -114,8 +114,9 @@ static void merge_again(struct merger *merger)
     intern_index_deinit(&merger->sums.index);
     for (size_t i = 0; i < count; i++) {
         struct merged_samples sum = merger->sums.list.items[i];
-        sum.interval = interval_of(merger, &sum);
-        if (merger->options.threads == THREADS_BY_NAME)
+        if (!sum.stays)
+            sum.interval = interval_of(merger, &sum);
+        if (!sum.stays && merger->options.threads == THREADS_BY_NAME)
             sum.thread = nameless_thread(merger, sum.thread);
         add(&merger->sums, &sum);
     }
@@ -161,6 +162,7 @@ static void add_sample(struct merger *merger, const struct profile_sample *sampl
         .allocation_location = extra->allocation_location,
         .event = sample->event,
         .flags = sample->flags,
+        .stays = stays,
         .first_ns = sample->time_ns,
         .last_ns = extra->periods ? wall_clock_last_time(profile, sample) : sample->time_ns,
     };
@@ -189,8 +191,8 @@ static size_t ending_length(const struct merge_options *options)
 static bool is_in_early_ending(const struct merger *merger, size_t sample)
 {
     for (size_t i = 0; !merger->has_begun && i < merger->early_ending_count; i++)
-        if (sample < merger->early_endings[i] &&
-            sample + ending_length(&merger->options) >= merger->early_endings[i])
+        if (sample < merger->early_endings[i].end &&
+            sample + ending_length(&merger->options) >= merger->early_endings[i].first)
             return true;
     return false;
 }
@@ -242,9 +244,13 @@ void merger_take(struct merger *merger)
         return;
     bool meets_crash = ending && meets_first_crash(merger) && count;
     /* A timeline must not turn coarse only because the program crashed. */
-    if (meets_crash && options->time == TIME_AS_FITS && !merger->has_begun)
-        merger->early_endings[merger->early_ending_count++] = count;
-    else if (meets_crash)
+    if (meets_crash && options->time == TIME_AS_FITS && !merger->has_begun) {
+        merger->early_endings[merger->early_ending_count].first = merger->last_count;
+        merger->early_endings[merger->early_ending_count++].end = count;
+        meets_crash = false;
+    }
+    merger->last_count = count;
+    if (meets_crash)
         merge(merger, 0, true);
     else if (count > (merger->has_begun ? 2 * ending : options->threshold))
         merge(merger, ending, false);

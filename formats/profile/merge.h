@@ -38,6 +38,7 @@ struct merged_samples {
     uint64_t first_ns, last_ns;
     struct tally tally;
     bool is_several; /* entries */
+    bool stays;      /* as it is, since it belongs to an ending */
 };
 
 struct sum_table {
@@ -56,9 +57,12 @@ struct merger {
     struct sum_table sums, thread_sums;
     VEC(uint32_t) nameless; /* by thread: the like one without IDs, plus 1 */
     size_t room;            /* for sums, before threads or intervals are merged */
-    /* Until a timeline's merging begins: how many samples came before the first crash, and before
-     * the first exit by such a signal. */
-    size_t early_endings[2], early_ending_count;
+    /* Until a timeline's merging begins: the samples that came with the first crash, and with the
+     * first exit by such a signal. */
+    struct {
+        size_t first, end;
+    } early_endings[2];
+    size_t early_ending_count, last_count;
     bool has_begun, has_met_crash, has_met_kill;
 };
 

@@ -51,7 +51,7 @@ export class Functions {
         /** @type {Map<number, number[]>} of each that stands for several */
         this.members = new Map();
         this.shownAs = Uint32Array.from(this.names.keys());
-        if (!full) this.join(names.length);
+        this.join(names.length);
         /** @type {Map<string[], {keys: string[], byKey: Map<string, number[]>}>} once needed */
         this.indexes = new Map();
     }
