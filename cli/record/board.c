@@ -324,8 +324,8 @@ struct error *record_board(const struct record_job *job, struct record_result *r
         return error_usage("--snapshot-on cannot go with --gdb");
     TRY(open_images(&session));
     if (session.ring.size && job->options->frequency.given)
-        return error_usage(
-            "this firmware takes its own samples, at its MSHOT_PERIOD: leave -F out");
+        return error_usage("this firmware takes its own samples, at the rate of its own timer or "
+                           "counter: leave -F out");
     keep_files(&session);
     TRY(session_signals_init(&session.signals));
     session.zero_ns = units_now_ns();

@@ -190,7 +190,8 @@ struct error *board_open(struct board *board, const char *address,
     struct gdb_connection *connection = &board->connection;
     TRY(gdb_connect(connection, address));
     begin_hold(board);
-    TRY(gdb_ask(connection, "qSupported"));
+    /* pyOCD does not know the request unless it lists a feature. */
+    TRY(gdb_ask(connection, "qSupported:swbreak+"));
     const char *size = strstr(connection->reply.data, "PacketSize=");
     size_t packet_bytes = size ? strtoul(size + strlen("PacketSize="), NULL, 16) : 0;
     size_t fitting = (MAX_OF(packet_bytes, PACKET_OVERHEAD) - PACKET_OVERHEAD) / 2 & ~(size_t)3;

@@ -22,7 +22,7 @@ files = {
 
 
 def answer(request):
-    if request == 'qSupported':
+    if request.startswith('qSupported:'):  # as pyOCD, which wants the colon
         return 'PacketSize=200;qXfer:features:read+'
     if match := re.fullmatch(r'qXfer:features:read:(.*):(\w+),(\w+)', request):
         rest, size = files[match[1]][int(match[2], 16):], int(match[3], 16)
