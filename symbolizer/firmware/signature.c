@@ -84,33 +84,57 @@ static void list_names(struct signer *signer, uint32_t node, name_list *names)
     }
 }
 
+static bool have_one_root(const name_list *a, const name_list *b)
+{
+    return a->count && b->count && strcmp(VEC_LAST(a), VEC_LAST(b)) == 0;
+}
+
+/* The newest of those with the commonest root: the very last may have hit an interrupt's handler.
+ */
+static const name_list *usual_stack(const name_list *stacks, size_t count)
+{
+    const name_list *usual = NULL;
+    for (size_t i = 0, most = 0; i < count; i++) {
+        size_t alike = 0;
+        for (size_t j = i; j < count; j++)
+            alike += have_one_root(&stacks[i], &stacks[j]);
+        usual = alike > most ? &stacks[i] : usual;
+        most = MAX_OF(most, alike);
+    }
+    return usual;
+}
+
 /* A hang is sampled anywhere in its loop, so only the callers that its samples share are kept. */
 static void keep_shared_callers(struct signer *signer, const struct profile_moment *crash,
                                 name_list *names)
 {
     const sample_list *samples = &signer->profile->samples;
-    size_t shared = names->count;
-    AUTO_VEC name_list other = {0};
-    for (size_t i = samples->count, taken = 0; i-- && taken < HANG_SAMPLES;) {
-        if (samples->items[i].thread != crash->thread ||
-            samples->items[i].flags & MSHOT_SAMPLE_TRUNCATED)
-            continue;
-        taken++;
-        other.count = 0;
-        list_names(signer, samples->items[i].stack, &other);
-        size_t same = 0;
-        while (same < MIN_OF(shared, other.count) &&
-               strcmp(other.items[other.count - 1 - same], names->items[names->count - 1 - same]) ==
-                   0)
-            same++;
-        shared = same ? same : shared;
+    name_list stacks[HANG_SAMPLES] = {0};
+    size_t taken = 0;
+    for (size_t i = samples->count; i-- && taken < HANG_SAMPLES;)
+        if (samples->items[i].thread == crash->thread &&
+            !(samples->items[i].flags & MSHOT_SAMPLE_TRUNCATED))
+            list_names(signer, samples->items[i].stack, &stacks[taken++]);
+    const name_list *usual = usual_stack(stacks, taken);
+    if (usual) {
+        size_t shared = usual->count;
+        for (const name_list *other = stacks; other < stacks + taken; other++) {
+            size_t same = 0;
+            while (same < MIN_OF(shared, other->count) &&
+                   strcmp(other->items[other->count - 1 - same],
+                          usual->items[usual->count - 1 - same]) == 0)
+                same++;
+            shared = same ? same : shared;
+        }
+        names->count = 0;
+        for (size_t i = usual->count - shared; i < usual->count; i++)
+            VEC_PUSH(names, usual->items[i]);
     }
-    for (size_t i = 0; i < shared; i++)
-        names->items[i] = names->items[names->count - shared + i];
-    names->count = shared;
+    for (size_t i = 0; i < taken; i++)
+        VEC_FREE(&stacks[i]);
 }
 
-static bool is_overflow(struct signer *signer, const struct profile_moment *crash)
+static bool faulted_at_stack_pointer(struct signer *signer, const struct profile_moment *crash)
 {
     const struct profile *profile = signer->profile;
     const struct firmware_image *image = symbolizer_firmware_image(
@@ -121,7 +145,7 @@ static bool is_overflow(struct signer *signer, const struct profile_moment *cras
             crash->has_fault_address &&
             crash->fault_address - saved->value + NEAR_STACK_BYTES < 2 * (uint64_t)NEAR_STACK_BYTES)
             return true;
-    return crash->lacks_pc || (crash->stack_size && !crash->stack_unused);
+    return false;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -143,6 +167,25 @@ static bool describe_recursion(const name_list *names, struct buffer *text)
                           sorted.items[i]);
     }
     return text->size;
+}
+
+/* False if it is none, or has a stack that signs it as well as any other crash's does. The last
+ * sample may be from before the guilty call, and a stump shows only where the room ran out. */
+static bool describe_overflow(struct signer *signer, const struct profile_moment *crash,
+                              const name_list *names, struct buffer *text)
+{
+    bool is_at_stack_pointer = faulted_at_stack_pointer(signer, crash);
+    bool has_no_room = crash->stack_size && !crash->stack_unused;
+    if ((is_at_stack_pointer || crash->lacks_pc || has_no_room) && describe_recursion(names, text))
+        return true;
+    bool is_stump = crash->flags & MSHOT_SAMPLE_TRUNCATED && names->count < SIGNED_FUNCTIONS;
+    if (!(crash->lacks_pc && crash->has_sampled_stack) && !(is_at_stack_pointer && is_stump))
+        return false;
+    buffer_append_text(text, "likely stack overflow");
+    if (crash->thread != PROFILE_NO_THREAD)
+        buffer_format(text, " in task %s",
+                      signer->profile->threads.items[crash->thread].process_name);
+    return true;
 }
 
 /* Leaves out what a rebuild changes: folders, line numbers, addresses, and all from the raw status
@@ -201,7 +244,7 @@ char *firmware_signature(struct symbolizer *symbolizer, struct profile *profile,
     list_names(&signer, is_in_handler ? leave_handler(&signer, crash->stack) : crash->stack,
                &names);
     AUTO_BUFFER struct buffer text = {0};
-    if (!is_overflow(&signer, crash) || !describe_recursion(&names, &text)) {
+    if (!describe_overflow(&signer, crash, &names, &text)) {
         if (crash->has_sampled_stack)
             keep_shared_callers(&signer, crash, &names);
         describe_cause(crash->text ? crash->text : "unknown", &text);

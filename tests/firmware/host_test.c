@@ -214,3 +214,25 @@ Test(triage, five_faults_in_three_builds_are_five_groups)
     assert_contains(text, "In no group (2)");
     cr_assert_eq(shell("microshot triage dumps/cut").status, 1);
 }
+
+static const char *signatures(const char *dumps)
+{
+    return shell_ok("microshot triage %s --json | jq -r '.[] | \"\\(.count) \\(.signature)\"'",
+                    dumps);
+}
+
+Test(triage, a_hang_is_not_blamed_on_the_handler_that_its_last_sample_hit)
+{
+    build_fleet(FLEET_BOARD, 1);
+    run_fleet(FLEET_HANG_ENDS_IN_HANDLER, 0);
+    assert_begins(crash_stack(), "software_handler");
+    cr_assert_str_eq(signatures("ram.bin"), "1 watchdog reset in wait_for_ready < fail < worker\n");
+}
+
+static void an_overflow_that_left_no_stack_is_signed_with_its_task(const char *board)
+{
+    run_case(board, CASE_QUICK_RECURSION);
+    cr_assert_str_eq(signatures("ram.bin"), "1 likely stack overflow in task worker\n");
+}
+ON_BOARD(triage, an_overflow_that_left_no_stack_is_signed_with_its_task, m3, FLEET_BOARD)
+ON_BOARD(triage, an_overflow_that_left_no_stack_is_signed_with_its_task, riscv, "virt-riscv")

@@ -81,6 +81,14 @@ static NOT_INLINED uint32_t parse_value(unsigned depth)
     return depth > 100000 ? 0 : parse_list(depth + 1) ^ sink;
 }
 
+#if __ARM_ARCH_PROFILE == 'M'
+void software_handler(void)
+{
+    while (reset_at)
+        continue;
+}
+#endif
+
 static NOT_INLINED void wait_for_ready(void)
 {
     reset_at = samples_taken + 100 + variation;
@@ -94,6 +102,12 @@ void after_sample(void)
 {
     if (reset_at && samples_taken >= reset_at)
         board_reset(MSHOT_RESET_WATCHDOG);
+#if __ARM_ARCH_PROFILE == 'M'
+    if (scenario == FLEET_HANG_ENDS_IN_HANDLER && reset_at && samples_taken + 2 >= reset_at) {
+        NVIC_PRIORITIES = 0x80;
+        NVIC_ENABLE = NVIC_PEND = 1;
+    }
+#endif
 }
 
 static void print_often(uint32_t samples)
@@ -123,7 +137,7 @@ static NOT_INLINED void fail(void)
         push();
     if (scenario == FLEET_RECURSION)
         sink = parse_value(0);
-    if (scenario == FLEET_HANG)
+    if (scenario == FLEET_HANG || scenario == FLEET_HANG_ENDS_IN_HANDLER)
         wait_for_ready();
     if (scenario == FLEET_THROUGH_ROM)
         ((void (*)(void (*)(void)))(FLEET_ROM_ADDRESS | 1))(called_by_rom);
