@@ -51,18 +51,18 @@ static void leave_out(struct job *job, const char *path, const char *reason)
         message("%s is in no group: %s", path, line);
 }
 
-static const struct profile_moment *find_crash(const struct profile *profile)
+static bool has_crash(const struct profile *profile)
 {
     VEC_FOREACH(moment, &profile->moments)
         if (moment->type == MSHOT_RECORD_CRASH)
-            return moment;
-    return NULL;
+            return true;
+    return false;
 }
 
 /* A board prints its crash at every boot, until it is cleared. */
-static bool is_new(struct job *job, const struct profile *profile, const struct dump_ring *ring)
+static bool is_new(struct job *job, const struct profile *profile,
+                   const struct profile_moment *crash, const struct dump_ring *ring)
 {
-    const struct profile_moment *crash = find_crash(profile);
     const struct profile_source *source = profile->sources.items;
     uint64_t marks[] = {ring->ring_id, source->run_number, crash->time_ns, crash->pc,
                         ring->is_made_up ? (uintptr_t)ring : 0};
@@ -89,27 +89,55 @@ static struct error *supply_elf(struct job *job, struct profile *profile)
     return NULL;
 }
 
+static struct error *take_crashes(struct job *job, const char *path, const struct dump *dump,
+                                  const struct dump_ring *ring, struct profile *profile)
+{
+    if (!has_crash(profile))
+        return NULL;
+    if (profile->sources.items->first_module)
+        TRY(supply_elf(job, profile));
+    input_resolve_stacks(job->symbolizer, profile);
+    VEC_FOREACH(crash, &profile->moments) {
+        if (crash->type != MSHOT_RECORD_CRASH || !is_new(job, profile, crash, ring))
+            continue;
+        AUTO_FREE char *signature = firmware_signature(job->symbolizer, profile, crash,
+                                                       ring->is_made_up && dump->form == DUMP_CORE);
+        triage_add_crash(&job->triage, path, signature, profile, crash);
+    }
+    return NULL;
+}
+
+static struct error *read_run(const struct job *job, const struct ring_scan *scan,
+                              struct ring_read_options options, struct profile *profile)
+{
+    profile_init(profile);
+    profile->full_names = job->values->naming.full_names;
+    return ring_read(profile, scan, &options);
+}
+
+/* Crashes before the one that is kept were cleared, and are in a recording of joined dumps. Those
+ * after it are a reset loop's. */
 static struct error *take_ring(struct job *job, const char *path, const struct dump *dump,
-                               const struct dump_ring *ring)
+                               const struct dump_ring *ring, size_t *incomplete)
 {
     CLEANUP(ring_scan_deinit) struct ring_scan scan;
     TRY(ring_scan_init(&scan, ring->bytes.data, ring->bytes.size));
     AUTO_PROFILE struct profile profile;
-    profile_init(&profile);
-    profile.full_names = job->values->naming.full_names;
-    TRY(ring_read(&profile, &scan, &(struct ring_read_options){.name = path}));
-    if (!route_is_of_board(profile.sources.items->run.route))
+    TRY(read_run(job, &scan, (struct ring_read_options){.name = path}, &profile));
+    const struct profile_source *source = profile.sources.items;
+    if (!route_is_of_board(source->run.route))
         return error_new("it is of a Linux process, not of firmware");
-    if (!find_crash(&profile) || !is_new(job, &profile, ring))
-        return NULL;
-    if (profile.sources.items->first_module)
-        TRY(supply_elf(job, &profile));
-    input_resolve_stacks(job->symbolizer, &profile);
-    const struct profile_moment *crash = find_crash(&profile);
-    AUTO_FREE char *signature = firmware_signature(job->symbolizer, &profile, crash,
-                                                   ring->is_made_up && dump->form == DUMP_CORE);
-    triage_add_crash(&job->triage, path, signature, &profile, crash);
-    return NULL;
+    *incomplete += !has_crash(&profile) && (ring->missing_bytes || source->damaged_blocks);
+    VEC_FOREACH(run, &source->runs) {
+        if (!run->crashed || run->was_read || run->number > source->run_number)
+            continue;
+        AUTO_PROFILE struct profile earlier;
+        TRY(read_run(job, &scan,
+                     (struct ring_read_options){.name = path, .has_run = true, .run = run->number},
+                     &earlier));
+        TRY(take_crashes(job, path, dump, ring, &earlier));
+    }
+    return take_crashes(job, path, dump, ring, &profile);
 }
 
 static struct error *take_dump(struct job *job, const char *path, bool was_named)
@@ -125,9 +153,17 @@ static struct error *take_dump(struct job *job, const char *path, bool was_named
     job->readable++;
     string_set_deinit(&job->seen);
     job->seen = (struct string_set){0};
+    size_t incomplete = dump.lost_dumps;
+    struct error *error = NULL;
     VEC_FOREACH(ring, &dump.rings)
-        TRY(take_ring(job, path, &dump, ring));
-    return job->seen.entries.count ? NULL : error_new("it holds no crash, or none that is intact");
+        error_keep_first(&error, take_ring(job, path, &dump, ring, &incomplete));
+    if (!error && !job->seen.entries.count)
+        return error_new("it holds no crash, or none that is intact");
+    if (!error && incomplete)
+        return error_new(
+            "%zu damaged dump%s in it, which may have held a crash; its other crashes are counted",
+            incomplete, incomplete == 1 ? "" : "s");
+    return error;
 }
 
 static int compare_entries(const FTSENT **a, const FTSENT **b)

@@ -100,6 +100,7 @@ static struct error *collect_serial(struct dump *dump, struct serial_log *log)
             dump->rings.items[j].missing_bytes = dump->missing_bytes;
         }
         dump->newest_is_lost = first == dump->rings.count;
+        dump->lost_dumps += dump->newest_is_lost;
     }
     return NULL;
 }
@@ -107,8 +108,10 @@ static struct error *collect_serial(struct dump *dump, struct serial_log *log)
 static struct error *collect_zephyr(struct dump *dump, struct zephyr_log *log)
 {
     dump->form = DUMP_ZEPHYR;
-    VEC_FOREACH(print, &log->prints)
+    VEC_FOREACH(print, &log->prints) {
         dump->obstacle = zephyr_read(&log->memory, *print, &dump->rings);
+        dump->lost_dumps += dump->obstacle != NULL;
+    }
     dump->newest_is_lost = dump->obstacle;
     return dump_memory_check(&log->memory);
 }
@@ -213,6 +216,7 @@ void dump_add(struct dump *dump, struct dump *more)
     dump->form = more->form;
     dump->files += more->files;
     dump->bad_lines += more->bad_lines;
+    dump->lost_dumps += more->lost_dumps;
     dump->gave_up |= more->gave_up;
     dump->newest_is_lost = more->newest_is_lost;
 }

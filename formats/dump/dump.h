@@ -23,6 +23,7 @@ struct dump {
     uint64_t bad_lines; /* that failed their checksum */
     /* Those with an intact block. Of a serial log, one for each dump in it, the newest last. */
     dump_rings rings;
+    size_t lost_dumps;   /* of a log, with nothing that can be read */
     bool newest_is_lost; /* the log ends in a dump that has no intact block */
 
     /* The rest explains why `rings` may be empty. */

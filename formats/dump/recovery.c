@@ -39,6 +39,11 @@ static void tell_losses(const struct dump *dump, uint64_t missing_bytes,
 {
     if (dump->newest_is_lost)
         remark(annex, notifier, "the log's last dump has no intact block; this is an earlier one");
+    size_t earlier = dump->lost_dumps - dump->newest_is_lost;
+    if (earlier)
+        remark(annex, notifier,
+               "nothing could be read of %s dump%s in the log, which may have held a crash",
+               units_count(earlier).text, dump_plural(earlier));
     if (dump->gave_up)
         remark(annex, notifier, "the dump was so damaged that not all of it was searched");
     if (dump->bad_lines)

@@ -61,6 +61,13 @@ Test(join, a_log_of_three_crashes_shows_the_last_and_triage_counts_each_once)
     cr_assert_str_eq(shell_ok("cat serial.log serial.log >twice && "
                               "microshot triage twice --json | jq -c 'map(.count)'"),
                      "[3]\n");
+    cr_assert_str_eq(shell_ok("microshot triage r.mshot --json | jq -c 'map(.count)'"), "[3]\n");
+
+    shell_ok("awk '/^mshot1:........00000000/ { n++; k = 0 } n != 2 || !k++' serial.log >cut");
+    const char *text = shell_ok("microshot triage cut");
+    assert_begins(text, "2 crashes in 1 group");
+    assert_contains(text, "cut: 1 damaged dump in it");
+    assert_contains(shell(RECOVER "cut").err, "nothing could be read of 1 dump");
 }
 
 static const char *ask_gdb(const char *core, const char *commands)
