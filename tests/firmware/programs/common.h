@@ -18,7 +18,7 @@ static NOT_INLINED void spin(unsigned rounds)
         sink++;
 }
 
-static NOT_INLINED void warm_up(uint32_t samples)
+static NOT_INLINED __attribute__((unused)) void warm_up(uint32_t samples)
 {
     for (uint32_t start = samples_taken; samples_taken - start < samples; cpu_yield())
         spin(5000);

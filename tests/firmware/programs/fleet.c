@@ -2,8 +2,7 @@
  * so that its builds differ as a product's do. `variation` changes when and how deep it fails. */
 #include "tests/firmware/programs/fleet.h"
 
-#include "examples/firmware/common/board.h"
-#include "examples/firmware/common/scheduler.h"
+#include "tests/firmware/programs/common.h"
 
 #ifndef RELEASE
 #define RELEASE 1
@@ -17,13 +16,7 @@ const char mshot_firmware_version[] = "2." TEXT_OF(RELEASE);
 volatile uint8_t scenario __attribute__((section(".noinit")));
 volatile uint8_t variation __attribute__((section(".noinit")));
 static uint32_t boots __attribute__((section(".noinit")));
-static volatile uint32_t sink, reset_at;
-
-static NOT_INLINED void spin(unsigned rounds)
-{
-    while (rounds--)
-        sink++;
-}
+static volatile uint32_t reset_at;
 
 static NOT_INLINED void heavy(void)
 {
