@@ -188,6 +188,18 @@ static void warn_of_losses(const struct input *input)
         message("%s", buffer_text(&text));
 }
 
+static bool crashed_before_sampling(const struct profile *profile)
+{
+    VEC_FOREACH(source, &profile->sources)
+        if (source->samples)
+            return false;
+    VEC_FOREACH(moment, &profile->moments)
+        if (moment->type == MSHOT_RECORD_CRASH ||
+            (moment->type == MSHOT_RECORD_EXIT && signal_is_crash(moment->signal)))
+            return true;
+    return false;
+}
+
 static struct error *no_samples(const struct profile *profile)
 {
     uint64_t read = 0;
@@ -205,22 +217,13 @@ static struct error *no_samples(const struct profile *profile)
     if (read)
         return error_hint(error_new("no samples in %s match the selection", name),
                           "microshot info shows its events, threads and span of time");
+    if (crashed_before_sampling(profile))
+        return error_hint(error_new("%s holds no samples", name),
+                          "it has a crash, which microshot info and microshot flame show");
     return error_hint(error_new("%s holds no samples", name), "%s",
                       profile->counts_are_weights
                           ? "a folded line is: outer;inner COUNT"
                           : "the program hardly ran: give it more work, or sample faster with -F");
-}
-
-static bool crashed_before_sampling(const struct profile *profile)
-{
-    VEC_FOREACH(source, &profile->sources)
-        if (source->samples)
-            return false;
-    VEC_FOREACH(moment, &profile->moments)
-        if (moment->type == MSHOT_RECORD_CRASH ||
-            (moment->type == MSHOT_RECORD_EXIT && signal_is_crash(moment->signal)))
-            return true;
-    return false;
 }
 
 struct error *input_load(struct input *input, const struct input_options *options,

@@ -29,6 +29,14 @@ struct unsampled trust_measure_unsampled(const struct profile *profile, uint32_t
                     : (struct unsampled){0};
 }
 
+static uint64_t count_other_runs(const struct profile_source *source)
+{
+    uint64_t read = 0, others = 0;
+    VEC_FOREACH(run, &source->runs)
+        *(run->was_read ? &read : &others) += run->samples;
+    return source->run.route == MSHOT_ROUTE_FIRMWARE && others > read ? others : 0;
+}
+
 struct trust trust_measure(const struct profile *profile, uint32_t event)
 {
     struct trust trust = {.unsampled = trust_measure_unsampled(profile, event),
@@ -57,6 +65,7 @@ struct trust trust_measure(const struct profile *profile, uint32_t event)
         trust.throttlings += source->totals[MSHOT_TOTALS_THROTTLED];
         trust.lost_records += source->totals[MSHOT_TOTALS_LOST_RECORDS];
         trust.unsampled_threads += source->totals[MSHOT_TOTALS_UNSAMPLED_THREADS];
+        trust.in_other_runs += count_other_runs(source);
     }
     return trust;
 }
@@ -91,6 +100,7 @@ bool trust_describe(const struct trust *trust, struct buffer *out)
         {trust->throttlings, 0, "spell", "of throttling"},
         {trust->lost_records, 0, "record", "of mappings or threads lost"},
         {trust->unsampled_threads, 0, "thread", "not sampled"},
+        {trust->in_other_runs, 0, "sample", "of other runs left out (see --run)"},
     };
     size_t start = out->size;
     if (unsampled_is_notable(&trust->unsampled))

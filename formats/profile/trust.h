@@ -18,6 +18,7 @@ struct trust {
     uint64_t lost, overwritten, damaged_samples, damaged_blocks;
     bool counts_rows; /* those of the ring do, and one of wall-clock can be many samples */
     uint64_t throttlings, lost_records, unsampled_threads;
+    uint64_t in_other_runs;     /* of a board, if they have more than the run that was read */
     struct unsampled unsampled; /* of whole files too, and empty for any other event than its own */
 };
 

@@ -67,7 +67,12 @@ Test(join, a_log_of_three_crashes_shows_the_last_and_triage_counts_each_once)
     const char *text = shell_ok("microshot triage cut");
     assert_begins(text, "2 crashes in 1 group");
     assert_contains(text, "cut: 1 damaged dump in it");
-    assert_contains(shell(RECOVER "cut").err, "nothing could be read of 1 dump");
+    assert_contains(shell("microshot recover cut --elf fleet.elf").err,
+                    "nothing could be read of 1 dump");
+
+    const char *picture = shell_ok("microshot flame r.mshot -o -");
+    assert_contains(picture, "samples of other runs left out");
+    assert_contains(picture, "capacity in push,");
 }
 
 static const char *ask_gdb(const char *core, const char *commands)
@@ -90,6 +95,8 @@ static void gdb_reads_our_core_and_so_do_we(const char *board)
                      " read_word read_header fail worker", "%s", shown);
     shell_ok(RECOVER "crash.core");
     assert_begins(crash_stack(), "read_word read_header fail worker");
+    assert_contains(shell("microshot report r.mshot").err, "it has a crash");
+    assert_lacks(shell_ok("microshot flame r.mshot -o -"), "[unknown] in 0 samples");
 }
 ON_MPS2(core, gdb_reads_our_core_and_so_do_we)
 ON_BOARD(core, gdb_reads_our_core_and_so_do_we, armv7, "virt-armv7")
@@ -233,6 +240,8 @@ Test(triage, a_hang_is_not_blamed_on_the_handler_that_its_last_sample_hit)
     build_fleet(FLEET_BOARD, 1);
     run_fleet(FLEET_HANG_ENDS_IN_HANDLER, 0);
     assert_begins(crash_stack(), "software_handler");
+    assert_contains(shell_ok("microshot flame r.mshot --format html -o -"),
+                    "last sampled in software_handler");
     cr_assert_str_eq(signatures("ram.bin"), "1 watchdog reset in wait_for_ready < fail < worker\n");
 }
 

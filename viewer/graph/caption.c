@@ -21,7 +21,7 @@ void caption_cost(const struct graph *graph, size_t layer, const struct tally *c
 {
     const struct event_description *event = graph_event(graph, layer);
     struct units_text amount = caption_amount(graph, layer, cost->weight), samples = amount;
-    if (!graph_profile(graph, layer)->counts_are_weights) {
+    if (!graph_profile(graph, layer)->counts_are_weights && cost->samples) {
         buffer_format(out, "%s %s%s in ", amount.text,
                       event->model                         ? "simulated "
                       : event->flags & MSHOT_EVENT_IS_TIME ? "of "

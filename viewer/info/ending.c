@@ -2,6 +2,7 @@
 #include "viewer/info/ending.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
@@ -31,12 +32,23 @@ void crash_describe(const struct profile_moment *crash, struct buffer *out)
         buffer_format(out, " (address 0x%" PRIx64 ")", crash->fault_address);
 }
 
-const char *crash_function(const struct profile *profile, const struct profile_moment *crash)
+static const char *innermost_function(const struct profile *profile, uint32_t stack)
 {
-    uint32_t location = profile->stacks.items[crash->stack].location;
+    uint32_t location = profile->stacks.items[stack].location;
     return profile->locations.items[location].line_count
                ? profile->functions.items[profile_lines(profile, location)->function].name
                : NULL;
+}
+
+/* An assert of firmware is its caller's. */
+static void append_function(const struct profile *profile, const struct profile_moment *crash,
+                            struct buffer *out)
+{
+    const char *name = innermost_function(profile, crash->stack);
+    if (name && strcmp(name, "mshot_crash") == 0)
+        name = innermost_function(profile, profile->stacks.items[crash->stack].parent);
+    if (name)
+        buffer_format(out, "%s in %s", crash->has_sampled_stack ? "; last sampled" : "", name);
 }
 
 static uint32_t pid_of(const struct profile *profile, const struct profile_moment *moment)
@@ -89,8 +101,7 @@ static void note_crashes(struct ending *ending, const struct profile *profile)
         const struct profile_moment *crash = ending->crashes.items[i];
         buffer_append_text(&text, i ? "; " : "");
         crash_describe(crash, &text);
-        if (crash_function(profile, crash))
-            buffer_format(&text, " in %s", crash_function(profile, crash));
+        append_function(profile, crash, &text);
         append_who_and_when(profile, crash, &text);
     }
     if (count > NAMED_CRASHES)

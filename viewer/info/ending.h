@@ -26,7 +26,4 @@ bool exit_ended_the_recording(const struct profile_moment *end);
 /* Appends why the program ended, for a moment that is a crash. */
 void crash_describe(const struct profile_moment *crash, struct buffer *out);
 
-/* The name of its innermost function, or NULL. */
-const char *crash_function(const struct profile *profile, const struct profile_moment *crash);
-
 #endif

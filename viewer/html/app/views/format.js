@@ -170,7 +170,7 @@ export function verdictText(measure, cost) {
  * @param {Tally} tally
  */
 export function tallyText(measure, tally) {
-    const events = eventsText(measure, tally);
+    const events = tally.samples ? eventsText(measure, tally) : "";
     return (events && `${events} in `) + plural(tally.samples, "sample");
 }
 
