@@ -121,6 +121,9 @@ static struct error *write_core(const char *path, const struct buffer *recording
     AUTO_PROFILE struct profile profile;
     profile_init(&profile);
     TRY(ring_read(&profile, &scan, &(struct ring_read_options){0}));
+    if (profile.sources.items->run.route == MSHOT_ROUTE_GDB)
+        return error_hint(error_new("record --gdb keeps no copy of a crash's stack"),
+                          "give recover a dump of the board's ring");
     if (profile.sources.items->run.route != MSHOT_ROUTE_FIRMWARE)
         return error_new("the dump is of no firmware, and gdb reads a process's core as it is");
     VEC_FOREACH(moment, &profile.moments) {

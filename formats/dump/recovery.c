@@ -123,7 +123,7 @@ static struct error *name_firmware(const struct dump_contents *contents,
                                    const struct recovery_options *options, struct mshot_lane *annex)
 {
     if (options->elf_count && !contents->is_firmware) {
-        notify(options->notifier, "a process's ring names its own files, so --elf is not used");
+        notify(options->notifier, "this ring names its own files, so --elf is not used");
     } else if (options->elf_count) {
         const struct elf_file *firmware =
             contents->build_id.size ? dump_matching_elf(options, &contents->build_id) : NULL;

@@ -56,6 +56,8 @@ Test(gdb, the_examples_samples_come_once_each_and_then_its_crash)
     assert_contains(info_json(".crash.cause"), "bus error");
     cr_assert_str_eq(info_json(".route + .firmware_version"), "gdb1.4.2");
     assert_contains(shell_ok("microshot info r.mshot"), "the board was reset (software)");
+    assert_contains(shell("microshot recover r.mshot --write-core core").err,
+                    "record --gdb keeps no");
     const char *folded = shell_ok("microshot fold --no-inline r.mshot");
     cr_assert_float_eq(folded_count(folded, ";read_sensor;filter;work") /
                            folded_count(folded, ";work"),
