@@ -28,7 +28,7 @@ struct refusal {
 static struct error *explain_gate(const struct refusal *refusal)
 {
     /* Timers can stand in for a clock, and for nothing else. */
-    const char *detour = "try: microshot record --via signal -e cpu-clock …";
+    const char *detour = "try: microshot record --via signal -e cpu-clock -- COMMAND";
     switch (machine_perf_gate(refusal->source)) {
     case GATE_SECCOMP:
         return error_hint(
