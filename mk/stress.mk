@@ -15,7 +15,7 @@ fuzzers:
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) clang libclang-rt-dev xxd python3 zstd)
 	@$(REMAKE) all
 	@$(REMAKE) $(addprefix $(FUZZ_BUILD)/fuzzers/,$(FUZZ)) BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=1 \
-		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link'
+		CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link'
 
 fuzz: fuzzers ## Fuzz each parser for FUZZ_SECONDS (600); FUZZ=ring picks one
 	@tests/fuzz/run.sh $(BUILD) -max_total_time=$(FUZZ_SECONDS) $(FUZZ)

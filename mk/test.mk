@@ -37,7 +37,7 @@ check: test-programs ## Run tests without installing: SUITE=formats FILTER='ring
 
 test-sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES))
-	@$(REMAKE) check BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-O1 -g'
+	@$(REMAKE) check BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-O1 -g1'
 
 HEAVY_SUITES += test-harness test-build
 

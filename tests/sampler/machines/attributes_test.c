@@ -16,6 +16,15 @@ static void note(struct notifier *self, const char *text)
     buffer_format(&said, "%s\n", text);
 }
 
+/* Frees the error. The text lives until the next call. */
+static const char *message_of(struct error *error)
+{
+    static char message[1024];
+    snprintf(message, sizeof message, "%s", error->message);
+    error_free(error);
+    return message;
+}
+
 /* Returns what was opened, or the message of the error. */
 static const char *opened_for(enum model model, const char *events, bool data_addresses)
 {
@@ -36,7 +45,7 @@ static const char *opened_for(enum model model, const char *events, bool data_ad
         error = perf_source_start(&source, &plan, &(struct route_start){0});
     perf_source_deinit(&source);
     perf_plan_deinit(&plan);
-    return error ? error->message : opened_events();
+    return error ? message_of(error) : opened_events();
 }
 
 Test(real_pmus, the_default_is_plain_cycles_in_every_bit)
@@ -161,7 +170,7 @@ static const char *signal_counters(enum model model, const char *events)
     for (uint32_t i = 0; !error && i < plan.triggers.counter_count; i++)
         buffer_append_text(&said, describe_attr(&plan.triggers.counters[i].attr));
     signal_plan_deinit(&plan);
-    return error ? error->message : buffer_text(&said);
+    return error ? message_of(error) : buffer_text(&said);
 }
 
 /* A thread's counter is opened for all CPUs at once, so its attribute alone must name the cluster.
@@ -188,15 +197,22 @@ Test(real_pmus, the_default_rate_follows_the_kernels_limit_down)
     cr_assert_eq(event_default_frequency(source), 999);
 }
 
+static void assert_explained(const struct event_description *event, struct perf_reading reading,
+                             const char *part)
+{
+    char *cause = perf_explain_silence(event, EVENT_HARDWARE, reading, 1);
+    assert_contains(cause, part);
+    free(cause);
+}
+
 Test(real_pmus, a_counter_that_gave_no_samples_is_named_as_the_cause)
 {
     struct event_description event = {.name = "cycles", .frequency_hz = 999, .precision = 2};
     struct perf_reading never_ran = {.enabled_ns = 9}, ran = {.enabled_ns = 9, .running_ns = 9};
-    assert_contains(perf_explain_silence(&event, EVENT_HARDWARE, never_ran, 1),
-                    "never got a counter");
-    assert_contains(perf_explain_silence(&event, EVENT_HARDWARE, ran, 1), "it never counted");
+    assert_explained(&event, never_ran, "never got a counter");
+    assert_explained(&event, ran, "it never counted");
     ran.count = 1000000;
-    assert_contains(perf_explain_silence(&event, EVENT_HARDWARE, ran, 1), "leave out :p");
+    assert_explained(&event, ran, "leave out :p");
     event.period = ran.count + 1;
     cr_assert_null(perf_explain_silence(&event, EVENT_HARDWARE, ran, 1));
 
