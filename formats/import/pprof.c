@@ -29,13 +29,16 @@ struct column {
     bool is_event;
 };
 
-/* Messages by their ID. Each is read when a sample first needs it. */
+/* A mapping, a location or a function. It is read when a sample first needs it. */
+struct entry {
+    struct cursor message;
+    uint32_t ours;           /* the number of a module or a location; 0 until then */
+    uint64_t shift;          /* from a mapping's addresses to its module's */
+    const char *name, *file; /* of a function; NULL until then */
+};
+
 struct table {
-    VEC(struct {
-        struct cursor message;
-        uint32_t ours; /* 0 until then */
-    })
-    entries;
+    VEC(struct entry) entries;
     struct map by_id;
 };
 
@@ -91,7 +94,7 @@ bool pprof_detect(const struct buffer *bytes)
 static void table_add(struct table *table, struct cursor message)
 {
     map_insert(&table->by_id, protobuf_number(message, LOCATION_ID))->value = table->entries.count;
-    VEC_PUSH(&table->entries, (__typeof__(*table->entries.items)){message, 0});
+    VEC_PUSH(&table->entries, (struct entry){.message = message});
 }
 
 static void find_messages(struct pprof_reader *reader, struct cursor file)
@@ -137,8 +140,7 @@ static const char *text_of(struct pprof_reader *reader, struct cursor message, u
     return copy ? copy : "";
 }
 
-static __typeof__(((struct table *)0)->entries.items)
-find_entry(struct pprof_reader *reader, const struct table *table, uint64_t id)
+static struct entry *find_entry(struct pprof_reader *reader, const struct table *table, uint64_t id)
 {
     const struct map_entry *known = map_find(&table->by_id, id);
     if (!known)
@@ -209,12 +211,12 @@ static struct build_id parse_build_id(const char *hex)
 static uint32_t module_of(struct pprof_reader *reader, uint64_t id, uint64_t *address,
                           bool in_kernel)
 {
-    __auto_type entry = id ? find_entry(reader, &reader->mappings, id) : NULL;
+    struct entry *entry = id ? find_entry(reader, &reader->mappings, id) : NULL;
     if (!entry)
         return 0;
-    uint64_t start = protobuf_number(entry->message, MAPPING_START);
-    *address += protobuf_number(entry->message, MAPPING_OFFSET) - start;
     if (!entry->ours) {
+        uint64_t start = protobuf_number(entry->message, MAPPING_START);
+        entry->shift = protobuf_number(entry->message, MAPPING_OFFSET) - start;
         const char *path = text_of(reader, entry->message, MAPPING_FILE);
         struct module_description module = {
             .path = *path ? path : "[program]",
@@ -223,22 +225,27 @@ static uint32_t module_of(struct pprof_reader *reader, uint64_t id, uint64_t *ad
             .flags = start ? MSHOT_MODULE_FILE_OFFSETS : 0};
         entry->ours = profile_module(reader->profile, &module, 0);
     }
+    *address += entry->shift;
     return entry->ours;
 }
 
 /* Of the function that a line refers to. */
 static const char *name_of(struct pprof_reader *reader, struct cursor line, const char **file)
 {
-    __auto_type entry =
+    struct entry *entry =
         find_entry(reader, &reader->functions, protobuf_number(line, LINE_FUNCTION));
     if (!entry)
         return "";
-    uint64_t index = protobuf_number(entry->message, FUNCTION_NAME);
-    struct cursor name =
-        string_at(reader, index ? index : protobuf_number(entry->message, FUNCTION_SYSTEM_NAME));
-    *file = text_of(reader, entry->message, FUNCTION_FILE);
-    return import_name(reader->profile, reader->demangle, (const char *)name.at,
-                       cursor_left(&name));
+    if (!entry->name) {
+        uint64_t index = protobuf_number(entry->message, FUNCTION_NAME);
+        struct cursor name = string_at(
+            reader, index ? index : protobuf_number(entry->message, FUNCTION_SYSTEM_NAME));
+        entry->name = import_name(reader->profile, reader->demangle, (const char *)name.at,
+                                  cursor_left(&name));
+        entry->file = text_of(reader, entry->message, FUNCTION_FILE);
+    }
+    *file = entry->file;
+    return entry->name;
 }
 
 static uint32_t function_named(struct profile *profile, uint32_t module, const char *name)
@@ -296,7 +303,7 @@ static void read_stack(struct pprof_reader *reader, struct profile_sample *sampl
     if (reader->path.count > FOLDED_MAX_DEPTH)
         reader->problem = "a stack is deeper than 65,536 frames";
     for (size_t i = reader->path.count; i-- && !reader->problem;) {
-        __auto_type entry = find_entry(reader, &reader->locations, reader->path.items[i]);
+        struct entry *entry = find_entry(reader, &reader->locations, reader->path.items[i]);
         if (!entry)
             return;
         if (!entry->ours)

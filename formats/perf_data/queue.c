@@ -2,9 +2,12 @@
 #include "formats/perf_data/queue.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/search.h"
+
+#define LONG_SAMPLE_BYTES 2048
 
 static size_t bytes_of(const struct perf_data_record *record)
 {
@@ -15,11 +18,15 @@ void perf_data_queue_add(struct perf_data_queue *queue, const struct perf_data_r
                          uint64_t time_ns)
 {
     size_t size = cursor_left(&record->body);
-    struct cursor copy =
+    struct perf_data_queued queued = {time_ns, queue->added++, *record, 0};
+    if (record->type == PERF_RECORD_SAMPLE && record->body_offset && size >= LONG_SAMPLE_BYTES) {
+        queued.bytes_in_file = size;
+        size = 0;
+    }
+    queued.record.body =
         cursor_at(alloc_copy(record->body.at, size), size, 0, record->body.big_endian);
-    VEC_PUSH(&queue->records, (struct perf_data_queued){
-                                  time_ns, queue->added++, {record->type, record->misc, copy}});
-    queue->bytes += bytes_of(record);
+    VEC_PUSH(&queue->records, queued);
+    queue->bytes += bytes_of(&queued.record);
     queue->newest_ns = MAX_OF(queue->newest_ns, time_ns);
 }
 
@@ -44,6 +51,16 @@ size_t perf_data_queue_end_round(struct perf_data_queue *queue)
     return SEARCH_COUNT_UP_TO(&queue->records, time_ns, due_ns);
 }
 
+struct perf_data_record perf_data_queue_get(struct perf_data_queue *queue, size_t index, int fd)
+{
+    struct perf_data_record record = queue->records.items[index].record;
+    size_t size = queue->records.items[index].bytes_in_file;
+    if (size && pread(fd, buffer_reserve(&queue->reread, size), size, (off_t)record.body_offset) ==
+                    (ssize_t)size)
+        record.body = cursor_at(queue->reread.data, size, 0, record.body.big_endian);
+    return record;
+}
+
 void perf_data_queue_drop(struct perf_data_queue *queue, size_t count)
 {
     struct perf_data_queued *records = queue->records.items;
@@ -60,4 +77,5 @@ void perf_data_queue_deinit(struct perf_data_queue *queue)
 {
     perf_data_queue_drop(queue, queue->records.count);
     VEC_FREE(&queue->records);
+    buffer_deinit(&queue->reread);
 }

@@ -57,6 +57,7 @@ static bool next_in_file(struct perf_data_records *records, struct perf_data_rec
         records->damage = records->damage ? records->damage : "it is cut short";
         return false;
     }
+    record->body_offset = records->offset + HEADER_BYTES;
     /* These two are followed by bytes that their size leaves out. */
     struct cursor body = record->body;
     uint64_t more = record->type == PERF_DATA_TRACE          ? cursor_number(&body, 8)
@@ -94,6 +95,7 @@ bool perf_data_records_next(struct perf_data_records *records, struct perf_data_
     while (!records->damage) {
         size_t size = parse(records, &records->expanded, records->expanded_used, record);
         records->expanded_used += size;
+        record->body_offset = 0;
         if (size)
             return true;
         if (records->may_expand_more) {

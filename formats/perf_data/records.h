@@ -26,6 +26,7 @@ struct perf_data_record {
     uint32_t type;
     uint16_t misc;
     struct cursor body;
+    uint64_t body_offset; /* in the file; 0 if it was compressed */
 };
 
 struct perf_data_records {

@@ -162,8 +162,11 @@ static struct error *emit_first(struct conversion *conversion, size_t count)
     if (!source->assembler)
         TRY(open_assembler(conversion));
     const struct perf_data_queued *queued = conversion->queue.records.items;
-    for (size_t i = 0; i < count; i++)
-        TRY(saved_source_take(source, &queued[i].record, queued[i].time_ns));
+    for (size_t i = 0; i < count; i++) {
+        struct perf_data_record record =
+            perf_data_queue_get(&conversion->queue, i, source->file.fd);
+        TRY(saved_source_take(source, &record, queued[i].time_ns));
+    }
     if (count)
         TRY(assembler_catch_up(source->assembler, queued[count - 1].time_ns));
     perf_data_queue_drop(&conversion->queue, count);

@@ -28,16 +28,16 @@ quietly perf record -e cpu-clock -F "$(calculate %.0f "$SAMPLES / $cpu")" --call
     -o perf.data -- "${command[@]}"
 
 table "$(fact perf.data .samples) samples of g++ in $(du -m perf.data | cut -f1) MiB, to a flame graph" \
-    Reader Seconds "CPU seconds" MB "Whole stacks, %" "Times as long"
+    Reader Seconds MB "Whole stacks, %" "Times as long"
 measure microshot flame perf.data -o ours.svg
 ours=$took
-row "microshot flame" "$took" "$cpu" "$megabytes" "$(whole_percent perf.data)" 1
+row "microshot flame" "$took" "$megabytes" "$(whole_percent perf.data)" 1
 
 theirs=$(perf_whole_percent perf.data)
 for inline in --inline --no-inline; do
     over=
     measure bash -o pipefail -c "timeout $PATIENCE perf script $inline | microshot flame - -o theirs.svg" ||
         over='over '
-    row "perf script $inline" "$over$took" "$over$cpu" "$over$megabytes" "$theirs" \
+    row "perf script $inline" "$over$took" "$over$megabytes" "$theirs" \
         "$over$(calculate %.1f "$took / $ours")"
 done
