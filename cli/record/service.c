@@ -81,7 +81,9 @@ struct error *service_init(struct service *service, const struct record_options 
 {
     *service = (struct service){
         .request = request,
-        .finder = {options->names.items, options->names.count, options->user != NULL},
+        .finder = {.names = options->names.items,
+                   .name_count = options->names.count,
+                   .has_user = options->user != NULL},
         .searches = options->names.count || options->user,
     };
     if (request->cgroup && !kernel_can_sample(request->cgroup)) {

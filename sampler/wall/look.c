@@ -132,7 +132,7 @@ static struct error *look_at(struct watch *watch, struct watched_process *proces
         return NULL;
     }
     sleeper_locate(sleeper);
-    AUTO_CLOSE int syscall = sleeper->syscall;
+    AUTO_CLOSE int syscall __attribute__((unused)) = sleeper->syscall;
     if (!watch->follower) {
         sleeper->task.name = state.name;
         sleeper->task.process_name = process->name;

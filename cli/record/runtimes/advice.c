@@ -9,20 +9,22 @@ static const struct advice {
 } advice_for[RUNTIME_COUNT] = {
     [RUNTIME_OTHER_JIT] = {"generated functions",
                            .otherwise = "have the runtime write /tmp/perf-PID.map or a jitdump"},
-    [RUNTIME_PYTHON] = {"Python's functions", "-X perf",
-                        "it ignores --runtimes under -E, -I or PYTHONPERFSUPPORT=0"},
+    [RUNTIME_PYTHON] = {"Python's functions", .flags = "-X perf",
+                        .obstacle = "it ignores --runtimes under -E, -I or PYTHONPERFSUPPORT=0"},
     [RUNTIME_OLD_PYTHON] = {"Python's functions",
                             .otherwise = "this version has none, and 3.12 or later gives them "
                                          "with --runtimes"},
     [RUNTIME_NODE] = {"JavaScript's functions",
-                      "--perf-basic-prof --interpreted-frames-native-stack",
-                      "NODE_OPTIONS did not reach it, or it cannot write to /tmp"},
-    [RUNTIME_JVM] = {"Java's methods", "-XX:+DumpPerfMapAtExit",
-                     "a JVM gives them only from version 17 on, and only if it ends in order"},
-    [RUNTIME_DOTNET] = {".NET's methods", "DOTNET_PerfMapEnabled=3",
-                        "DOTNET_PerfMapEnabled is 0 for it, or it cannot write to /tmp"},
-    [RUNTIME_ERLANG] = {"Erlang's functions", "+JPperf map",
-                        "ERL_AFLAGS did not reach it, or it has no JIT"},
+                      .flags = "--perf-basic-prof --interpreted-frames-native-stack",
+                      .obstacle = "NODE_OPTIONS did not reach it, or it cannot write to /tmp"},
+    [RUNTIME_JVM] = {"Java's methods", .flags = "-XX:+DumpPerfMapAtExit",
+                     .obstacle =
+                         "a JVM gives them only from version 17 on, and only if it ends in order"},
+    [RUNTIME_DOTNET] = {".NET's methods", .flags = "DOTNET_PerfMapEnabled=3",
+                        .obstacle =
+                            "DOTNET_PerfMapEnabled is 0 for it, or it cannot write to /tmp"},
+    [RUNTIME_ERLANG] = {"Erlang's functions", .flags = "+JPperf map",
+                        .obstacle = "ERL_AFLAGS did not reach it, or it has no JIT"},
     [RUNTIME_RUBY] = {"Ruby's methods",
                       .otherwise = "its interpreter has none, and from 3.3 on --yjit-perf names "
                                    "those that are compiled"},

@@ -33,7 +33,7 @@ static bool stores_number(const uint8_t *bytes)
 {
     return bytes[0] == 0x41 && bytes[1] == 0xc7 && bytes[2] == 0x86 &&
            int32_at(bytes + 3) < -2048 && int32_at(bytes + 3) > -8192 && int32_at(bytes + 7) > 0 &&
-           int32_at(bytes + 7) <= UINT16_MAX;
+           int32_at(bytes + 7) <= (int32_t)UINT16_MAX;
 }
 
 static uint64_t find_number_before(struct code *code, uint64_t address)
