@@ -272,18 +272,19 @@ bool perf_find_frame(const struct perf_heading *heading, struct perf_frame *fram
 
 bool perf_is_addition(struct span line)
 {
+    /* A lone number is a physical address, and one with a name after it a frame. */
+    struct span rest = line, word = span_take_first_word(&rest);
+    uint64_t address;
+    if (parse_digits(word, 16, &address))
+        return !span_size(rest) || begins_addition(span_take_first_word(&rest));
+    /* -F +srccode: |12  text */
+    if (*word.at == '|' || begins_addition(word))
+        return true;
+    /* -F +srcline: file.c:12, or module[address] */
     if (span_ends_with(line, " (inlined)"))
         line.end -= strlen(" (inlined)");
-    /* -F +srcline: file.c:12, or module[address]. */
     const char *end = line.end;
     while (end > line.at && isdigit((unsigned char)end[-1]))
         end--;
-    if (span_ends_with(line, "]") || (end < line.end && end > line.at && end[-1] == ':'))
-        return true;
-    /* -F +srccode: |12  text. A lone number is a physical address. */
-    struct span word = span_take_first_word(&line);
-    uint64_t address;
-    if (parse_digits(word, 16, &address))
-        return !span_size(line) || begins_addition(span_take_first_word(&line));
-    return span_size(word) && (*word.at == '|' || begins_addition(word));
+    return span_ends_with(line, "]") || (end < line.end && end > line.at && end[-1] == ':');
 }

@@ -227,3 +227,9 @@ Test(folded, two_counts_on_every_line_are_refused_as_a_difference)
     cr_assert_str_eq(shell_ok("printf 'app;worker 1 60\\napp;z 2\\n' | microshot fold -"),
                      "app;worker 1 60\napp;z 2\n");
 }
+
+Test(perf_script, a_frame_that_looks_like_a_source_line_is_kept_whatever_its_indentation)
+{
+    write_text("in", HEADING " 10 f app.js:12\n 20 Grid::operator[]\n 30 main\n");
+    cr_assert_str_eq(shell_ok("microshot fold in"), "app;main;Grid::operator[];f app.js:12 1\n");
+}
