@@ -231,7 +231,8 @@ struct error *record_request_init(struct route_request *request,
     };
     if (!request->rate_given)
         request->frequency_hz = event_default_frequency(NULL);
-    if (request->frequency_hz == OPTION_MAX)
+    request->rate_is_highest = request->frequency_hz == OPTION_MAX;
+    if (request->rate_is_highest)
         request->frequency_hz = highest_rate();
     TRY(parse_call_graph(options->call_graph, request));
     TRY(parse_unwinder(options->unwinder, &request->unwinder));

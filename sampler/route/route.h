@@ -28,6 +28,7 @@ struct route_request {
     const struct event_source *event_source;
     uint64_t period, frequency_hz; /* exactly one is not 0 */
     bool rate_given;               /* else it is the default frequency */
+    bool rate_is_highest; /* -F max: a route with a lower limit than the kernel takes its own */
     bool data_addresses, cpu_numbers;
     uint64_t stack_bytes, buffer_bytes; /* 0: the route chooses */
     enum unwinder_kind unwinder;

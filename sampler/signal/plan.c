@@ -4,7 +4,7 @@
 #include "kernel-shim/linux/events/open.h"
 
 /* A signal takes some microseconds, so with less than this the program would hardly run. */
-#define SHORTEST_PERIOD_NS 20000
+#define SHORTEST_PERIOD_NS (NS_PER_SECOND / SIGNAL_HIGHEST_HZ)
 
 static struct error *refuse(const struct event *event, const char *reason)
 {

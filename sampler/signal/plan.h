@@ -13,6 +13,8 @@ struct signal_request {
     bool timers_only;
 };
 
+#define SIGNAL_HIGHEST_HZ 50000
+
 struct signal_plan {
     struct trigger_plan triggers;
     struct event_description events[TRIGGER_MAX_COUNTERS];

@@ -64,7 +64,8 @@ static struct error *choose_rate(struct wall_plan *plan, const struct route_requ
     uint64_t period = given->period, frequency_hz = given->frequency;
     if (!period && !frequency_hz && request->rate_given) {
         period = plan->without_clock ? 0 : request->period;
-        frequency_hz = request->frequency_hz;
+        frequency_hz =
+            request->rate_is_highest ? NS_PER_SECOND / SHORTEST_PERIOD_NS : request->frequency_hz;
     }
     if (!period && !frequency_hz)
         frequency_hz = WALL_USUAL_FREQUENCY_HZ;

@@ -18,6 +18,13 @@ Test(perf_habits, the_highest_rate_is_the_kernels_limit)
                  shell_number("cat /proc/sys/kernel/perf_event_max_sample_rate"));
 }
 
+Test(perf_habits, a_route_with_a_lower_limit_takes_its_own)
+{
+    shell_ok("microshot record --via signal -e cpu-clock -F max true");
+    shell_ok("microshot record --via proc -e wall-clock -F max sleep 0.05");
+    cr_assert_eq(shell_number("microshot info --json | jq '.events[0].frequency_hz'"), 1000);
+}
+
 Test(perf_habits, reports_flags_are_taken)
 {
     shell_ok("$BUILD/tests/scene ring");

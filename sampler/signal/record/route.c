@@ -94,10 +94,13 @@ static struct error *check_request(const struct route_request *request)
 static struct error *examine(struct signal_route *self)
 {
     const struct route_request *request = self->request;
+    uint64_t frequency_hz = request->rate_is_highest
+                                ? MIN_OF(request->frequency_hz, SIGNAL_HIGHEST_HZ)
+                                : request->frequency_hz;
     TRY(signal_plan_init(&self->plan, &(struct signal_request){
                                           .events = request->events,
                                           .period = request->period,
-                                          .frequency_hz = request->frequency_hz,
+                                          .frequency_hz = frequency_hz,
                                           .source = request->event_source,
                                       }));
     if (request->program)
