@@ -2,7 +2,7 @@
 #
 # Each file in mk/parts/ describes one part of the product by adding to the lists below.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD   ?= build
 CFLAGS  ?= -O2 -g
 ARCH    := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))

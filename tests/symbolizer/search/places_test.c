@@ -32,7 +32,7 @@ static const char *assert_unnamed(const char *preparation, const char *options)
 Test(places, debug_file_is_found_wherever_it_is_put)
 {
     record_stripped("-g");
-    cr_assert_str_empty(assert_unnamed("true", ""));
+    cr_assert_eq(count_messages(assert_unnamed("true", "")), 0);
     assert_named("true", "--debug-dir kept");
     assert_named("true", "--elf kept/app.debug");
     assert_named(BY_ID "mkdir -p ids/.build-id/${id:0:2} && cp kept/app.debug "

@@ -29,12 +29,14 @@ void subject_record(const char *name)
     shell_ok("microshot record --no-cache -e cpu-clock -- './%s'", name);
 }
 
-/* On a busy machine, a short recording may also get a caution that some time is unsampled. */
+/* On a busy machine, a short recording may also get a caution about its missing samples. */
 size_t count_messages(const char *text)
 {
     size_t count = 0;
-    for (const char *at = text; (at = strstr(at, "microshot: ")); at++)
-        count += (at == text || at[-1] == '\n') &&
-                 !memmem(at, strcspn(at, "\n"), "unsampled", strlen("unsampled"));
+    for (const char *at = text; (at = strstr(at, "microshot: ")); at++) {
+        size_t size = strcspn(at, "\n");
+        count += (at == text || at[-1] == '\n') && !memmem(at, size, "unsampled", 9) &&
+                 !memmem(at, size, ") lost", 6);
+    }
     return count;
 }
