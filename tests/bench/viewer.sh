@@ -13,12 +13,14 @@ megabytes() {
 
 # speed LABEL PAGE VIEW
 speed() {
-    local times paint zoom worst reshaping slowest
+    local times what limit median slowest cpu slowest_cpu
     times=$(node "$SOURCE/tests/viewer/browser/measure.js" "$PWD/$2" "$3")
-    read -r paint zoom worst reshaping slowest <<<"$times"
-    row "First paint: $1" "$paint ms" "at most 1,000 ms"
-    row "Zoom: $1" "$zoom ms (slowest $worst)" "at most 50 ms"
-    row "Reshaping: $1" "$reshaping ms (slowest $slowest)" "at most 200 ms"
+    for what in "First paint:1,000" Zoom:50 Reshaping:200; do
+        limit=${what#*:}
+        read -r median slowest cpu slowest_cpu
+        row "${what%:*}: $1" "$median ms (slowest $slowest); CPU $cpu ms ($slowest_cpu)" \
+            "at most $limit ms"
+    done <<<"$times"
 }
 
 for shape in bushy scattered; do
