@@ -165,7 +165,7 @@ test("the address brings the whole view back, and nonsense in it is passed over"
     await v.view("scene.html", "#view=x&zoom=server;none&span=9-a&event=%&crash=7&__proto__=1");
     assert.match(await v.text("#summary"), /in 4,000 samples/);
     await v.view("scene.html", "#thread=5:gone");
-    assert.match(await v.text("#summary"), /in 0 samples of 4,000/);
+    assert.match(await v.text("#summary"), /^0 samples of 4,000/);
 });
 
 test(

@@ -55,10 +55,10 @@ test("no pattern freezes the page", async (v) => {
     const { pick } = seeded(1);
     const word = () => Array.from({ length: 300 }, () => pick("ab")).join("");
     drawFolded(
-        "long",
+        "wordy",
         `${Array.from({ length: 300 }, () => `p;${word()}::f<int> 1\n`).join("")}p;g(x) 100`,
     );
-    await v.view("long.html");
+    await v.view("wordy.html");
     assert.equal(await v.search("(\\w+)+\\("), "Matched: 25.0% as an expression");
     for (const text of [
         "a[ab]{40}c",
