@@ -3,7 +3,7 @@
 
 import { readdirSync } from "node:fs";
 
-import { launch, shell, tests, Visit } from "./support.js";
+import { launch, shell, tests, VIEWPORT, Visit } from "./support.js";
 
 for (const file of readdirSync(new URL(".", import.meta.url)).sort())
     if (file.endsWith(".test.js")) await import(`./${file}`);
@@ -19,7 +19,7 @@ async function runIn(browserName) {
     const browser = await launch(browserName);
     let page = null;
     for (const { name, body, only } of chosen) {
-        page ??= await browser.newPage();
+        page ??= await browser.newPage({ viewport: VIEWPORT });
         const visit = new Visit(page);
         const start = Date.now();
         try {
@@ -30,7 +30,7 @@ async function runIn(browserName) {
         }
         // A tab takes long to open, so it is kept unless a test may have left it in a strange state.
         await page.removeAllListeners();
-        if (only || visit.trouble.length) page = await page.close();
+        if ((only && visit.file) || visit.trouble.length) page = await page.close();
         const title = `${browserName}: ${name} (${Date.now() - start} ms)`;
         if (visit.trouble.length) failed++;
         else passed++;

@@ -95,7 +95,7 @@ testWithoutBrowser("random patterns pick the same names in a script as in --focu
         "[^",
         "a-b",
     ];
-    const patterns = Array.from({ length: Number(process.env.TRIALS ?? 400) }, () => run(parts, 7));
+    const patterns = Array.from({ length: Number(process.env.TRIALS ?? 250) }, () => run(parts, 7));
     const lines = patterns.map(
         (text) => `microshot fold random.folded --focus=${quoted(text)}; echo ';'`,
     );

@@ -84,9 +84,22 @@ export function launch(name = "chromium") {
     return playwright._bidiFirefox.launch({
         channel: "moz-firefox",
         executablePath: process.env.FIREFOX ?? onPath("firefox-esr"),
-        firefoxUserPrefs: { "network.dns.disabled": true, "network.proxy.type": 0 },
+        firefoxUserPrefs: {
+            "network.dns.disabled": true,
+            "network.proxy.type": 0,
+            // These only save time.
+            "dom.ipc.processPrelaunch.enabled": false,
+            "fission.bfcacheInParent": false,
+            "browser.sessionhistory.max_total_viewers": 0,
+            "places.history.enabled": false,
+            "ui.prefersReducedMotion": 1,
+            "browser.newtab.preload": false,
+        },
     });
 }
+
+export const VIEWPORT = { width: 1280, height: 800 };
+let loads = 0;
 
 /** One tab, used as a reader would use it. */
 export class Visit {
@@ -107,8 +120,8 @@ export class Visit {
     }
 
     async reset() {
-        await this.page.goto("about:blank");
-        await this.page.setViewportSize({ width: 1280, height: 800 });
+        if (this.page.viewportSize()?.width !== VIEWPORT.width)
+            await this.page.setViewportSize(VIEWPORT);
     }
 
     /** The browser's Back, within a page. */
@@ -184,7 +197,9 @@ export class Visit {
      */
     async open(file, suffix = "") {
         this.file = file;
-        await this.page.goto(pathToFileURL(resolve(scratch, file)) + suffix);
+        // A new query makes it a new document. Going by way of about:blank would start a process.
+        const query = suffix.startsWith("?") ? "" : `?load=${++loads}`;
+        await this.page.goto(pathToFileURL(resolve(scratch, file)) + query + suffix);
     }
 
     /** @param {string} hash */
