@@ -91,6 +91,12 @@ test("a firmware's post-mortem has all that info knows of the crash and of each 
         const text = await v.text(`[aria-label='Task ${thread.name}']`);
         for (const name of stack) assert.ok(text.includes(name), text);
     }
+
+    shell("scene told.mshot board && microshot flame told.mshot -o told.html");
+    await v.view("told.html", "#view=post-mortem");
+    const sheet = await v.text("#sheet");
+    assert.match(sheet, /State blocked Stack bytes 2,048 Stack unused bytes 48 /);
+    assert.match(sheet, /Marks 1\.00 s warmed up .*Firmware version 1\.4\.2 Device ID <b>7/);
 });
 
 test("a page that was made of a selection says so", async (v) => {

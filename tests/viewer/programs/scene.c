@@ -1,5 +1,6 @@
 /* Writes a recording with one of everything that a viewer shows, and round numbers.
- * Usage: scene OUT [no-kernel], where the second word marks cpu-clock as of user mode only
+ * Usage: scene OUT [no-kernel|board]. The first marks cpu-clock as of user mode only, and the
+ * second adds what firmware tells: a version, a device, and a task with its state and stack use.
  *
  * Two seconds of cpu-clock at 1,000 samples a second and thread, 4,000 in all:
  *
@@ -16,6 +17,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "formats/ring/writer.h"
@@ -143,17 +145,29 @@ int main(int argc, char **argv)
         [PAGE_FAULTS] = {.name = "page-faults", .frequency_hz = 1000},
     };
     if (argc < 2)
-        check(error_new("usage: scene OUT [no-kernel]"));
-    events[CPU_CLOCK].flags |= argc > 2 ? MSHOT_EVENT_NO_KERNEL : 0;
+        check(error_new("usage: scene OUT [no-kernel|board]"));
+    bool is_board = argc > 2 && strcmp(argv[2], "board") == 0;
+    events[CPU_CLOCK].flags |= argc > 2 && !is_board ? MSHOT_EVENT_NO_KERNEL : 0;
     static char path[4096];
     program.description.path = realpath("/proc/self/exe", path);
     check(ring_writer_open(
         &(struct ring_options){.path = argv[1],
-                               .run = {.route = MSHOT_ROUTE_PERF, .command = "./server --port 80"},
+                               .run = {.route = MSHOT_ROUTE_PERF,
+                                       .command = "./server --port 80",
+                                       .firmware_version = is_board ? "1.4.2" : NULL,
+                                       .device_id = is_board ? "<b>7" : NULL},
                                .events = events,
                                .event_count = COUNT_OF(events)},
         &writer));
     play();
+    struct ring_moment task = {.type = MSHOT_RECORD_TASK,
+                               .thread = &io_thread,
+                               .text = "blocked",
+                               .stack_size = 2048,
+                               .stack_unused = 48,
+                               STACK(checksum())};
+    if (is_board)
+        check(ring_writer_add_moment(writer, &task));
     check(ring_writer_close(writer, NULL));
     return 0;
 }
