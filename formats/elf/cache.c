@@ -228,7 +228,9 @@ static bool next_job(struct build_cache *cache, struct job *job)
 static void *store_jobs(void *argument)
 {
     struct build_cache *cache = argument;
-    bool usable = make_folder(cache->folder);
+    /* make_folder() writes into its path, and the other thread is reading the cache's. */
+    AUTO_FREE char *folder = alloc_string(cache->folder);
+    bool usable = make_folder(folder);
     for (struct job job; next_job(cache, &job); release_job(&job)) {
         if (!usable || !store(cache, &job))
             continue;

@@ -64,7 +64,7 @@ static void run_in_terminal(const char *ending)
 {
     require_program("tmux");
     write_text("session.sh", "ulimit -c 0; stty -g >before\n"
-                             "microshot top -I 50ms -- ./talker 60000\n"
+                             "microshot top -I 50ms -e cpu-clock:u -- ./talker 60000\n"
                              "echo >ended; read -r line\n");
     shell_ok("t() { tmux -f /dev/null -S socket \"$@\"; }\n"
              "await() { for _ in $(seq 1000); do eval \"$1\" && return; sleep 0.03; done\n"
