@@ -25,7 +25,7 @@ $(MACHINE_OFFERS): $(call objects,tests/support/programs/machine_offers.c tests/
 SUITE  ?= $(SUITES)
 FILTER ?= *
 
-.PHONY: test test-sanitize test-programs check
+.PHONY: test sanitized-programs test-sanitize test-programs check
 test: ## Install what is missing, build, and run the tests
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES))
 	@$(REMAKE) check
@@ -35,9 +35,14 @@ test-programs: $(BUILD)/microshot $(PRODUCTS) $(TEST_INPUTS) $(addprefix $(BUILD
 check: test-programs ## Run tests without installing: SUITE=formats FILTER='ring/*' picks some
 	@scripts/run-tests.sh '$(FILTER)' $(addprefix $(BUILD)/tests/,$(SUITE))
 
-test-sanitize: ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+SANITIZED := BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-O1 -g1'
+
+sanitized-programs:
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES))
-	@$(REMAKE) check BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-O1 -g1'
+	@$(REMAKE) test-programs $(SANITIZED)
+
+test-sanitize: sanitized-programs ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	@$(REMAKE) check $(SANITIZED)
 
 HEAVY_SUITES += test-harness test-build
 
@@ -66,4 +71,4 @@ test-build: ## Build with the newest clang that apt offers, and with Fedora's la
 
 .PHONY: test-heavy
 test-heavy: ## Run every suite that needs an emulator, a browser or another toolchain
-	@for suite in $(HEAVY_SUITES); do $(MAKE) $$suite || exit; done
+	@for suite in $(filter-out $(EXCEPT),$(HEAVY_SUITES)); do $(MAKE) $$suite || exit; done

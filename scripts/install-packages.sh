@@ -7,6 +7,10 @@ if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
     exit 0
 fi
 
+# Two targets may be installing at once.
+exec 9<"$0"
+flock 9
+
 installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p')
 missing=$(printf '%s\n' "$@" | sort -u | grep -vxF -e "$installed" | tr '\n' ' ')
 [ -n "$missing" ] || exit 0
