@@ -109,7 +109,10 @@ alike() {
         if [ $status = 0 ]; then "$filter" <printed; else echo "status $status"; fi >$build.out
     done
     compared=$((compared + 1))
-    ! grep -qx 'status [0-9]*' old.out || refused=$((refused + 1))
+    if grep -qx 'status [0-9]*' old.out; then
+        refused=$((refused + 1))
+        return # what the release refused may work now
+    fi
     cmp -s old.out new.out || {
         unalike=$((unalike + 1))
         echo "The builds differ on: microshot $*" >&2

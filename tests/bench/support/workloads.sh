@@ -73,7 +73,7 @@ whole_percent() {
 # perf_whole_percent PERF.DATA: the same, by name. A stripped _start has none, so its callee counts.
 perf_whole_percent() {
     perf script -i "$1" -F ip,sym --no-inline --max-stack 1024 2>/dev/null |
-        awk 'BEGIN { RS = "" } { whole += /libc_start_main|start_thread|_dl_start_user|runtime\.(goexit|mstart|mcall)/ }
+        awk 'BEGIN { RS = "" } { whole += /libc_start_(call_)?main|start_thread|_dl_start_user|runtime\.(goexit|mstart|mcall)/ }
              END { printf "%.1f\n", NR ? 100 * whole / NR : 0 }'
 }
 
