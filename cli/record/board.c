@@ -273,12 +273,8 @@ static struct error *finish(struct board_session *session, struct error *error)
     result->loss_hint =
         "the ring was overwritten before it could be read again\n"
         "  raise MSHOT_RING_BYTES, call mshot_idle() more often, or sample less often";
-    error_keep_first(&error, ring_writer_finish(ring));
-    result->statistics = ring_writer_statistics(ring);
-    snprintf(result->output, sizeof result->output, "%s", ring_writer_path(ring));
-    ring_writer_abandon(ring);
-    if (session->is_observed && session->job->observer->end)
-        session->job->observer->end(session->job->observer);
+    struct record_observer *observer = session->is_observed ? session->job->observer : NULL;
+    error_keep_first(&error, record_finish_ring(ring, observer, result));
     return error;
 }
 

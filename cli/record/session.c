@@ -541,6 +541,18 @@ static struct error *end_run(struct session *session)
     return error;
 }
 
+struct error *record_finish_ring(struct ring_writer *ring, struct record_observer *observer,
+                                 struct record_result *result)
+{
+    struct error *error = ring_writer_finish(ring);
+    result->statistics = ring_writer_statistics(ring);
+    snprintf(result->output, sizeof result->output, "%s", ring_writer_path(ring));
+    ring_writer_abandon(ring);
+    if (observer && observer->end)
+        observer->end(observer);
+    return error;
+}
+
 static struct error *close_ring(struct recording *recording, const struct record_job *job,
                                 struct record_result *result)
 {
@@ -549,13 +561,7 @@ static struct error *close_ring(struct recording *recording, const struct record
         ring_writer_discard(TAKE(ring));
     if (!ring)
         return NULL;
-    struct error *error = ring_writer_finish(ring);
-    result->statistics = ring_writer_statistics(ring);
-    snprintf(result->output, sizeof result->output, "%s", ring_writer_path(ring));
-    ring_writer_abandon(ring);
-    if (recording->is_observed && job->observer->end)
-        job->observer->end(job->observer);
-    return error;
+    return record_finish_ring(ring, recording->is_observed ? job->observer : NULL, result);
 }
 
 static bool wants_another_run(const struct recording *recording, const struct record_job *job)

@@ -68,6 +68,11 @@ struct error *record_session_run(const struct record_job *job,
 /* Ends the running session as --duration does. May be called from any thread or signal handler. */
 void record_session_stop(void);
 
+/* Completes and frees `ring`, puts its path and statistics into `result`, and tells `observer`,
+ * which is NULL unless it has begun. */
+struct error *record_finish_ring(struct ring_writer *ring, struct record_observer *observer,
+                                 struct record_result *result) MUST_USE;
+
 /* Prints the closing line: samples, size, lost and truncated, then `next` (the command to run
  * next) unless it is NULL. */
 void record_print_summary(const struct record_result *result, const char *output, const char *next);
