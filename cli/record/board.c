@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/units.h"
+#include "cli/record/notices.h"
 #include "cli/record/signals.h"
 #include "cli/support/firmware_files.h"
 #include "cli/support/messages.h"
@@ -48,8 +49,7 @@ struct board_session {
     struct ring_watch watch;
     struct watch_receiver receiver;
     uint64_t longest_interval_ns;
-    struct notifier once; /* for what each block would say again */
-    bool has_told;
+    struct new_notices once; /* for what each block would say again */
 };
 
 static const struct firmware_image *main_image(const struct board_session *session)
@@ -109,14 +109,6 @@ static struct error *open_ring(struct board_session *session, struct run_descrip
     return NULL;
 }
 
-static void tell_once(struct notifier *notifier, const char *text)
-{
-    struct board_session *session = CONTAINER_OF(notifier, struct board_session, once);
-    if (!session->has_told)
-        notify(session->notifier, "%s", text);
-    session->has_told = true;
-}
-
 static struct error *take_block(struct watch_receiver *receiver, struct profile *profile)
 {
     struct board_session *session = CONTAINER_OF(receiver, struct board_session, receiver);
@@ -124,7 +116,7 @@ static struct error *take_block(struct watch_receiver *receiver, struct profile 
         TRY(open_ring(session, profile->sources.items->run, profile->events.items));
     if (!session->store.ring)
         return NULL;
-    firmware_repair_profile(profile, 0, main_image(session), &session->once);
+    firmware_repair_profile(profile, 0, main_image(session), &session->once.notifier);
     VEC_FOREACH(moment, &profile->moments)
         if (moment->type == MSHOT_RECORD_CRASH)
             notify(session->notifier, "the ring holds a crash: %s",
@@ -299,6 +291,7 @@ static void board_session_deinit(struct board_session *session)
         firmware_image_deinit(image);
     VEC_FREE(&session->images);
     firmware_files_deinit(&session->files);
+    new_notices_deinit(&session->once);
 }
 
 struct error *record_board(const struct record_job *job, struct record_result *result,
@@ -310,9 +303,9 @@ struct error *record_board(const struct record_job *job, struct record_result *r
         .result = result,
         .notifier = job->notifier ? job->notifier : &message_notifier,
         .receiver.take = take_block,
-        .once.notice = tell_once,
         .longest_interval_ns = NEVER,
     };
+    new_notices_init(&session.once, session.notifier);
     TRY(record_options_check_board(job->options, job->command));
     if (!job->firmware.count)
         return error_usage("--gdb needs --elf FIRMWARE");
