@@ -82,10 +82,7 @@ static struct error *supply_elf(struct job *job, struct profile *profile)
         return NULL;
     if (!job->only_elf)
         return error_new("it has no build ID, so give its firmware as the only --elf");
-    *module = (struct module_description){.path = job->only_elf->path,
-                                          .build_id = job->only_elf->build_id,
-                                          .file_bytes = job->only_elf->file_bytes,
-                                          .file_mtime_ns = job->only_elf->mtime_ns};
+    *module = elf_file_describe(job->only_elf, job->only_elf->path);
     return NULL;
 }
 

@@ -276,10 +276,7 @@ void build_cache_store(struct build_cache *cache, const struct elf_file *file, c
 {
     if (!cache || file->file_bytes > cache->capacity)
         return;
-    struct module_description module = {.path = path,
-                                        .build_id = file->build_id,
-                                        .file_bytes = file->file_bytes,
-                                        .file_mtime_ns = file->mtime_ns};
+    struct module_description module = elf_file_describe(file, path);
     struct job job = {entry_path(cache->folder, &module),
                       {.fd = -1, .file_bytes = file->file_bytes, .mtime_ns = file->mtime_ns}};
     if (file->image)

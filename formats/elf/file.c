@@ -231,6 +231,14 @@ void elf_file_cleanup(struct elf_file **file)
     elf_file_close(*file);
 }
 
+struct module_description elf_file_describe(const struct elf_file *file, const char *path)
+{
+    return (struct module_description){.path = path,
+                                       .build_id = file->build_id,
+                                       .file_bytes = file->file_bytes,
+                                       .file_mtime_ns = file->mtime_ns};
+}
+
 bool elf_file_matches(const struct elf_file *file, const struct module_description *module)
 {
     if (module->build_id.size)

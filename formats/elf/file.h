@@ -83,6 +83,9 @@ bool elf_file_mapping_address(const struct elf_file *file, uint64_t offset, uint
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
 struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 
+/* What elf_file_matches() knows it by. `path` is borrowed. */
+struct module_description elf_file_describe(const struct elf_file *file, const char *path);
+
 /* Whether this is the file that a recording describes: by build ID, or else by size and time. */
 bool elf_file_matches(const struct elf_file *file, const struct module_description *module);
 

@@ -23,13 +23,9 @@ void board_store_init(struct board_store *store, const struct firmware_image *im
     do {
         const struct elf_file *elf = each->elf;
         char *absolute = realpath(elf->path, NULL);
-        struct module_description description = {
-            .path = absolute ? absolute : alloc_string(elf->path),
-            .build_id = elf->build_id,
-            .kind = each == image ? MSHOT_MODULE_PROGRAM : MSHOT_MODULE_LIBRARY,
-            .file_bytes = elf->file_bytes,
-            .file_mtime_ns = elf->mtime_ns,
-        };
+        struct module_description description =
+            elf_file_describe(elf, absolute ? absolute : alloc_string(elf->path));
+        description.kind = each == image ? MSHOT_MODULE_PROGRAM : MSHOT_MODULE_LIBRARY;
         VEC_PUSH(&store->images, (struct stored_image){each, {.description = description}});
     } while ((each = each->next) && each != image);
 }

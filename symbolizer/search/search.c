@@ -440,10 +440,7 @@ struct elf_file *search_binary(struct search *search, const struct module_descri
 void search_from_file(struct search *search, const char *path, struct elf_file *file,
                       struct module_files *files)
 {
-    struct module_description module = {.path = path,
-                                        .build_id = file->build_id,
-                                        .file_bytes = file->file_bytes,
-                                        .file_mtime_ns = file->mtime_ns};
+    struct module_description module = elf_file_describe(file, path);
     adopt(files, file);
     search_further(&(struct module_search){search, &module, files});
 }
