@@ -15,6 +15,8 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/drivers/%.o $(PARTS)
 bench: ## Measure microshot beside its peers; BENCH=unwind picks one topic
 	@$(call install-packages,$(ALL_BUILD_PACKAGES) $(TEST_PACKAGES) $(BENCH_PACKAGES))
 	@$(REMAKE) bench-programs
-	@for topic in $(BENCH); do BUILD=$(abspath $(BUILD)) tests/bench/$$topic.sh || exit; done
+	@failed=; for topic in $(BENCH); do \
+		BUILD=$(abspath $(BUILD)) tests/bench/$$topic.sh || failed="$$failed $$topic"; \
+	done; [ -z "$$failed" ] || { echo "failed:$$failed" >&2; exit 1; }
 
 bench-programs: all $(BENCH_INPUTS)

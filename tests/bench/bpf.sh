@@ -58,26 +58,28 @@ cost() {
 compare() {
     row "$1" "$(calculate '%.1f µs' "$(median <"$2") / 1000")" \
         "$(calculate '%.1f µs' "$(median <"$3") / 1000") ($4)" \
-        "$(calculate %.2f "$(paste "$2" "$3" | awk '{ print $1 / $2 }' | median)")" "$5"
+        "$(ratio_of_medians "$2" "$3")" \
+        "$(paste "$2" "$3" | awk '{ printf "%.2f\n", $1 / $2 }' | sort -g | sed -n '1s/$/ to/p; $p' | paste -sd' ')" "$5"
 }
 
 report_costs() {
-    local lost=0 perf=(perf record --no-buildid-cache --no-bpf-event)
+    local lost=0
     for ((round = 0; round < ROUNDS; round++)); do
         cost bpf ./loop microshot record --via bpf
         lost=$((lost + $(fact bpf.data .lost)))
-        cost fp ./loop-fp "${perf[@]}" -g
-        cost bare ./loop "${perf[@]}"
-        cost dwarf ./loop "${perf[@]}" --call-graph dwarf
-        cost whole ./loop "${perf[@]}" --call-graph dwarf,16384
+        cost fp ./loop-fp "${PERF_RECORD[@]}" -g
+        cost bare ./loop "${PERF_RECORD[@]}"
+        cost dwarf ./loop "${PERF_RECORD[@]}" --call-graph dwarf
+        cost whole ./loop "${PERF_RECORD[@]}" --call-graph dwarf,16384
     done
-    table "BPF route: a sample of 30 frames and 12 KiB at $RATE Hz" '' microshot perf ratio target
+    table "BPF route: a sample of 30 frames and 12 KiB at $RATE Hz" '' microshot perf ratio \
+        'in single rounds' target
     compare 'taken from the program' bpf.taken fp.taken '-g, with frame pointers' 'at most 1.25'
     compare 'program and recorder' bpf.together dwarf.together 'dwarf, which cuts this stack' \
         'at most 0.5'
     compare 'program and recorder' bpf.together whole.together 'dwarf,16384' ''
     compare 'the floor: an interrupt that takes no stack' bare.taken dwarf.together dwarf ''
-    row 'samples lost' $lost '' '' none
+    row 'samples lost' $lost '' '' '' none
 }
 
 # From before we are started until the command has run for a period, so it includes a sample.

@@ -15,7 +15,7 @@ recorder() {
     read -ra words <<<"$1"
     case ${words[0]} in
     microshot) recorder=(microshot record --via "${words[1]}" -e cpu-clock -F 999 -o data --) ;;
-    perf) recorder=(perf record --no-buildid-cache --no-bpf-event "${words[@]:1}" -e cpu-clock -F 999 -o data --) ;;
+    perf) recorder=("${PERF_RECORD[@]}" "${words[@]:1}" -e cpu-clock -F 999 -o data --) ;;
     gperftools) recorder=(env CPUPROFILE="$PWD/data" CPUPROFILE_FREQUENCY=999 LD_PRELOAD=libprofiler.so.0) ;;
     esac
 }
@@ -53,8 +53,8 @@ measure() {
     /usr/bin/time -o used -f '%e %M' bash -c "$drawing" 2>/dev/null
     [[ $1 != microshot* ]] || microshot fold data >folded 2>/dev/null
     awk '{ print $1 >>"time"; printf "%.0f\n", $2 * 1024 / 1e6 >>"drawing" }' used
-    awk -v bytes="$(stat -c %s data* | sort -n | tail -n 1)" '
-        { all += $NF } /__libc_start_main|_dl_start/ && !/\[truncated\]/ { whole += $NF }
+    awk -v roots="$ROOTS" -v bytes="$(stat -c %s data* | sort -n | tail -n 1)" '
+        { all += $NF } $0 ~ roots && !/\[truncated\]/ { whole += $NF }
         END { printf "%.1f\n", 100 * whole / all >>"whole"; printf (bytes / all < 100 ? "%.1f\n" : "%.0f\n"), bytes / all >>"bytes" }' folded
 }
 

@@ -14,7 +14,7 @@ fi
 table "fold beside perf script, both with inlined frames, on one run" Program Samples fold "perf script" "Ratio (≥ 10)"
 for name in python3 g++; do
     workload $name 12
-    quietly perf record --no-buildid-cache -e cpu-clock -F 2999 --call-graph dwarf -m 4096 -o perf.data -- \
+    quietly "${PERF_RECORD[@]}" -e cpu-clock -F 2999 --call-graph dwarf -m 4096 -o perf.data -- \
         microshot record --via perf -e cpu-clock -F 2999 -o $name.mshot -- "${command[@]}"
     ours=$(for _ in 1 2 3; do seconds microshot fold $name.mshot; done | median)
     over=

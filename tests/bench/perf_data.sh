@@ -24,7 +24,7 @@ measure() {
 # The rate is chosen so that one compilation gives that many samples.
 workload g++ 1
 measure "${command[@]}"
-quietly perf record -e cpu-clock -F "$(calculate %.0f "$SAMPLES / $cpu")" --call-graph dwarf -m 4096 \
+quietly "${PERF_RECORD[@]}" -e cpu-clock -F "$(calculate %.0f "$SAMPLES / $cpu")" --call-graph dwarf -m 4096 \
     -o perf.data -- "${command[@]}"
 
 table "$(fact perf.data .samples) samples of g++ in $(du -m perf.data | cut -f1) MiB, to a flame graph" \

@@ -30,7 +30,7 @@ measure_workload() {
     wait $!
 
     workload "$name" 2
-    quietly perf record -F 999 --call-graph dwarf --no-buildid-cache -o perf.data -- "${command[@]}"
+    quietly "${PERF_RECORD[@]}" -F 999 --call-graph dwarf -o perf.data -- "${command[@]}"
     local perf_samples
     perf_samples=$(perf script -i perf.data -F time -G 2>/dev/null | wc -l)
 

@@ -33,7 +33,7 @@ done
 
 # ratio NAME FORMAT: compares the figures in the files new.NAME and old.NAME, one for each round.
 ratio() {
-    printf "%.2f ($2 / $2)" "$(paste "new.$1" "old.$1" | awk '{ print $1 / $2 }' | median)" \
+    printf "%s ($2 / $2)" "$(ratio_of_medians "new.$1" "old.$1")" \
         "$(median <"new.$1")" "$(median <"old.$1")"
     rm "new.$1" "old.$1"
 }

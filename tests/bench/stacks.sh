@@ -64,7 +64,7 @@ whole_on() {
 }
 
 whole_by_perf() {
-    if ((${#options[@]} == 0)) && perf record -F 199 --call-graph dwarf --no-buildid-cache \
+    if ((${#options[@]} == 0)) && "${PERF_RECORD[@]}" -F 199 --call-graph dwarf \
         -o perf.data -- "${command[@]}" &>/dev/null; then
         echo "$(perf_whole_percent perf.data)%"
     else

@@ -12,6 +12,14 @@ export PATH=$BUILD:/usr/bin:$PATH XDG_CACHE_HOME=$SCRATCH/cache LC_ALL=C
 # shellcheck disable=SC2034 # for those that source this
 WORKLOADS=(sqlite3 python3 perl g++)
 
+# perf 6.1 keeps a parent's mappings after an exec, and takes the lowest libc for the child's. With
+# random addresses it therefore cannot unwind libc in half of all children, so it is spared them.
+# shellcheck disable=SC2034
+PERF_RECORD=(setarch -R perf record --no-buildid-cache --no-bpf-event)
+
+# The frames that make a peer's stack whole. A stripped _start has no name, so its callees count.
+ROOTS='libc_start_(call_)?main|start_thread|_dl_start|runtime[.](goexit|mstart|mcall)'
+
 # workload NAME SECONDS: sets the array `command` to a command line that prints nothing and works
 # for roughly that many whole seconds. sqlite3 goes in steps of 2, and g++ of 6.
 workload() {
@@ -60,6 +68,11 @@ median() {
     sort -g | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
 }
 
+# ratio_of_medians OURS THEIRS: of two files with a figure for each round.
+ratio_of_medians() {
+    calculate %.2f "$(median <"$1") / $(median <"$2")"
+}
+
 # fact RECORDING EXPRESSION: jq's answer about `microshot info --json`.
 fact() {
     microshot info --json "$1" 2>/dev/null | jq -r "$2"
@@ -70,10 +83,10 @@ whole_percent() {
     calculate %.1f "$(fact "$1" '100 * (1 - .truncated / .samples)')"
 }
 
-# perf_whole_percent PERF.DATA: the same, by name. A stripped _start has none, so its callee counts.
+# perf_whole_percent PERF.DATA: the same, by name.
 perf_whole_percent() {
     perf script -i "$1" -F ip,sym --no-inline --max-stack 1024 2>/dev/null |
-        awk 'BEGIN { RS = "" } { whole += /libc_start_(call_)?main|start_thread|_dl_start_user|runtime\.(goexit|mstart|mcall)/ }
+        awk -v roots="$ROOTS" 'BEGIN { RS = "" } { whole += $0 ~ roots }
              END { printf "%.1f\n", NR ? 100 * whole / NR : 0 }'
 }
 
