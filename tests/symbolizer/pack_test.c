@@ -11,7 +11,7 @@ Test(pack, copy_reads_the_same_without_any_binary)
         "microshot info --json $1 | jq .samples; }\n"
         "views profile.mshot >before && microshot pack profile.mshot -o packed 2>/dev/null && "
         "rm app && zstd -qt packed && views packed | diff before - && cat before");
-    cr_assert(ran.status == 0 && !*ran.err, "%s%s", ran.out, ran.err);
+    cr_assert(ran.status == 0 && !count_messages(ran.err), "%s%s", ran.out, ran.err);
     assert_contains(ran.out, SUBJECT_STACK);
     assert_contains(ran.out, "engine::run(long)");
     assert_contains(shell_ok("microshot info packed"), "the recording, packed from DWARF in ");

@@ -15,7 +15,7 @@ static void record_stripped(const char *flags)
 static void assert_named(const char *preparation, const char *options)
 {
     struct ran ran = shell("%s && microshot fold %s", preparation, options);
-    cr_assert(ran.status == 0 && !*ran.err, "%s", ran.err);
+    cr_assert(ran.status == 0 && !count_messages(ran.err), "%s", ran.err);
     assert_contains(ran.out, SUBJECT_STACK);
 }
 
@@ -155,7 +155,7 @@ Test(places, debuginfod_is_asked_only_when_it_is_named)
         "(cd kept && cp app.debug ../twin && dwz -m common -M /nowhere/common app.debug ../twin) "
         "&& mv app kept\n" SERVE "microshot fold >without 2>/dev/null\n"
         "DEBUGINFOD_URLS=http://127.0.0.1:$port microshot fold");
-    cr_assert(ran.status == 0 && !*ran.err, "%s", ran.err);
+    cr_assert(ran.status == 0 && !count_messages(ran.err), "%s", ran.err);
     assert_contains(ran.out, SUBJECT_STACK);
     assert_lacks(shell_ok("cat without"), "engine");
 }

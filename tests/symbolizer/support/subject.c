@@ -29,14 +29,20 @@ void subject_record(const char *name)
     shell_ok("microshot record --no-cache -e cpu-clock -- './%s'", name);
 }
 
-/* On a busy machine, a short recording may also get a caution about its missing samples. */
+static bool is_about_sampling(const char *line, size_t size)
+{
+    static const char *const findings[] = {" unsampled (", ") lost", ") truncated",
+                                           " of throttling"};
+    for (size_t i = 0; i < COUNT_OF(findings); i++)
+        if (memmem(line, size, findings[i], strlen(findings[i])))
+            return true;
+    return false;
+}
+
 size_t count_messages(const char *text)
 {
     size_t count = 0;
-    for (const char *at = text; (at = strstr(at, "microshot: ")); at++) {
-        size_t size = strcspn(at, "\n");
-        count += (at == text || at[-1] == '\n') && !memmem(at, size, "unsampled", 9) &&
-                 !memmem(at, size, ") lost", 6);
-    }
+    for (const char *at = text; (at = strstr(at, "microshot: ")); at++)
+        count += (at == text || at[-1] == '\n') && !is_about_sampling(at, strcspn(at, "\n"));
     return count;
 }

@@ -22,7 +22,8 @@ const char *subject_symbolize(const char *name, const char *addresses_of);
 /* Records it into profile.mshot, leaving the cache alone. */
 void subject_record(const char *name);
 
-/* How many lines of the text begin one of the command's messages. */
+/* How many lines of the text begin one of the command's messages. A caution about missing samples
+ * is not counted, since a few milliseconds' stall of the machine gives a short recording one. */
 size_t count_messages(const char *text);
 
 #endif
