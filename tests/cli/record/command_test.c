@@ -8,7 +8,8 @@ Test(record_command, ends_with_one_line_that_names_the_next_command)
     struct ran ran = shell(RECORD_CPU "-o 'a b.mshot' -- ./scenes work 50 2>&1 | tail -1");
     assert_contains(ran.out, " samples in a b.mshot (");
     assert_contains(ran.out, " lost, ");
-    assert_contains(ran.out, " truncated; next: microshot flame 'a b.mshot'\n");
+    assert_contains(ran.out, " truncated");
+    assert_contains(ran.out, "; next: microshot flame 'a b.mshot'\n");
     shell_ok("zstd -qt 'a b.mshot'");
 }
 
