@@ -132,11 +132,16 @@ struct units_text units_share(uint64_t part, uint64_t whole)
     return result;
 }
 
+static uint64_t timespec_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
 static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+    return timespec_ns(now);
 }
 
 struct units_text units_date(uint64_t unix_ns)
@@ -158,6 +163,26 @@ uint64_t units_now_ns(void)
 uint64_t units_unix_ns(void)
 {
     return read_clock(CLOCK_REALTIME);
+}
+
+uint64_t units_uptime_ns(void)
+{
+    return read_clock(CLOCK_BOOTTIME);
+}
+
+uint64_t units_thread_cpu_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+bool units_process_cpu_ns(pid_t pid, uint64_t *cpu_ns)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return false;
+    *cpu_ns = timespec_ns(used);
+    return true;
 }
 
 void units_sleep_until(uint64_t now_ns)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/time.h>
+#include <sys/types.h>
 
 #define NS_PER_MS     UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
@@ -38,5 +39,14 @@ static inline uint64_t units_timeval_ns(struct timeval time)
 
 /* CLOCK_REALTIME. */
 uint64_t units_unix_ns(void);
+
+/* CLOCK_BOOTTIME, on which the kernel dates the start of a process. */
+uint64_t units_uptime_ns(void);
+
+/* The CPU time of this thread. Work that is paced by it is not put off by a busy machine. */
+uint64_t units_thread_cpu_ns(void);
+
+/* The CPU time of all threads of a process, also those that have ended. False if it is gone. */
+bool units_process_cpu_ns(pid_t pid, uint64_t *cpu_ns);
 
 #endif

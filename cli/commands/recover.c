@@ -7,6 +7,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "cli/output/result_file.h"
 #include "cli/support/command.h"
 #include "cli/support/firmware_files.h"
 #include "cli/support/input.h"
@@ -53,26 +54,13 @@ static struct error *open_dump(const char *path, int *fd)
     return NULL;
 }
 
-static bool is_among(const struct stat *output, const struct option_list *paths)
-{
-    struct stat input;
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *path = paths->items[i];
-        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) == 0 &&
-            input.st_dev == output->st_dev && input.st_ino == output->st_ino)
-            return true;
-    }
-    return false;
-}
-
 /* A dump may be the only evidence that there will ever be. */
 static struct error *check_output(const char *option, const char *output,
                                   const struct option_list *dumps, const struct option_list *elves)
 {
-    struct stat status;
     if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
         return error_usage("what %s writes is binary: give it a file, or a pipe", option);
-    if (stat(output, &status) == 0 && (is_among(&status, dumps) || is_among(&status, elves)))
+    if (result_file_is_among(output, dumps) || result_file_is_among(output, elves))
         return error_hint(error_usage("%s %s would overwrite an input", option, output),
                           "give %s another name", option);
     return NULL;

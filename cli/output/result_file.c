@@ -23,16 +23,18 @@ static bool is_recording(const char *path)
            mshot_le32(header.signature) == MSHOT_SIGNATURE;
 }
 
-static struct error *check_inputs(const char *path, const struct option_list *inputs)
+bool result_file_is_among(const char *path, const struct option_list *inputs)
 {
     struct stat output, input;
-    if (!inputs || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
-        return NULL;
-    for (size_t i = 0; i < inputs->count; i++)
-        if (stat(inputs->items[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return error_new("will not write over the input %s", inputs->items[i]);
-    return NULL;
+    if (!inputs || strcmp(path, "-") == 0 || stat(path, &output) != 0 || S_ISCHR(output.st_mode))
+        return false;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const char *name = inputs->items[i];
+        if ((strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input)) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return true;
+    }
+    return false;
 }
 
 struct error *result_file_open(struct output_file *file, const char *path,
@@ -40,9 +42,10 @@ struct error *result_file_open(struct output_file *file, const char *path,
 {
     if (!path || strcmp(path, "-") == 0)
         return output_file_open(file, "-", RESULT_MODE);
-    struct error *error = is_recording(path)
-                              ? error_new("will not write over the recording %s", path)
-                              : check_inputs(path, inputs);
-    return error ? error_hint(error, "give -o another name")
-                 : output_file_open(file, path, RESULT_MODE);
+    const char *kind = is_recording(path)                   ? "recording"
+                       : result_file_is_among(path, inputs) ? "input"
+                                                            : NULL;
+    return kind ? error_hint(error_new("will not write over the %s %s", kind, path),
+                             "give -o another name")
+                : output_file_open(file, path, RESULT_MODE);
 }

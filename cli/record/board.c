@@ -212,6 +212,11 @@ static void wait_until(struct board_session *session, uint64_t time_ns)
     }
 }
 
+static uint64_t next_halt_at(const struct board_session *session)
+{
+    return session->board.resumed_at_ns + session->interval_ns - session->zero_ns;
+}
+
 static struct error *record(struct board_session *session, const atomic_bool *stop)
 {
     const struct record_options *options = session->job->options;
@@ -224,13 +229,11 @@ static struct error *record(struct board_session *session, const atomic_bool *st
     uint64_t stop_at = options->duration.given ? options->duration.value : NEVER;
     session->interval_ns = session->ring.size ? 0 : period_ns(session);
     while (!*stop && !session->was_asked_to_end && now(session) < stop_at) {
-        uint64_t due_at = session->board.resumed_at_ns + session->interval_ns - session->zero_ns;
-        if (now(session) >= due_at) {
+        if (now(session) >= next_halt_at(session)) {
             TRY(session->ring.size ? copy_ring(session, false) : halt_for_sample(session));
             TRY(flush(session));
-            due_at = session->board.resumed_at_ns + session->interval_ns - session->zero_ns;
         }
-        wait_until(session, MIN_OF(due_at, stop_at));
+        wait_until(session, MIN_OF(next_halt_at(session), stop_at));
     }
     return session->ring.size ? copy_ring(session, true) : NULL;
 }

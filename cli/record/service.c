@@ -204,13 +204,6 @@ static bool forget_ended_leaders(struct service *service)
     return kept < before;
 }
 
-static uint64_t own_cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
-}
-
 struct error *service_follow(struct service *service)
 {
     if (!service->searches || !service->route)
@@ -224,9 +217,9 @@ struct error *service_follow(struct service *service)
         return NULL;
 
     uint64_t adopted = service->adopted, refused = service->refused;
-    uint64_t cpu_ns = own_cpu_ns();
+    uint64_t cpu_ns = units_thread_cpu_ns();
     TRY(adopt_families(service));
-    uint64_t cost_ns = service->adopted == adopted ? own_cpu_ns() - cpu_ns : 0;
+    uint64_t cost_ns = service->adopted == adopted ? units_thread_cpu_ns() - cpu_ns : 0;
     uint64_t usual_ns = MIN_OF(MAX_OF(USUAL_PAUSE_NS, cost_ns * LOOK_ONE_IN), LONGEST_PAUSE_NS);
     uint64_t pause_ns = MAX_OF(SHORTEST_PAUSE_NS, (now_ns - service->alert_ns) / PAUSES_IN_WAIT);
     service->look_ns = units_now_ns() + MIN_OF(pause_ns, usual_ns);

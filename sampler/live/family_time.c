@@ -19,13 +19,7 @@ enum {
 bool process_time_read(pid_t pid, struct process_time *time)
 {
     *time = (struct process_time){.pid = pid};
-    clockid_t clock;
-    struct timespec used;
-    if (!procfs_thread_name(pid, pid, time->name) || clock_getcpuclockid(pid, &clock) != 0 ||
-        clock_gettime(clock, &used) != 0)
-        return false;
-    time->cpu_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
-    return true;
+    return procfs_thread_name(pid, pid, time->name) && units_process_cpu_ns(pid, &time->cpu_ns);
 }
 
 static void add_member(struct family_time *family, pid_t pid)

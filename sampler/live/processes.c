@@ -37,11 +37,9 @@ static bool read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
 static uint64_t age_ns(pid_t pid)
 {
     uint64_t ticks;
-    struct timespec uptime;
     if (!procfs_stat_field(pid, STAT_START_TIME, &ticks))
         return 0;
-    clock_gettime(CLOCK_BOOTTIME, &uptime);
-    uint64_t now_ns = (uint64_t)uptime.tv_sec * NS_PER_SECOND + (uint64_t)uptime.tv_nsec;
+    uint64_t now_ns = units_uptime_ns();
     return now_ns - MIN_OF(now_ns, ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
 }
 

@@ -37,9 +37,9 @@ static bool reload_mappings(struct watch *watch, const struct source_task *task,
     if (!chore_is_due(&process->reload, watch->round_ns, one_in) &&
         !(process->has_faulted && one_in == URGENT_RELOAD_ONE_IN))
         return false;
-    uint64_t before_ns = watch_cpu_ns();
+    uint64_t before_ns = units_thread_cpu_ns();
     assembler_reload_mappings(watch->assembler, task);
-    process->reload = (struct chore){watch->round_ns, watch_cpu_ns() - before_ns};
+    process->reload = (struct chore){watch->round_ns, units_thread_cpu_ns() - before_ns};
     process->has_faulted = false;
     return true;
 }

@@ -153,12 +153,12 @@ static uint64_t next_round_ns(const struct wall_route *self)
 static struct error *take_round(struct wall_route *self)
 {
     struct watch *watch = &self->watch;
-    uint64_t before_ns = watch_cpu_ns();
+    uint64_t before_ns = units_thread_cpu_ns();
     TRY(watch_round(watch));
     if (!self->rounds++)
         self->first_round_ns = watch->round_ns;
     /* Reading a new program's files can take seconds, but only once, and must not blind us. */
-    uint64_t cost_ns = watch_cpu_ns() - before_ns;
+    uint64_t cost_ns = units_thread_cpu_ns() - before_ns;
     uint64_t usual_ns = MIN_OF(cost_ns, USUAL_COST_GROWTH * self->last_cost_ns);
     self->last_cost_ns = self->rounds > 1 ? cost_ns : 0;
     self->paid_until_ns =

@@ -59,10 +59,8 @@ bool task_read_counters(int schedstat, struct task_counters *counters)
  */
 static uint64_t time_of_start(uint64_t ticks)
 {
-    struct timespec uptime;
-    clock_gettime(CLOCK_BOOTTIME, &uptime);
     uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK), now_ns = units_now_ns();
-    uint64_t up_ns = (uint64_t)uptime.tv_sec * NS_PER_SECOND + (uint64_t)uptime.tv_nsec;
+    uint64_t up_ns = units_uptime_ns();
     uint64_t age_ns = up_ns - MIN_OF(up_ns, ticks * tick_ns + tick_ns / 2);
     return now_ns - MIN_OF(now_ns, age_ns);
 }
@@ -152,15 +150,5 @@ bool task_read_kernel_stack(pid_t pid, pid_t tid, struct task_kernel_stack *stac
     }
     if (is_cut)
         stack->depth = 0;
-    return true;
-}
-
-bool process_read_cpu_time(pid_t pid, uint64_t *cpu_ns)
-{
-    clockid_t clock;
-    struct timespec time;
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
-        return false;
-    *cpu_ns = (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
     return true;
 }

@@ -54,7 +54,4 @@ struct task_kernel_stack {
 /* Only for those with CAP_SYS_ADMIN. It is empty if it is too deep to be had whole. */
 bool task_read_kernel_stack(pid_t pid, pid_t tid, struct task_kernel_stack *stack);
 
-/* That of all its threads, also those that have ended. */
-bool process_read_cpu_time(pid_t pid, uint64_t *cpu_ns);
-
 #endif

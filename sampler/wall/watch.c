@@ -17,13 +17,6 @@
 #define MANY_THREADS 64
 #define CLOCK_ONE_IN 200
 
-uint64_t watch_cpu_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 void watch_begin(struct watch *watch, const pid_list *pids, bool are_attached)
 {
     watch->reader.assembler = watch->assembler;
@@ -61,15 +54,15 @@ static void forget_ended_and_idle(struct watch *watch, struct watched_process *p
 
 static struct error *sweep(struct watch *watch, struct watched_process *process)
 {
-    uint64_t before_ns = watch_cpu_ns();
+    uint64_t before_ns = units_thread_cpu_ns();
     watch->listed.count = 0;
     error_free(procfs_list_threads(process->pid, &watch->listed));
     VEC_FOREACH(tid, &watch->listed)
         watch_add_thread(watch, process, *tid);
-    uint64_t cost_ns = watch_cpu_ns() - before_ns;
+    uint64_t cost_ns = units_thread_cpu_ns() - before_ns;
     TRY(check_lively(watch, process));
 
-    before_ns = watch_cpu_ns();
+    before_ns = units_thread_cpu_ns();
     uint64_t unchanged = 0, changed = 0;
     for (struct map_entry *entry = NULL; (entry = map_next(&process->threads, entry));) {
         struct watched_thread *thread = entry->pointer;
@@ -82,7 +75,8 @@ static struct error *sweep(struct watch *watch, struct watched_process *process)
         *(thread->is_lively ? &changed : &unchanged) += 1;
     }
     /* Looks would have been taken anyway, and each costs as much as ten readings. */
-    cost_ns += (watch_cpu_ns() - before_ns) * unchanged / MAX_OF(unchanged + 10 * changed, 1);
+    cost_ns +=
+        (units_thread_cpu_ns() - before_ns) * unchanged / MAX_OF(unchanged + 10 * changed, 1);
     process->sweep = (struct chore){watch->round_ns, cost_ns};
     process->swept_cpu_ns = process->cpu_ns;
     return NULL;
@@ -90,9 +84,10 @@ static struct error *sweep(struct watch *watch, struct watched_process *process)
 
 static bool read_clock(const struct watch *watch, struct watched_process *process)
 {
-    uint64_t before_ns = process->threads.count > MANY_THREADS ? watch_cpu_ns() : 0;
-    bool is_there = process_read_cpu_time(process->pid, &process->cpu_ns);
-    process->clock = (struct chore){watch->round_ns, before_ns ? watch_cpu_ns() - before_ns : 0};
+    uint64_t before_ns = process->threads.count > MANY_THREADS ? units_thread_cpu_ns() : 0;
+    bool is_there = units_process_cpu_ns(process->pid, &process->cpu_ns);
+    process->clock =
+        (struct chore){watch->round_ns, before_ns ? units_thread_cpu_ns() - before_ns : 0};
     return is_there;
 }
 

@@ -51,7 +51,4 @@ struct error *watch_end(struct watch *watch) MUST_USE;
 
 void watch_deinit(struct watch *watch);
 
-/* What this thread has used. A round is paced by that, which a busy machine does not lengthen. */
-uint64_t watch_cpu_ns(void);
-
 #endif

@@ -188,11 +188,8 @@ static bool receive_reply(struct dwarf_session *session, struct worker_link *wor
 
 static uint64_t cpu_time_ns(pid_t pid)
 {
-    clockid_t clock;
-    struct timespec used = {0};
-    if (clock_getcpuclockid(pid, &clock) == 0)
-        clock_gettime(clock, &used);
-    return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+    uint64_t used_ns;
+    return units_process_cpu_ns(pid, &used_ns) ? used_ns : 0;
 }
 
 /* Waits for poll()'s `event`. False if the worker stands still instead, as it does when it was

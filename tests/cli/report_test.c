@@ -169,9 +169,9 @@ Test(report, no_command_writes_its_result_over_a_recording_or_an_input)
     record_tables("page-faults:u");
     shell_ok("cp profile.mshot copy && microshot fold >a.txt");
     static const char *const commands[] = {
-        "report -o profile.mshot", "annotate fill -o profile.mshot",
-        "fold -o profile.mshot",   "stat -o profile.mshot true",
-        "report a.txt -o ./a.txt", "diff a.txt a.txt -o a.txt"};
+        "report -o profile.mshot",    "annotate fill -o profile.mshot", "fold -o profile.mshot",
+        "stat -o profile.mshot true", "report a.txt -o ./a.txt",        "diff a.txt a.txt -o a.txt",
+        "report - -o a.txt <a.txt"};
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         assert_contains(shell("microshot %s", commands[i]).err, "will not write over");
     shell_ok("cmp profile.mshot copy && microshot fold | cmp - a.txt");
