@@ -519,6 +519,7 @@ static struct error *end_run(struct session *session)
     error_keep_first(&error, brief_lives_tell(session->route, session->assembler));
     error_keep_first(&error, service_finish(&session->service));
     error_keep_first(&error, left_out_check(&session->left_out, session->assembler, true));
+    result->has_crash |= assembler_books(session->assembler)->crashes > 0;
     result->never_found = service_was_never_found(&session->service);
     if (session->machine.lacked_descriptors)
         error_keep_first(&error, assembler_take(session->assembler,

@@ -23,7 +23,7 @@ struct record_result {
 
     /* For the closing words. */
     struct unsampled unsampled;
-    bool mostly_waited, ended_in_delay, never_found, told_of_silence;
+    bool mostly_waited, ended_in_delay, never_found, told_of_silence, has_crash;
     bool should_have_samples; /* it used CPU time, under a rate that adapts to any event */
     const char *loss_hint, *truncation_hint; /* or NULL */
     struct nameless_runtime nameless;

@@ -57,6 +57,8 @@ static void print_caveats(const struct record_result *result)
 
 static const char *explain_no_samples(const struct record_result *result)
 {
+    if (result->has_crash)
+        return "a crash came before the first one\n  microshot info shows it";
     if (result->ended_in_delay)
         return "the run ended during the delay\n  give a shorter -D (a bare number is seconds)";
     if (result->never_found)

@@ -21,8 +21,8 @@ static const struct unsampled_part parts[UNSAMPLED_PARTS] = {
                                  .advice = "sample less often (-F, -c)"},
     [MSHOT_UNSAMPLED_UNFOLLOWED] = {.key = "unfollowed",
                                     .label = "exits or setuid programs",
-                                    .advice = "the kernel takes its events off these; recording "
-                                              "the whole machine (-a) sees them"},
+                                    .advice = "while a process exits or runs setuid, only a "
+                                              "recording of the whole machine (-a) samples it"},
     [MSHOT_UNSAMPLED_LATE] = {.key = "before_attach",
                               .label = "before the recorder found the process",
                               .advice = "-G and -a see a process from its start"},

@@ -157,6 +157,9 @@ Test(record_command, says_when_there_are_no_samples)
     cr_assert_eq(ran.status, 0);
     assert_contains(ran.err, "no samples");
     assert_contains(shell(RECORD "-D 100 -- true").err, "during the delay");
+    assert_contains(
+        shell("ulimit -c 0; " RECORD "-e page-faults -c 1000000 -- sh -c 'kill -SEGV $$'").err,
+        "microshot info shows it");
 }
 
 Test(record_command, says_when_the_program_mostly_waited)
