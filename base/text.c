@@ -89,6 +89,27 @@ const char *text_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+void text_append_plain_path(struct buffer *out, const char *path)
+{
+    if (*path == '/')
+        buffer_append_byte(out, '/');
+    size_t start = out->size, folders = 0;
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strcspn(path, "/");
+        bool goes_up = length == 2 && text_starts_with(path, "..");
+        if (goes_up && folders) {
+            folders--;
+            const char *slash = memrchr(out->data + start, '/', out->size - start);
+            out->size = slash ? (size_t)(slash - out->data) : start;
+        } else if (length > 1 || *path != '.') {
+            folders += !goes_up;
+            if (out->size > start)
+                buffer_append_byte(out, '/');
+            buffer_append(out, path, length);
+        }
+    }
+}
+
 size_t text_distance(const char *a, const char *b)
 {
     size_t length = strlen(b);

@@ -27,6 +27,10 @@ bool text_ends_with(const char *text, const char *suffix);
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
 
+/* Appends the path without its empty parts, each "." and each "folder/..". That is for comparing
+ * paths: where the folder is a symbolic link, the result is not the same file. */
+void text_append_plain_path(struct buffer *out, const char *path);
+
 /* How many insertions, deletions and replacements turn one word into the other. Ignores case. */
 size_t text_distance(const char *a, const char *b);
 

@@ -57,7 +57,9 @@ void profile_deinit(struct profile *profile)
     VEC_FREE(&profile->thread_sums);
     VEC_FREE(&profile->moments);
     string_set_deinit(&profile->strings);
+    VEC_FREE(&profile->files);
     string_set_deinit(&profile->module_keys);
+    string_set_deinit(&profile->file_spellings);
     intern_index_deinit(&profile->function_index);
     intern_index_deinit(&profile->location_index);
     intern_index_deinit(&profile->stack_index);
@@ -235,6 +237,28 @@ uint32_t profile_marker(struct profile *profile, const char *name)
     return add_function(profile, 0, name, FUNCTION_MARKER, false);
 }
 
+static uint32_t spelling_number(struct profile *profile, const char *text, size_t length)
+{
+    uint32_t number = string_set_number(&profile->file_spellings, text, length);
+    if (number == profile->files.count)
+        VEC_PUSH(&profile->files, NULL);
+    return number;
+}
+
+static const char *first_spelling(struct profile *profile, const char *path)
+{
+    uint32_t given = spelling_number(profile, path, strlen(path));
+    if (!profile->files.items[given]) {
+        AUTO_BUFFER struct buffer text = {0};
+        text_append_plain_path(&text, path);
+        uint32_t plain = spelling_number(profile, buffer_text(&text), text.size);
+        if (!profile->files.items[plain])
+            profile->files.items[plain] = profile_text(profile, path);
+        profile->files.items[given] = profile->files.items[plain];
+    }
+    return profile->files.items[given];
+}
+
 void profile_set_lines(struct profile *profile, uint32_t location, const struct profile_line *lines,
                        size_t count)
 {
@@ -243,7 +267,7 @@ void profile_set_lines(struct profile *profile, uint32_t location, const struct 
     profile->locations.items[location].line_count = (uint16_t)count;
     for (size_t i = 0; i < count; i++) {
         struct profile_line line = lines[i];
-        line.file = profile_text(profile, line.file);
+        line.file = line.file ? first_spelling(profile, line.file) : NULL;
         if (!profile->functions.items[line.function].file)
             profile->functions.items[line.function].file = line.file;
         VEC_PUSH(&profile->lines, line);

@@ -254,6 +254,8 @@ struct profile {
     struct string_set strings;
     struct intern_index function_index, location_index, stack_index, thread_index;
     struct string_set module_keys;
+    struct string_set file_spellings;
+    VEC(const char *) files; /* for each of those, the first spelling of its file */
 };
 
 void profile_init(struct profile *profile);
@@ -298,7 +300,8 @@ uint32_t profile_marker(struct profile *profile, const char *name);
 /* A named location that stands for the whole of a function, at no address. */
 uint32_t profile_function_location(struct profile *profile, uint32_t function);
 
-/* Names a location. `file` in each line is copied. */
+/* Names a location. `file` in each line is copied. One header is often spelt in several ways, as
+ * a/h.h, ./a/h.h and b/../a/h.h, and all of those get the spelling that came first. */
 void profile_set_lines(struct profile *profile, uint32_t location, const struct profile_line *lines,
                        size_t count);
 

@@ -19,6 +19,21 @@ Test(text, controls_and_broken_utf8_are_escaped_and_the_rest_is_kept)
     }
 }
 
+Test(text, spellings_of_one_path_become_one)
+{
+    const char *cases[][2] = {
+        {"/a/./b//c.h", "/a/b/c.h"},  {"/a/x/y/../../c.h", "/a/c.h"},
+        {"./elf/../c.h", "c.h"},      {"../../a/../c.h", "../../c.h"},
+        {"a/../../c.h", "../c.h"},    {"/a/..", "/"},
+        {".a/..b/...", ".a/..b/..."}, {"", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_BUFFER struct buffer out = {0};
+        text_append_plain_path(&out, cases[i][0]);
+        cr_assert_str_eq(buffer_text(&out), cases[i][1]);
+    }
+}
+
 Test(file, an_output_replaces_the_old_one_only_when_committed)
 {
     shell_ok("printf old >real; ln -s real link");

@@ -39,6 +39,23 @@ Test(report, each_grouping_finds_the_known_faults)
                     "touch_small");
 }
 
+Test(report, a_header_that_is_included_by_several_paths_has_each_line_once)
+{
+    require(HAS_PERF_EVENTS);
+    shell_ok("mkdir a b");
+    write_text("a/h.h", "extern volatile char pages[3][20][4096];\n"
+                        "static inline void touch(int n)\n"
+                        "{ for (int i = 1; i < 20; i++) pages[n][i][0] = 1; }\n");
+    write_text("a/x.c", "#include \"h.h\"\nvoid x(void) { touch(0); }\n");
+    write_text("b/y.c", "#include \"a/h.h\"\nvoid y(void) { touch(1); }\n");
+    write_text("b/z.c", "#include \"../a/h.h\"\nvolatile char pages[3][20][4096];\n"
+                        "void x(void), y(void);\nint main(void) { x(); y(); touch(2); }\n");
+    shell_ok("cc -O2 -g -I. a/x.c b/y.c b/z.c -o app && "
+             "microshot record --via perf --stack-size 1K -c 1 -e page-faults:u ./app");
+    cr_assert_eq(shell_number("microshot report --by line | grep -c 'h.h:3 in touch'"), 1);
+    cr_assert_eq(shell_number("microshot annotate --no-asm touch | grep -c 'i < 20'"), 1);
+}
+
 Test(report, several_events_stand_side_by_side_unless_one_is_chosen)
 {
     record_tables("page-faults:u,minor-faults:u");
