@@ -21,7 +21,7 @@
 
 const struct option_spec selection_option_specs[] = {
     {'e', "event", OPTION_TEXT, MEMBER(event), "EVENT",
-     "of a recording's events (default: the first)"},
+     "only this one (default: all, or the first where one is shown)"},
     {0, "from", OPTION_TEXT, MEMBER(from), "TIME",
      "after the start (10s, 2m), or by the clock (15:10, 2026-03-01T15:10)"},
     {0, "to", OPTION_TEXT, MEMBER(to), "TIME", "until then"},
