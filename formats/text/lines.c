@@ -178,9 +178,8 @@ struct error *lines_refuse(struct lines *lines, bool is_binary)
     return error_hint(
         error_new("%s is not a recording, folded stacks or perf script text%.*s", lines->name,
                   quoted, complaints),
-        is_binary
-            ? "for a memory dump or a core file, use microshot recover"
-            : "a folded line is: outer;inner COUNT; perf script needs the field time or event");
+        is_binary ? "for a memory dump or a core file, use microshot recover"
+                  : "a folded line is: outer;inner COUNT; perf script needs the fields ip and sym");
 }
 
 struct error *lines_report(struct lines *lines, struct notifier *notifier)

@@ -155,6 +155,12 @@ static const char *end_of_fields(struct span line, size_t indent)
     return line.end;
 }
 
+/* These end in a colon, as an event does. */
+static bool is_label(struct span word)
+{
+    return span_equals(word, "ilen:") || span_equals(word, "insn:") || span_equals(word, "IPC:");
+}
+
 bool perf_parse_heading(struct span line, size_t indent, struct perf_heading *heading)
 {
     const char *end = end_of_fields(line, indent);
@@ -167,7 +173,7 @@ bool perf_parse_heading(struct span line, size_t indent, struct perf_heading *he
         struct span before = span_trim((struct span){line.at, rest.at});
         struct span word = span_take_first_word(&rest);
         uint64_t time_ns;
-        if (before.end > end)
+        if (before.end > end || is_label(word))
             break;
         if (span_size(word) < 2 || word.end[-1] != ':' || parse_time(word, &time_ns))
             continue;
@@ -236,7 +242,9 @@ bool perf_parse_frame(struct span line, struct perf_frame *frame)
 /* The fields that follow the frame: registers, branches, an instruction's bytes, and pages. */
 static bool begins_addition(struct span word)
 {
-    static const char *const starts[] = {"ABI:", "ilen:", "insn:", "IPC:", "N/A", "0x"};
+    static const char *const starts[] = {"ABI:", "N/A", "0x"};
+    if (is_label(word))
+        return true;
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (span_size(word) >= strlen(starts[i]) && !memcmp(word.at, starts[i], strlen(starts[i])))
             return true;
@@ -246,6 +254,20 @@ static bool begins_addition(struct span word)
     return is_branch || (span_size(word) > 1 &&
                          consists_of((struct span){word.at, word.end - 1}, "0123456789") &&
                          consists_of((struct span){word.end - 1, word.end}, "KMG"));
+}
+
+bool perf_has_address_column(const struct perf_heading *heading)
+{
+    struct span rest = span_trim(heading->rest);
+    return is_wide_number(span_take_first_word(&rest), heading->rest.at);
+}
+
+/* perf puts one more blank before a frame's address than before a data address. An address that
+ * fills its column tells nothing, since someone may have squeezed the blanks. */
+static bool is_data_address(const struct perf_heading *heading, struct span word)
+{
+    return (heading->has_time || span_size(heading->event)) &&
+           word.end - heading->rest.at == ADDRESS_COLUMNS + 1 && span_size(word) < ADDRESS_COLUMNS;
 }
 
 /* A data address, its symbol and a weight come before the frame's address, and are as wide. */
@@ -258,8 +280,8 @@ bool perf_find_frame(const struct perf_heading *heading, struct perf_frame *fram
         struct span word = span_take_first_word(&rest);
         if (is_wide_number(word, end) || is_first) {
             address = word.at;
-            is_open = true;
-            found = span_size(found) ? found : word;
+            is_open = !is_first || !is_data_address(heading, word);
+            found = span_size(found) || !is_open ? found : word;
         } else if (begins_addition(word)) {
             is_open = false;
         } else if (is_open) {

@@ -31,6 +31,9 @@ bool perf_parse_heading(struct span line, size_t indent, struct perf_heading *he
 bool perf_is_in_chain(struct span line, size_t indent);
 bool perf_parse_frame(struct span line, struct perf_frame *frame);
 
+/* Whether an address follows the fields, in a column as wide as perf makes it. */
+bool perf_has_address_column(const struct perf_heading *heading);
+
 /* With no call chain, the one frame is among the other fields at the end of the sample's line. */
 bool perf_find_frame(const struct perf_heading *heading, struct perf_frame *frame);
 

@@ -42,29 +42,45 @@ static const char *find_side_record(struct span line)
     return type && (type == line.at || type[-1] == ' ') ? type : NULL;
 }
 
+/* A record of namespaces goes on below its line, with entries such as "4/user: 7/0xeffffffd". */
+static bool continues_side_record(struct span line)
+{
+    struct span word = span_take_first_word(&line);
+    return span_ends_with(word, ":") && memchr(word.at, '/', span_size(word)) &&
+           memmem(line.at, span_size(line), "/0", 2);
+}
+
 static enum layout find_layout(struct lines *lines)
 {
     size_t count = 0, in_chains = 0, with_frames = 0, others = 0;
-    struct span line;
-    for (; count < DETECTION_LINES && lines_next(lines, &line); count++) {
+    bool in_side_record = false;
+    for (struct span line; count < DETECTION_LINES && lines_next(lines, &line);) {
+        bool may_be_folded = memchr(line.at, ';', span_size(line));
+        in_side_record = (find_side_record(line) && !may_be_folded) ||
+                         (in_side_record && continues_side_record(line));
+        if (in_side_record)
+            continue;
+        count++;
         struct perf_heading heading;
         struct perf_frame frame;
         if (perf_is_in_chain(line, lines->indent)) {
             in_chains++;
         } else if (perf_parse_heading(line, lines->indent, &heading)) {
-            if (others < 8 && (heading.has_time || !memchr(line.at, ';', span_size(line))) &&
+            if (others < 8 && (heading.has_time || !may_be_folded) &&
                 (span_size(heading.event) || !span_size(heading.rest) || heading.has_ids ||
                  perf_find_frame(&heading, &frame)))
                 return LAYOUT_HEADINGS;
             others++;
-        } else if (!memchr(line.at, ';', span_size(line)) && lines->indent &&
+        } else if (!may_be_folded && (lines->indent || perf_has_address_column(&heading)) &&
                    perf_find_frame(&heading, &frame) && span_size(frame.symbol) &&
                    !isdigit((unsigned char)*frame.symbol.at)) {
             with_frames++;
         } else {
-            others += !in_chains && !find_side_record(line);
+            others += !in_chains;
         }
     }
+    if (!count && in_side_record)
+        return LAYOUT_HEADINGS;
     return in_chains * 3 > count     ? LAYOUT_PARAGRAPHS
            : with_frames * 3 > count ? LAYOUT_LINES
                                      : LAYOUT_NONE;
@@ -275,7 +291,8 @@ static const char *read_line(struct script_reader *reader, struct span line, siz
     bool is_heading = !in_chain && perf_parse_heading(line, indent, &heading);
     if (side_record) {
         read_side_record(reader, (struct span){side_record, line.end});
-    } else if (is_heading && span_equals(heading.event, "metric")) {
+    } else if ((reader->in_side_record && continues_side_record(line)) ||
+               (is_heading && span_equals(heading.event, "metric"))) {
         return NULL;
     } else if (is_heading) {
         begin_sample(reader, &heading);

@@ -171,6 +171,9 @@ Test(perf_script, any_fields_and_options_give_the_same_functions)
         "-F comm,tid,ip,sym",
         "-F period,event,ip,sym,dso",
         "-F ip,sym",
+        "-F ip,sym --show-mmap-events --show-task-events",
+        "-F tid,ip,sym",
+        "-F event,ip,sym",
     };
     const char *const chains[] = {"", "-G"};
     for (size_t chain = 0; chain < COUNT_OF(chains); chain++) {
@@ -232,4 +235,37 @@ Test(perf_script, a_frame_that_looks_like_a_source_line_is_kept_whatever_its_ind
 {
     write_text("in", HEADING " 10 f app.js:12\n 20 Grid::operator[]\n 30 main\n");
     cr_assert_str_eq(shell_ok("microshot fold in"), "app;main;Grid::operator[];f app.js:12 1\n");
+}
+
+Test(perf_script, few_fields_and_added_lines_make_no_false_samples)
+{
+    const struct {
+        const char *text, *folded;
+    } cases[] = {
+        {HEADING "\t            1140 work (/opt/app)\n ilen: 3 insn: 48 01 c2\n", "app;work 1\n"},
+        {"15868              1140 work\n", "[unknown];work 1\n"},
+        {"app           404040 counter             1140 work\n", "app;work 1\n"},
+        {"cycles:u:              1140 work\n", "[unknown];work 1\n"},
+        {"PERF_RECORD_MMAP2 7/7: [0x1000(0x1000) @ 0 fe:00 109 887]: r-xp /opt/app\n"
+         "             1140 work\n",
+         "[unknown];work 1\n"},
+        {"app PERF_RECORD_NAMESPACES 7/7 - nr_namespaces: 7\n\t\t[0/net: 7/0xeffffff9, \n"
+         "\t\t 4/user: 7/0xeffffffd, 5/mnt: 7/0xeffffff8, 6/cgroup: 7/0xeffffffb]\n"
+         "app \n\t            1140 work\n",
+         "app;work 1\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        write_text("in", cases[i].text);
+        struct ran ran = shell("microshot fold in");
+        cr_assert_str_eq(ran.out, cases[i].folded, "%s%s%s", cases[i].text, ran.out, ran.err);
+        cr_assert_str_empty(ran.err, "%s%s", cases[i].text, ran.err);
+    }
+}
+
+Test(perf_script, a_variable_at_a_data_address_is_no_function)
+{
+    write_text("in", "app 700 10.001000: page-faults:           404040 counter (/opt/app)\n");
+    struct ran ran = shell("microshot fold in");
+    cr_assert_str_eq(ran.out, "app;[unknown] 1\n");
+    assert_contains(ran.err, "-F +ip,+sym");
 }
