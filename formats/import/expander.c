@@ -22,6 +22,10 @@ struct expander *expander_new(const void *start, size_t size)
     struct cursor bytes = cursor_over(start, size);
     uint32_t magic = (uint32_t)cursor_number(&bytes, sizeof magic);
     bool is_gzip = (magic & 0xffffff) == 0x088b1f;
+    /* pzstd puts a skippable frame of one word first. Other such frames begin a recording. */
+    if (magic == ZSTD_MAGIC_SKIPPABLE_START && cursor_number(&bytes, 4) == sizeof(uint32_t) &&
+        cursor_skip(&bytes, sizeof(uint32_t)))
+        magic = (uint32_t)cursor_number(&bytes, sizeof magic);
     if (!is_gzip && magic != ZSTD_MAGICNUMBER)
         return NULL;
     struct expander *expander = ALLOC(struct expander);

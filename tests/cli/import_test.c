@@ -29,7 +29,7 @@ Test(compressed, every_kind_of_input_reads_as_it_does_plain)
              "microshot export ring --format pprof -o pprof");
     const char *const files[] = {"ring", "folded", "pprof"};
     const char *const ways[] = {
-        "gzip -1 <$f", "zstd -q <$f",
+        "gzip -1 <$f", "zstd -q <$f", "printf 'P*M\\030\\4\\0\\0\\0size'; zstd -q <$f",
         "head -c 99 $f | gzip; tail -c +100 $f | gzip -1; head -c 9 /dev/zero",
         "head -c 99 $f | zstd -q; tail -c +100 $f | zstd -q"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
