@@ -109,7 +109,7 @@ static void suggest_dashes(struct error *error, const struct command *command, c
 static void add_advice(struct error *error, const struct command *command, char **words,
                        const struct arguments *arguments)
 {
-    const char *advice = perf_habits_advise_option(command->name, arguments->unknown);
+    const char *advice = perf_habits_advise_option(command->name, arguments->refused);
     if (advice)
         error_hint(error, "that is perf's; here, %s", advice);
     if (command->program == PROGRAM_AFTER_DASHES && !arguments->command &&

@@ -97,9 +97,14 @@ static struct error *take(struct parser *parser, const struct option_spec *spec,
     return store(parser, spec, attached ? attached : *parser->words++);
 }
 
+static void note_refused(struct parser *parser, const char *dashes, const char *name)
+{
+    snprintf(parser->arguments->refused, sizeof parser->arguments->refused, "%s%s", dashes, name);
+}
+
 static struct error *refuse_unknown(struct parser *parser, const char *dashes, const char *name)
 {
-    snprintf(parser->arguments->unknown, sizeof parser->arguments->unknown, "%s%s", dashes, name);
+    note_refused(parser, dashes, name);
     return error_usage("unknown option %s%s", dashes, name);
 }
 
@@ -136,8 +141,12 @@ static struct error *parse_letters(struct parser *parser, const char *letters)
         const struct option_spec *spec = find_letter(parser->groups, *letters);
         if (!spec)
             return refuse_unknown(parser, "-", (char[]){*letters, 0});
-        if (takes_value(spec))
-            return take(parser, spec, letters[1] ? letters + 1 : NULL);
+        if (takes_value(spec)) {
+            struct error *error = take(parser, spec, letters[1] ? letters + 1 : NULL);
+            if (error)
+                note_refused(parser, "-", (char[]){*letters, 0});
+            return error;
+        }
         TRY(take(parser, spec, NULL));
     }
     return NULL;

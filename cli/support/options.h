@@ -60,7 +60,7 @@ struct arguments {
     struct option_list operands; /* the words that are not options */
     char **command;              /* for another program, ending in NULL; or NULL */
     bool help;
-    char unknown[32]; /* the option that was refused as unknown, with its dashes */
+    char refused[32]; /* with its dashes: an unknown option, or a letter that got no good value */
 };
 
 /* Where a command line for another program begins. */

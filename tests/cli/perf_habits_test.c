@@ -42,6 +42,13 @@ Test(perf_habits, the_rest_are_answered_with_what_to_do)
         {"record --switch-output=1G true", "SIGUSR2"},
         {"record --control fd:3 true", "--duration"},
         {"report -g graph", "--callers"},
+        {"report -n --stdio", "the samples are always shown"},
+        {"report -n", "the samples are always shown"},
+        {"top -s sym", "--by function"},
+        {"top -K", ":u or :k"},
+        {"script --header", "microshot info"},
+        {"stat --interval-print 100 true", "-I TIME"},
+        {"lock", "wall-clock"},
         {"archive", "microshot pack"},
         {"flame ls", "microshot flame -- ls\n"},
         {"flame -o a.svg ls -l 'a b'", "microshot flame -o a.svg -- ls -l 'a b'\n"},
@@ -53,6 +60,17 @@ Test(perf_habits, the_rest_are_answered_with_what_to_do)
         assert_contains(ran.err, cases[i].answer);
     }
     assert_lacks(shell("microshot flame no-such-thing").err, " -- ");
+}
+
+Test(perf_habits, our_own_letters_are_not_called_perfs)
+{
+    cr_assert_str_eq(
+        shell_ok(
+            "for command in record flame top stat report annotate script diff fold export; do "
+            "for letter in $(microshot $command --help | grep -oP '^  -\\w(?=, \\S+ [A-Z])'); do "
+            "case $(microshot $command $letter 2>&1) in *'that is perf'*) "
+            "echo $command $letter; esac; done; done"),
+        "top -n\nreport -n\n");
 }
 
 Test(perf_habits, stats_fields_stand_where_perfs_do)
