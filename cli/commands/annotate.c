@@ -79,7 +79,7 @@ static struct error *run(void *untyped, const struct arguments *arguments, int *
     struct values *values = untyped;
     const struct option_list *operands = &arguments->operands;
     const char *function = operands->count ? operands->items[operands->count - 1] : "";
-    if (!*function || text_ends_with(function, ".mshot"))
+    if (!*function || text_ends_with(function, ".mshot") || input_is_perf_data(function))
         return error_usage("name the function to annotate");
     if (values->no_source && values->no_asm)
         return error_usage("--no-source with --no-asm leaves nothing to show");

@@ -67,6 +67,9 @@ static struct error *run(void *values, const struct arguments *arguments, int *s
     bool to_stdout = strcmp(options->output, "-") == 0;
     if (to_stdout && isatty(STDOUT_FILENO))
         return error_usage("a recording is not written to a terminal");
+    if (input_is_perf_data(options->output))
+        return error_hint(error_new("will not write over perf's file %s", options->output),
+                          "give -o another name");
     const char *path = arguments->operands.count ? arguments->operands.items[0] : DEFAULT_RECORDING;
 
     AUTO_BUFFER struct buffer packed = {0};

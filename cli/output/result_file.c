@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "cli/support/input_bytes.h"
 #include "formats/ring/freestanding/layout.h"
 
 #define RESULT_MODE 0666
@@ -42,9 +43,9 @@ struct error *result_file_open(struct output_file *file, const char *path,
 {
     if (!path || strcmp(path, "-") == 0)
         return output_file_open(file, "-", RESULT_MODE);
-    const char *kind = is_recording(path)                   ? "recording"
-                       : result_file_is_among(path, inputs) ? "input"
-                                                            : NULL;
+    const char *kind = is_recording(path) || input_is_perf_data(path) ? "recording"
+                       : result_file_is_among(path, inputs)           ? "input"
+                                                                      : NULL;
     return kind ? error_hint(error_new("will not write over the %s %s", kind, path),
                              "give -o another name")
                 : output_file_open(file, path, RESULT_MODE);

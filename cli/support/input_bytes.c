@@ -112,6 +112,22 @@ static struct error *cannot_open(const char *path)
     return error;
 }
 
+static bool is_perf_data(int folder, const char *path)
+{
+    struct stat status;
+    if (fstatat(folder, path, &status, 0) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    AUTO_CLOSE int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
+    char magic[sizeof(uint64_t)];
+    return fd >= 0 && read(fd, magic, sizeof magic) == sizeof magic &&
+           perf_data_has_magic(magic, sizeof magic);
+}
+
+bool input_is_perf_data(const char *path)
+{
+    return is_perf_data(AT_FDCWD, path);
+}
+
 /* perf record --kcore and --threads make a folder, in which the file is called data. */
 static int open_input(const char *path)
 {
@@ -120,11 +136,7 @@ static int open_input(const char *path)
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return -1;
-    AUTO_CLOSE int inner = openat(fd, "data", O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    char magic[sizeof(uint64_t)];
-    bool is_perfs = inner >= 0 && pread(inner, magic, sizeof magic, 0) == sizeof magic &&
-                    perf_data_has_magic(magic, sizeof magic);
-    return is_perfs ? TAKE_FD(inner) : TAKE_FD(fd);
+    return is_perf_data(fd, "data") ? openat(fd, "data", O_RDONLY | O_CLOEXEC) : TAKE_FD(fd);
 }
 
 struct error *input_bytes_init(struct input_bytes *input, const char *path,

@@ -27,7 +27,7 @@ struct conversion {
     struct unwinder *unwinder;
     char *kernel_symbols;
     int kernel_symbols_fd;
-    bool has_sample, has_trace, has_totals, was_overfull;
+    bool awaits_mappings, has_sample, has_trace, has_totals, was_overfull;
 };
 
 static void conversion_deinit(struct conversion *conversion)
@@ -64,6 +64,17 @@ static struct event_description describe_event(const struct perf_data_event *eve
     };
 }
 
+/* An event that is sampled twice, as in two groups, would count double under one name. */
+static const char *distinct_name(struct perf_data *file, const struct perf_data_event *event)
+{
+    unsigned number = 1;
+    for (const struct perf_data_event *other = file->events.items; other < event; other++)
+        number += other->type == event->type && other->config == event->config &&
+                  strcmp(other->name, event->name) == 0;
+    AUTO_FREE char *numbered = alloc_format("%s#%u", event->name, number);
+    return number == 1 ? event->name : arena_string(&file->texts, numbered);
+}
+
 /* perf adds a dummy event, which takes no samples, to hear of mappings. */
 static struct error *list_events(struct conversion *conversion)
 {
@@ -76,6 +87,7 @@ static struct error *list_events(struct conversion *conversion)
         if (is_dummy)
             continue;
         VEC_PUSH(&conversion->events, describe_event(event));
+        VEC_LAST(&conversion->events).name = distinct_name(&source->file, event);
         conversion->sample_types |= event->sample_type;
     }
     if (conversion->events.count <= MSHOT_MAX_EVENTS)
@@ -173,6 +185,14 @@ static struct error *emit_first(struct conversion *conversion, size_t count)
     return NULL;
 }
 
+/* With these options, perf lists the mappings that were there before it only when it ends. It does
+ * so together with its list of threads. */
+static bool may_list_mappings_last(const struct perf_data *file)
+{
+    return file->command &&
+           (strstr(file->command, " --overwrite") || strstr(file->command, " --tail-synth"));
+}
+
 static struct error *take_record(struct conversion *conversion,
                                  const struct perf_data_record *record)
 {
@@ -180,7 +200,9 @@ static struct error *take_record(struct conversion *conversion,
     conversion->has_trace |= record->type == PERF_DATA_TRACE;
     conversion->has_totals |= record->type == PERF_DATA_STAT;
     conversion->has_sample |= record->type == PERF_RECORD_SAMPLE;
-    if (record->type == PERF_DATA_ROUND_ENDS && conversion->has_sample)
+    conversion->awaits_mappings &= record->type != PERF_DATA_THREAD_MAP;
+    if (record->type == PERF_DATA_ROUND_ENDS && conversion->has_sample &&
+        !conversion->awaits_mappings)
         return emit_first(conversion, perf_data_queue_end_round(queue));
     if (record->type >= PERF_DATA_ATTRIBUTES)
         return NULL;
@@ -227,8 +249,12 @@ static struct error *note_what_is_left_out(struct conversion *conversion)
                 units_count(source->guest_samples).text));
     TRY(note_if(
         conversion, source->kernel_samples && !conversion->kernel_symbols,
-        "kernel functions have no names: neither /proc/kallsyms nor ~/.debug lists that kernel's\n"
-        "  read it where it was recorded, as root; or unpack what perf archive makes there"));
+        "kernel functions have no names: %s",
+        source->file.is_unfinished
+            ? "only the missing end says which kernel ran\n"
+              "  stop perf with Ctrl-C or SIGTERM, so that it can finish the file"
+            : "neither /proc/kallsyms nor ~/.debug lists that kernel's\n"
+              "  read it where it was recorded, as root; or unpack what perf archive makes there"));
     return note_if(conversion,
                    source->samples && !(conversion->sample_types & PERF_SAMPLE_CALLCHAIN),
                    "its samples have no callers\n  for stacks, record with perf record -g");
@@ -268,6 +294,7 @@ struct error *perf_data_convert(int fd, const char *name, struct binary_finder *
     TRY(perf_data_init(file, fd, name));
     TRY(list_events(&conversion));
     saved_target_init(&conversion.target, file, finder);
+    conversion.awaits_mappings = may_list_mappings_last(file);
 
     CLEANUP(perf_data_records_deinit) struct perf_data_records records;
     perf_data_records_init(&records, file, true);

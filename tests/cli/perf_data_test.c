@@ -136,3 +136,45 @@ Test(perf_data, what_is_left_of_a_cut_file_is_read_and_the_cut_is_told)
     cr_assert_eq(ran.status, 1);
     assert_contains(ran.err, "its header is cut or damaged");
 }
+
+Test(perf_data, mappings_that_perf_lists_at_its_end_name_the_samples_before)
+{
+    cr_assert_str_eq(shell_ok(MADE_UP "tail | microshot fold -"), "app;old.so+0x10 3\n");
+}
+
+Test(perf_data, an_event_that_was_sampled_twice_does_not_count_double)
+{
+    shell_ok(MADE_UP "twice >data");
+    cr_assert_str_eq(shell_ok("microshot fold data"), "app;old.so+0x10 1\n");
+    cr_assert_str_eq(shell_ok("microshot fold data -e 'cycles#2'"), "app;old.so+0x10 1\n");
+}
+
+Test(perf_data, a_cut_file_is_not_blamed_on_the_readers_machine)
+{
+    struct ran ran = shell(MADE_UP "kernel | head -c -200 | microshot fold -");
+    assert_contains(ran.err, "only the missing end says which kernel ran");
+}
+
+Test(perf_data, no_reader_writes_over_it)
+{
+    shell_ok(MADE_UP "group | tee data >copy; echo 'a 1' >other");
+    const char *const lines[] = {"pack data -o data", "fold other -o data"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        assert_contains(shell("microshot %s", lines[i]).err, "will not write over");
+    shell_ok("cmp data copy");
+    assert_contains(shell("microshot annotate -i data").err, "name the function");
+}
+
+Test(perf_data, copies_of_a_32_bit_programs_stack_are_unwound)
+{
+    require_program("perf");
+    require(HAS_PERF_EVENTS);
+    write_text("a.c", "volatile int sink;\n"
+                      "void work(void) { for (int i = 0; i < 30000000; i++) sink += i; }\n"
+                      "void _start(void) { asm(\".cfi_undefined eip\"); work();\n"
+                      "                    asm(\"int $0x80\" :: \"a\"(1), \"b\"(0)); }\n");
+    require_that("cc -m32 -O1 -fno-inline -fno-pie -nostdlib -static a.c -o t && ./t",
+                 "this machine runs no i386 programs");
+    shell_ok(PERF "-e cpu-clock:u --call-graph dwarf ./t");
+    assert_contains(shell_ok("microshot fold perf.data"), "t;_start;work ");
+}

@@ -97,6 +97,26 @@ def group():
         sample(time, [IN_USER, 0x400010], counts=words(2, cycles, 1, misses, 2))
 
 
+def tail():
+    """--tail-synthesize: the mappings from before the first sample come rounds after it."""
+    event("cycles")
+    features[11] = pack("I", 2) + string("perf") + string("--tail-synthesize")
+    for time in 1, 2, 3:
+        sample(time, [IN_USER, 0x400010])
+        records.append(record(68, b""))
+    records.append(record(73, words(0)))
+    begin("x86_64")
+
+
+def twice():
+    """One event, sampled by two counters."""
+    event("cycles")
+    events.append(events[0])
+    begin("x86_64")
+    sample(1, [IN_USER, 0x400010])
+    sample(2, [IN_USER, 0x400010], number=2)
+
+
 def calls():
     """--call-graph lbr, once with all the processor's records in use."""
     event("cycles", USUAL | BRANCHES, branch_type=1 << 11)
@@ -137,5 +157,5 @@ def write():
     return header + ids + table + data + places + bodies
 
 
-{scene.__name__: scene for scene in (hybrid, kernel, group, calls, copy)}[sys.argv[1]]()
+{scene.__name__: scene for scene in (hybrid, kernel, group, tail, twice, calls, copy)}[sys.argv[1]]()
 sys.stdout.buffer.write(write())
