@@ -19,6 +19,7 @@ enum {
     START_BYTES = 256 << 10,
     LONGEST_START_BYTES = 16 << 20, /* if it takes that much to find a whole line */
     LONG_RECORDING_BYTES = 4 << 20,
+    SIGNATURE_BYTES = 64, /* enough to know a compressor's or perf's */
     MAGIC_BYTES = sizeof(uint32_t),
 };
 
@@ -118,9 +119,10 @@ static bool is_perf_data(int folder, const char *path)
     if (fstatat(folder, path, &status, 0) != 0 || !S_ISREG(status.st_mode))
         return false;
     AUTO_CLOSE int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
-    char magic[sizeof(uint64_t)];
-    return fd >= 0 && read(fd, magic, sizeof magic) == sizeof magic &&
-           perf_data_has_magic(magic, sizeof magic);
+    CLEANUP(input_stream_deinit) struct input_stream stream = {.fd = fd, .name = path};
+    AUTO_BUFFER struct buffer start = {0};
+    error_free(input_stream_begin(&stream, &start, SIGNATURE_BYTES));
+    return perf_data_has_magic(start.data, start.size);
 }
 
 bool input_is_perf_data(const char *path)

@@ -24,7 +24,7 @@ struct error *input_bytes_init(struct input_bytes *input, const char *path,
                                const struct symbolizer_options *naming) MUST_USE;
 void input_bytes_deinit(struct input_bytes *input);
 
-/* Whether that file is one of perf's, as perf wrote it. */
+/* Whether that file is one of perf's, compressed or not. */
 bool input_is_perf_data(const char *path);
 
 #endif

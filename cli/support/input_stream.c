@@ -36,6 +36,11 @@ static struct error *expand_more(struct input_stream *stream, struct buffer *byt
     stream->has_ended = !pending->size && bytes->size == before;
     if (is_intact && (!stream->has_ended || expander_is_complete(stream->expander)))
         return NULL;
+    if (expander_lacks_window(stream->expander))
+        return error_hint(
+            error_new("cannot read %s: zstd compressed it with a window of over 128 MiB",
+                      stream->name),
+            "expand it first: zstd --long=31 -dc <FILE | microshot flame -");
     const char *method = expander_method(stream->expander);
     return error_hint(
         error_new("cannot read %s: it is compressed with %s, and is %s", stream->name, method,

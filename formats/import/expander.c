@@ -5,6 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/alloc.h"
 
@@ -12,7 +13,7 @@
 #define STEP_BYTES       (1u << 20)       /* zlib counts in 32 bits */
 
 struct expander {
-    bool is_gzip, is_complete;
+    bool is_gzip, is_complete, lacks_window;
     z_stream gzip;
     ZSTD_DCtx *zstd;
 };
@@ -81,12 +82,18 @@ static bool step_zstd(struct expander *expander, struct cursor *in, struct buffe
     out->size += to.pos;
     if (from.pos || to.pos)
         expander->is_complete = !left;
+    expander->lacks_window = ZSTD_getErrorCode(left) == ZSTD_error_frameParameter_windowTooLarge;
     return !ZSTD_isError(left);
 }
 
 bool expander_step(struct expander *expander, struct cursor *in, struct buffer *out, size_t room)
 {
     return (expander->is_gzip ? step_gzip : step_zstd)(expander, in, out, MIN_OF(room, STEP_BYTES));
+}
+
+bool expander_lacks_window(const struct expander *expander)
+{
+    return expander->lacks_window;
 }
 
 bool expander_is_complete(const struct expander *expander)

@@ -16,6 +16,10 @@ const char *expander_method(const struct expander *expander); /* "gzip" or "zstd
 /* Passes some of `in`, and appends at most `room` bytes. False if the data are damaged. */
 bool expander_step(struct expander *expander, struct cursor *in, struct buffer *out, size_t room);
 
+/* After a step that failed: whether the cause was a window of over 128 MiB, as of zstd --long=28.
+ */
+bool expander_lacks_window(const struct expander *expander);
+
 /* Whether the input may end here. */
 bool expander_is_complete(const struct expander *expander);
 

@@ -50,6 +50,7 @@ Test(compressed, what_is_cut_or_endless_is_refused)
         assert_contains(shell("seq inf | %s -1 | microshot fold -", methods[i]).err,
                         "is not a recording");
     }
+    assert_contains(shell("echo 'a 1' | zstd --long=30 | microshot fold -").err, "--long=31 -dc");
 }
 
 Test(other_formats, each_is_named_with_what_converts_it)

@@ -157,8 +157,9 @@ Test(perf_data, a_cut_file_is_not_blamed_on_the_readers_machine)
 
 Test(perf_data, no_reader_writes_over_it)
 {
-    shell_ok(MADE_UP "group | tee data >copy; echo 'a 1' >other");
-    const char *const lines[] = {"pack data -o data", "fold other -o data"};
+    shell_ok(MADE_UP "group | tee data >copy; echo 'a 1' >other; gzip -k data; zstd -q data");
+    const char *const lines[] = {"pack data -o data", "fold other -o data",
+                                 "pack data.gz -o data.gz", "fold other -o data.zst"};
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         assert_contains(shell("microshot %s", lines[i]).err, "will not write over");
     shell_ok("cmp data copy");

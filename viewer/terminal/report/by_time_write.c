@@ -112,7 +112,9 @@ static void append_heading(const struct time_report *report, struct buffer *text
     buffer_format(text, "%s sample%s of %s: %s%s", units_count(report->whole.samples).text,
                   report->whole.samples == 1 ? "" : "s", event->name,
                   (is_time ? units_duration : units_count)(report->whole.weight).text,
-                  is_time ? "" : " events");
+                  is_time                     ? ""
+                  : report->whole.weight == 1 ? " event"
+                                              : " events");
     if (event->model)
         buffer_format(text, ", simulated with %s", event->model);
     else if (event->flags & MSHOT_EVENT_NO_KERNEL)

@@ -27,7 +27,9 @@ void report_write_totals(const struct rows *rows, const struct trust *trust, str
         if (!event->is_folded)
             buffer_format(out, " of %s: %s%s", event->name,
                           (event->is_time ? units_duration : units_count)(whole->weight).text,
-                          event->is_time ? "" : " events");
+                          event->is_time       ? ""
+                          : whole->weight == 1 ? " event"
+                                               : " events");
         for (size_t state = 0; event->is_wall_clock && state < WALL_STATES; state++)
             buffer_format(out, "%s%s %s%s", state ? ", " : " (",
                           units_share(rows->report->states.ns[state], whole->weight).text,
