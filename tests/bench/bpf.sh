@@ -36,22 +36,26 @@ report_coverage() {
     coverage '900 frames, 1 MiB' ./loop 900 1024 5000
 }
 
+# usage PID: the time, and the nanoseconds that its threads have run.
+usage() {
+    awk -v now="$EPOCHREALTIME" '{ ns += $1 } END { printf "%s %.0f\n", now, ns }' "/proc/$1/task/"*/schedstat
+}
+
 # cost NAME PROGRAM RECORDER…: appends to NAME.taken the nanoseconds that a sample takes from the
-# program, and to NAME.together those and the recorder's own. The recorder's are what its CPU time
-# grows by between a short run and a long one, so that starting and ending do not count.
+# program, and to NAME.together those and the recorder's own, over a second in the middle of the run.
 cost() {
-    local name=$1 program=$2 milliseconds taken user system cpu=()
+    local name=$1 program=$2 taken
     shift 2
-    for milliseconds in 100 1100; do
-        TIMEFORMAT='%3U %3S'
-        { time "$@" -e cpu-clock -F $RATE -o "$name.data" -- "$program" 30 12 $milliseconds \
-            >gaps 2>"$name.log"; } 2>used
-        read -r user system <used
-        cpu+=("$(calculate %f "$user + $system - $milliseconds / 1000")")
-    done
+    "$@" -e cpu-clock -F $RATE -o "$name.data" -- "$program" 30 12 2000 >gaps 2>"$name.log" &
+    sleep 0.7
+    usage $! >used
+    sleep 1
+    usage $! >>used
+    wait $!
     read -r _ taken <gaps
     echo "$taken" >>"$name.taken"
-    calculate %.0f "$taken + (${cpu[1]} - ${cpu[0]}) * 1e9 / $RATE" >>"$name.together"
+    awk -v taken="$taken" -v rate=$RATE 'NR == 1 { from = $1; ns = $2 }
+        END { printf "%.0f\n", taken + ($2 - ns) / (($1 - from) * rate) }' used >>"$name.together"
 }
 
 # compare WHAT OURS THEIRS PEER TARGET, of two files with a figure for each round.

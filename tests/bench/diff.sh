@@ -1,13 +1,14 @@
 #!/bin/bash
 # How often diff stars a function of an unchanged program, and one that grew, on each route.
-#   POOL=15 SAMPLES=10000 RATE=25000   recordings of the unchanged program, their size and rate
+#   POOL=15 SAMPLES=10000 RATE=5000    recordings of the unchanged program, their size and rate
 #   TIMER_SAMPLES=200                  their size with no perf events, where the kernel's tick paces
 #   WAYS='perf:root signal:user'       of those below
+# A much higher rate is no short cut: in a virtual machine, samples then take most of the time.
 set -eu
 # shellcheck source=tests/bench/support/workloads.sh
 . "$(dirname "$0")/support/workloads.sh"
 
-POOL=${POOL:-15} SAMPLES=${SAMPLES:-10000} RATE=${RATE:-25000} TIMER_SAMPLES=${TIMER_SAMPLES:-200}
+POOL=${POOL:-15} SAMPLES=${SAMPLES:-10000} RATE=${RATE:-5000} TIMER_SAMPLES=${TIMER_SAMPLES:-200}
 WAYS=${WAYS:-bpf:root perf:root signal:root perf:user signal:user signal:no-perf}
 COMPARISONS=100
 

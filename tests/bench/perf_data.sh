@@ -31,7 +31,7 @@ table "$(fact perf.data .samples) samples of g++ in $(du -m perf.data | cut -f1)
     Reader Seconds MB "Whole stacks, %" "Times as long"
 measure microshot flame perf.data -o ours.svg
 ours=$took
-row "microshot flame" "$took" "$megabytes" "$(whole_percent perf.data)" 1
+row "microshot flame" "$took" "$megabytes" "$(microshot fold perf.data 2>/dev/null | folded_whole_percent)" 1
 
 theirs=$(perf_whole_percent perf.data)
 for inline in --inline --no-inline; do

@@ -128,12 +128,13 @@ diff_totals() {
     jq -S '.before.samples, .after.samples, .total.before, .total.after'
 }
 
+# The paths of source files are left out, since one file may have several spellings.
 speedscope_totals() {
-    jq '.shared, .profiles'
+    jq '(.shared.frames[] | .name), .profiles'
 }
 
 firefox_totals() {
-    jq '.threads[] | .samples, .stackTable, .frameTable, .funcTable, .stringArray'
+    jq '.threads[] | .samples, .stackTable, .frameTable.func, .frameTable.line, .stringArray[.funcTable.name[]]'
 }
 
 pprof_totals() {

@@ -90,6 +90,11 @@ perf_whole_percent() {
              END { printf "%.1f\n", NR ? 100 * whole / NR : 0 }'
 }
 
+# folded_whole_percent: the same of the folded stacks on standard input.
+folded_whole_percent() {
+    awk -v roots="$ROOTS" '{ all += $NF } $0 ~ roots { whole += $NF } END { printf "%.1f\n", 100 * whole / all }'
+}
+
 # table TITLE HEADING… begins a Markdown table, and row CELL… adds to it.
 table() {
     printf '\n### %s\n\n' "$1"
