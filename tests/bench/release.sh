@@ -172,10 +172,12 @@ EOF
 }
 
 # What the four programs do not give: two events, inlined C++, stacks that are cut, and text.
+# libstdc++ is linked in, since its stripped destructors have no CFI: 0.1.0 names such code by each
+# address, and later builds by the start of its function.
 make_other_inputs() {
     local old=${MICROSHOT[old]} source=$SOURCE/tests/bench/support/programs/inlined.cc
-    g++ -O2 -g "$source" -o inlined
-    g++ -O2 -fno-asynchronous-unwind-tables -fno-exceptions "$source" -o no-tables
+    g++ -O2 -static-libstdc++ -static-libgcc -g "$source" -o inlined
+    g++ -O2 -static-libstdc++ -static-libgcc -fno-asynchronous-unwind-tables -fno-exceptions "$source" -o no-tables
     quietly "$old" record --via "${ROUTES[0]}" -e cpu-clock,page-faults -o events.mshot -- ./inlined ||
         quietly "$old" record -o events.mshot -- ./inlined
     quietly "$old" record --via "${ROUTES[0]}" -o cut.mshot -- ./no-tables
