@@ -1,5 +1,5 @@
 #!/bin/bash
-# The BPF route, beside perf and the other routes.
+# The BPF route, beside perf and the other routes. ONLY picks some of: coverage costs start routes.
 set -euo pipefail
 # shellcheck source=tests/bench/support/workloads.sh
 source "$(dirname "$0")/support/workloads.sh"
@@ -112,6 +112,6 @@ report_routes() {
     done
 }
 
-for part in ${PARTS:-coverage costs start routes}; do
+for part in ${ONLY:-coverage costs start routes}; do
     "report_$part"
 done

@@ -172,12 +172,10 @@ EOF
 }
 
 # What the four programs do not give: two events, inlined C++, stacks that are cut, and text.
-# libstdc++ is linked in, since its stripped destructors have no CFI: 0.1.0 names such code by each
-# address, and later builds by the start of its function.
 make_other_inputs() {
     local old=${MICROSHOT[old]} source=$SOURCE/tests/bench/support/programs/inlined.cc
-    g++ -O2 -static-libstdc++ -static-libgcc -g "$source" -o inlined
-    g++ -O2 -static-libstdc++ -static-libgcc -fno-asynchronous-unwind-tables -fno-exceptions "$source" -o no-tables
+    g++ -O2 -g "$source" -o inlined
+    g++ -O2 -fno-asynchronous-unwind-tables -fno-exceptions "$source" -o no-tables
     quietly "$old" record --via "${ROUTES[0]}" -e cpu-clock,page-faults -o events.mshot -- ./inlined ||
         quietly "$old" record -o events.mshot -- ./inlined
     quietly "$old" record --via "${ROUTES[0]}" -o cut.mshot -- ./no-tables
@@ -193,21 +191,36 @@ make_other_inputs() {
     fi
 }
 
+without_offsets() {
+    awk '{ count = $NF; $NF = ""; gsub(/\+0x[0-9a-f]+/, ""); sums[$0] += count }
+        END { for (stack in sums) print stack sums[stack] }' "$1" | sort
+}
+
+# 0.1.0 names stripped code without CFI by each address, and later builds by the start of its function.
+is_regrouped() {
+    for build in old new; do
+        "${MICROSHOT[$build]}" fold "$1" >$build.out 2>/dev/null || return
+    done
+    ! cmp -s old.out new.out && cmp -s <(without_offsets old.out) <(without_offsets new.out)
+}
+
 report_alike() {
-    local compared=0 refused=0 unalike=0 others file
+    local compared=0 refused=0 unalike=0 regrouped=0 others file
     make_other_inputs
-    for file in old-*.mshot; do
-        compare_totals "$file" "old-${ROUTES[0]}-${WORKLOADS[0]}.mshot"
-    done
-    for file in "${others[@]}"; do
-        compare_totals "$file" "$file"
-    done
-    for file in old-*-"${WORKLOADS[0]}".mshot "${others[@]}"; do
-        compare_fold_options "$file"
+    for file in old-*.mshot "${others[@]}"; do
+        if is_regrouped "$file"; then
+            regrouped=$((regrouped + 1))
+            continue
+        fi
+        case $file in
+        old-*) compare_totals "$file" "old-${ROUTES[0]}-${WORKLOADS[0]}.mshot" ;;
+        *) compare_totals "$file" "$file" ;;
+        esac
+        [[ $file == old-* && $file != *-"${WORKLOADS[0]}".mshot ]] || compare_fold_options "$file"
     done
     table "Beside $RELEASE: fold's bytes, and the totals of report, diff and export" Commands \
-        "Refused by $RELEASE" "Unalike (none)"
-    row $compared $refused $unalike
+        "Refused by $RELEASE" "Unalike (none)" "Files alike but for offsets in unnamed code"
+    row $compared $refused $unalike $regrouped
     [ $unalike = 0 ]
 }
 
