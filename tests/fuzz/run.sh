@@ -59,6 +59,8 @@ seed_pprof() {
 
 seed_events() {
     local event number=0
+    mkdir -p ../tracefs/events/sched/sched_{switch,wakeup}
+    echo 7 | tee ../tracefs/events/sched/sched_{switch,wakeup}/id
     for event in 'cycles:upp,{instructions,r01c2}:k' L1-dcache-load-misses mem:0x1000/8:rw sched:sched_switch \
         'software/config=0x1,period=10,name=x/u' msr/tsc/ 'page-faults/freq=9/'; do
         number=$((number + 1))
