@@ -2,7 +2,9 @@
 #include "tests/support/shell.h"
 
 #define MADE_UP "\"$SOURCE/tests/cli/programs/perf_data.py\" "
-#define PERF    "perf --buildid-dir $PWD/kept record -q --no-bpf-event -F 999 "
+
+/* A recent kernel refuses an ordinary user any call chain that does not leave the kernel out. */
+#define PERF "perf --buildid-dir $PWD/kept record -q --no-bpf-event --user-callchains -F 999 "
 
 static void build_workload(void)
 {

@@ -106,7 +106,8 @@ Test(script, its_layout_is_that_of_perf)
     require_program("perf");
     require(HAS_PERF_EVENTS);
     shell_ok("cc -O1 -fno-omit-frame-pointer \"$SOURCE/tests/programs/shares.c\" -o t; "
-             "perf record -N -B --no-bpf-event --sample-cpu -e cpu-clock:u -F 999 -g ./t 20");
+             "perf record -N -B --user-callchains --no-bpf-event --sample-cpu -e cpu-clock:u -F "
+             "999 -g ./t 20");
     /* perf's times count from the boot, and the width of its thread IDs varies with its version. */
     const char *line =
         "%s script -i perf.data -F comm,tid,cpu,period,event,ip,sym,dso --no-inline | "

@@ -114,7 +114,7 @@ Test(perf_script, totals_are_those_of_perf_itself)
     require_program("perf");
     shell_ok("cc -O1 -fno-omit-frame-pointer \"$SOURCE/tests/programs/shares.c\" -o t");
     require(HAS_PERF_EVENTS);
-    shell_ok("perf record -N -B -e cpu-clock:u -F 999 -g -o perf.data ./t 200");
+    shell_ok("perf record -N -B --user-callchains -e cpu-clock:u -F 999 -g -o perf.data ./t 200");
     const char *fields[] = {"", "-F comm,pid,tid,time,event,ip,sym,dso",
                             "-F comm,tid,period,event,ip,sym"};
     double samples = shell_number("perf script -G | wc -l");
@@ -161,7 +161,8 @@ Test(perf_script, any_fields_and_options_give_the_same_functions)
     require_program("perf");
     require(HAS_PERF_EVENTS);
     shell_ok("cc -O1 -g -fno-omit-frame-pointer \"$SOURCE/tests/programs/shares.c\" -o cc1");
-    shell_ok("perf record -N -B --no-bpf-event -k mono -d -W --sample-cpu --user-regs=sp "
+    shell_ok("perf record -N -B --user-callchains --no-bpf-event -k mono -d -W --sample-cpu "
+             "--user-regs=sp "
              "-e cpu-clock:u -F 999 -g ./cc1 20");
     const char *const options[] = {
         "-F +pid,+misc,+tod --ns --show-mmap-events --show-task-events --show-round-events",
