@@ -110,7 +110,7 @@ __attribute__((no_sanitize_address)) long syscall(long number, ...)
     attr.type = PERF_TYPE_SOFTWARE;
     attr.config = PERF_COUNT_SW_DUMMY;
     attr.precise_ip = 0;
-    attr.exclude_kernel = 1;
+    attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
     return real(number, &attr, words[1], (int)words[2] < 0 ? -1 : 0, words[3], words[4]);
 }
 
