@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "sampler/assembler/module.h"
 
 static void release_held(struct held_file *held)
@@ -25,13 +26,23 @@ void numbered_files_hold(struct numbered_files *files, pid_t pid, const char *pa
     *held = (struct held_file){alloc_string(path), file};
 }
 
+/* The program may have written ./a.so, and the kernel tells the path without the dot. */
+static bool is_same_path(const char *one, const char *other)
+{
+    AUTO_BUFFER struct buffer first = {0};
+    AUTO_BUFFER struct buffer second = {0};
+    text_append_plain_path(&first, one);
+    text_append_plain_path(&second, other);
+    return strcmp(buffer_text(&first), buffer_text(&second)) == 0;
+}
+
 /* A file that has no build ID, and was removed before the source could look at it, is known by
  * nothing but its path. It gets its size and time from the file that was found for it. */
 static bool keep_if_described(struct numbered_files *files, const struct elf_file *file,
                               const char *path, struct module_description *module)
 {
     if (!module->build_id.size && !module->file_bytes && !file->build_id.size &&
-        strcmp(path, module->path) == 0) {
+        is_same_path(path, module->path)) {
         module->file_bytes = file->file_bytes;
         module->file_mtime_ns = file->mtime_ns;
     }

@@ -57,8 +57,8 @@ Test(identity, library_that_is_removed_at_once_has_names_on_the_signal_route)
                     ";plugin_run;work_of_one;");
     shell_ok("gcc -O2 -shared -fPIC -Wl,--build-id=none -I\"$SOURCE\" -o plain.so "
              "\"$SOURCE/tests/sampler/signal/programs/signal_plugin.c\"");
-    shell_ok(VIA "signal -- ./elusive removes_library plain.so 100");
-    assert_contains(shell_ok("microshot fold"), ";plugin_run;plugin_work;");
+    assert_contains(record_unprivileged("signal", "./elusive removes_library plain.so 100"),
+                    ";plugin_run;plugin_work;");
 }
 
 Test(identity, dlopen_still_searches_the_path_of_its_caller)
