@@ -31,7 +31,9 @@ Test(record_attach, each_thread_born_during_the_attach_counts_exactly_once)
     require(HAS_BREAKPOINTS);
     double threads = shell_number("./scenes breed" UNTIL_READY RECORD_HITS
                                   "--stack-size 1K -p $target" GO " && wait $target");
-    cr_assert_eq(fact(".samples + .lost"), threads);
+    double samples = fact(".samples"), lost = fact(".lost");
+    cr_assert_eq(samples + lost, threads, "%.0f samples and %.0f lost, of %.0f threads", samples,
+                 lost, threads);
 }
 
 Test(record_attach, all_of_2000_threads_are_covered_under_the_usual_limit_on_files)
