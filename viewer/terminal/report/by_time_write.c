@@ -5,6 +5,7 @@
 #include "formats/export/json.h"
 #include "viewer/statistics/counts.h"
 #include "viewer/statistics/trust_json.h"
+#include "viewer/terminal/report/write.h"
 #include "viewer/terminal/table.h"
 
 enum {
@@ -108,13 +109,10 @@ static void add_row(const struct time_report *report, const struct time_row *row
 static void append_heading(const struct time_report *report, struct buffer *text)
 {
     const struct event_description *event = report->event;
-    bool is_time = event->flags & MSHOT_EVENT_IS_TIME;
-    buffer_format(text, "%s sample%s of %s: %s%s", units_count(report->whole.samples).text,
-                  report->whole.samples == 1 ? "" : "s", event->name,
-                  (is_time ? units_duration : units_count)(report->whole.weight).text,
-                  is_time                     ? ""
-                  : report->whole.weight == 1 ? " event"
-                                              : " events");
+    buffer_format(text, "%s sample%s", units_count(report->whole.samples).text,
+                  report->whole.samples == 1 ? "" : "s");
+    report_write_amount(event->name, event->flags & MSHOT_EVENT_IS_TIME, report->whole.weight,
+                        text);
     if (event->model)
         buffer_format(text, ", simulated with %s", event->model);
     else if (event->flags & MSHOT_EVENT_NO_KERNEL)

@@ -18,6 +18,15 @@ struct layout {
     VEC(size_t) indent_bytes; /* for the children of the row at each depth */
 };
 
+void report_write_amount(const char *event, bool is_time, uint64_t weight, struct buffer *out)
+{
+    buffer_format(out, " of %s: ", event);
+    if (is_time)
+        buffer_append_text(out, units_duration(weight).text);
+    else
+        buffer_format(out, "%s event%s", units_count(weight).text, weight == 1 ? "" : "s");
+}
+
 void report_write_totals(const struct rows *rows, const struct trust *trust, struct buffer *out)
 {
     VEC_FOREACH(event, &rows->report->events) {
@@ -25,11 +34,7 @@ void report_write_totals(const struct rows *rows, const struct trust *trust, str
         buffer_format(out, "%s sample%s", counts_text(whole->samples, event->unit).text,
                       whole->samples == event->unit ? "" : "s");
         if (!event->is_folded)
-            buffer_format(out, " of %s: %s%s", event->name,
-                          (event->is_time ? units_duration : units_count)(whole->weight).text,
-                          event->is_time       ? ""
-                          : whole->weight == 1 ? " event"
-                                               : " events");
+            report_write_amount(event->name, event->is_time, whole->weight, out);
         for (size_t state = 0; event->is_wall_clock && state < WALL_STATES; state++)
             buffer_format(out, "%s%s %s%s", state ? ", " : " (",
                           units_share(rows->report->states.ns[state], whole->weight).text,

@@ -14,4 +14,7 @@ void report_write_table(const struct rows *rows, bool color, struct buffer *out)
 
 void report_write_json(const struct rows *rows, const struct trust *trust, FILE *out);
 
+/* " of cycles: 1,234 events", or a duration for a clock. It follows a count of samples. */
+void report_write_amount(const char *event, bool is_time, uint64_t weight, struct buffer *out);
+
 #endif
